@@ -1,0 +1,1 @@
+"""Lowerings from one dialect to another, down to the llvm dialect."""

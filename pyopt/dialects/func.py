@@ -1,0 +1,159 @@
+"""The func dialect: functions, calls and returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.ir import (
+    AnyRegion,
+    Block,
+    Builder,
+    DictionaryAttr,
+    Flag,
+    FunctionType,
+    Operand,
+    Operands,
+    Operation,
+    Property,
+    Result,
+    Results,
+    Symbols,
+    Type,
+    types_of,
+)
+from pyopt.ir.codecs import STRING, SYMBOL, array_of, attribute
+from pyopt.ir.constraints import FUNCTION
+from pyopt.ir.diagnostics import did_you_mean
+from pyopt.rewrite import CANONICAL, Outcome
+
+DICTIONARIES = array_of(attribute(DictionaryAttr, "a dictionary"))
+VISIBILITIES = ("public", "private", "nested")
+
+
+class Symbol(Operation):
+    """An op that others refer to by name."""
+
+    sym_name = Property(STRING)
+    sym_visibility = Property(STRING, default=None)
+
+    @property
+    def is_public(self) -> bool:
+        return self.sym_visibility in (None, "public")
+
+    def verify(self) -> None:
+        self.require(self.sym_visibility in (None, *VISIBILITIES), "visibility must be public, private or nested")
+        holder = self.parent_op
+        self.require(not holder or holder.is_symbol_table or not holder.fields, "must stand in a symbol table")
+
+
+class Function(Symbol):
+    """What func.func and llvm.func share. Without blocks, it is a declaration."""
+
+    is_isolated = True
+    arg_attrs = Property(DICTIONARIES, default=None)
+    res_attrs = Property(DICTIONARIES, default=None)
+    region = AnyRegion()
+
+    @property
+    def signature(self) -> FunctionType:
+        raise NotImplementedError
+
+    @property
+    def is_declaration(self) -> bool:
+        return not self.region.blocks
+
+    @property
+    def body(self) -> Block:
+        """The entry block."""
+        return self.region.entry
+
+    def verify(self) -> None:
+        super().verify()
+        inputs, results = self.signature.inputs, self.signature.results
+        for noun, dictionaries, types in ("argument", self.arg_attrs, inputs), ("result", self.res_attrs, results):
+            if dictionaries is not None and len(dictionaries) != len(types):
+                raise self.error(f"has {len(types)} {noun}s, but attributes for {len(dictionaries)}")
+            if any("." not in key for dictionary in dictionaries or () for key, _ in dictionary.entries):
+                raise self.error(f"{noun}s may only have dialect attributes")
+        if not self.is_declaration and (taken := types_of(self.body.arguments)) != inputs:
+            raise self.error(f"entry block takes {list(taken)}, but the signature has {list(inputs)}")
+
+
+class Func(Function, name="func.func"):
+    default_dialect = "func"
+    function_type = Property(attribute(FunctionType, "a function type"))
+    no_inline = Flag()
+
+    @property
+    def signature(self) -> FunctionType:
+        return self.function_type
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(not (self.is_declaration and self.is_public), "symbol declaration cannot have public visibility")
+
+
+class Return(Operation, name="func.return"):
+    is_terminator = is_pure = True
+    parent_names = ("func.func",)
+    values = Operands()
+
+    def verify(self) -> None:
+        function = self.parent_op
+        assert isinstance(function, Func)
+        if (given := types_of(self.values)) != (wanted := function.signature.results):
+            raise self.error(f"returns {list(given)}, but @{function.sym_name} returns {list(wanted)}")
+
+
+def _check_reference(op: Operation, name: str, signature: FunctionType, symbols: Symbols) -> None:
+    function = symbols.lookup(op, name)
+    if not isinstance(function, Func):
+        known = (other.sym_name for other in [op, *op.ancestors()][-1].walk(Func))
+        raise op.error(f"'{name}' does not reference a valid function{did_you_mean(name, known)}")
+    if function.signature is not signature:
+        error = op.error(f"has type {signature}, but @{name} has type {function.signature}")
+        raise error.with_note("the function is here", function.location)
+
+
+class Call(Operation, name="func.call"):
+    callee = Property(SYMBOL)
+    arg_attrs = Property(DICTIONARIES, default=None)
+    res_attrs = Property(DICTIONARIES, default=None)
+    no_inline = Flag()
+    arguments = Operands()
+    outputs = Results()
+
+    def verify_symbols(self, symbols: Symbols) -> None:
+        _check_reference(self, self.callee, FunctionType(types_of(self.arguments), types_of(self.outputs)), symbols)
+
+
+class CallIndirect(Operation, name="func.call_indirect"):
+    arg_attrs = Property(DICTIONARIES, default=None)
+    res_attrs = Property(DICTIONARIES, default=None)
+    callee = Operand(FUNCTION)
+    arguments = Operands()
+    outputs = Results()
+
+    def infer_types(self) -> Sequence[Type]:
+        return self.callee.type.results
+
+    def verify(self) -> None:
+        if self.callee.type is not FunctionType(types_of(self.arguments), types_of(self.outputs)):
+            raise self.error(f"operands and results do not match the callee's type {self.callee.type}")
+
+
+class Constant(Operation, name="func.constant"):
+    is_pure = True
+    value = Property(SYMBOL)
+    result = Result(FUNCTION)
+
+    def verify_symbols(self, symbols: Symbols) -> None:
+        _check_reference(self, self.value, self.result.type, symbols)
+
+
+@CANONICAL.on(CallIndirect)
+def call_known_function(op: CallIndirect, b: Builder) -> Outcome:
+    """call_indirect (constant @f)  →  call @f"""
+    if isinstance(constant := op.callee.owner, Constant):
+        return b.insert(Call(op.arguments, callee=constant.value, outputs=types_of(op.outputs)))
+    return None

@@ -1,0 +1,127 @@
+"""Source text, places in it, and the messages that point at them."""
+
+from __future__ import annotations
+
+import sys
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from pyopt.ir.interned import Attribute
+
+Severity = Literal["error", "warning", "note", "remark"]
+EXCERPT_WIDTH = 200
+
+
+class Source:
+    """A named text. `first_line` is above 1 for a chunk of a larger file."""
+
+    def __init__(self, text: str, name: str = "<string>", first_line: int = 1) -> None:
+        self.text, self.name, self.first_line = text, name, first_line
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+
+
+class Location:
+    """An offset into a source. Line and column are worked out only when somebody asks."""
+
+    __slots__ = ("offset", "source", "written")
+
+    def __init__(self, source: Source, offset: int, written: Attribute | None = None) -> None:
+        self.source, self.offset = source, offset
+        self.written = written  # the `loc(...)` that the text itself gave, if any
+
+    @property
+    def line(self) -> int:
+        return bisect_right(self.source.line_starts, self.offset) - 1 + self.source.first_line
+
+    @property
+    def column(self) -> int:
+        return self.offset - self.source.line_starts[self.line - self.source.first_line] + 1
+
+    def excerpt(self) -> str:
+        """The line, or the nearby part of a long one, with a caret under this place."""
+        before = min(self.column - 1, EXCERPT_WIDTH)
+        line = self.source.text[self.offset - before : self.offset + EXCERPT_WIDTH].partition("\n")[0]
+        return line + "\n" + "".join(c if c == "\t" else " " for c in line[:before]) + "^"
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+
+UNKNOWN_LOCATION = Location(Source("", "<unknown>"), 0)
+
+
+class Diagnostic(NamedTuple):
+    severity: Severity
+    message: str
+    location: Location = UNKNOWN_LOCATION
+    notes: tuple[Diagnostic, ...] = ()
+
+    def __str__(self) -> str:
+        text = f"{self.severity}: {self.message}"
+        if self.location is not UNKNOWN_LOCATION:
+            text = f"{self.location}: {text}\n{self.location.excerpt()}"
+        return "\n".join([text, *map(str, self.notes)])
+
+
+class Error(Exception):
+    """The base class of everything that pyopt raises on purpose."""
+
+    def __init__(self, message: str, location: Location = UNKNOWN_LOCATION) -> None:
+        super().__init__(message)
+        self.diagnostic = Diagnostic("error", message, location)
+
+    def at(self, location: Location) -> Error:
+        """Place an error that was raised by code that did not know where it was."""
+        if self.diagnostic.location is UNKNOWN_LOCATION:
+            self.diagnostic = self.diagnostic._replace(location=location)
+        return self
+
+    def with_note(self, message: str, location: Location = UNKNOWN_LOCATION) -> Error:
+        notes = (*self.diagnostic.notes, Diagnostic("note", message, location))
+        self.diagnostic = self.diagnostic._replace(notes=notes)
+        return self
+
+    def __str__(self) -> str:
+        return str(self.diagnostic)
+
+
+class InternalError(Error):
+    """A bug in pyopt or a plugin, as opposed to a fault in the input."""
+
+
+def _print_warning(diagnostic: Diagnostic) -> None:
+    if diagnostic.severity != "remark":
+        print(diagnostic, file=sys.stderr)
+
+
+_handler: ContextVar[Callable[[Diagnostic], None]] = ContextVar("handler", default=_print_warning)
+
+
+def report(diagnostic: Diagnostic) -> None:
+    """Hand a warning or a remark to whoever is listening. Errors are raised instead."""
+    _handler.get()(diagnostic)
+
+
+@contextmanager
+def reporting_to(handler: Callable[[Diagnostic], None]) -> Iterator[None]:
+    token = _handler.set(handler)
+    try:
+        yield
+    finally:
+        _handler.reset(token)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of a message about a misspelt word, or nothing when no known word is close."""
+    from difflib import get_close_matches
+
+    return "".join(f"; did you mean '{match}'?" for match in get_close_matches(word[:80], list(known), n=1))

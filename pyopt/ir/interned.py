@@ -1,0 +1,81 @@
+"""Immutable things that exist once per structure, so that `is`, `==` and hashing take constant time."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, dataclass_transform
+
+from pyopt.ir.diagnostics import Error
+
+MAX_NESTING = 256 + 64  # the documented limit, and room for the loops that passes add
+TOO_DEEP = f"nesting is too deep: the limit is {MAX_NESTING} levels"
+
+# Printing, cloning and interpreting recurse, with a few frames for each level.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 40 * MAX_NESTING))
+
+
+@dataclass_transform(eq_default=False)
+class Interned:
+    """A subclass lists its fields as annotations, as a dataclass does. Fields are hashable and never change."""
+
+    _instances: ClassVar[dict[tuple[Any, ...], Any]]
+    _fields: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        own = [name for name, hint in cls.__annotations__.items() if not str(hint).startswith("ClassVar")]
+        cls._fields = tuple(dict.fromkeys([*cls._fields, *own]))
+        cls._instances = {}
+        setattr(cls, "__match_args__", cls._fields)  # noqa: B010 (mypy forbids the plain assignment)
+
+    def __new__(cls, *values: Any, **named: Any) -> Self:
+        if named or len(values) < len(cls._fields):
+            rest = cls._fields[len(values) :]
+            values += tuple(named.pop(name) if name in named else getattr(cls, name) for name in rest)
+            assert not named, f"{cls.__name__} has no fields {list(named)}"
+        instance: Self | None = cls._instances.get(values)
+        if instance is None:
+            instance = object.__new__(cls)
+            vars(instance).update(zip(cls._fields, values, strict=True), _depth=_depth(values) + 1)
+            if _depth(instance) > MAX_NESTING:
+                raise Error(TOO_DEEP)
+            instance.check()
+            cls._instances.setdefault(values, instance)  # another thread may have been first
+            return cls.__new__(cls, *values)
+        return instance
+
+    def check(self) -> None:
+        """Raise an Error if these fields make no sense together."""
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**{name: getattr(self, name) for name in self._fields} | changes)
+
+
+def _depth(field: object) -> int:
+    if isinstance(field, tuple):
+        return max(map(_depth, field), default=0)
+    return getattr(field, "_depth", 0)
+
+
+Show = Callable[["Attribute"], str]
+
+
+class Attribute(Interned):
+    """Compile-time data. A type is an attribute too, so either can stand wherever MLIR allows both."""
+
+    alias: ClassVar[str] = ""  # the printer names these at the top of the file: #map, #map1, ...
+
+    def spell(self, show: Show) -> str:
+        """The MLIR text. Parts go through `show`, which may answer with an alias."""
+        raise NotImplementedError
+
+    def spell_briefly(self, show: Show) -> str:
+        """The text where MLIR leaves out a default type: in arrays and memory spaces."""
+        return show(self)
+
+    def __repr__(self) -> str:
+        return self.spell(str)
+
+
+class Type(Attribute):
+    """The type of a value."""

@@ -1,0 +1,159 @@
+"""Checks that IR is well formed: first what every op's declaration implies, then each op's own rules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.ir.dominance import dominator_tree
+from pyopt.ir.fields import REQUIRED, Body, Field, OptionalBody, ValueField
+from pyopt.ir.graph import Block, Region, Value, types_of
+from pyopt.ir.operation import Operation, Unregistered
+from pyopt.ir.symbols import Symbols
+
+
+def verify(root: Operation) -> None:
+    """Raise an Error at the first op that is invalid."""
+    structure = _Structure()
+    structure.check_op(root, set())
+    for op in structure.ops:
+        op.verify()
+    symbols = Symbols()
+    for op in structure.ops:
+        if op.is_symbol_table:
+            symbols.table(op)
+        op.verify_symbols(symbols)
+
+
+class _Structure:
+    """One walk over everything, carrying the set of values that may be used at each point."""
+
+    def __init__(self) -> None:
+        self.ops: list[Operation] = []
+        self.good_signatures: set[tuple[object, ...]] = set()
+
+    def check_op(self, op: Operation, visible: set[Value]) -> None:
+        self.ops.append(op)
+        if not visible.issuperset(op.operands):
+            _refuse_operand(op, visible)
+        signature = (type(op), op.segments, types_of(op.operands), types_of(op.results), *op.properties)
+        if signature not in self.good_signatures:
+            _check_values_and_properties(op)
+            self.good_signatures.add(signature)
+        if op.parent_names and getattr(op.parent_op, "name", "") not in op.parent_names:
+            raise op.error(f"expects parent op {' or '.join(map(repr, op.parent_names))}")
+        if op.is_terminator or op.successors:
+            _check_terminator(op)
+        if op.regions or op.region_fields:
+            _check_region_fields(op)
+            inner = set() if op.is_isolated else visible
+            for region in op.regions:
+                self.check_region(op, region, inner)
+
+    def check_region(self, op: Operation, region: Region, visible: set[Value]) -> None:
+        for block in region.blocks:
+            ends_well = block.last is not None and (block.last.is_terminator or isinstance(block.last, Unregistered))
+            if not ends_well and (op.needs_terminators or len(region.blocks) > 1):
+                raise op.error("has a block with no terminator")
+        if len(region.blocks) == 1 and not op.has_graph_regions:
+            visible.difference_update(self.check_block(region.entry, visible))
+            return
+        tree = dominator_tree(region) if len(region.blocks) > 1 else {}
+        pending: list[Block | list[Value]] = [region.entry] if tree else []
+        while pending:  # a block to enter, or the values that go out of scope on leaving one
+            step = pending.pop()
+            if isinstance(step, Block):
+                pending += [self.check_block(step, visible), *tree[step][::-1]]
+            else:
+                visible.difference_update(step)
+        if unordered := [block for block in region.blocks if block not in tree]:  # a graph, or unreachable
+            everything = [value for block in region.blocks for value in _defined_in(block)]
+            visible.update(everything)
+            for block in unordered:
+                self.check_block(block, visible)
+            visible.difference_update(everything)
+
+    def check_block(self, block: Block, visible: set[Value]) -> list[Value]:
+        """Returns the values that it made visible."""
+        defined = list(block.arguments)
+        visible.update(defined)
+        for op in block.ops:
+            self.check_op(op, visible)
+            visible.update(op.results)
+            defined += op.results
+        return defined
+
+
+def _defined_in(block: Block) -> list[Value]:
+    return [*block.arguments, *(result for op in block for result in op.results)]
+
+
+def _refuse_operand(op: Operation, visible: set[Value]) -> None:
+    position, value = next((at, value) for at, value in enumerate(op.operands) if value not in visible)
+    owner = value.owner
+    if isinstance(owner, Operation) and owner.parent is None:
+        raise op.error(f"operand #{position} comes from an erased '{owner.name}'")
+    isolated = next((outer for outer in op.ancestors() if outer.is_isolated), None)
+    if isolated and not value.is_defined_in(isolated):
+        error = op.error(f"is using a value defined outside the region of '{isolated.name}'")
+    else:
+        error = op.error(f"operand #{position} does not dominate this use")
+    raise error.with_note(
+        "operand defined here", owner.location_of(value) if isinstance(owner, Block) else owner.location
+    )
+
+
+def _check_count(op: Operation, noun: str, fields: Sequence[Field], count: int) -> None:
+    least = sum(not field.is_variadic for field in fields)
+    unbounded = any(field.is_variadic and not field.is_optional for field in fields)
+    if count < least or (count > len(fields) and not unbounded):
+        wanted = f"at least {least}" if unbounded else f"{least} to {len(fields)}" if least < len(fields) else least
+        raise op.error(f"expected {wanted} {noun}, but found {count}")
+
+
+def _check_values_and_properties(op: Operation) -> None:
+    if isinstance(op, Unregistered):
+        return
+    _check_count(op, "operands", op.operand_fields, len(op.operands))
+    _check_count(op, "results", op.result_fields, len(op.results))
+    if op.has_segments:
+        fits = len(op.segments) == len(op.operand_fields) and sum(op.segments) == len(op.operands)
+        op.require(fits and min(op.segments) >= 0, "has 'operandSegmentSizes' that do not match its operands")
+        for operand, size in zip(op.operand_fields, op.segments, strict=True):
+            _check_count(op, f"values for '{operand.name}'", [operand], size)
+    groups: list[tuple[str, Sequence[ValueField]]] = [("operand", op.operand_fields), ("result", op.result_fields)]
+    for noun, fields in groups:
+        for field in fields:
+            for value in field.values(op):
+                if not field.constraint.accepts(value.type):
+                    raise op.error(f"{noun} '{field.name}' must be {field.constraint.summary}, but got '{value.type}'")
+    for key, declared in op.property_fields.items():
+        if declared.default is REQUIRED and declared.name not in op.properties:
+            raise op.error(f"requires attribute '{key}'")
+
+
+def _check_terminator(op: Operation) -> None:
+    op.require(op.next is None, "must be the last operation in the parent block")
+    if not (op.successors or op.successor_fields):
+        return
+    for successor in op.successors:
+        op.require(successor.parent is op.block.parent, "branches to a block of another region")
+        op.require(successor.parent and successor is not successor.parent.entry, "branches to the entry block")
+    if isinstance(op, Unregistered):
+        return
+    _check_count(op, "successors", op.successor_fields, len(op.successors))
+    passed = op.successor_operands()
+    op.require(len(passed) == len(op.successors), "needs one list of operands for each successor")
+    for number, (successor, values) in enumerate(zip(op.successors, passed, strict=True)):
+        if (given := types_of(values)) != (wanted := types_of(successor.arguments)):
+            raise op.error(f"passes {list(given)} to successor #{number}, which takes {list(wanted)}")
+
+
+def _check_region_fields(op: Operation) -> None:
+    if isinstance(op, Unregistered):
+        return
+    _check_count(op, "regions", op.region_fields, len(op.regions))
+    for field in op.region_fields:
+        if isinstance(field, Body | OptionalBody):
+            count = len(op.regions[field.span.start].blocks)
+            if count > 1 or (count == 0 and isinstance(field, Body)):
+                raise op.error(f"region '{field.name}' must have one block, but has {count}")

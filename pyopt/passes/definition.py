@@ -1,0 +1,117 @@
+"""What a pass is: a function on a module, whose signature gives its options and whose docstring is its help."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from importlib import import_module
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
+
+from pyopt.ir import Error
+from pyopt.ir.codecs import one_of
+from pyopt.ir.diagnostics import did_you_mean
+
+TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+WORD = re.compile(r"""(?:[^\s"'{]+|"[^"]*"|'[^']*'|\{[^}]*\}|["'{])+""")
+
+
+class Option(NamedTuple):
+    """A keyword-only parameter: `sizes: Annotated[Sequence[int], "help"] = ()`."""
+
+    name: str  # with dashes
+    type: Any  # bool, int, str, a Literal, or a Sequence of one of those
+    default: Any
+    help: str
+
+    def parse(self, text: str) -> Any:
+        if get_origin(self.type) is Sequence:
+            items = filter(None, map(str.strip, text.split(",")))
+            return tuple(_parse_item(item, get_args(self.type)[0]) for item in items)
+        return _parse_item(text, self.type)
+
+
+def _parse_item(text: str, type: Any) -> Any:
+    if type is int and not re.fullmatch(r"-?[0-9]{1,18}", text):
+        raise Error(f"expected an integer, found '{text}'")
+    if type is bool:
+        return TRUTHS[one_of(text.lower(), list(TRUTHS))]
+    return one_of(text, get_args(type)) if get_origin(type) is Literal else type(text)
+
+
+class Pass:
+    """`function` is "module:name" within pyopt, imported on first use, or the function itself.
+
+    It takes the module, its options as keywords, and `target` if it asks for that. A pipeline takes no module,
+    and returns the flags of the passes that it stands for. `preset` fixes options, for a pass that is a special
+    case of another, and `summary` then says what it does.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        function: str | Callable[..., Any],
+        summary: str = "",
+        *,
+        preset: Mapping[str, Any] | None = None,
+        is_pipeline: bool = False,
+        reorders_floats: bool = False,
+    ) -> None:
+        self.name, self._function, self._summary = name, function, summary
+        self.preset, self.is_pipeline, self.reorders_floats = preset or {}, is_pipeline, reorders_floats
+
+    @cached_property
+    def function(self) -> Callable[..., Any]:
+        if not isinstance(self._function, str):
+            return self._function
+        module, _, name = self._function.partition(":")
+        function: Callable[..., Any] = getattr(import_module(f"pyopt.{module}"), name)
+        return function
+
+    @property
+    def description(self) -> str:
+        from inspect import getdoc
+
+        return self._summary or getdoc(self.function) or ""
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
+
+    @cached_property
+    def hints(self) -> dict[str, Any]:
+        return get_type_hints(self.function, include_extras=True)
+
+    @cached_property
+    def options(self) -> dict[str, Option]:
+        options = {}
+        for parameter, default in (self.function.__kwdefaults__ or {}).items():
+            if parameter not in self.preset and parameter != "target":
+                hint, help = self.hints.get(parameter, type(default)), ""
+                if get_origin(hint) is Annotated:
+                    hint, help = get_args(hint)
+                if get_origin(hint) in (Union, UnionType):
+                    hint = next(member for member in get_args(hint) if member is not NoneType)
+                name = parameter.replace("_", "-")
+                options[name] = Option(name, hint, default, help)
+        return options
+
+    def parse_options(self, text: str) -> dict[str, Any]:
+        """`a=1 b=2,3 c`. A lone name turns a switch on, and a lone number starts the first option's value."""
+        chosen = {}
+        for word in WORD.findall(text):
+            name, equals, value = word.partition("=")
+            if not equals and self.options and re.match(r"-?\d", word):
+                name, equals, value = next(iter(self.options)), "=", word
+            if name not in self.options:
+                hint = did_you_mean(name, self.options) or f"; it has {', '.join(self.options) or 'none'}"
+                raise Error(f"-{self.name} has no option '{name}'{hint}")
+            option = self.options[name]
+            if not equals and option.type is not bool:
+                raise Error(f"-{self.name}: option '{name}' needs a value, as in {name}=...")
+            try:
+                chosen[name.replace("-", "_")] = option.parse(value.strip("\"'{}") if equals else "true")
+            except Error as error:
+                raise Error(f"-{self.name}: option '{name}': {error.diagnostic.message}") from None
+        return chosen

@@ -1,0 +1,46 @@
+"""A rewrite is a small function, and a pass is a sum of rule sets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from pyopt.ir import Operation, Value
+
+# What a rule answers:
+#   None                 it does not apply, and has changed nothing
+#   a value, or values   the op's results are these; so `[]` erases an op that has none
+#   another op           that op's results are the op's results
+#   the op itself        it was changed in place
+Outcome = Value | Sequence[Value] | Operation | None
+Rule = Callable[[Any, Any], Outcome]
+RuleT = TypeVar("RuleT", bound=Rule)
+
+
+class Rules:
+    """Rules by op class. A rule for a family serves all its members, after their own rules."""
+
+    def __init__(self, entries: Iterable[tuple[type[Operation], Rule]] = ()) -> None:
+        self._entries = list(entries)
+        self._by_class: dict[type[Operation], list[Rule]] = {}
+
+    def on(self, *kinds: type[Operation]) -> Callable[[RuleT], RuleT]:
+        """Decorates `rule(op, builder)`. The builder stands just before the op. Match first, then build."""
+
+        def register(rule: RuleT) -> RuleT:
+            self._entries += [(kind, rule) for kind in kinds]
+            self._by_class.clear()
+            return rule
+
+        return register
+
+    def __getitem__(self, kind: type[Operation]) -> list[Rule]:
+        if kind not in self._by_class:
+            self._by_class[kind] = [rule for base in kind.__mro__ for own, rule in self._entries if own is base]
+        return self._by_class[kind]
+
+    def __add__(self, other: Rules) -> Rules:
+        return Rules(self._entries + other._entries)
+
+
+CANONICAL = Rules()  # each dialect adds its own; -canonicalize applies them all

@@ -1,0 +1,74 @@
+"""Reads `dense<...>`, whose body the lexer hands over whole."""
+
+from __future__ import annotations
+
+import re
+import struct
+from contextlib import suppress
+
+from pyopt.ir import ComplexType, DenseElements, Error, ScalarType, TensorType, Type, VectorType, f32, f64, i1
+from pyopt.ir.attributes import element_bytes, part_type
+from pyopt.syntax.attributes import literal_bits, parse_integer
+from pyopt.syntax.tree import builds
+
+FLOAT = r"\d++\.\d*+(?:[eE][-+]?\d++)?"
+NUMBER = re.compile(rf"-?(?:{FLOAT}|0x[0-9a-fA-F]++|\d++)|true|false", re.ASCII)
+ONLY_FLOATS = re.compile(rf"(?:[][,]++|-?{FLOAT})*+", re.ASCII)
+NATIVE_FLOATS: dict[Type, str] = {f32: "f", f64: "d"}
+
+
+@builds("dense_attribute")
+def parse_dense(token: str, type: Type) -> DenseElements:
+    if not isinstance(type, TensorType | VectorType) or not type.is_static:
+        raise Error(f"a dense literal needs a tensor or vector type of static shape, not '{type}'")
+    if not isinstance(type.element, ScalarType | ComplexType):
+        raise Error(f"a dense literal cannot hold '{type.element}'")
+    body = token[token.index("<") + 1 : -1].strip()
+    if body.startswith('"'):
+        return _from_hex(body[1:-1], type)
+    body = re.sub(r"//.*", "", body)
+    _check_nesting("".join(NUMBER.sub("x", body).split()), type)
+    body = "".join(body.split())
+    numbers = NUMBER.findall(body)
+    if type.element in NATIVE_FLOATS and ONLY_FLOATS.fullmatch(body):
+        with suppress(OverflowError):  # the slow way gives an infinity
+            data = struct.pack(f"<{len(numbers)}{NATIVE_FLOATS[type.element]}", *map(float, numbers))
+            return DenseElements.from_data(type, data)
+    bits = {text: literal_bits(_number(text), part_type(type.element)) for text in set(numbers)}
+    return DenseElements.from_bits(type, map(bits.__getitem__, numbers))
+
+
+def _number(text: str) -> float:
+    if text in ("true", "false"):
+        return text == "true"
+    if "." in text:
+        return float(text)
+    return -parse_integer(text[1:]) if text[0] == "-" else parse_integer(text)
+
+
+def _check_nesting(skeleton: str, type: TensorType | VectorType) -> None:
+    """`skeleton` is the literal with each number replaced by an x."""
+    expected = "(x,x)" if isinstance(type.element, ComplexType) else "x"
+    if skeleton == expected or (not skeleton and type.size == 0):
+        return
+    for extent in reversed(type.static_shape):
+        if extent * len(expected) > len(skeleton):
+            expected = "too long to match"
+            break
+        expected = f"[{','.join([expected] * extent)}]"
+    if skeleton != expected:
+        raise Error(f"this literal is neither one element nor a nested list in the shape of '{type}'")
+
+
+def _from_hex(text: str, type: TensorType | VectorType) -> DenseElements:
+    if not re.fullmatch(r"0x[0-9a-fA-F]*", text) or len(text) % 2:
+        raise Error("expected a string of hex digits that starts with `0x`")
+    data, size = bytes.fromhex(text[2:]), element_bytes(type.element)
+    if type.element is i1:  # eight to a byte
+        if data in (b"\0", b"\xff"):
+            return DenseElements.of(type, [data[0] & 1])
+        if len(data) == (type.size + 7) // 8:
+            return DenseElements.from_bits(type, (data[at // 8] >> at % 8 & 1 for at in range(type.size)))
+    elif len(data) in (size, size * type.size):
+        return DenseElements.from_data(type, data)
+    raise Error(f"{len(data)} bytes of hex data do not fit '{type}'")

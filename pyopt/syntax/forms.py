@@ -1,0 +1,99 @@
+"""The registry of forms: which grammar rule each op name leads to, and the functions that read and print it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from pyopt.ir import OPS, Error, Operation
+from pyopt.ir.diagnostics import did_you_mean
+
+F = TypeVar("F", bound=Callable[..., Any])
+Kind = type[Operation]
+
+GENERIC_FORM = "generic_form"
+DEFAULT_DIALECTS = ("builtin.", "func.")  # `module` and `return` need no prefix
+
+
+class Spelling(NamedTuple):
+    rule: str
+    kind: Kind
+    read: Callable[..., Any]
+    guard: re.Pattern[str] | None
+
+
+SPELLINGS: dict[str, list[Spelling]] = {}
+PRINTERS: dict[Kind, Callable[[Any, Any], str]] = {}
+RESULT_NAMERS: dict[Kind, Callable[[Any], str | Sequence[str | None]]] = {}
+ARGUMENT_NAMERS: dict[Kind, Callable[[Any], Sequence[str]]] = {}
+
+
+def members(families: Iterable[Kind]) -> list[Kind]:
+    """Every op class that is one of these or derives from one."""
+    found: dict[Kind, None] = {}
+    for family in families:
+        found |= dict.fromkeys([family] * ("name" in vars(family)) + members(family.__subclasses__()))
+    return list(found)
+
+
+def reads(rule: str, *families: Kind, spelled: Iterable[str] = (), before: str = "") -> Callable[[F], F]:
+    """Decorates `read(reader, op_class, *parts)`, which gives a new op for the parts of a `..._form` rule.
+
+    It serves every op of the families; a later registration overrides an earlier one. For an old or short way
+    of writing one op, `spelled` gives its names, and `before` a regex for the text after the name, where that is
+    all that tells it from another form. An upgrade may insert ops itself, and give the values instead of an op.
+    """
+    guard = re.compile(rf"\s*(?:{before})") if before else None
+
+    def register(read: F) -> F:
+        for kind in families if spelled else members(families):
+            short = [kind.name.removeprefix(p) for p in DEFAULT_DIALECTS if not spelled and kind.name.startswith(p)]
+            for name in spelled or [kind.name, *short]:
+                spellings = SPELLINGS.setdefault(name, [])
+                spellings.insert(0, Spelling(rule, kind, read, guard))
+                spellings.sort(key=lambda spelling: spelling.guard is None)
+        return read
+
+    return register
+
+
+def prints(*families: Kind) -> Callable[[F], F]:
+    """Decorates `print(printer, op)`, which gives the text after the op's name, leading space included."""
+    return _registering(PRINTERS, families)
+
+
+def names_results(*families: Kind) -> Callable[[F], F]:
+    """Decorates a function that gives the name of an op's results, or one for each; None continues a group."""
+    return _registering(RESULT_NAMERS, families)
+
+
+def names_arguments(*families: Kind) -> Callable[[F], F]:
+    """Decorates a function that gives the names of the entry arguments of an op's regions."""
+    return _registering(ARGUMENT_NAMERS, families)
+
+
+def call_results(names: dict[Kind, str]) -> None:
+    """For ops whose result always has the same name, as in `%alloc = memref.alloc`."""
+    for kind, name in names.items():
+        names_results(kind)(lambda op, name=name: name)
+
+
+def _registering(table: dict[Kind, Any], families: Iterable[Kind]) -> Callable[[F], F]:
+    def register(function: F) -> F:
+        table.update(dict.fromkeys(members(families), function))
+        return function
+
+    return register
+
+
+def form_of(name: str, text: str, position: int) -> str:
+    """The rule for the op whose name ends at `position`."""
+    for spelling in SPELLINGS.get(name, ()):
+        if spelling.guard is None or spelling.guard.match(text, position):
+            return spelling.rule
+    if name.startswith('"'):
+        return GENERIC_FORM
+    if name in OPS:
+        raise Error(f"'{name}' has no custom form like this; write it in generic form, as \"{name}\"(...)")
+    raise Error(f"unknown operation '{name}'{did_you_mean(name, OPS)}")

@@ -1,0 +1,70 @@
+"""The generic form, `"dialect.op"(operands) <{properties}> (regions) {attributes} : type`, which suits every op."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pyopt.ir import OPS, Attribute, DictionaryAttr, Error, FunctionType, Operation, Unregistered
+from pyopt.ir.attributes import quote
+from pyopt.ir.codecs import I32_ARRAY
+from pyopt.ir.diagnostics import did_you_mean
+from pyopt.syntax.attributes import unquote
+from pyopt.syntax.tree import Attributes, Name, RegionNode
+
+if TYPE_CHECKING:
+    from pyopt.syntax.printer import Printer
+    from pyopt.syntax.reader import Reader
+
+SEGMENTS = "operandSegmentSizes"
+
+
+def read_generic(
+    r: Reader,
+    operands: list[Name],
+    successors: list[Name] | None,
+    properties: Attribute | None,
+    regions: list[RegionNode] | None,
+    type: FunctionType,
+) -> Operation:
+    name = unquote(r.name)
+    kind = OPS.get(name) or _unregistered(r, name)
+    op = kind.assemble(r.values(operands, type.inputs), type.results, [r.region(node) for node in regions or ()])
+    op.successors = [r.successor(label) for label in successors or ()]
+    if isinstance(op, Unregistered):
+        op.name, op.raw_properties = name, properties
+        return op
+    if properties is not None:
+        if not isinstance(properties, DictionaryAttr):
+            raise op.error("expects its properties in a dictionary")
+        r.attributes |= {key: value for key, value in properties.entries if key in (*op.property_fields, SEGMENTS)}
+    if op.has_segments:
+        op.segments = _take_segments(r.attributes)
+    return op
+
+
+def _take_segments(attributes: Attributes) -> tuple[int, ...]:
+    return I32_ARRAY.decode(attributes.pop(SEGMENTS, None) or attributes.pop("operand_segment_sizes", None)) or ()
+
+
+def _unregistered(r: Reader, name: str) -> type[Operation]:
+    if not name:
+        raise Error("empty operation name is invalid")
+    if not r.definitions.allow_unregistered:
+        hint = did_you_mean(name, OPS) or "; use -allow-unregistered-dialect to pass it through"
+        raise Error(f"unknown operation '{name}'{hint}")
+    return Unregistered
+
+
+def print_generic(p: Printer, op: Operation) -> str:
+    # MLIR numbers aliases in the order regions, types, attributes.
+    regions = ", ".join(p.region(region, empty_entry=True) for region in op.regions)
+    type = p.signature(op.operands, op.results)
+    properties = op.encoded_properties() | ({SEGMENTS: I32_ARRAY.encode(op.segments)} if op.has_segments else {})
+    text = f"{quote(op.name)}({p.list(op.operands)})"
+    if op.successors:
+        text += f"[{p.list(op.successors)}]"
+    if properties:
+        text += f" <{p[DictionaryAttr.of(properties)]}>"
+    elif isinstance(op, Unregistered) and op.raw_properties:
+        text += f" <{p[op.raw_properties]}>"
+    return f"{text}{f' ({regions})' if regions else ''}{p.dictionary(op.attributes)} : {type}"

@@ -1,0 +1,160 @@
+"""Prints IR as mlir-opt 22 does, value names and aliases included."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from pyopt.ir import Attribute, Block, DictionaryAttr, Index, Location, Operation, Region, Type, Value, types_of
+from pyopt.ir.types import spell_results
+from pyopt.syntax.forms import PRINTERS
+from pyopt.syntax.generic import print_generic
+from pyopt.syntax.locations import as_attribute
+from pyopt.syntax.naming import Namer
+
+INDENT = "  "
+
+
+class PrintOptions(NamedTuple):
+    generic: bool = False
+    debug_info: bool = False
+    local_scope: bool = False  # no aliases
+    keep_names: bool = False
+
+
+class Printer(dict[Any, str]):
+    """`p[x]` is the text of a value, block, type or attribute. The methods give larger pieces, for forms.
+
+    Aliases are numbered as they are first asked for, so ask in the order of the text.
+    """
+
+    def __init__(self, root: Operation, options: PrintOptions) -> None:
+        self.options = options
+        self.indent = ""
+        self.default_dialect = "builtin"
+        self.aliases: dict[str, list[str]] = {}  # the definitions, by stem
+        self.namer = Namer(self, generic=options.generic, keep_names=options.keep_names)
+        self.namer.name_all(root)
+
+    def __missing__(self, item: Attribute | Value | Block | int) -> str:
+        if isinstance(item, Value | Block):
+            return "<<UNKNOWN>>"  # only in invalid IR, or when printing one op out of its context
+        if isinstance(item, int):
+            return str(item)
+        text = item.spell(self.__getitem__)
+        if item.alias and not self.options.local_scope:
+            definitions = self.aliases.setdefault(item.alias, [])
+            name = f"#{item.alias}{len(definitions) or ''}"
+            definitions.append(f"{name} = {text}\n")
+            text = name
+        self[item] = text
+        return text
+
+    # Pieces for forms. Those that may be empty bring their own leading space.
+
+    def list(self, items: Iterable[Index | Attribute | Block]) -> str:
+        return ", ".join([self[item] for item in items])
+
+    def types(self, values: Iterable[Value]) -> str:
+        return ", ".join([self[value.type] for value in values])
+
+    def typed(self, values: Sequence[Value]) -> str:
+        """`%a, %b : i32, f32`"""
+        return f"{self.list(values)} : {self.types(values)}" if values else ""
+
+    def result_types(self, types: Sequence[Type]) -> str:
+        """What follows an arrow."""
+        return spell_results(types, self.__getitem__)
+
+    def signature(self, inputs: Iterable[Value], outputs: Iterable[Value]) -> str:
+        return f"({self.types(inputs)}) -> {self.result_types(types_of(outputs))}"
+
+    def assignments(self, arguments: Iterable[Value], values: Iterable[Value]) -> str:
+        """`(%a = %x, %b = %y)`"""
+        return f"({', '.join(f'{self[a]} = {self[v]}' for a, v in zip(arguments, values, strict=True))})"
+
+    def dictionary(self, entries: Mapping[str, Attribute]) -> str:
+        return f" {self[DictionaryAttr.of(entries)]}" if entries else ""
+
+    def attrs(self, op: Operation, *shown: str, keyword: bool = False) -> str:
+        """The attribute dictionary: all but the properties that have their defaults or are `shown` elsewhere."""
+        entries = op.attributes
+        for name, value in op.properties.items():
+            if name not in shown:
+                field: Any = op.fields[name]
+                if value != field.default:
+                    entries = entries | {field.key or name: field.codec.encode(value)}
+        return " attributes" * keyword + self.dictionary(entries) if entries else ""
+
+    def argument(self, value: Value, attributes: DictionaryAttr | None = None) -> str:
+        """`%a: i32`"""
+        extra = f" {self[attributes]}" if attributes and attributes.entries else ""
+        location = self.location(value.block.location_of(value)) if self.options.debug_info else ""
+        return f"{self[value]}: {self[value.type]}{extra}{location}"
+
+    def location(self, location: Location) -> str:
+        return f" {as_attribute(location).spell(self.__getitem__)}"
+
+    def newline(self) -> str:
+        return f"\n{self.indent}"
+
+    def region(
+        self, region: Region | Block, *, arguments: bool = True, terminator: bool = True, empty_entry: bool = False
+    ) -> str:
+        """`{ ... }`. A form may show the entry `arguments` itself, or leave out a `terminator` that is implied."""
+        blocks = [region] if isinstance(region, Block) else region.blocks
+        outer_indent, outer_dialect = self.indent, self.default_dialect
+        holder = blocks[0].parent_op if blocks else None
+        self.indent += INDENT
+        self.default_dialect = holder.default_dialect if holder else ""
+        predecessors = _predecessors(blocks)
+        lines = ["{"]
+        for block in blocks:
+            if block is not blocks[0]:
+                lines.append(outer_indent + self._label(block) + self._comment(predecessors.get(block, [])))
+            elif (arguments and block.arguments) or (empty_entry and not block.first):
+                lines.append(outer_indent + self._label(block))
+            ops = block.ops
+            if not terminator and block is blocks[0] and ops and ops[-1].is_terminator:
+                ops.pop()
+            lines += [self.indent + self.op(op) for op in ops]
+        self.indent, self.default_dialect = outer_indent, outer_dialect
+        lines.append(outer_indent + "}")
+        return "\n".join(lines)
+
+    def op(self, op: Operation) -> str:
+        """The whole op, with its results."""
+        text = self.op_without_results(op)
+        if op.results:
+            text = f"{self.namer.result_lists.get(op) or self[op.results[0]]} = {text}"
+        return text + self.location(op.location) if self.options.debug_info else text
+
+    def op_without_results(self, op: Operation) -> str:
+        printer = None if self.options.generic else PRINTERS.get(type(op))
+        if printer is None:
+            return print_generic(self, op)
+        dialect, _, rest = op.name.partition(".")
+        return (rest if dialect == self.default_dialect and "." not in rest else op.name) + printer(self, op)
+
+    def _label(self, block: Block) -> str:
+        arguments = ", ".join(map(self.argument, block.arguments))
+        return f"{self[block]}({arguments}):" if arguments else f"{self[block]}:"
+
+    def _comment(self, predecessors: Sequence[Block]) -> str:
+        if len(predecessors) > 1:
+            return f"  // {len(predecessors)} preds: {self.list(predecessors)}"
+        return f"  // pred: {self[predecessors[0]]}" if predecessors else "  // no predecessors"
+
+
+def _predecessors(blocks: Sequence[Block]) -> dict[Block, list[Block]]:
+    found: dict[Block, list[Block]] = {}
+    for block in blocks:
+        for successor in block.last.successors if block.last else ():
+            found.setdefault(successor, []).append(block)
+    return found
+
+
+def print_ir(root: Operation, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008 (it is immutable)
+    p = Printer(root, options)
+    text = p.op(root)
+    return "".join(line for stem in sorted(p.aliases) for line in p.aliases[stem]) + text + "\n"

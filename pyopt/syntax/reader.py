@@ -1,0 +1,218 @@
+"""Turns the syntax tree into IR, resolving the names of values and blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Attribute, Block, Builder, Error, Index, Location, Operation, Region, Source, Type, Value, index
+from pyopt.ir.constraints import Constraint
+from pyopt.ir.diagnostics import did_you_mean
+from pyopt.ir.interned import MAX_NESTING, TOO_DEEP
+from pyopt.syntax.forms import GENERIC_FORM, SPELLINGS
+from pyopt.syntax.generic import read_generic
+from pyopt.syntax.locations import resolve_location
+from pyopt.syntax.tree import Argument, Attributes, BlockNode, Definitions, Name, OpNode, RegionNode, TypedValues
+
+T = TypeVar("T", bound=Type)
+
+
+class Reader:
+    """What a form's reader works with. An Error without a place is put at the op being read."""
+
+    def __init__(self, source: Source, definitions: Definitions) -> None:
+        self.source, self.definitions = source, definitions
+        self.name = ""  # of the op being read, as written
+        self.attributes: Attributes = {}  # its attribute dictionary, which it gets once it is made
+        self._location = Location(source, 0)
+        self._block = Block()
+        self._values: dict[str, Value] = {}
+        self._scopes: list[list[str]] = [[]]  # for each open region, the names that it has defined
+        self._labels: dict[str, Block] = {}
+        self._awaited: dict[str, tuple[Value, int]] = {}  # stand-ins for values used ahead of their definitions
+
+    # For forms.
+
+    def value(self, name: Name, type: Type | None = None) -> Value:
+        """The value of that name, which must have this type. Without a type, it must be defined already."""
+        value = self._values.get(name[0]) or self._await(name, type)
+        if type is not None and value.type is not type:
+            raise self.error(f"'{name[0]}' has type '{value.type}', but is used here as '{type}'", name)
+        return value
+
+    def values(self, names: Sequence[Name], types: Sequence[Type] | Type) -> list[Value]:
+        """With a type for each, or one for all."""
+        if isinstance(types, Type):
+            return [self.value(name, types) for name in names]
+        if len(names) != len(types):
+            raise Error(f"{len(names)} operands are given, but {len(types)} types")
+        return [self.value(name, type) for name, type in zip(names, types, strict=True)]
+
+    def typed(self, typed_values: TypedValues | None) -> list[Value]:
+        return self.values(*typed_values) if typed_values else []
+
+    def indices(self, names: Iterable[Name]) -> list[Value]:
+        return [self.value(name, index) for name in names]
+
+    def mixed(self, items: Iterable[Name | int]) -> list[Index]:
+        return [item if isinstance(item, int) else self.value(item, index) for item in items]
+
+    def successor(self, label: Name) -> Block:
+        if label[0] not in self._labels:
+            raise self.error(f"reference to an undefined block '{label[0]}'", label)
+        return self._labels[label[0]]
+
+    def expect(self, type: Type, constraint: Constraint[T]) -> T:
+        """The type, if the form can go on with it."""
+        if not constraint.accepts(type):
+            raise Error(f"'{self.name}' expects {constraint.summary}, but got '{type}'")
+        return type  # type: ignore[return-value]
+
+    def region(
+        self,
+        node: RegionNode | None,
+        arguments: Sequence[Argument] | None = None,
+        terminator: Callable[[], Operation] | None = None,
+    ) -> Region:
+        """`arguments` are those of the entry block, where the form has named them already.
+
+        `terminator` makes the op that ends the last block, if the text has left it out.
+        """
+        if node is None:
+            return Region()
+        if len(self._scopes) > MAX_NESTING:
+            raise Error(TOO_DEEP)
+        if not node and (arguments or terminator):
+            node = [BlockNode(None, None, [])]
+        if arguments:
+            if node[0].label:
+                raise self.error("a region with named arguments cannot start with a label", node[0].label)
+            node[0] = node[0]._replace(arguments=list(arguments))
+        region = self._read_blocks(node)
+        if terminator and not ((last := region.blocks[-1].last) and last.is_terminator):
+            Builder(region.blocks[-1], self._location).insert(terminator())
+        return region
+
+    @property
+    def builder(self) -> Builder:
+        """For an old form that takes several ops today: inserts just before the op being read."""
+        return Builder(self._block, self._location)
+
+    def error(self, message: str, name: Name) -> Error:
+        return Error(message, Location(self.source, name[1]))
+
+    # The walk over the tree.
+
+    def read_module(self, ops: list[OpNode]) -> Module:
+        """The text's one module, or a new one around its ops."""
+        region = self._read_blocks([BlockNode(None, None, ops)])
+        self._refuse_awaited(after=-1)
+        if isinstance(module := region.entry.first, Module) and module.next is None:
+            region.entry.remove(module)
+        else:
+            module = Module(body=region)
+            module.location = self._location
+        return module
+
+    def _read_blocks(self, nodes: RegionNode) -> Region:
+        outer = self.name, self.attributes, self._location, self._block, self._labels
+        region, self._labels = Region([Block() for _ in nodes]), {}
+        for node, block in zip(nodes, region.blocks, strict=True):
+            if node.label and self._labels.setdefault(node.label[0], block) is not block:
+                raise self.error(f"redefinition of block '{node.label[0]}'", node.label)
+        self._scopes.append([])
+        for node, self._block in zip(nodes, region.blocks, strict=True):
+            for name, type, written in node.arguments or ():
+                argument = self._block.add_argument(type)
+                self._block.argument_locations[argument] = self._locate(name, written)
+                self._define(name, [argument])
+            node.ops.reverse()
+            while node.ops:  # letting go of each node keeps the peak of memory low
+                self._read_op(node.ops.pop())
+        for key in self._scopes.pop():
+            del self._values[key]
+        self.name, self.attributes, self._location, self._block, self._labels = outer
+        return region
+
+    def _read_op(self, node: OpNode) -> None:
+        results, name, (rule, parts, self.attributes), written = node
+        self.name = name[0]
+        location = self._location = self._locate(name, written)
+        try:
+            made: Operation | Sequence[Value]
+            if rule == GENERIC_FORM:
+                made = read_generic(self, *parts)
+            else:
+                for spelling in SPELLINGS[self.name]:
+                    if spelling.rule == rule:
+                        break
+                made = spelling.read(self, spelling.kind, *parts)
+            if isinstance(made, Operation):
+                made.location = location
+                self._block.insert(made)
+                if self.attributes:
+                    made.absorb(self.attributes)
+                if made.is_isolated:
+                    self._refuse_awaited(after=name[1])
+                made = made.results
+            if results:
+                self._define_results(results, made)
+        except Error as error:
+            raise error.at(location) from None
+
+    def _locate(self, name: Name, written: Attribute | None) -> Location:
+        location = Location(self.source, name[1])
+        if written:
+            location.written = resolve_location(written, self.definitions, location)
+        return location
+
+    def _define_results(self, head: Name, values: Sequence[Value]) -> None:
+        text, offset = head[0][:-1].rstrip(), head[1]
+        if len(values) == 1 and "," not in text and ":" not in text:
+            self._define((text, offset), values)
+            return
+        groups = [(name.strip(), int(count[:9] or 1)) for name, _, count in (g.partition(":") for g in text.split(","))]
+        if (total := sum(count for _, count in groups)) != len(values) or not all(count for _, count in groups):
+            raise self.error(f"operation defines {len(values)} results, but was provided {total} to bind", head)
+        taken = 0
+        for name, count in groups:
+            self._define((name, offset), values[taken : taken + count])
+            taken += count
+
+    def _define(self, name: Name, values: Sequence[Value]) -> None:
+        key = name[0]
+        if key in self._values or "#" in key:
+            raise self.error(f"redefinition of SSA value '{key}'", name)
+        values[0].hint = key[1:]
+        self._bind(key, values[0])
+        for number in range(1, len(values)):
+            self._bind(f"{key}#{number}", values[number])
+
+    def _bind(self, key: str, value: Value) -> None:
+        self._values[key] = value
+        self._scopes[-1].append(key)
+        if key in self._awaited:
+            stand_in, offset = self._awaited.pop(key)
+            stand_in.replace_uses(self.value((key, offset), stand_in.type))
+
+    def _await(self, name: Name, type: Type | None) -> Value:
+        key = name[0].removesuffix("#0")
+        if key in self._values:
+            return self._values[key]
+        if key not in self._awaited:
+            if type is None:
+                raise self._undeclared(name)
+            self._awaited[key] = Value(type, self._block), name[1]
+        return self._awaited[key][0]
+
+    def _refuse_awaited(self, after: int) -> None:
+        """Nothing outside an isolated op can define a name that is still unknown at its end."""
+        for key, (_, offset) in self._awaited.items():
+            if offset > after:
+                raise self._undeclared((key, offset))
+
+    def _undeclared(self, name: Name) -> Error:
+        nearby = {f"%{value.hint}" for op in self._block.walk()[-5000:] for value in op.operands + op.results}
+        hint = did_you_mean(name[0], sorted(nearby - {"%", name[0]}))
+        return self.error(f"use of undeclared SSA value name '{name[0]}'{hint}", name)

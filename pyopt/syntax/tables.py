@@ -1,0 +1,131 @@
+"""Has Lark turn the grammar into LALR(1) tables, and keeps them in the user's cache folder.
+
+The tables are plain lists and dicts, so a run that finds them cached does not even import Lark.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import re
+import sys
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pyopt.ir import Error
+
+PACKAGE = Path(__file__).parent.parent
+GRAMMAR = PACKAGE / "grammar" if (PACKAGE / "grammar").is_dir() else PACKAGE.parent / "grammar"
+END = "$END"
+CACHED_GRAMMARS = 16
+
+
+class Production(NamedTuple):
+    symbol: str
+    label: str  # the alias after `->`, or the symbol: what a builder is registered under
+    length: int
+    parts: tuple[tuple[int, str], ...]  # the position and symbol of each kept part; position -1 is an absent option
+    collapses: bool  # a `?rule`, which stands for its part if it has only one
+
+
+class Tables(NamedTuple):
+    # For each state and symbol: the state to go to, or ~n to reduce by production n.
+    rows: list[dict[str, int]]
+    start: int
+    productions: list[tuple[Any, ...]]  # the fields of a Production
+    literals: dict[str, str]  # text -> terminal
+    patterns: list[tuple[str, str, int]]  # terminal, regex and priority, highest first
+
+
+@cache
+def builtin_grammar() -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(GRAMMAR.glob("*.lark")))
+
+
+def form_token(form: str) -> str:
+    """The zero-width terminal that announces a form."""
+    return f"_{form.upper()}"
+
+
+def load_tables(grammar: str) -> Tables:
+    key = grammar + Path(__file__).read_text(encoding="utf-8")
+    path = _cache_folder() / f"grammar-{zlib.crc32(key.encode()):08x}-{sys.implementation.cache_tag}"
+    with suppress(OSError, ValueError, EOFError, TypeError):  # missing or damaged: build it again
+        data = path.read_bytes()
+        if zlib.crc32(data[4:]).to_bytes(4) == data[:4]:
+            cached_key, fields = marshal.loads(data[4:])
+            if cached_key == key:
+                return Tables(*fields)
+    tables = build_tables(grammar)
+    with suppress(OSError):  # a read-only cache costs only time
+        _store(path, marshal.dumps((key, tuple(tables))))
+    return tables
+
+
+def _cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "pyopt")
+
+
+def _store(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}")  # lit runs many of us at once
+    draft.write_bytes(zlib.crc32(data).to_bytes(4) + data)
+    draft.replace(path)
+    for stale in sorted(path.parent.glob("grammar-*"), key=os.path.getmtime)[:-CACHED_GRAMMARS]:
+        stale.unlink()
+
+
+def build_tables(grammar: str) -> Tables:
+    """Raises an Error if the grammar is malformed or has any conflict."""
+    import lark
+    from lark.parsers.lalr_analysis import Shift
+
+    class NoLexer(lark.lexer.Lexer):
+        def __init__(self, configuration: object) -> None: ...
+        def lex(self, *state: object) -> Any: ...
+
+    forms = re.findall(r"(?m)^!?(\w+_form)\s*:", grammar)
+    grammar += f"\n%declare {' '.join(map(form_token, forms))}"
+    grammar += f"\n?form: {' | '.join(f'{form_token(form)} {form}' for form in forms)}\n"
+    try:
+        compiled: Any = lark.Lark(grammar, parser="lalr", lexer=NoLexer, strict=True)
+    except lark.LarkError as error:
+        raise Error(f"the grammar is invalid: {error}") from None
+
+    table = compiled.parser.parser._parse_table
+    numbers = {rule: number for number, rule in enumerate(compiled.rules)}
+    rows = [
+        {_plain(symbol): to if action is Shift else ~numbers[to] for symbol, (action, to) in table.states[n].items()}
+        for n in range(len(table.states))
+    ]
+    terminals = sorted(compiled.terminals, key=lambda terminal: -terminal.priority)
+    return Tables(
+        rows,
+        table.start_states["start"],
+        [tuple(_production(rule)) for rule in compiled.rules],
+        {t.pattern.value: _plain(t.name) for t in terminals if t.pattern.type == "str"},
+        [(_plain(t.name), t.pattern.to_regexp(), t.priority) for t in terminals if t.pattern.type == "re"],
+    )
+
+
+def _plain(name: str) -> str:
+    """Lark's names may be Tokens, which marshal refuses."""
+    return sys.intern("".join(name))
+
+
+def _production(rule: Any) -> Production:
+    symbols = iter(enumerate(rule.expansion))
+    parts = []
+    for is_absent in rule.options.empty_indices or [False] * len(rule.expansion):
+        if is_absent:
+            parts.append((-1, ""))
+            continue
+        position, symbol = next(symbols)
+        if not (symbol.is_term and symbol.filter_out) or rule.options.keep_all_tokens:
+            parts.append((position, _plain(symbol.name)))
+    name = _plain(rule.origin.name)
+    collapses = rule.options.expand1 and not rule.alias
+    return Production(name, _plain(rule.alias or name), len(rule.expansion), tuple(parts), collapses)

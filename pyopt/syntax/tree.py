@@ -1,0 +1,101 @@
+"""The syntax tree, and the registry of functions that build its parts while the parser reduces.
+
+Types and attributes are built outright. Ops stay nodes until reader.py has resolved their value names.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from pyopt.ir import Attribute, Error, Type
+from pyopt.ir.attributes import quote
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Name = tuple[str, int]  # a %value or ^block as written, and its offset
+Attributes = dict[str, Attribute]
+Argument = tuple[Name, Type, Attribute | None]  # with its loc(...)
+TypedValues = tuple[list[Name], list[Type]]
+
+
+class FormNode(NamedTuple):
+    rule: str
+    parts: list[Any]
+    attributes: Attributes
+
+
+class OpNode(NamedTuple):
+    results: Name | None  # the text up to the `=`
+    name: Name
+    form: FormNode
+    location: Attribute | None
+
+
+class BlockNode(NamedTuple):
+    label: Name | None
+    arguments: list[Argument] | None
+    ops: list[OpNode]
+
+
+RegionNode = list[BlockNode]
+
+
+class Definitions:
+    """What a text has defined so far, for the builders that need to know."""
+
+    def __init__(self, allow_unregistered: bool) -> None:
+        self.allow_unregistered = allow_unregistered
+        self.aliases: dict[str, Attribute] = {}
+
+
+BUILDERS: dict[str, Callable[..., Any]] = {}
+NEED_DEFINITIONS: set[str] = set()
+
+
+def builds(*labels: str, with_definitions: bool = False) -> Callable[[F], F]:
+    """Decorates the builder of a rule, which gets the rule's parts, or of a terminal, which gets its text.
+
+    An Error that it raises is placed at the start of what it was building.
+    """
+
+    def register(builder: F) -> F:
+        BUILDERS.update(dict.fromkeys(labels, builder))
+        NEED_DEFINITIONS.update(labels if with_definitions else ())
+        return builder
+
+    return register
+
+
+builds("op")(OpNode)
+builds("block")(BlockNode)
+
+
+@builds("region")
+def _region(ops: list[OpNode], *labelled: BlockNode) -> RegionNode:
+    return [BlockNode(None, None, ops), *labelled] if ops else list(labelled)
+
+
+@builds("arguments")
+def _arguments(arguments: list[Argument]) -> list[Argument]:
+    return arguments
+
+
+@builds("attrs", "keyword_attrs")
+def _attributes(dictionary: Attributes | None = None) -> Attributes | None:
+    return dictionary
+
+
+@builds("start")
+def _top_level(*items: object) -> list[OpNode]:
+    return [item for item in items if isinstance(item, OpNode)]
+
+
+@builds("alias_definition", with_definitions=True)
+def _define_alias(definitions: Definitions, head: str, meaning: Attribute) -> None:
+    name = head.rstrip("= \t\n")
+    if "." in name:
+        raise Error(f"names with a '.', like {quote(name)}, are reserved for dialects")
+    if name in definitions.aliases:
+        raise Error(f"redefinition of alias '{name}'")
+    definitions.aliases[name] = meaning

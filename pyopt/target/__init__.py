@@ -1,0 +1,3 @@
+"""What a CPU offers: its features, vector registers and caches."""
+
+from pyopt.target.target import Target

@@ -1,0 +1,1 @@
+"""Passes that rewrite IR within its own level: tiling, fusion, vectorization, bufferization and clean-ups."""
