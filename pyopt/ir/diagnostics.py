@@ -65,11 +65,20 @@ class Diagnostic(NamedTuple):
     location: Location = UNKNOWN_LOCATION
     notes: tuple[Diagnostic, ...] = ()
 
-    def __str__(self) -> str:
-        text = f"{self.severity}: {self.message}"
+    def render(self, style: Callable[[str], str] = str) -> str:
+        """`style` dresses the word for the severity."""
+        text = f"{style(self.severity)}: {_visible(self.message)}"
         if self.location is not UNKNOWN_LOCATION:
-            text = f"{self.location}: {text}\n{self.location.excerpt()}"
-        return "\n".join([text, *map(str, self.notes)])
+            text = f"{self.location}: {text}\n{_visible(self.location.excerpt())}"
+        return "\n".join([text, *(note.render(style) for note in self.notes)])
+
+    def __str__(self) -> str:
+        return self.render()
+
+
+def _visible(text: str) -> str:
+    """Control characters from the input must not reach a terminal."""
+    return "".join(c if c.isprintable() or c in "\t\n" else "\N{REPLACEMENT CHARACTER}" for c in text)
 
 
 class Error(Exception):

@@ -32,11 +32,15 @@ class Option(NamedTuple):
         return _parse_item(text, self.type)
 
 
+def parse_truth(text: str) -> bool:
+    return TRUTHS[one_of(text.lower(), list(TRUTHS))]
+
+
 def _parse_item(text: str, type: Any) -> Any:
     if type is int and not re.fullmatch(r"-?[0-9]{1,18}", text):
         raise Error(f"expected an integer, found '{text}'")
     if type is bool:
-        return TRUTHS[one_of(text.lower(), list(TRUTHS))]
+        return parse_truth(text)
     return one_of(text, get_args(type)) if get_origin(type) is Literal else type(text)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Source, verify
 from pyopt.syntax import affine_maps, dense, dialects, types  # they register their builders and forms
+from pyopt.syntax.decoding import decode
 from pyopt.syntax.parser import parser_for
 from pyopt.syntax.printer import PrintOptions, print_ir
 from pyopt.syntax.reader import Reader
@@ -12,9 +13,9 @@ from pyopt.syntax.tables import builtin_grammar
 from pyopt.syntax.tree import Definitions
 
 
-def parse(source: Source | str, *, allow_unregistered: bool = False) -> Module:
+def parse(source: Source | str | bytes, *, allow_unregistered: bool = False) -> Module:
     """Read and verify a module. Raises an Error that points into the text."""
-    source = Source(source) if isinstance(source, str) else source
+    source = source if isinstance(source, Source) else decode(source)
     definitions = Definitions(allow_unregistered)
     tree = parser_for(builtin_grammar()).parse(source, definitions)
     module = Reader(source, definitions).read_module(tree)

@@ -1,0 +1,5 @@
+"""`python -m pyopt` is the `pyopt` command."""
+
+from pyopt.cli.opt import main
+
+main(prog_name="pyopt")

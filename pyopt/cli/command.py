@@ -1,0 +1,151 @@
+"""What the commands share: flags as LLVM's tools take them, passes in order, the target, and how a run ends."""
+
+from __future__ import annotations
+
+import gc
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any, NoReturn
+
+import click
+
+from pyopt import __version__
+from pyopt.cli.files import write_output
+from pyopt.cli.messages import show, show_bug
+from pyopt.ir import Error, InternalError
+from pyopt.ir.diagnostics import did_you_mean
+from pyopt.passes import PASSES, Step, parse_pipeline, parse_step
+from pyopt.passes.definition import parse_truth
+from pyopt.target import Target
+
+Callback = Callable[..., Any]
+FAILURE, BUG = 1, 70
+
+
+class Flag(click.Option):
+    """An option that --help lists under a heading."""
+
+    def __init__(self, *names: Any, group: str = "Options", **settings: Any) -> None:
+        super().__init__(*names, **settings)
+        self.group = group
+
+
+def flag(*names: str, **settings: Any) -> Callable[[Callback], Callback]:
+    """As `click.option`, with a `group`. Without a `metavar`, it is a switch."""
+    return click.option(*names, cls=Flag, **({} if "metavar" in settings else {"is_flag": True}), **settings)
+
+
+def answer(name: str, text: Callable[..., str], **settings: Any) -> Callable[[Callback], Callback]:
+    """A flag that prints something and ends the run. `text` gets its value, if it takes one."""
+
+    def respond(context: click.Context, _: click.Parameter, value: str | bool | None) -> None:
+        if value:
+            write_output("-", (text() if value is True else text(value)) + "\n")
+            context.exit()
+
+    return flag(name, callback=respond, expose_value=False, is_eager=True, **settings)
+
+
+input_argument = click.argument("path", metavar="[FILE]", default="-")
+output_option = flag("-o", "output", metavar="FILE", default="-", help="Write there, unless the run fails.")
+version_option = answer("--version", lambda: f"pyopt {__version__}", help="Print the version.")
+
+
+def target_options(callback: Callback) -> Callback:
+    """Adds llc's flags, and gives the command their `target`."""
+
+    @flag("--mtriple", metavar="TRIPLE", group="Target", help="Such as aarch64-linux-gnu. The default is this machine.")
+    @flag("--mcpu", metavar="CPU", group="Target", help="Such as znver4, neoverse-v1 or native.")
+    @flag("--mattr", metavar="FEATURES", multiple=True, group="Target", help="Such as +sve,+i8mm.")
+    @wraps(callback)
+    def with_target(mtriple: str | None, mcpu: str | None, mattr: tuple[str, ...], **others: Any) -> Any:
+        return callback(target=Target(mtriple, mcpu, ",".join(mattr) or None), **others)
+
+    return with_target
+
+
+class Command(click.Command):
+    """Use as `@click.command(cls=Command)`. The function may raise an Error, or return an exit status.
+
+    Declare long flags with two dashes; users may give one. With `takes_passes=True`, the function gets `steps`.
+    """
+
+    def __init__(self, *names: Any, takes_passes: bool = False, **settings: Any) -> None:
+        context = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+        super().__init__(*names, context_settings=context, **settings)
+        self.takes_passes = takes_passes
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        """Left to itself, click would read -convert-to-llvm as `-c -o nvert-to-llvm`, and forget the order."""
+        options = [option for option in self.get_params(context) if isinstance(option, click.Option)]
+        known = {name.lstrip("-"): (name, option) for option in options for name in option.opts}
+        steps: list[Step] = []
+        flags: list[str] = []
+        paths: list[str] = []
+        words = iter(args)
+        for word in words:
+            name = word.lstrip("-").partition("=")[0]
+            if word == "--":
+                paths += words
+            elif word == "-" or not word.startswith("-"):
+                paths.append(word)
+            elif name in known:
+                flags += _for_click(*known[name], word, words)
+            elif self.takes_passes and name in PASSES:
+                steps.append(parse_step(word))
+            elif self.takes_passes and name in ("pass-pipeline", "p"):
+                steps += parse_pipeline(_value_of(word, words))
+            else:
+                names = [*known, *([*PASSES, "pass-pipeline"] if self.takes_passes else ())]
+                hint = did_you_mean(f"-{name}", (f"-{other}" for other in names)) or "; see --help"
+                raise Error(f"unknown {'pass or ' * self.takes_passes}flag '-{name}'{hint}")
+        rest = super().parse_args(context, [*flags, "--", *paths])
+        if self.takes_passes:
+            context.params["steps"] = steps
+        return rest
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for option in self.get_params(context):
+            if isinstance(option, click.Option) and (record := option.get_help_record(context)):
+                groups.setdefault(getattr(option, "group", "Options"), []).append(record)
+        for heading, records in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(records, col_max=32)
+
+    def main(self, *arguments: Any, **settings: Any) -> NoReturn:
+        gc.disable()  # IR is one large live graph, which the collector would only scan again and again
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the run at once, even in native code
+        if hasattr(signal, "SIGPIPE"):
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so does a closed pipe, quietly
+        status = FAILURE
+        try:
+            status = super().main(*arguments, **settings, standalone_mode=False) or 0
+        except click.ClickException as misuse:
+            show(Error(f"{misuse.format_message().rstrip('.')}; see --help").diagnostic)
+        except MemoryError:
+            show(Error("out of memory").diagnostic)
+        except Exception as error:
+            if isinstance(error, Error) and not isinstance(error, InternalError):
+                show(error.diagnostic)
+            else:
+                show_bug(error)
+                status = BUG
+        gc.freeze()  # or Python would take the IR apart on its way out
+        sys.exit(status)
+
+
+def _for_click(name: str, option: click.Option, word: str, rest: Iterator[str]) -> list[str]:
+    if not option.is_flag:
+        return [name, _value_of(word, rest)]
+    return [name] if "=" not in word or parse_truth(word.partition("=")[2]) else []
+
+
+def _value_of(word: str, rest: Iterator[str]) -> str:
+    """What follows the `=`, or else the next word."""
+    value = word.partition("=")[2] if "=" in word else next(rest, None)
+    if value is None:
+        raise Error(f"{word} needs a value")
+    return value

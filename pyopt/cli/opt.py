@@ -1,0 +1,167 @@
+"""The `pyopt` command: read, verify, run passes, print."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
+from typing import Any
+
+import click
+
+from pyopt.cli import catalogue
+from pyopt.cli.command import (
+    FAILURE,
+    Command,
+    answer,
+    flag,
+    input_argument,
+    output_option,
+    target_options,
+    version_option,
+)
+from pyopt.cli.files import read_source, write_output
+from pyopt.cli.messages import show
+from pyopt.cli.observers import Choice, Stopwatch, dumping
+from pyopt.ir import Error, InternalError, Source
+from pyopt.ir.diagnostics import Diagnostic, reporting_to
+from pyopt.passes import expand, find_pass, run_steps
+from pyopt.syntax import PrintOptions, parse, print_ir
+
+MARKER = "// -----"
+EXAMPLES = """\b
+Examples:
+  pyopt old.mlir                                 check a file, and print it in MLIR 22's syntax
+  pyopt mm.mlir -tile=32,32,8 -vectorize         run passes in this order
+  pyopt mm.mlir -tile="sizes=8,8 loop=forall"    give a pass several options
+  pyopt mm.mlir -pass-pipeline='builtin.module(func.func(cse,tile{sizes=2,3}))'
+  pyopt mm.mlir -tile -emit=obj -o mm.o          compile for this machine
+"""
+
+
+@click.command("pyopt", cls=Command, takes_passes=True, options_metavar="[PASSES] [OPTIONS]", epilog=EXAMPLES)
+@input_argument
+@output_option
+@flag(
+    "--emit",
+    metavar="llvm|asm|obj|header",
+    type=click.Choice(["llvm", "asm", "obj", "header"]),
+    help="Lower what is left and compile it, or write its C header.",
+)
+@flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
+@version_option
+@answer("--show-dialects", catalogue.list_dialects, help="List the dialects.")
+@answer("--list-passes", catalogue.list_passes, group="Passes", help="List the passes.")
+@answer("--help-pass", catalogue.describe_pass, metavar="NAME", group="Passes", help="Describe one, with its options.")
+@flag("--dump-pass-pipeline", group="Passes", help="Print the flags that the passes stand for, and stop.")
+@flag("--remarks", group="Passes", help="Have passes say what they did, and why not.")
+@flag("--mlir-print-ir-before-all", group="Passes", help="Print the IR to stderr before each pass.")
+@flag("--mlir-print-ir-after-all", group="Passes", help="Print it after each pass.")
+@flag("--mlir-print-ir-after-change", group="Passes", help="Print it after those that changed it.")
+@flag("--mlir-print-ir-before", metavar="PASSES", multiple=True, group="Passes", help="Print it before these.")
+@flag("--mlir-print-ir-after", metavar="PASSES", multiple=True, group="Passes", help="Print it after these.")
+@flag("--mlir-timing", group="Passes", help="Report the time that each took.")
+@flag("--keep-names", group="Printing", help="Keep the author's names for values.")
+@flag("--mlir-print-op-generic", group="Printing", help="Use the generic form.")
+@flag("--mlir-print-debuginfo", group="Printing", help="Print locations.")
+@flag("--mlir-print-local-scope", group="Printing", help="Use no aliases such as #map.")
+@flag(
+    "--print-syntax",
+    metavar="22|2020",
+    type=click.Choice(["22", "2020"]),
+    group="Printing",
+    help="2020 prints the llvm dialect as it was spelt then.",
+)
+@flag("--split-input-file", group="Testing", help=f"Treat each part between `{MARKER}` lines as a file.")
+@flag("--verify-diagnostics", group="Testing", help="Check messages against `expected-error {{...}}` comments.")
+# Scripts written for mlir-opt give these, which ask for what pyopt does anyway.
+@flag("--verify-each", "--mlir-disable-threading", "--mlir-print-ir-module-scope", hidden=True, expose_value=False)
+@target_options
+def main(**flags: Any) -> int:
+    """Read MLIR from FILE or stdin, verify it, run the passes in the order given, and print the result.
+
+    Flags take one dash or two.
+    """
+    return Run(**flags).finish()
+
+
+class Run(SimpleNamespace):
+    """One run of the command, with its flags as attributes."""
+
+    def finish(self) -> int:
+        if self.dump_pass_pipeline:
+            write_output(self.output, " ".join(map(str, expand(self.steps, self.target))) + "\n")
+            return 0
+        if self.emit == "obj" and self.output == "-" and sys.stdout.isatty():
+            raise Error("an object file is not for a terminal; give -o FILE")
+        self.stopwatch, self.failed = Stopwatch(), False
+        source = read_source(self.path)
+        process = self.checked if self.verify_diagnostics else self.reported
+        outputs = [process(chunk) for chunk in (split(source) if self.split_input_file else [source])]
+        if self.output == "-" or not self.failed:
+            write_output(self.output, f"{MARKER}\n".encode().join(outputs))
+        if self.mlir_timing:
+            print(self.stopwatch.report(), file=sys.stderr)
+        return FAILURE if self.failed else 0
+
+    def reported(self, source: Source) -> bytes:
+        return self.attempt(source, self.report)
+
+    def checked(self, source: Source) -> bytes:
+        from pyopt.cli.expectations import mismatches
+
+        diagnostics: list[Diagnostic] = []
+        output = self.attempt(source, diagnostics.append)
+        for mismatch in mismatches(source, diagnostics):
+            self.report(mismatch)
+        return output
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        self.failed |= diagnostic.severity == "error"
+        if self.remarks or diagnostic.severity != "remark":
+            show(diagnostic)
+
+    def attempt(self, source: Source, handler: Callable[[Diagnostic], None]) -> bytes:
+        """The output for one text, which is empty if it has an error."""
+        try:
+            with reporting_to(handler):
+                return self.compile(source)
+        except InternalError:
+            raise
+        except Error as error:
+            handler(error.diagnostic)
+            return b""
+
+    def compile(self, source: Source) -> bytes:
+        timing = self.stopwatch.timing
+        options = PrintOptions(
+            self.mlir_print_op_generic, self.mlir_print_debuginfo, self.mlir_print_local_scope, self.keep_names
+        )
+        only_changes = self.mlir_print_ir_after_change
+        before = _chosen(self.mlir_print_ir_before, self.mlir_print_ir_before_all)
+        after = _chosen(
+            self.mlir_print_ir_after, self.mlir_print_ir_after_all or (only_changes and not self.mlir_print_ir_after)
+        )
+        with timing("Parser"):
+            module = parse(source, allow_unregistered=self.allow_unregistered_dialect)
+        run_steps(module, self.steps, self.target, [dumping(options, before, after, only_changes), timing])
+        with timing("Output"):
+            if self.emit:
+                from pyopt.backend import emit
+
+                return emit(module, self.emit, self.target)
+            return f"{print_ir(module, options)}\n".encode(errors="surrogateescape")
+
+
+def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:
+    passes = {find_pass(name) for names in lists for name in names.split(",")}
+    return lambda step: everything or step.definition in passes
+
+
+def split(source: Source) -> Iterator[Source]:
+    """The chunks between markers. Each keeps its line numbers."""
+    line = 1
+    for text in re.split(f"{MARKER}(?![-/])", source.text):
+        yield Source(text, source.name, line)
+        line += text.count("\n")
