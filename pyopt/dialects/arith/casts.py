@@ -1,0 +1,203 @@
+"""Casts from one element type to another."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from pyopt.dialects.arith.elementwise import FASTMATH, FLOAT_LIKE, INTEGER_LIKE, Elementwise, Overflowing
+from pyopt.ir import (
+    Attribute,
+    Builder,
+    Error,
+    FloatType,
+    Folded,
+    MemRefType,
+    Operand,
+    Property,
+    Result,
+    ScalarType,
+    Type,
+    Value,
+    element_of,
+    f32,
+    i32,
+    i64,
+    index,
+    with_element,
+)
+from pyopt.ir.attributes import from_bits, to_bits
+from pyopt.ir.codecs import numbered_enum
+from pyopt.ir.constraints import FLOAT, INDEX, MEMREF, SIGNLESS, like
+
+FIXED_WIDTH_LIKE = like(SIGNLESS)
+INTEGERS = INTEGER_LIKE | MEMREF.of(SIGNLESS | INDEX)
+BIT_PATTERNS = like(SIGNLESS | FLOAT) | MEMREF.of(SIGNLESS | FLOAT)
+ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
+
+
+class Cast(Elementwise):
+    """Make one with `ExtSI(value, result=type)`, or let `convert` choose."""
+
+    result_width: ClassVar[str] = ""  # how it must compare with the operand's, if it must
+    source = Operand()
+    result = Result()
+
+    @property
+    def from_element(self) -> Any:
+        return element_of(self.source.type)
+
+    @property
+    def to_element(self) -> Any:
+        return element_of(self.result.type)
+
+    def verify(self) -> None:
+        self.require_same_shape(self.source, self.result)
+        growth = self.to_element.width - self.from_element.width
+        if self.result_width not in ("", "wider than" if growth > 0 else "narrower than" if growth else "as wide as"):
+            raise self.error(f"result type '{self.result.type}' must be {self.result_width} '{self.source.type}'")
+
+    def evaluate(self, *numbers: Any) -> Any:
+        return numbers[0]
+
+    def fold_constants(self) -> list[Attribute] | None:
+        return None if isinstance(self.result.type, MemRefType) else super().fold_constants()
+
+    def undoing(self, *kinds: type[Cast]) -> Value | None:
+        """What a cast of one of these kinds made the operand from, if that has the type of the result."""
+        inner = self.source.owner
+        return inner.source if isinstance(inner, kinds) and inner.source.type is self.result.type else None
+
+
+class IntegerCast(Cast):
+    source = Operand(FIXED_WIDTH_LIKE)
+    result = Result(FIXED_WIDTH_LIKE)
+
+
+class ExtSI(IntegerCast, name="arith.extsi"):
+    result_width = "wider than"
+
+
+class ExtUI(IntegerCast, name="arith.extui"):
+    result_width, is_unsigned = "wider than", True
+
+
+class TruncI(IntegerCast, Overflowing, name="arith.trunci"):
+    result_width = "narrower than"
+
+    def fold_identities(self) -> Folded:
+        return self.undoing(ExtSI, ExtUI)
+
+
+class FloatCast(Cast):
+    source = Operand(FLOAT_LIKE)
+    result = Result(FLOAT_LIKE)
+    fastmath = Property(FASTMATH, default=None)
+
+    def evaluate(self, *numbers: Any) -> Any:
+        """Only a number that needs no rounding folds, whatever the rounding mode."""
+        kept = from_bits(to_bits(numbers[0], self.to_element), self.to_element)
+        return kept if repr(kept) == repr(numbers[0]) else None
+
+
+class ExtF(FloatCast, name="arith.extf"):
+    result_width = "wider than"
+
+
+class TruncF(FloatCast, name="arith.truncf"):
+    result_width = "narrower than"
+    roundingmode = Property(numbered_enum(ROUNDING_MODES, i32), default=None)
+
+    def fold_identities(self) -> Folded:
+        return self.undoing(ExtF) if self.from_element.width >= 32 else None
+
+
+class IntToFloat(Cast):
+    source = Operand(FIXED_WIDTH_LIKE)
+    result = Result(FLOAT_LIKE)
+
+
+class SIToFP(IntToFloat, name="arith.sitofp"):
+    pass
+
+
+class UIToFP(IntToFloat, name="arith.uitofp"):
+    is_unsigned = True
+
+
+class FloatToInt(Cast):
+    """Rounds toward zero. The result is poison if it does not fit."""
+
+    source = Operand(FLOAT_LIKE)
+    result = Result(FIXED_WIDTH_LIKE)
+
+    def evaluate(self, *numbers: Any) -> Any:
+        number, span = math.trunc(numbers[0]), 1 << self.to_element.width
+        return number if 0 <= number + (0 if self.is_unsigned else span // 2) < span else None
+
+
+class FPToSI(FloatToInt, name="arith.fptosi"):
+    pass
+
+
+class FPToUI(FloatToInt, name="arith.fptoui"):
+    is_unsigned = True
+
+
+class AnyIndexCast(Cast):
+    source = Operand(INTEGERS)
+    result = Result(INTEGERS)
+
+    def verify(self) -> None:
+        super().verify()
+        self.require((self.from_element is index) != (self.to_element is index), "must cast to or from index")
+
+    def fold_identities(self) -> Folded:
+        """There and back is no change, unless bits were dropped on the way."""
+        return self.undoing(type(self)) if self.from_element.width >= self.to_element.width else None
+
+
+class IndexCast(AnyIndexCast, name="arith.index_cast"):
+    pass
+
+
+class IndexCastUI(AnyIndexCast, name="arith.index_castui"):
+    is_unsigned = True
+
+
+class Bitcast(Cast, name="arith.bitcast"):
+    result_width = "as wide as"
+    source = Operand(BIT_PATTERNS)
+    result = Result(BIT_PATTERNS)
+
+    def evaluate_bits(self, *patterns: int) -> Sequence[int]:
+        return patterns
+
+    def fold_identities(self) -> Folded:
+        return self.source if self.source.type is self.result.type else self.undoing(Bitcast)
+
+
+def convert(b: Builder, value: Value, to_type: Type, unsigned: bool = False) -> Value:
+    """The nearest number of another type. For a vector or tensor, `to_type` may be just the new element type."""
+    source, target = element_of(value.type), element_of(to_type)
+    if source is target:
+        return value
+    if not all(isinstance(type, ScalarType) and not getattr(type, "sign", "") for type in (source, target)):
+        raise Error(f"cannot cast '{source}' to '{target}'", b.location)
+    floats = isinstance(source, FloatType), isinstance(target, FloatType)
+    through_index = index in (source, target)
+    if any(floats) and (through_index or (all(floats) and source.width == target.width)):  # no one op does these
+        return convert(b, convert(b, value, i64 if through_index else f32, unsigned), target, unsigned)
+    kind: type[Cast]
+    if through_index:
+        kind = IndexCastUI if unsigned else IndexCast
+    elif all(floats):
+        kind = ExtF if target.width > source.width else TruncF
+    elif floats[0]:
+        kind = FPToUI if unsigned else FPToSI
+    elif floats[1]:
+        kind = UIToFP if unsigned else SIToFP
+    else:
+        kind = TruncI if target.width < source.width else ExtUI if unsigned else ExtSI
+    return b(kind(value, result=with_element(value.type, target)))

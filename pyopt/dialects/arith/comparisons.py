@@ -1,0 +1,111 @@
+"""Comparing and choosing."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from pyopt.dialects.arith.elementwise import (
+    BOOL_LIKE,
+    FLOAT_LIKE,
+    INTEGER_LIKE,
+    Elementwise,
+    FastMath,
+    constant_bits,
+    is_constant,
+)
+from pyopt.ir import Attribute, Folded, Operand, Property, Result, Type, element_of, i1, with_element
+from pyopt.ir.codecs import numbered_enum
+
+INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+FLOAT_PREDICATES = (
+    *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
+    *("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"),
+)
+
+
+class Comparison(Elementwise):
+    result = Result(BOOL_LIKE)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [with_element(self.operands[0].type, i1)]
+
+    def verify(self) -> None:
+        self.require(self.operands[0].type is self.operands[1].type, "requires all operands to have the same type")
+        self.require([self.result.type] == self.infer_types(), "requires a result of i1 in the shape of its operands")
+
+
+class CmpI(Comparison, name="arith.cmpi"):
+    predicate = Property(numbered_enum(INTEGER_PREDICATES))
+    lhs = Operand(INTEGER_LIKE)
+    rhs = Operand(INTEGER_LIKE)
+
+    def evaluate(self, *numbers: Any) -> Any:
+        if self.predicate.startswith("u"):
+            numbers = tuple(number % (1 << element_of(self.lhs.type).width) for number in numbers)
+        return getattr(operator, self.predicate[-2:])(*numbers)
+
+    def fold_identities(self) -> Folded:
+        if self.lhs is self.rhs:
+            return self.splat(self.evaluate(0, 0))
+        if self.predicate in ("eq", "ne") and element_of(self.lhs.type) is i1:
+            return self.beside(self.predicate == "eq")
+        return None
+
+
+class CmpF(Comparison, FastMath, name="arith.cmpf"):
+    """With a NaN operand, the `o` (ordered) predicates are false and the `u` (unordered) ones true."""
+
+    predicate = Property(numbered_enum(FLOAT_PREDICATES))
+    lhs = Operand(FLOAT_LIKE)
+    rhs = Operand(FLOAT_LIKE)
+
+    def evaluate(self, *numbers: Any) -> Any:
+        if any(map(math.isnan, numbers)):
+            return self.predicate[0] in "ut"
+        if self.predicate in ("false", "uno", "ord", "true"):
+            return self.predicate in ("ord", "true")
+        return getattr(operator, self.predicate[1:])(*numbers)
+
+    def fold_identities(self) -> Folded:
+        decided = self.predicate in ("false", "true") or any(
+            math.isnan(element_of(value.type).format.decode(bits[0]))
+            for value in self.operands
+            if (bits := constant_bits(value)) and len(bits) == 1
+        )
+        return self.splat(self.evaluate(math.nan, math.nan)) if decided else None
+
+
+class Select(Elementwise, name="arith.select"):
+    """A scalar condition chooses between whole values of any type."""
+
+    condition = Operand(BOOL_LIKE)
+    true_value = Operand()
+    false_value = Operand()
+    result = Result()
+
+    def verify(self) -> None:
+        type = self.result.type
+        self.require(self.true_value.type is self.false_value.type is type, "requires one type for choices and result")
+        if self.condition.type not in (i1, with_element(type, i1)):
+            raise self.error(f"condition must be i1, or have the shape of '{type}', but is '{self.condition.type}'")
+
+    def evaluate_bits(self, *patterns: int) -> Sequence[int]:
+        return [patterns[1] if patterns[0] else patterns[2]]
+
+    def fold_constants(self) -> list[Attribute] | None:
+        return None if self.condition.type is i1 else super().fold_constants()
+
+    def fold_identities(self) -> Folded:
+        condition, yes, no = self.operands
+        if yes is no or is_constant(condition, 1):
+            return yes
+        if is_constant(condition, 0):
+            return no
+        if condition.type is yes.type and is_constant(yes, 1) and is_constant(no, 0):
+            return condition
+        if isinstance(test := condition.owner, CmpI) and {test.lhs, test.rhs} == {yes, no}:
+            return {"eq": no, "ne": yes}.get(test.predicate)
+        return None

@@ -1,0 +1,181 @@
+"""Constants, and what all elementwise ops share: their type rule, their flags and the folding of constants."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from pyopt.ir import (
+    Attribute,
+    DenseElements,
+    FloatType,
+    Folded,
+    IntegerType,
+    Operation,
+    Property,
+    Result,
+    ScalarAttr,
+    ScalarType,
+    ShapedType,
+    Type,
+    Value,
+    VectorType,
+    constant_attribute,
+    element_of,
+    types_of,
+)
+from pyopt.ir.attributes import scalar_from_bits, to_bits, to_signed
+from pyopt.ir.codecs import Codec, flags
+from pyopt.ir.constraints import BOOL, FLOAT, INDEX, SIGNLESS, like
+
+INTEGER_LIKE, FLOAT_LIKE, BOOL_LIKE = like(SIGNLESS | INDEX), like(FLOAT), like(BOOL)
+FAST = ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")
+FASTMATH = flags("arith.fastmath", FAST, ",", {"fast": FAST})
+OVERFLOW = flags("arith.overflow", ("nsw", "nuw"), ", ")
+NUMBERS: Codec[Any] = Codec(
+    "an integer, a float or an elements attribute",
+    lambda a: a if isinstance(a, ScalarAttr) or isinstance(getattr(a, "type", None), ShapedType) else None,
+    lambda a: a,
+)
+MOST_FOLDED_ELEMENTS = 4096  # beyond this, a new literal costs more than the op that it would save
+
+
+class Constant(Operation, name="arith.constant"):
+    is_pure = True
+    value = Property(NUMBERS)
+    result = Result()
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.value.type]
+
+    def constant_value(self) -> Attribute:
+        value: Attribute = self.value
+        return value
+
+    def verify(self) -> None:
+        type, value = self.result.type, self.value
+        self.require(NUMBERS.decode(value), f"value must be {NUMBERS.summary}")
+        self.require(value.type is type, "requires its value and its result to have the same type")
+        self.require(not (isinstance(type, IntegerType) and type.sign), "integer return type must be signless")
+        if isinstance(type, VectorType) and type.scalable:
+            self.require(isinstance(value, DenseElements) and value.is_splat, "a scalable vector must be a splat")
+
+
+def constant_bits(value: Value) -> list[int] | None:
+    """The bit pattern of each element of a small constant; only one for a scalar or a splat."""
+    constant = value.constant
+    if isinstance(constant, ScalarAttr):
+        return [constant.bits]
+    if isinstance(constant, DenseElements) and isinstance(constant.type.element, ScalarType):
+        return constant.bits if constant.is_splat or 0 < constant.type.size <= MOST_FOLDED_ELEMENTS else None
+    return None
+
+
+def is_constant(value: Value, number: float) -> bool:
+    """Whether every element is known to have just the bits of `number`: so -1 is all ones, and -0.0 is not 0.0."""
+    bits = constant_bits(value)
+    return bits is not None and bits == [to_bits(number, element_of(value.type))]
+
+
+def shape_of(type: Type) -> object:
+    """What two types have in common when they differ only in their elements."""
+    return element_of(type) is type or (type.__class__, getattr(type, "shape", None), getattr(type, "scalable", None))
+
+
+def _attribute(bits: Sequence[int], type: Any) -> Attribute:
+    return DenseElements.from_bits(type, bits) if isinstance(type, ShapedType) else scalar_from_bits(bits[0], type)
+
+
+class Elementwise(Operation):
+    """A family gives the fields, and a member says what it computes on the numbers of one element."""
+
+    is_pure = is_elementwise = True
+    is_unsigned: ClassVar[bool] = False  # how it reads its integer operands
+    compute: ClassVar[Callable[..., Any]]
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.operands[-1].type] * len(self.result_fields)
+
+    def verify(self) -> None:
+        type = self.results[0].type
+        for value in self.operands + self.results:
+            if value.type is not type:
+                raise self.error("requires the same type for all operands and results")
+
+    def require_same_shape(self, *values: Value) -> None:
+        self.require(len({shape_of(v.type) for v in values}) == 1, "requires the same shape for operands and results")
+
+    def evaluate(self, *numbers: Any) -> Any:
+        """The exact result, before it is wrapped or rounded. None, or a Python error, where it is undefined."""
+        return type(self).compute(*numbers)
+
+    def evaluate_bits(self, *patterns: int) -> Sequence[int] | None:
+        """`evaluate`, from the operands' bits to the results'."""
+        types = [element_of(value.type) for value in self.operands + self.results]
+        if any(isinstance(type, FloatType) and type.width > 64 for type in types):
+            return None  # a Python float would lose some of it
+        try:
+            outcome = self.evaluate(*map(self._decode, patterns, types))
+        except (ArithmeticError, ValueError):
+            return None
+        if outcome is None:
+            return None
+        return list(map(to_bits, outcome if isinstance(outcome, tuple) else [outcome], types[len(patterns) :]))
+
+    def _decode(self, bits: int, type: ScalarType) -> float:
+        if not isinstance(type, FloatType):
+            return bits if self.is_unsigned else to_signed(bits, type.width)
+        if math.isnan(number := type.format.decode(bits)) and to_bits(number, type) != bits:
+            raise ValueError("a Python float would lose this NaN's payload")
+        return number
+
+    def fold(self) -> Folded:
+        return self.fold_constants() or self.fold_identities()
+
+    def fold_identities(self) -> Folded:
+        """What it folds to when not all of its operands are known."""
+        return None
+
+    def fold_constants(self) -> list[Attribute] | None:
+        columns = []
+        for operand in self.operands:
+            if (bits := constant_bits(operand)) is None:
+                return None
+            columns.append(bits)
+        rows = []
+        for at in range(max(map(len, columns))):
+            if (row := self.evaluate_bits(*(column[at % len(column)] for column in columns))) is None:
+                return None
+            rows.append(row)
+        return list(map(_attribute, zip(*rows, strict=True), types_of(self.results)))
+
+    def splat(self, number: float) -> Attribute | None:
+        """The number as a constant of the result's type, unless that has a dynamic shape."""
+        type = self.result.type
+        is_static = type.is_static if isinstance(type, ShapedType) else isinstance(type, ScalarType)
+        return constant_attribute(number, type) if is_static else None
+
+    def beside(self, number: float | None) -> Value | None:
+        """The other operand of a binary op, if this constant is on the right, or on either side if it commutes."""
+        lhs, rhs = self.operands
+        if number is None:
+            return None
+        if is_constant(rhs, number):
+            return lhs
+        return rhs if self.is_commutative and is_constant(lhs, number) else None
+
+
+class FastMath(Elementwise):
+    """Float ops, which may be allowed to ignore the rules of IEEE 754."""
+
+    fastmath = Property(FASTMATH, default="none", always=True)
+
+    def allows(self, *wanted: str) -> bool:
+        return self.fastmath == "fast" or set(wanted) <= set(self.fastmath.split(","))
+
+
+class Overflowing(Elementwise):
+    """Integer ops that may promise not to wrap around."""
+
+    overflow_flags = Property(OVERFLOW, default="none", key="overflowFlags", always=True)

@@ -1,0 +1,103 @@
+"""Float arithmetic. Identities of the reals, such as x + 0 = x, hold only where they do for NaN and -0.0 too."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any, ClassVar
+
+from pyopt.dialects.arith.elementwise import FLOAT_LIKE, FastMath
+from pyopt.ir import Folded, Operand, Result, element_of
+
+
+class FloatUnary(FastMath):
+    operand = Operand(FLOAT_LIKE)
+    result = Result(FLOAT_LIKE)
+
+
+class NegF(FloatUnary, name="arith.negf"):
+    compute = operator.neg
+
+    def fold_identities(self) -> Folded:
+        return inner.operand if isinstance(inner := self.operand.owner, NegF) else None
+
+
+class FloatBinary(FastMath):
+    identity: ClassVar[float | None] = None  # x op identity = x
+    lhs = Operand(FLOAT_LIKE)
+    rhs = Operand(FLOAT_LIKE)
+    result = Result(FLOAT_LIKE)
+
+    def fold_identities(self) -> Folded:
+        if element_of(self.result.type).format.specials != "ieee":
+            return None  # it may have no -0.0, infinity or NaN
+        return self.beside(self.identity)
+
+
+class Arithmetic(FloatBinary):
+    """A double has over twice the digits of each narrower format, so rounding through one changes nothing."""
+
+    def evaluate(self, *numbers: Any) -> Any:
+        result = super().evaluate(*numbers)
+        return math.nan if math.isnan(result) else result  # the sign of the host's NaN is an accident
+
+
+class AddF(Arithmetic, name="arith.addf"):
+    compute, identity, is_commutative = operator.add, -0.0, True
+
+    def fold_identities(self) -> Folded:
+        return super().fold_identities() or (self.beside(0.0) if self.allows("nsz") else None)
+
+
+class SubF(Arithmetic, name="arith.subf"):
+    compute, identity = operator.sub, 0.0
+
+
+class MulF(Arithmetic, name="arith.mulf"):
+    compute, identity, is_commutative = operator.mul, 1.0, True
+
+    def fold_identities(self) -> Folded:
+        return self.splat(0.0) if self.allows("nnan", "nsz") and self.beside(0.0) else super().fold_identities()
+
+
+def _divide(a: float, b: float) -> float:
+    return a / b if b else a * math.copysign(math.inf, b)
+
+
+class DivF(Arithmetic, name="arith.divf"):
+    compute, identity = _divide, 1.0
+
+
+class RemF(Arithmetic, name="arith.remf"):
+    compute = math.fmod
+
+
+class Extremum(FloatBinary):
+    """Those whose identity is NaN ignore a NaN operand; the others pass it on. -0.0 is less than 0.0."""
+
+    is_commutative = True
+
+    def evaluate(self, *numbers: Any) -> Any:
+        ordered = [number for number in numbers if not math.isnan(number)]
+        if not ordered or (len(ordered) == 1 and not math.isnan(self.identity or 0)):
+            return math.nan
+        return type(self).compute(ordered, key=lambda number: (number, math.copysign(1, number)))
+
+    def fold_identities(self) -> Folded:
+        return self.lhs if self.lhs is self.rhs else super().fold_identities()
+
+
+class MaximumF(Extremum, name="arith.maximumf"):
+    compute, identity = max, -math.inf
+
+
+class MinimumF(Extremum, name="arith.minimumf"):
+    compute, identity = min, math.inf
+
+
+class MaxNumF(Extremum, name="arith.maxnumf"):
+    compute, identity = max, math.nan
+
+
+class MinNumF(Extremum, name="arith.minnumf"):
+    compute, identity = min, math.nan

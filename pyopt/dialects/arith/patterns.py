@@ -1,0 +1,210 @@
+"""Canonical forms that take new ops. New ops carry no overflow flags, whose promise a rewrite may break."""
+
+from __future__ import annotations
+
+from pyopt.dialects.arith.casts import (
+    Bitcast,
+    Cast,
+    ExtSI,
+    ExtUI,
+    IndexCast,
+    IndexCastUI,
+    SIToFP,
+    TruncI,
+    UIToFP,
+    convert,
+)
+from pyopt.dialects.arith.comparisons import CmpI, Select
+from pyopt.dialects.arith.elementwise import Elementwise, constant_bits, is_constant
+from pyopt.dialects.arith.floats import DivF, MulF, NegF
+from pyopt.dialects.arith.integers import (
+    AddI,
+    AddUIExtended,
+    AndI,
+    IntBinary,
+    MulExtended,
+    MulI,
+    OrI,
+    SubI,
+    XOrI,
+)
+from pyopt.ir import Builder, Value, i1
+from pyopt.ir.constraints import SIGNLESS
+from pyopt.rewrite import CANONICAL, Outcome
+
+MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
+
+
+def _is_known(value: Value) -> bool:
+    return constant_bits(value) is not None
+
+
+def _negation_of(value: Value) -> Value | None:
+    """x, if the value is `not x`."""
+    return op.beside(-1) if isinstance(op := value.owner, XOrI) else None
+
+
+@CANONICAL.on(Elementwise)
+def move_constant_right(op: Elementwise, b: Builder) -> Outcome:
+    """1 + x  →  x + 1,  1 < x  →  x > 1"""
+    if not (op.is_commutative or isinstance(op, CmpI)) or not op.operands[0].constant or op.operands[1].constant:
+        return None
+    op.set_operands(op.operands[::-1])
+    if isinstance(op, CmpI):
+        op.predicate = op.predicate[:-2] + MIRRORED[op.predicate[-2:]]
+    return op
+
+
+@CANONICAL.on(AddI, MulI, AndI, OrI, XOrI)
+def merge_constants(op: IntBinary, b: Builder) -> Outcome:
+    """(x op c) op d  →  x op (c op d)"""
+    kind = type(op)
+    if isinstance(inner := op.lhs.owner, kind) and _is_known(inner.rhs) and _is_known(op.rhs):
+        return b(kind(inner.lhs, b(kind(inner.rhs, op.rhs))))
+    return None
+
+
+@CANONICAL.on(AddI, SubI)
+def merge_offsets(op: AddI | SubI, b: Builder) -> Outcome:
+    """(c - x) + d  →  (c + d) - x,  d - (x + c)  →  (d - c) - x,  and so on"""
+    adds = isinstance(op, AddI)
+    if _is_known(op.rhs):
+        match op.lhs.owner:
+            case SubI(lhs=c, rhs=x) if _is_known(c):
+                return b(SubI(b(type(op)(c, op.rhs)), x))
+            case SubI(lhs=x, rhs=c) if _is_known(c):
+                return b(AddI(x, b(SubI(op.rhs, c)))) if adds else b(SubI(x, b(AddI(c, op.rhs))))
+            case AddI(lhs=x, rhs=c) if _is_known(c) and not adds:
+                return b(AddI(x, b(SubI(c, op.rhs))))
+    elif _is_known(op.lhs) and not adds:
+        match op.rhs.owner:
+            case AddI(lhs=x, rhs=c) if _is_known(c):
+                return b(SubI(b(SubI(op.lhs, c)), x))
+            case SubI(lhs=x, rhs=c) if _is_known(c):
+                return b(SubI(b(AddI(op.lhs, c)), x))
+            case SubI(lhs=c, rhs=x) if _is_known(c):
+                return b(AddI(x, b(SubI(op.lhs, c))))
+    return None
+
+
+@CANONICAL.on(AddI)
+def subtract_negated(op: AddI, b: Builder) -> Outcome:
+    """x + y * -1  →  x - y"""
+    for x, other in (op.operands, op.operands[::-1]):
+        if isinstance(product := other.owner, MulI) and (y := product.beside(-1)):
+            return b(SubI(x, y))
+    return None
+
+
+@CANONICAL.on(SubI)
+def cancel_minuend(op: SubI, b: Builder) -> Outcome:
+    """(x - y) - x  →  0 - y"""
+    if isinstance(inner := op.lhs.owner, SubI) and inner.lhs is op.rhs and (zero := op.splat(0)):
+        return b(SubI(b.materialize(zero), inner.rhs))
+    return None
+
+
+@CANONICAL.on(AndI, OrI)
+def absorb_repeated_operand(op: AndI | OrI, b: Builder) -> Outcome:
+    """x & (x & y)  →  x & y,  x & ~x  →  0,  and likewise for |"""
+    for x, other in (op.operands, op.operands[::-1]):
+        if isinstance(other.owner, type(op)) and x in other.owner.operands:
+            return other
+        if _negation_of(other) is x:
+            return b.constant(op.absorbing or 0, x.type)
+    return None
+
+
+@CANONICAL.on(XOrI)
+def negate_comparison(op: XOrI, b: Builder) -> Outcome:
+    """not (x < y)  →  x >= y"""
+    if (negated := op.beside(-1)) and isinstance(test := negated.owner, CmpI):
+        return b(CmpI(test.lhs, test.rhs, predicate=test.predicate[:-2] + NEGATED[test.predicate[-2:]]))
+    return None
+
+
+@CANONICAL.on(AndI, OrI, XOrI, CmpI)
+def work_before_extending(op: IntBinary | CmpI, b: Builder) -> Outcome:
+    """ext x & ext y  →  ext (x & y),  ext x == ext y  →  x == y"""
+    x, y = op.lhs.owner, op.rhs.owner
+    if not (isinstance(x, ExtSI | ExtUI) and isinstance(y, type(x)) and x.source.type is y.source.type):
+        return None
+    if isinstance(op, CmpI):
+        return b(CmpI(x.source, y.source, predicate=op.predicate)) if op.predicate in ("eq", "ne") else None
+    return convert(b, b(type(op)(x.source, y.source)), op.result.type, x.is_unsigned)
+
+
+@CANONICAL.on(CmpI)
+def compare_extended_bit(op: CmpI, b: Builder) -> Outcome:
+    """ext (x : i1) != 0  →  x"""
+    inner = op.lhs.owner
+    if op.predicate == "ne" and isinstance(inner, ExtSI | ExtUI) and inner.from_element is i1 and op.beside(0):
+        return inner.source
+    return None
+
+
+@CANONICAL.on(AddUIExtended, MulExtended)
+def drop_unused_extension(op: AddUIExtended | MulExtended, b: Builder) -> Outcome:
+    """low, unused = mul_extended x, y  →  low = muli x, y"""
+    if op.results[1].users:
+        return None
+    low = b((MulI if isinstance(op, MulExtended) else AddI)(op.lhs, op.rhs))
+    return [low, low]
+
+
+@CANONICAL.on(AddUIExtended)
+def add_nothing(op: AddUIExtended, b: Builder) -> Outcome:
+    """addui_extended x, 0  →  x, false"""
+    return [x, b.constant(0, op.overflow.type)] if (x := op.beside(0)) else None
+
+
+@CANONICAL.on(MulF, DivF)
+def cancel_negations(op: MulF | DivF, b: Builder) -> Outcome:
+    """-x * -y  →  x * y"""
+    if isinstance(x := op.lhs.owner, NegF) and isinstance(y := op.rhs.owner, NegF):
+        op.set_operands([x.operand, y.operand])
+        return op
+    return None
+
+
+@CANONICAL.on(ExtSI, ExtUI, TruncI, IndexCast, IndexCastUI, SIToFP, UIToFP)
+def skip_extension(op: Cast, b: Builder) -> Outcome:
+    """cast (ext x)  →  cast x, unless a sign-extended number is then read as unsigned"""
+    inner = op.source.owner
+    if isinstance(inner, ExtUI) or (isinstance(inner, ExtSI) and not op.is_unsigned):
+        return convert(b, inner.source, op.result.type, inner.is_unsigned)
+    return None
+
+
+@CANONICAL.on(TruncI, Bitcast)
+def merge_casts(op: TruncI | Bitcast, b: Builder) -> Outcome:
+    """trunci (trunci x)  →  trunci x"""
+    kind = type(op)
+    return b(kind(inner.source, result=op.result.type)) if isinstance(inner := op.source.owner, kind) else None
+
+
+@CANONICAL.on(Select)
+def simplify_choices(op: Select, b: Builder) -> Outcome:
+    """select (not c), x, y  →  select c, y, x,  select c, (select c, x, y), z  →  select c, x, z"""
+    if negated := _negation_of(op.condition):
+        op.set_operands([negated, op.false_value, op.true_value])
+        return op
+    for arm in (1, 2):
+        if isinstance(inner := op.operands[arm].owner, Select) and inner.condition is op.condition:
+            op.set_operand(arm, inner.operands[arm])
+            return op
+    return None
+
+
+@CANONICAL.on(Select)
+def select_zero_or_one(op: Select, b: Builder) -> Outcome:
+    """select c, 1, 0  →  extui c,  select c, 0, 1  →  extui (not c)"""
+    condition, yes, no = op.operands
+    if not (SIGNLESS.accepts(yes.type) and condition.type is i1):
+        return None
+    if is_constant(yes, 0) and is_constant(no, 1):
+        condition = b(XOrI(condition, b.constant(1, i1)))
+    elif not (is_constant(yes, 1) and is_constant(no, 0)):
+        return None
+    return convert(b, condition, yes.type, unsigned=True)

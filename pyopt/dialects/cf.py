@@ -1,0 +1,149 @@
+"""The cf dialect: branches between blocks, and assertions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+
+from pyopt.dialects import arith
+from pyopt.ir import (
+    Block,
+    Builder,
+    DenseElements,
+    IntegerType,
+    Operand,
+    Operands,
+    Operation,
+    Property,
+    Successor,
+    Successors,
+    Value,
+    VectorType,
+    as_int,
+)
+from pyopt.ir.codecs import I32_ARRAY, STRING, attribute
+from pyopt.ir.constraints import BOOL, INTEGER
+from pyopt.rewrite import CANONICAL, Outcome
+
+Edge = tuple[Block, Sequence[Value]]  # where a branch goes, and what it passes
+
+
+class Assert(Operation, name="cf.assert"):
+    arg = Operand(BOOL)
+    msg = Property(STRING)
+
+
+class Jump(Operation):
+    is_terminator = is_pure = True
+
+    @property
+    def edges(self) -> list[Edge]:
+        return list(zip(self.successors, self.successor_operands(), strict=True))
+
+
+class Branch(Jump, name="cf.br"):
+    dest_operands = Operands()
+    dest = Successor()
+
+    def successor_operands(self) -> Sequence[Sequence[Value]]:
+        return [self.dest_operands]
+
+
+class CondBranch(Jump, name="cf.cond_br"):
+    condition = Operand(BOOL)
+    true_dest_operands = Operands()
+    false_dest_operands = Operands()
+    true_dest = Successor()
+    false_dest = Successor()
+    branch_weights = Property(I32_ARRAY, default=None)
+
+    def successor_operands(self) -> Sequence[Sequence[Value]]:
+        return [self.true_dest_operands, self.false_dest_operands]
+
+    def verify(self) -> None:
+        if weights := self.branch_weights:
+            self.require(len(weights) == 2, "expects one branch weight for each successor")
+            self.require(any(weights), "branch weights cannot all be zero")
+
+
+class Switch(Jump, name="cf.switch"):
+    """Make one with `switch`."""
+
+    flag = Operand(INTEGER)
+    default_operands = Operands()
+    case_operands = Operands()
+    case_values = Property(attribute(DenseElements, "dense integers"), default=None)
+    case_operand_segments = Property(I32_ARRAY)
+    default_destination = Successor()
+    case_destinations = Successors()
+
+    @property
+    def cases(self) -> list[int]:
+        """The flag's value for each of `case_destinations`."""
+        dense = self.case_values
+        return [] if dense is None else dense.values * (dense.type.size if dense.is_splat else 1)
+
+    def successor_operands(self) -> Sequence[Sequence[Value]]:
+        values = iter(self.case_operands)
+        return [self.default_operands, *(list(islice(values, max(size, 0))) for size in self.case_operand_segments)]
+
+    def verify(self) -> None:
+        sizes, dense = self.case_operand_segments, self.case_values
+        fits = sum(sizes) == len(self.case_operands) and min(sizes, default=0) >= 0
+        self.require(fits, "has 'case_operand_segments' that do not match its operands")
+        self.require(not dense or dense.type.element is self.flag.type, "case values must have the type of the flag")
+        self.require((dense.type.size if dense else 0) == len(sizes), "needs one case value for each case destination")
+
+
+def switch(flag: Value[IntegerType], default: Edge, cases: Sequence[tuple[int, Edge]]) -> Switch:
+    """An op that is not inserted yet."""
+    numbers, edges = [number for number, _ in cases], [edge for _, edge in cases]
+    return Switch(
+        flag,
+        default[1],
+        [value for _, values in edges for value in values],
+        default_destination=default[0],
+        case_destinations=[block for block, _ in edges],
+        case_values=DenseElements.of(VectorType((len(cases),), flag.type), numbers) if cases else None,
+        case_operand_segments=[len(values) for _, values in edges],
+    )
+
+
+def _branch(b: Builder, edge: Edge) -> Branch:
+    return b.insert(Branch(edge[1], dest=edge[0]))
+
+
+@CANONICAL.on(Assert)
+def drop_true_assertion(op: Assert, b: Builder) -> Outcome:
+    """assert true  →  nothing"""
+    return [] if as_int(op.arg) else None
+
+
+@CANONICAL.on(CondBranch)
+def decide_branch(op: CondBranch, b: Builder) -> Outcome:
+    """cond_br true, ^a, ^b  →  br ^a"""
+    return None if (known := as_int(op.condition)) is None else _branch(b, op.edges[not known])
+
+
+@CANONICAL.on(CondBranch)
+def merge_edges(op: CondBranch, b: Builder) -> Outcome:
+    """cond_br c, ^a(x), ^a(y)  →  br ^a(select c, x, y)"""
+    if op.true_dest is not op.false_dest:
+        return None
+    pairs = zip(op.true_dest_operands, op.false_dest_operands, strict=True)
+    return _branch(b, (op.true_dest, [b(arith.Select(op.condition, x, y)) for x, y in pairs]))
+
+
+@CANONICAL.on(Switch)
+def prune_cases(op: Switch, b: Builder) -> Outcome:
+    """switch on a constant  →  br,  and a case that does as the default does  →  nothing"""
+    default, *edges = op.edges
+    cases: dict[int, Edge] = {}
+    for number, edge in zip(op.cases, edges, strict=True):
+        cases.setdefault(number, edge)
+    if (known := as_int(op.flag)) is not None:
+        return _branch(b, cases.get(known, default))
+    kept = [(number, edge) for number, edge in cases.items() if edge != default]
+    if not kept:
+        return _branch(b, default)
+    return b.insert(switch(op.flag, default, kept)) if len(kept) < len(edges) else None

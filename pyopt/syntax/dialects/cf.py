@@ -1,0 +1,74 @@
+"""The forms in cf.lark. Edges are read and printed here for the llvm dialect's branches too."""
+
+from __future__ import annotations
+
+from pyopt.dialects import cf
+from pyopt.ir import Operation, Type, i1
+from pyopt.ir.attributes import quote, to_bits
+from pyopt.ir.constraints import INTEGER
+from pyopt.syntax.forms import Kind, prints, reads
+from pyopt.syntax.printer import INDENT, Printer
+from pyopt.syntax.reader import Reader
+from pyopt.syntax.tree import Name, TypedValues
+
+EdgeNode = tuple[Name, TypedValues | None]
+
+
+def read_edge(r: Reader, edge: EdgeNode) -> cf.Edge:
+    return r.successor(edge[0]), r.typed(edge[1])
+
+
+def print_edge(p: Printer, edge: cf.Edge) -> str:
+    """`^bb1(%a : i32)`"""
+    block, values = edge
+    return f"{p[block]}({p.typed(values)})" if values else p[block]
+
+
+@reads("cf_assert_form", cf.Assert)
+def read_assert(r: Reader, kind: Kind, condition: Name, message: str) -> Operation:
+    return kind(r.value(condition, i1), msg=message)
+
+
+@prints(cf.Assert)
+def print_assert(p: Printer, op: cf.Assert) -> str:
+    return f" {p[op.arg]}, {quote(op.msg)}{p.attrs(op, 'msg')}"
+
+
+@reads("cf_branch_form", cf.Branch)
+def read_branch(r: Reader, kind: Kind, edge: EdgeNode) -> Operation:
+    block, values = read_edge(r, edge)
+    return kind(values, dest=block)
+
+
+@prints(cf.Branch)
+def print_branch(p: Printer, op: cf.Branch) -> str:
+    return f" {print_edge(p, op.edges[0])}{p.attrs(op)}"
+
+
+@reads("cf_cond_branch_form", cf.CondBranch)
+def read_cond_branch(r: Reader, kind: Kind, condition: Name, weights: list[int] | None, *edges: EdgeNode) -> Operation:
+    (yes, yes_values), (no, no_values) = (read_edge(r, edge) for edge in edges)
+    return kind(r.value(condition, i1), yes_values, no_values, true_dest=yes, false_dest=no, branch_weights=weights)
+
+
+@prints(cf.CondBranch)
+def print_cond_branch(p: Printer, op: cf.CondBranch) -> str:
+    weights = "" if op.branch_weights is None else f" weights([{p.list(op.branch_weights)}])"
+    edges = ", ".join(print_edge(p, edge) for edge in op.edges)
+    return f" {p[op.condition]}{weights}, {edges}{p.attrs(op, 'branch_weights')}"
+
+
+@reads("cf_switch_form", cf.Switch)
+def read_switch(
+    r: Reader, kind: Kind, name: Name, type: Type, default: EdgeNode, cases: list[tuple[int, EdgeNode]]
+) -> Operation:
+    flag = r.value(name, r.expect(type, INTEGER))
+    return cf.switch(flag, read_edge(r, default), [(number, read_edge(r, edge)) for number, edge in cases])
+
+
+@prints(cf.Switch)
+def print_switch(p: Printer, op: cf.Switch) -> str:
+    labels = ["default", *(to_bits(number, op.flag.type) for number in op.cases)]
+    lines = [f"{p.newline()}{INDENT}{label}: {print_edge(p, e)}" for label, e in zip(labels, op.edges, strict=True)]
+    cases = ",".join(lines) + (p.newline() if op.cases else "")
+    return f" {p.typed([op.flag])}, [{cases}]{p.attrs(op, 'case_values', 'case_operand_segments')}"
