@@ -1,0 +1,59 @@
+"""Loads and stores whose indices are the results of a map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects.affine.arithmetic import SingleMap
+from pyopt.ir import Effect, Operand, Operands, Result, Type, element_of
+from pyopt.ir.constraints import INDEX, MEMREF, VECTOR
+
+NONEMPTY_VECTOR = VECTOR.where("a vector of rank 1 or more", lambda t: t.rank > 0)
+
+
+class Access(SingleMap):
+    memref: Operand
+    is_vector = False  # moves a vector of neighbouring elements, rather than one element
+
+    @property
+    def moved_type(self) -> Type:
+        return (self.results or self.operands)[0].type
+
+    def verify(self) -> None:
+        super().verify()
+        buffer = self.memref.type
+        if len(self.map.results) != buffer.rank:
+            raise self.error(f"has {len(self.map.results)} subscripts for a memref of rank {buffer.rank}")
+        if (element := element_of(self.moved_type) if self.is_vector else self.moved_type) is not buffer.element:
+            raise self.error(f"moves elements of type '{element}', but the memref holds '{buffer.element}'")
+
+
+class Read(Access):
+    memref = Operand(MEMREF, Effect.READ)
+    map_operands = Operands(INDEX)
+    result = Result()
+
+
+class Write(Access):
+    value = Operand()
+    memref = Operand(MEMREF, Effect.WRITE)
+    map_operands = Operands(INDEX)
+
+
+class Load(Read, name="affine.load"):
+    def infer_types(self) -> Sequence[Type]:
+        return [self.memref.type.element]
+
+
+class Store(Write, name="affine.store"):
+    pass
+
+
+class VectorLoad(Read, name="affine.vector_load"):
+    is_vector = True
+    result = Result(NONEMPTY_VECTOR)
+
+
+class VectorStore(Write, name="affine.vector_store"):
+    is_vector = True
+    value = Operand(NONEMPTY_VECTOR)

@@ -1,0 +1,196 @@
+"""Ops that compute indices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import ClassVar
+
+from pyopt.dialects.affine.roles import Binding, Mapped, Role, Roles
+from pyopt.ir import (
+    AffineMap,
+    Flag,
+    Folded,
+    Index,
+    Operand,
+    Operands,
+    Operation,
+    Property,
+    Result,
+    Results,
+    Type,
+    Value,
+    as_int,
+    index,
+    join_indices,
+    scalar,
+)
+from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol
+from pyopt.ir.attributes import to_signed
+from pyopt.ir.codecs import EXTENTS, attribute
+from pyopt.ir.constraints import INDEX
+
+MAP = attribute(AffineMap, "an affine map")
+
+
+def may_divide_badly(exprs: Iterable[Expr]) -> bool:
+    """Whether some divisor is not known to be positive."""
+    divisors = (e.rhs for expr in exprs for e in expr.walk() if isinstance(e, Binary) and e.kind not in "+*")
+    return any(not isinstance(divisor, Constant) or divisor.value <= 0 for divisor in divisors)
+
+
+def known_results(map: AffineMap, operands: Sequence[Value]) -> list[int] | None:
+    """The results of the map, if its operands are constants and they are defined."""
+    numbers = [number for number in (as_int(operand) for operand in operands) if number is not None]
+    if len(numbers) < len(operands):
+        return None
+    try:
+        results = [result.substitute(numbers, numbers[map.num_dims :]) for result in map.results]
+    except ZeroDivisionError:
+        return None
+    known = [result.value for result in results if isinstance(result, Constant)]
+    return known if len(known) == len(results) else None
+
+
+class SingleMap(Mapped):
+    """An op with one map, whose operands are its last ones."""
+
+    map = Property(MAP)
+    map_operands: Operands  # each member declares it after its other operands
+
+    def bindings(self) -> list[Binding]:
+        return [(self.map, self.map_operands)]
+
+    def rebind(self, bindings: Sequence[Binding]) -> None:
+        ((map, self.map_operands),) = bindings
+        assert isinstance(map, AffineMap)
+        self.map = map
+
+    def can_trap(self) -> bool:
+        return may_divide_badly(self.map.results)
+
+
+class Computation(SingleMap):
+    """An index that is `pick` of the results of a map."""
+
+    is_pure = True
+    pick: ClassVar[Callable[[Iterable[int]], int]] = min
+    map_operands = Operands(INDEX)
+    result = Result(INDEX)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [index]
+
+    def fold(self) -> Folded:
+        match self.map.results:
+            case [Dim(position)]:
+                return self.operands[position]
+            case [Symbol(position)]:
+                return self.operands[self.map.num_dims + position]
+        known = known_results(self.map, self.operands)
+        return scalar(type(self).pick(known), index) if known else None
+
+
+class Apply(Computation, name="affine.apply"):
+    def misuse(self, roles: Roles) -> str | None:
+        """Values that are neither dimensions nor symbols are welcome anywhere."""
+        is_misused = any(roles[operand] is Role.DIMENSION for operand in self.operands[self.map.num_dims :])
+        return "dimensional operand cannot be used as a symbol" if is_misused else None
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(len(self.map.results) == 1, "mapping must produce one value")
+
+
+class Extremum(Computation):
+    def misuse(self, roles: Roles) -> str | None:
+        return None
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(self.map.results, "expects a map with at least one result")
+
+
+class Min(Extremum, name="affine.min"):
+    pick = min
+
+
+class Max(Extremum, name="affine.max"):
+    pick = max
+
+
+class MixedRadix(Operation):
+    """Converts between one index and its digits. The outermost digit's radix may be left out, and is only a hint."""
+
+    is_pure = True
+    static_basis = Property(EXTENTS)
+    dynamic_basis: Operands
+    multi_index: Operands | Results
+
+    @property
+    def basis(self) -> list[Index]:
+        return join_indices(self.static_basis, self.dynamic_basis)
+
+    @property
+    def inner_basis(self) -> list[Index]:
+        """The radix of each digit but the outermost."""
+        return self.basis[len(self.static_basis) + 1 - len(self.multi_index) :]
+
+    def verify(self) -> None:
+        fits = len(self.multi_index) - len(self.static_basis) in (0, 1)
+        self.require(fits, "needs a basis element for each index, except possibly the first")
+        matches = self.static_basis.count(None) == len(self.dynamic_basis)
+        self.require(matches, "expects one operand for each dynamic basis element")
+
+
+class DelinearizeIndex(MixedRadix, name="affine.delinearize_index"):
+    linear_index = Operand(INDEX)
+    dynamic_basis = Operands(INDEX)
+    multi_index = Results(INDEX)
+
+    def can_trap(self) -> bool:
+        return bool(self.dynamic_basis)
+
+    def verify(self) -> None:
+        super().verify()
+        is_positive = all(radix is None or radix > 0 for radix in self.static_basis)
+        self.require(is_positive, "no basis element may be statically non-positive")
+
+    def fold(self) -> Folded:
+        if len(self.results) == 1:
+            return self.linear_index
+        source = self.linear_index.owner
+        if isinstance(source, LinearizeIndex) and source.disjoint and len(source.multi_index) == len(self.results):
+            return source.multi_index if source.inner_basis == self.inner_basis else None
+        if (rest := as_int(self.linear_index)) is None or not self.results:
+            return None
+        digits = []
+        for radix in map(as_int, self.inner_basis[::-1]):
+            if radix is None or radix <= 0:
+                return None
+            rest, digit = divmod(rest, radix)
+            digits.append(digit)
+        return [scalar(digit, index) for digit in (rest, *digits[::-1])]
+
+
+class LinearizeIndex(MixedRadix, name="affine.linearize_index"):
+    multi_index = Operands(INDEX)
+    dynamic_basis = Operands(INDEX)
+    disjoint = Flag()  # promises that each digit is below its radix
+    result = Result(INDEX)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [index]
+
+    def fold(self) -> Folded:
+        digits = self.multi_index
+        if len(digits) <= 1:
+            return digits[0] if digits else scalar(0, index)
+        source = digits[0].owner
+        if isinstance(source, DelinearizeIndex) and source.results == digits:
+            return source.linear_index if source.inner_basis == self.inner_basis else None
+        total = 0
+        for digit, radix in zip(map(as_int, digits), map(as_int, [0, *self.inner_basis]), strict=True):
+            if digit is None or radix is None:
+                return None
+            total = to_signed(total * radix + digit, index.width)
+        return scalar(total, index)

@@ -1,0 +1,171 @@
+"""Loops whose bounds are affine maps, and branches whose conditions are integer sets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+from pyopt.dialects import scf
+from pyopt.dialects.affine.arithmetic import MAP, known_results, may_divide_badly
+from pyopt.dialects.affine.roles import Binding, Mapped
+from pyopt.dialects.scf.loops import count_trips
+from pyopt.ir import (
+    AffineMap,
+    Body,
+    DenseElements,
+    FloatType,
+    IntegerSet,
+    IntegerType,
+    Operands,
+    Operation,
+    Property,
+    TensorType,
+    Type,
+    Value,
+    i32,
+    index,
+    types_of,
+)
+from pyopt.ir.affine import Constant
+from pyopt.ir.codecs import I64, array_of, attribute, converted, integer, numbered_enum
+from pyopt.ir.constraints import INDEX
+
+REDUCTIONS = """addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu
+mulf muli ori xori""".split()  # noqa: SIM905
+GROUPS = converted(
+    attribute(DenseElements, ""),
+    "dense i32 elements",
+    lambda a: tuple(a.values * (a.type.size if a.is_splat else 1)) if a.type.element is i32 else None,
+    lambda sizes: DenseElements.of(TensorType((len(sizes),), i32), sizes),
+)
+
+
+class Yield(Operation, name="affine.yield"):
+    is_terminator = is_pure = True
+    parent_names = ("affine.for", "affine.if", "affine.parallel")
+    values = Operands()
+
+
+class For(Mapped, scf.CountedLoop, name="affine.for"):
+    """Runs from the greatest result of one map to just below the least result of the other."""
+
+    yield_kind = Yield
+    lower_bound_operands = Operands(INDEX)
+    upper_bound_operands = Operands(INDEX)
+    init_args = Operands()
+    lower_bound_map = Property(MAP, key="lowerBoundMap")
+    upper_bound_map = Property(MAP, key="upperBoundMap")
+    step = Property(integer(index))
+
+    def bindings(self) -> list[Binding]:
+        return [(self.lower_bound_map, self.lower_bound_operands), (self.upper_bound_map, self.upper_bound_operands)]
+
+    def rebind(self, bindings: Sequence[Binding]) -> None:
+        (lower, self.lower_bound_operands), (upper, self.upper_bound_operands) = bindings
+        assert isinstance(lower, AffineMap) and isinstance(upper, AffineMap)
+        self.lower_bound_map, self.upper_bound_map = lower, upper
+
+    @property
+    def known_bounds(self) -> tuple[int | None, int | None]:
+        lowers = known_results(self.lower_bound_map, self.lower_bound_operands)
+        uppers = known_results(self.upper_bound_map, self.upper_bound_operands)
+        return max(lowers) if lowers else None, min(uppers) if uppers else None
+
+    def trip_count(self) -> int | None:
+        return count_trips(*self.known_bounds, self.step)
+
+    def can_trap(self) -> bool:
+        return may_divide_badly(self.lower_bound_map.results + self.upper_bound_map.results)
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(self.induction_variable.type is index, "expects an induction variable of type index")
+        self.require(self.lower_bound_map.results and self.upper_bound_map.results, "needs a result in each bound")
+        self.require(self.step >= 0, "expects a positive step")
+
+
+class If(Mapped, scf.Conditional, name="affine.if"):
+    yield_kind = Yield
+    condition = Property(attribute(IntegerSet, "an integer set"))
+    map_operands = Operands(INDEX)
+
+    def bindings(self) -> list[Binding]:
+        return [(self.condition, self.map_operands)]
+
+    def rebind(self, bindings: Sequence[Binding]) -> None:
+        ((condition, self.map_operands),) = bindings
+        assert isinstance(condition, IntegerSet)
+        self.condition = condition
+
+    def known_choice(self) -> int | None:
+        constraints = self.condition.constraints
+        holds = [e.value == 0 if equal else e.value >= 0 for e, equal in constraints if isinstance(e, Constant)]
+        return 1 if not all(holds) else 0 if len(holds) == len(constraints) else None
+
+    def can_trap(self) -> bool:
+        return may_divide_badly(expr for expr, _ in self.condition.constraints)
+
+
+class Parallel(Mapped, scf.Loop, name="affine.parallel"):
+    """The results of each bounds map fall into groups, one for each variable, of which the max or min counts."""
+
+    reductions = Property(array_of(numbered_enum(REDUCTIONS)))
+    lower_bounds_map = Property(MAP, key="lowerBoundsMap")
+    lower_bounds_groups = Property(GROUPS, key="lowerBoundsGroups")
+    upper_bounds_map = Property(MAP, key="upperBoundsMap")
+    upper_bounds_groups = Property(GROUPS, key="upperBoundsGroups")
+    steps = Property(array_of(I64))
+    map_operands = Operands(INDEX)
+    body = Body()
+
+    def bindings(self) -> list[Binding]:
+        split = self.lower_bounds_map.num_inputs
+        return [(self.lower_bounds_map, self.operands[:split]), (self.upper_bounds_map, self.operands[split:])]
+
+    def rebind(self, bindings: Sequence[Binding]) -> None:
+        (lower, lower_operands), (upper, upper_operands) = bindings
+        assert isinstance(lower, AffineMap) and isinstance(upper, AffineMap)
+        self.lower_bounds_map, self.upper_bounds_map = lower, upper
+        self.map_operands = lower_operands + upper_operands
+
+    @property
+    def lower_bounds(self) -> list[tuple[AffineMap, list[Value]]]:
+        """For each variable, a map and its operands."""
+        return [(map, self.bindings()[0][1]) for map in _split(self.lower_bounds_map, self.lower_bounds_groups)]
+
+    @property
+    def upper_bounds(self) -> list[tuple[AffineMap, list[Value]]]:
+        return [(map, self.bindings()[1][1]) for map in _split(self.upper_bounds_map, self.upper_bounds_groups)]
+
+    def can_trap(self) -> bool:
+        return may_divide_badly(self.lower_bounds_map.results + self.upper_bounds_map.results)
+
+    def verify(self) -> None:
+        super().verify()
+        rank = len(self.steps)
+        self.require(types_of(self.body.arguments) == (index,) * rank, "expects an index variable for each step")
+        for map, groups in (
+            (self.lower_bounds_map, self.lower_bounds_groups),
+            (self.upper_bounds_map, self.upper_bounds_groups),
+        ):
+            self.require(len(groups) == rank, "expects a lower and an upper bound for each step")
+            self.require(all(size > 0 for size in groups), "expects at least one result in each bound")
+            self.require(sum(groups) == len(map.results), "has groups that do not cover the results of their map")
+        self.require(len(self.reductions) == len(self.outputs), "needs one reduction for each result")
+        for reduction, result in zip(self.reductions, self.outputs, strict=True):
+            if not _can_reduce(reduction, result.type):
+                raise self.error(f"cannot reduce values of type '{result.type}' with \"{reduction}\"")
+        yielded = scf.terminator_of(self, self.body, Yield).values
+        scf.require_types(self, "yielded values", yielded, "results", self.outputs)
+
+
+def _split(map: AffineMap, groups: Sequence[int]) -> list[AffineMap]:
+    return [map.replace(results=map.results[start:end]) for start, end in pairwise([0, *accumulate(groups)])]
+
+
+def _can_reduce(reduction: str, type: Type) -> bool:
+    if reduction == "assign":
+        return True
+    if reduction.endswith("f"):
+        return isinstance(type, FloatType)
+    return isinstance(type, IntegerType) and reduction[-1] in ("i", type.sign)

@@ -1,0 +1,128 @@
+"""Which values may be the operands of which affine maps.
+
+A *symbol* is fixed for a whole nest of loops. A *dimension* may also depend, affinely, on the variables of affine loops.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+from weakref import WeakKeyDictionary
+
+from pyopt.ir import AffineMap, Block, Index, IntegerSet, Operation, Symbols, Value, as_int, index, join_indices
+
+Binding = tuple[AffineMap | IntegerSet, list[Value]]  # with its dimensions followed by its symbols
+
+# By name, because the dialects of these ops are built on this one.
+DIM_OPS = ("memref.dim", "tensor.dim")
+AFFINE_OF_OPERANDS = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
+
+
+class Role(IntEnum):
+    """The most that a value may be: each symbol is a valid dimension too."""
+
+    NEITHER, DIMENSION, SYMBOL = range(3)
+
+
+class Roles(dict[Value, Role]):
+    """The role of each value, worked out when first asked for. It holds until the IR changes."""
+
+    def __missing__(self, value: Value) -> Role:
+        pending, entered = [value], set()
+        while pending:
+            inputs, decide = _derivation(pending[-1])
+            if pending[-1] not in entered:
+                entered.add(pending[-1])
+                pending += [input for input in inputs if input not in self and input not in entered]
+            else:
+                self[pending.pop()] = decide(min((self.get(i, Role.NEITHER) for i in inputs), default=Role.SYMBOL))
+        return self[value]
+
+    def first_misuse(self, bindings: Iterable[Binding]) -> str | None:
+        """What is wrong with the first operand that is not what its place asks for."""
+        for map, operands in bindings:
+            for position, operand in enumerate(operands):
+                needed = Role.DIMENSION if position < map.num_dims else Role.SYMBOL
+                if self[operand] < needed:
+                    return f"operand cannot be used as a {needed.name.lower()}"
+        return None
+
+
+def is_top_level(value: Value) -> bool:
+    """Whether it is defined directly in a function."""
+    holder = value.block.parent_op
+    return holder is None or holder.is_isolated
+
+
+def _derivation(value: Value) -> tuple[Sequence[Value], Callable[[Role], Role]]:
+    """The values that its role depends on, and how it follows from the least of their roles."""
+    owner = value.owner
+    if value.type is not index:
+        return _fixed(Role.NEITHER)
+    if is_top_level(value):
+        return _fixed(Role.SYMBOL)
+    if isinstance(owner, Block):
+        loop = getattr(owner.parent_op, "name", "")
+        is_variable = loop == "affine.parallel" or (loop == "affine.for" and value is owner.arguments[0])
+        return _fixed(Role.DIMENSION if is_variable else Role.NEITHER)
+    if owner.name in AFFINE_OF_OPERANDS:
+        return owner.operands, lambda least: least
+    if owner.name in DIM_OPS:
+        size = 0 if is_top_level(owner.operands[0]) else _declared_size(owner.operands[0], as_int(owner.operands[1]))
+        if size is None:
+            return _fixed(Role.NEITHER)
+        return [size] if isinstance(size, Value) else [], _symbol_or_nothing
+    if owner.all_effects() or (owner.can_trap() and owner.dialect != "affine"):
+        return _fixed(Role.NEITHER)
+    return owner.operands, _symbol_or_nothing
+
+
+def _fixed(role: Role) -> tuple[Sequence[Value], Callable[[Role], Role]]:
+    return (), lambda _: role
+
+
+def _symbol_or_nothing(least: Role) -> Role:
+    return least if least is Role.SYMBOL else Role.NEITHER
+
+
+def _declared_size(buffer: Value, dim: int | None) -> Index | None:
+    """The size that the op which made a buffer gave to one of its dimensions."""
+    maker = buffer.owner
+    while isinstance(maker, Operation) and maker.name == "memref.cast" and hasattr(maker.operands[0].type, "shape"):
+        maker = maker.operands[0].owner
+    if not isinstance(maker, Operation) or maker.name not in ("memref.alloc", "memref.view", "memref.subview"):
+        return None
+    shape = maker.result.type.shape
+    given = maker.operand_fields[0 if maker.name == "memref.alloc" else 2].values(maker)
+    if dim is None or not 0 <= dim < len(shape) or len(given) < shape.count(None):
+        return None
+    return join_indices(shape, given)[dim]
+
+
+class Mapped(Operation):
+    """An op that applies affine maps or sets to its operands."""
+
+    def bindings(self) -> list[Binding]:
+        raise NotImplementedError
+
+    def rebind(self, bindings: Sequence[Binding]) -> None:
+        """The inverse of `bindings`."""
+        raise NotImplementedError
+
+    def misuse(self, roles: Roles) -> str | None:
+        """What is wrong with the roles of its operands, if anything."""
+        return roles.first_misuse(self.bindings())
+
+    def verify(self) -> None:
+        super().verify()
+        for map, operands in self.bindings():
+            if len(operands) != (wanted := map.num_dims + map.num_symbols):
+                raise self.error(f"has {len(operands)} operands for {map}, which takes {wanted}")
+
+    def verify_symbols(self, symbols: Symbols) -> None:
+        if problem := self.misuse(_ROLES_BY_RUN.setdefault(symbols, Roles())):
+            raise self.error(problem)
+
+
+# The ops in one run of the verifier share what they find out, which keeps long chains of indices linear.
+_ROLES_BY_RUN: WeakKeyDictionary[Symbols, Roles] = WeakKeyDictionary()

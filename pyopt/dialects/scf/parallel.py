@@ -1,0 +1,211 @@
+"""Loops whose iterations may run in any order, or all at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects.scf.loops import RangeLoop
+from pyopt.dialects.scf.yields import require_types, terminator_of
+from pyopt.ir import (
+    Block,
+    Body,
+    Builder,
+    DialectAttr,
+    Index,
+    Operand,
+    Operands,
+    Operation,
+    Property,
+    Regions,
+    Type,
+    Value,
+    as_int,
+    index,
+    join_indices,
+    split_indices,
+    types_of,
+)
+from pyopt.ir.codecs import EXTENTS, array_of, attribute, converted, dialect_attribute, enum
+from pyopt.ir.constraints import INDEX, TENSOR
+
+# A mapping gives each variable of an scf.forall to one dimension of a GPU's processors, as in #gpu.block<x>.
+PROCESSORS = ("gpu.block", "gpu.warpgroup", "gpu.warp", "gpu.thread", "gpu.lane")
+PROCESSOR_DIMENSIONS = ("x", "y", "z", *(f"linear_dim_{n}" for n in range(10)))
+PROCESSOR_MASK, MEMORY_SPACE = "gpu.mask", "gpu.memory_space"
+for processor in PROCESSORS:
+    enum(processor, PROCESSOR_DIMENSIONS)
+enum(MEMORY_SPACE, ("global", "workgroup", "private"))
+dialect_attribute(PROCESSOR_MASK, str.strip)
+MAPPING = array_of(
+    converted(
+        attribute(DialectAttr, ""),
+        "a device mapping such as #gpu.thread<x>",
+        lambda a: a if a.name in (*PROCESSORS, PROCESSOR_MASK, MEMORY_SPACE) else None,
+        lambda a: a,
+    )
+)
+
+
+class Forall(RangeLoop, name="scf.forall"):
+    """Each iteration puts its own slices into the shared tensors, which then become the results."""
+
+    dynamic_lower_bound = Operands(INDEX)
+    dynamic_upper_bound = Operands(INDEX)
+    dynamic_step = Operands(INDEX)
+    shared_outs = Operands(TENSOR)
+    static_lower_bound = Property(EXTENTS, key="staticLowerBound")
+    static_upper_bound = Property(EXTENTS, key="staticUpperBound")
+    static_step = Property(EXTENTS, key="staticStep")
+    mapping = Property(MAPPING, default=None)
+
+    @property
+    def lower_bounds(self) -> list[Index]:
+        return join_indices(self.static_lower_bound, self.dynamic_lower_bound)
+
+    @property
+    def upper_bounds(self) -> list[Index]:
+        return join_indices(self.static_upper_bound, self.dynamic_upper_bound)
+
+    @property
+    def step_sizes(self) -> list[Index]:
+        return join_indices(self.static_step, self.dynamic_step)
+
+    @property
+    def ranges(self) -> list[tuple[Index, Index, Index]]:
+        return list(zip(self.lower_bounds, self.upper_bounds, self.step_sizes, strict=True))
+
+    def set_ranges(self, lowers: Sequence[Index], uppers: Sequence[Index], steps: Sequence[Index]) -> None:
+        self.static_lower_bound, self.dynamic_lower_bound = split_indices(lowers)
+        self.static_upper_bound, self.dynamic_upper_bound = split_indices(uppers)
+        self.static_step, self.dynamic_step = split_indices(steps)
+
+    @property
+    def is_normalized(self) -> bool:
+        return all(as_int(lower) == 0 and as_int(step) == 1 for lower, _, step in self.ranges)
+
+    @property
+    def shared_args(self) -> list[Value]:
+        return self.body.arguments[len(self.static_step) :]
+
+    @property
+    def in_parallel(self) -> InParallel:
+        return terminator_of(self, self.body, InParallel)
+
+    def infer_types(self) -> Sequence[Type]:
+        return types_of(self.shared_outs)
+
+    def verify(self) -> None:
+        rank = len(self.static_step)
+        for static, dynamic in (
+            (self.static_lower_bound, self.dynamic_lower_bound),
+            (self.static_upper_bound, self.dynamic_upper_bound),
+            (self.static_step, self.dynamic_step),
+        ):
+            self.require(len(static) == rank, "expects the same number of lower bounds, upper bounds and steps")
+            self.require(static.count(None) == len(dynamic), "expects one operand for each dynamic bound or step")
+        _check_variables(self, self.body.arguments[:rank], rank)
+        require_types(self, "shared outputs", self.shared_outs, "results", self.outputs)
+        require_types(self, "shared arguments", self.shared_args, "results", self.outputs)
+        for insertion in self.in_parallel.body:
+            if insertion.name != "tensor.parallel_insert_slice":
+                raise self.in_parallel.error(f"expects only tensor.parallel_insert_slice ops, found '{insertion.name}'")
+            insertion.require(insertion.operands[1] in self.shared_args, "may only insert into a shared output")
+        if self.mapping:
+            self._verify_mapping(self.mapping, rank)
+
+    def _verify_mapping(self, mapping: Sequence[DialectAttr], rank: int) -> None:
+        dimensions = [entry for entry in mapping if entry.name != PROCESSOR_MASK]
+        self.require(len(dimensions) == rank, "mapping attribute size must match op rank")
+        self.require(len(mapping) <= rank + 1, "supports at most one device masking attribute")
+        is_linear = all(str(entry.body).startswith("linear") for entry in dimensions)
+        self.require(len(mapping) == rank or is_linear, "supports a device masking attribute only on a linear mapping")
+
+
+def _check_variables(op: Operation, variables: Sequence[Value], rank: int) -> None:
+    if types_of(variables) != (index,) * rank:
+        raise op.error(f"expects {rank} induction variables of type index, one for each step")
+
+
+class InParallel(Operation, name="scf.forall.in_parallel"):
+    is_terminator = is_pure = True
+    needs_terminators = False
+    parent_names = ("scf.forall",)
+    body = Body()
+
+    def verify(self) -> None:
+        self.require(not self.body.arguments, "region should have no arguments")
+
+
+class Parallel(RangeLoop, name="scf.parallel"):
+    """Each iteration gives values to scf.reduce, which combines them with the initial ones into the results."""
+
+    lower_bounds = Operands(INDEX)
+    upper_bounds = Operands(INDEX)
+    step_sizes = Operands(INDEX)
+    init_vals = Operands()
+
+    @property
+    def ranges(self) -> list[tuple[Index, Index, Index]]:
+        return list(zip(self.lower_bounds, self.upper_bounds, self.step_sizes, strict=True))
+
+    @property
+    def reduce(self) -> Reduce:
+        return terminator_of(self, self.body, Reduce)
+
+    def infer_types(self) -> Sequence[Type]:
+        return types_of(self.init_vals)
+
+    def verify(self) -> None:
+        rank = len(self.step_sizes)
+        self.require(rank, "needs at least one lower bound, upper bound and step")
+        same_ranks = len(self.lower_bounds) == len(self.upper_bounds) == rank
+        self.require(same_ranks, "expects the same number of lower bounds, upper bounds and steps")
+        known_steps = [step for step in map(as_int, self.step_sizes) if step is not None]
+        self.require(all(step > 0 for step in known_steps), "constant step operand must be positive")
+        _check_variables(self, self.body.arguments, rank)
+        require_types(self, "initial values", self.init_vals, "results", self.outputs)
+        require_types(self, "reduced values", self.reduce.values, "results", self.outputs)
+
+
+class Reduce(Operation, name="scf.reduce"):
+    is_terminator = is_pure = True
+    parent_names = ("scf.parallel",)
+    values = Operands()
+    reductions = Regions()
+
+    def verify(self) -> None:
+        self.require(len(self.reductions) == len(self.values), "expects one region for each value")
+        for value, region in zip(self.values, self.reductions, strict=True):
+            self.require(len(region.blocks) == 1, "expects each reduction to have one block")
+            require_types(self, "reduction arguments", region.entry.arguments, "values to combine", [value, value])
+            combined = terminator_of(self, region.entry, ReduceReturn).operands
+            require_types(self, "a reduction result", combined, "a value to combine", [value])
+
+
+class ReduceReturn(Operation, name="scf.reduce.return"):
+    is_terminator = is_pure = True
+    parent_names = ("scf.reduce",)
+    value = Operand()
+
+
+def forall_loop(
+    b: Builder,
+    lowers: Sequence[Index],
+    uppers: Sequence[Index],
+    steps: Sequence[Index],
+    shared: Sequence[Value] = (),
+    mapping: Sequence[DialectAttr] | None = None,
+) -> Forall:
+    """Insert an scf.forall with an empty `in_parallel`. A mapping's entries are like DialectAttr("gpu.block", "x")."""
+    body = Block([index] * len(steps) + [*types_of(shared)])
+    body.insert(InParallel(body=Block()))
+    op = Forall(shared_outs=shared, mapping=mapping, body=body)
+    op.set_ranges(lowers, uppers, steps)
+    return b.insert(op)
+
+
+def parallel_loop(b: Builder, lowers: Sequence[Index], uppers: Sequence[Index], steps: Sequence[Index]) -> Parallel:
+    """Insert an scf.parallel that reduces nothing."""
+    body = Block([index] * len(steps))
+    body.insert(Reduce())
+    return b.insert(Parallel(b.indices(lowers), b.indices(uppers), b.indices(steps), body=body))
