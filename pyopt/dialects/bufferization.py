@@ -1,0 +1,130 @@
+"""The bufferization dialect: where tensors and buffers meet."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyopt.dialects.shaped_ops import Sized, check_element, could_match
+from pyopt.ir import (
+    Effect,
+    Flag,
+    Folded,
+    Operand,
+    Operands,
+    Operation,
+    OptionalOperand,
+    OptionalResult,
+    Property,
+    Result,
+    ShapedType,
+    TensorType,
+    Type,
+    UnrankedTensorType,
+    Value,
+    types_of,
+)
+from pyopt.ir.codecs import ATTRIBUTE
+from pyopt.ir.constraints import ANY_MEMREF, ANY_TENSOR, INDEX, TENSOR
+
+
+def tensor_type(buffer: Any) -> Type:
+    """The type of a tensor with the contents of such a memref."""
+    if isinstance(buffer, ShapedType):
+        return TensorType(buffer.shape, buffer.element)
+    return UnrankedTensorType(buffer.element)
+
+
+def _check_twins(op: Operation, tensor: Any, buffer: Any) -> None:
+    check_element(op, "tensor", tensor.element, buffer.element)
+    if getattr(tensor, "shape", None) != getattr(buffer, "shape", None):
+        raise op.error(f"requires the same shape for '{tensor}' and '{buffer}'")
+
+
+class AllocTensor(Sized, name="bufferization.alloc_tensor"):
+    """A tensor that will have a buffer of its own."""
+
+    dynamic_sizes = Operands(INDEX)
+    copy = OptionalOperand(ANY_TENSOR)
+    size_hint = OptionalOperand(INDEX)
+    memory_space = Property(ATTRIBUTE, default=None)
+    result = Result(TENSOR, Effect.ALLOCATE)
+
+    def verify(self) -> None:
+        if self.copy is None:
+            super().verify()
+        else:
+            self.require(not self.dynamic_sizes, "dynamic sizes not needed when copying a tensor")
+            self.require(self.copy.type is self.result.type, "expected that `copy` and return type match")
+
+
+class Clone(Operation, name="bufferization.clone"):
+    input = Operand(ANY_MEMREF, Effect.READ)
+    output = Result(ANY_MEMREF, Effect.ALLOCATE)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.input.type]
+
+
+class MaterializeInDestination(Operation, name="bufferization.materialize_in_destination"):
+    """Puts a tensor's contents in a buffer, or in the future buffer of another tensor."""
+
+    source = Operand(ANY_TENSOR)
+    dest = Operand(ANY_TENSOR | ANY_MEMREF)
+    restrict = Flag()
+    writable = Flag()
+    output = OptionalResult(ANY_TENSOR)
+
+    @property
+    def fills_buffer(self) -> bool:
+        return ANY_MEMREF.accepts(self.dest.type)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [] if self.fills_buffer else [self.dest.type]
+
+    def effects(self) -> list[tuple[Effect, Value | None]]:
+        return [(Effect.WRITE, self.dest)] if self.fills_buffer else []
+
+    def verify(self) -> None:
+        source, dest = self.source.type, self.dest.type
+        self.require(
+            list(types_of(self.results)) == self.infer_types(),
+            "has a result only for a tensor destination, of its type",
+        )
+        self.require(self.fills_buffer or not self.restrict, "'restrict' is valid only for memref destinations")
+        self.require(self.writable == self.fills_buffer, "'writable' must be given just for memref destinations")
+        check_element(self, "destination", dest.element, source.element)
+        both_or_neither_ranked = isinstance(source, ShapedType) == isinstance(dest, ShapedType)
+        self.require(both_or_neither_ranked and could_match(source, dest), "source and destination shapes differ")
+
+
+class ToTensor(Operation, name="bufferization.to_tensor"):
+    """`restrict` promises that no other tensor is made of this buffer, and `writable` lets bufferization reuse it."""
+
+    buffer = Operand(ANY_MEMREF, Effect.READ)
+    restrict = Flag()
+    writable = Flag()
+    result = Result(ANY_TENSOR)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [tensor_type(self.buffer.type)]
+
+    def verify(self) -> None:
+        _check_twins(self, self.result.type, self.buffer.type)
+
+    def fold(self) -> Folded:
+        """Only right after the to_buffer, since any op between them might write to the buffer."""
+        inner = self.buffer.owner
+        if isinstance(inner, ToBuffer) and inner.next is self and inner.tensor.type is self.result.type:
+            return inner.tensor
+        return None
+
+
+class ToBuffer(Operation, name="bufferization.to_buffer"):
+    is_pure = True
+    tensor = Operand(ANY_TENSOR)
+    read_only = Flag()
+    result = Result(ANY_MEMREF)
+
+    def verify(self) -> None:
+        _check_twins(self, self.tensor.type, self.result.type)

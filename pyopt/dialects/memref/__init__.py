@@ -1,0 +1,34 @@
+"""The memref dialect: buffers, and views of them."""
+
+from pyopt.dialects.memref.layouts import any_strides, collapsed_type, expanded_type, subview_type, transposed_type
+from pyopt.dialects.memref.memory import (
+    Access,
+    Alloc,
+    Alloca,
+    AllocaScope,
+    AllocaScopeReturn,
+    Allocation,
+    Copy,
+    Dealloc,
+    GetGlobal,
+    Global,
+    Load,
+    Prefetch,
+    Store,
+)
+from pyopt.dialects.memref.views import (
+    AssumeAlignment,
+    Cast,
+    CollapseShape,
+    Dim,
+    ExpandShape,
+    ExtractAlignedPointerAsIndex,
+    ExtractStridedMetadata,
+    Rank,
+    ReinterpretCast,
+    Reshape,
+    SubView,
+    Transpose,
+    View,
+    ViewLike,
+)

@@ -1,0 +1,170 @@
+"""The memref ops that make, free, read and write buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects.builtin import Module
+from pyopt.dialects.func import Symbol
+from pyopt.dialects.shaped_ops import Sized, check_element, check_indices, could_match
+from pyopt.ir import (
+    AffineMap,
+    Body,
+    DenseElements,
+    Effect,
+    Flag,
+    MemRefType,
+    Operand,
+    Operands,
+    Operation,
+    Property,
+    Result,
+    Results,
+    Symbols,
+    Type,
+    UnitAttr,
+    types_of,
+)
+from pyopt.ir.codecs import ATTRIBUTE, BOOL, I32, I64, SYMBOL, attribute, converted
+from pyopt.ir.constraints import ANY_MEMREF, INDEX, MEMREF
+
+ALIGNMENT = converted(I64, "a power of two of type i64", lambda n: n if n > 0 and n.bit_count() == 1 else None, int)
+
+
+class Allocation(Sized):
+    dynamic_sizes = Operands(INDEX)
+    symbol_operands = Operands(INDEX)
+    alignment = Property(ALIGNMENT, default=None)
+    result = Result(MEMREF, Effect.ALLOCATE)
+
+    def verify(self) -> None:
+        super().verify()
+        layout = self.result.type.layout
+        if isinstance(layout, AffineMap):
+            count = layout.num_symbols
+        else:
+            count = (layout.offset, *layout.strides).count(None) if layout else 0
+        if count != len(self.symbol_operands):
+            raise self.error(f"expected {count} symbol operands for its layout, but got {len(self.symbol_operands)}")
+
+
+class Alloc(Allocation, name="memref.alloc"):
+    """On the heap, until a dealloc."""
+
+
+class Alloca(Allocation, name="memref.alloca"):
+    """On the stack, until the function or the alloca_scope ends."""
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(not all(isinstance(op, Module) for op in self.ancestors()), "must stand in a function or a scope")
+
+
+class Dealloc(Operation, name="memref.dealloc"):
+    memref = Operand(ANY_MEMREF, Effect.FREE)
+
+
+class AllocaScope(Operation, name="memref.alloca_scope"):
+    is_pure = True
+    outputs = Results()
+    body = Body()
+
+    def verify(self) -> None:
+        self.require(not self.body.arguments, "region should have no arguments")
+        self.require(isinstance(self.body.last, AllocaScopeReturn), "must end with 'memref.alloca_scope.return'")
+        if (given := types_of(self.body.terminator.operands)) != (wanted := types_of(self.outputs)):
+            raise self.error(f"returns {list(given)}, but has results {list(wanted)}")
+
+
+class AllocaScopeReturn(Operation, name="memref.alloca_scope.return"):
+    is_terminator = is_pure = True
+    parent_names = ("memref.alloca_scope",)
+    values = Operands()
+
+
+class Access(Operation):
+    """An op on one element of a buffer."""
+
+    memref: Operand[MemRefType]
+    indices: Operands
+
+    def verify(self) -> None:
+        check_indices(self, self.indices, self.memref.type)
+
+
+class Load(Access, name="memref.load"):
+    memref = Operand(MEMREF, Effect.READ)
+    indices = Operands(INDEX)
+    nontemporal = Property(BOOL, default=False)
+    alignment = Property(ALIGNMENT, default=None)
+    result = Result()
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.memref.type.element]
+
+    def verify(self) -> None:
+        super().verify()
+        check_element(self, "memref", self.memref.type.element, self.result.type)
+
+
+class Store(Access, name="memref.store"):
+    value = Operand()
+    memref = Operand(MEMREF, Effect.WRITE)
+    indices = Operands(INDEX)
+    nontemporal = Property(BOOL, default=False)
+    alignment = Property(ALIGNMENT, default=None)
+
+    def verify(self) -> None:
+        super().verify()
+        check_element(self, "memref", self.memref.type.element, self.value.type)
+
+
+class Prefetch(Access, name="memref.prefetch"):
+    memref = Operand(MEMREF, Effect.WRITE)  # so that it is not erased as a read that nobody uses
+    indices = Operands(INDEX)
+    is_write = Property(BOOL, key="isWrite")
+    locality_hint = Property(I32, key="localityHint")
+    is_data_cache = Property(BOOL, key="isDataCache")
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(0 <= self.locality_hint <= 3, "locality must be from 0 to 3")
+
+
+class Copy(Operation, name="memref.copy"):
+    source = Operand(ANY_MEMREF, Effect.READ)
+    target = Operand(ANY_MEMREF, Effect.WRITE)
+
+    def verify(self) -> None:
+        check_element(self, "target", self.target.type.element, self.source.type.element)
+        self.require(could_match(self.source.type, self.target.type), "requires the same shape for all operands")
+
+
+class Global(Symbol, name="memref.global"):
+    type = Property(attribute(MemRefType, "a ranked memref type"))
+    initial_value = Property(ATTRIBUTE, default=None)  # None if it is defined elsewhere; unit if uninitialized
+    constant = Flag()
+    alignment = Property(ALIGNMENT, default=None)
+
+    def verify(self) -> None:
+        super().verify()
+        value = self.initial_value
+        self.require(self.type.is_static, "type should be a statically shaped memref")
+        if isinstance(value, DenseElements):
+            check_element(self, "initial value", value.type.element, self.type.element)
+            self.require(value.type.shape == self.type.shape, "initial value must have the shape of the memref")
+        else:
+            self.require(value in (None, UnitAttr()), "initial value should be a unit or elements attribute")
+
+
+class GetGlobal(Operation, name="memref.get_global"):
+    is_pure = True
+    symbol = Property(SYMBOL, key="name")
+    result = Result(MEMREF)
+
+    def verify_symbols(self, symbols: Symbols) -> None:
+        found = symbols.lookup(self, self.symbol)
+        if not isinstance(found, Global):
+            raise self.error(f"'{self.symbol}' does not reference a valid global memref")
+        if found.type is not self.result.type:
+            raise self.error(f"has type '{self.result.type}', but @{self.symbol} has type '{found.type}'")

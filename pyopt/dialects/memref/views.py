@@ -1,0 +1,273 @@
+"""The memref ops that touch no element: they give another view of a buffer, or facts about one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyopt.dialects import shaped_ops
+from pyopt.dialects.memref.layouts import (
+    collapsed_type,
+    expanded_type,
+    has_identity_layout,
+    subview_type,
+    transposed_type,
+)
+from pyopt.dialects.shaped_ops import check_dynamic_count, check_element, dropped_units
+from pyopt.ir import (
+    AffineMap,
+    Effect,
+    Folded,
+    Index,
+    MemRefType,
+    Operand,
+    Operands,
+    Operation,
+    Property,
+    Result,
+    Results,
+    Shape,
+    Type,
+    Value,
+    i8,
+    index,
+    join_indices,
+    types_of,
+)
+from pyopt.ir.codecs import I32, attribute
+from pyopt.ir.constraints import ANY_MEMREF, INDEX, MEMREF, SIGNLESS
+from pyopt.ir.types import compatible_shapes
+
+STRIDED = MEMREF.where("a strided memref", lambda t: t.strided is not None)
+PLAIN = ANY_MEMREF.where("a memref with the identity layout", lambda t: _is_unranked(t) or has_identity_layout(t))
+
+
+def _is_unranked(type: Type) -> bool:
+    return not isinstance(type, MemRefType)
+
+
+def _refines(known: Shape, stated: Shape) -> bool:
+    """Whether every static number in `stated` is in `known` too."""
+    return all(number is None or number == fact for fact, number in zip(known, stated, strict=True))
+
+
+class Dim(shaped_ops.Dim, name="memref.dim"):
+    source = Operand(shaped_ops.with_dimensions(ANY_MEMREF))
+
+
+class Rank(shaped_ops.Rank, name="memref.rank"):
+    source = Operand(ANY_MEMREF)
+
+
+class ExtractAlignedPointerAsIndex(Operation, name="memref.extract_aligned_pointer_as_index"):
+    is_pure = True
+    source = Operand(ANY_MEMREF)
+    result = Result(INDEX)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [index]
+
+
+class ViewLike(Operation):
+    """An op whose first result aliases its first operand."""
+
+    is_pure = True
+
+    @property
+    def viewed(self) -> Value:
+        return self.operands[0]
+
+    def check_same_memory(self) -> None:
+        same = self.viewed.type.memory_space is self.results[0].type.memory_space
+        self.require(same, "source and result have different memory spaces")
+
+    def check_result(self, expected: Type) -> None:
+        if self.result.type is not expected:
+            raise self.error(f"expected result type '{expected}', but got '{self.result.type}'")
+
+
+class AssumeAlignment(ViewLike, name="memref.assume_alignment"):
+    memref = Operand(MEMREF)
+    alignment = Property(I32)
+    result = Result(MEMREF)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.memref.type]
+
+    def verify(self) -> None:
+        self.check_result(self.memref.type)
+        self.require(self.alignment > 0 and self.alignment.bit_count() == 1, "alignment must be a power of 2")
+
+    def fold(self) -> Folded:
+        inner = self.memref.owner
+        return self.memref if isinstance(inner, AssumeAlignment) and inner.alignment >= self.alignment else None
+
+
+class Cast(shaped_ops.Cast, ViewLike, name="memref.cast"):
+    source = Operand(ANY_MEMREF)
+    result = Result(ANY_MEMREF)
+
+    @classmethod
+    def connects(cls, a: Any, b: Any) -> bool:
+        if not super().connects(a, b) or a.memory_space is not b.memory_space:
+            return False
+        if _is_unranked(a) or _is_unranked(b):
+            return _is_unranked(a) != _is_unranked(b)
+        if a.layout is b.layout or None in (a.strided, b.strided):
+            return a.layout is b.layout
+        return compatible_shapes((a.strided.offset, *a.strided.strides), (b.strided.offset, *b.strided.strides))
+
+
+class SubView(shaped_ops.Slice, ViewLike, name="memref.subview"):
+    source = Operand(STRIDED)
+    offsets = Operands(INDEX)
+    sizes = Operands(INDEX)
+    strides = Operands(INDEX)
+    result = Result(STRIDED)
+
+    @property
+    def full_type(self) -> MemRefType:
+        """The result's type if it dropped no dimension."""
+        return subview_type(self.source.type, self.static_offsets, self.static_sizes, self.static_strides)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.full_type]
+
+    def find_dropped_dims(self) -> tuple[int, ...] | None:
+        """Strides tell which of several unit dimensions are gone."""
+        types: list[Any] = [self.full_type, self.result.type]
+        full, reduced = (list(zip(type.shape, type.strided.strides, strict=True)) for type in types)
+        return dropped_units(self.static_sizes, full, reduced) if len({t.strided.offset for t in types}) == 1 else None
+
+    def verify(self) -> None:
+        super().verify()
+        self.check_same_memory()
+        if self.find_dropped_dims() is None:
+            raise self.error(f"expected result type '{self.full_type}' or a rank-reduced version (mismatch of layout)")
+
+    def fold(self) -> Folded:
+        return self.source if self.is_everything else None
+
+
+class ReinterpretCast(shaped_ops.Strided, ViewLike, name="memref.reinterpret_cast"):
+    source = Operand(ANY_MEMREF)
+    offsets = Operands(INDEX)
+    sizes = Operands(INDEX)
+    strides = Operands(INDEX)
+    result = Result(STRIDED)
+
+    def verify(self) -> None:
+        type = self.result.type
+        assert type.strided is not None
+        self.check_lists(1, type.rank)
+        self.check_same_memory()
+        check_element(self, "result", type.element, self.source.type.element)
+        for what, given, stated in (
+            ("sizes", self.static_sizes, type.shape),
+            ("offset", self.static_offsets, (type.strided.offset,)),
+            ("strides", self.static_strides, type.strided.strides),
+        ):
+            if not _refines(given, stated):
+                raise self.error(f"result type '{type}' does not match its {what}")
+
+
+class View(ViewLike, name="memref.view"):
+    """Part of a buffer of bytes, as elements of any type."""
+
+    source = Operand(
+        MEMREF.where("a plain 1-D memref of i8", lambda t: t.rank == 1 and t.element is i8 and PLAIN.accepts(t))
+    )
+    byte_shift = Operand(INDEX)
+    sizes = Operands(INDEX)
+    result = Result(MEMREF.where(PLAIN.summary, PLAIN.accepts))
+
+    @property
+    def mixed_sizes(self) -> list[Index]:
+        return join_indices(self.result.type.shape, self.sizes)
+
+    def verify(self) -> None:
+        self.check_same_memory()
+        check_dynamic_count(self, "sizes", self.result.type.shape, self.sizes)
+
+
+class Transpose(ViewLike, name="memref.transpose"):
+    source = Operand(STRIDED)
+    permutation = Property(attribute(AffineMap, "an affine map"))
+    result = Result(STRIDED)
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        """For each dimension of the result, which one of the source it is."""
+        return self.permutation.picked or ()
+
+    def infer_types(self) -> Sequence[Type]:
+        return [transposed_type(self.source.type, self.order)]
+
+    def verify(self) -> None:
+        fits = self.permutation.is_permutation and self.permutation.num_dims == self.source.type.rank
+        self.require(fits, "expected a permutation map of the same rank as the input")
+        expected, type = transposed_type(self.source.type, self.order), self.result.type
+        if type.replace(layout=type.strided) is not expected:
+            self.check_result(expected)
+
+    def fold(self) -> Folded:
+        return self.source if self.permutation.is_identity and self.source.type is self.result.type else None
+
+
+class CollapseShape(shaped_ops.CollapseShape, ViewLike, name="memref.collapse_shape"):
+    src = Operand(STRIDED)
+    result = Result(STRIDED)
+
+    def infer_types(self) -> Sequence[Type]:
+        type = collapsed_type(self.src.type, self.reassociation)
+        if type is None:
+            raise self.error("cannot collapse dimensions that are not contiguous")
+        return [type]
+
+    def verify(self) -> None:
+        super().verify()
+        self.check_result(self.infer_types()[0])
+
+
+class ExpandShape(shaped_ops.ExpandShape, ViewLike, name="memref.expand_shape"):
+    src = Operand(STRIDED)
+    result = Result(STRIDED)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [expanded_type(self.src.type, self.reassociation, self.static_output_shape)]
+
+    def verify(self) -> None:
+        super().verify()
+        shape = self.result.type.shape
+        self.check_result(expanded_type(self.src.type, self.reassociation, shape))
+        self.require(_refines(self.static_output_shape, shape), "output shape does not match the result type")
+
+
+class Reshape(shaped_ops.Reshape, ViewLike, name="memref.reshape"):
+    is_pure = False
+    source = Operand(PLAIN)
+    shape = Operand(MEMREF.where("a 1-D memref", lambda t: t.rank == 1).of(SIGNLESS | INDEX), Effect.READ)
+    result = Result(PLAIN)
+
+
+class ExtractStridedMetadata(ViewLike, name="memref.extract_strided_metadata"):
+    source = Operand(STRIDED)
+    base_buffer = Result(MEMREF)
+    offset = Result(INDEX)
+    extents = Results(INDEX)  # the sizes, then the strides
+
+    @property
+    def sizes(self) -> list[Value]:
+        return self.extents[: self.source.type.rank]
+
+    @property
+    def strides(self) -> list[Value]:
+        return self.extents[self.source.type.rank :]
+
+    def infer_types(self) -> Sequence[Type]:
+        type = self.source.type
+        return [type.replace(shape=(), layout=None), *[index] * (1 + 2 * type.rank)]
+
+    def verify(self) -> None:
+        if list(types_of(self.results)) != (wanted := self.infer_types()):
+            raise self.error(f"expected results of types {wanted}")

@@ -1,0 +1,74 @@
+"""Building the op that suits a container, be it a tensor or a memref."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from pyopt.dialects import memref, tensor
+from pyopt.dialects.shaped_ops import dropped_units, overrun
+from pyopt.ir import Builder, Index, MemRefType, TensorType, Type, Value, split_indices
+from pyopt.ir.constraints import ANY_MEMREF
+
+ALIGNMENT = 64  # a cache line, and the widest vector
+
+
+def allocate(b: Builder, kind: type[TensorType | MemRefType], sizes: Sequence[Index], element: Type) -> Value:
+    """A tensor.empty or a memref.alloc."""
+    shape, dynamic = split_indices(sizes)
+    if kind is TensorType:
+        return b(tensor.Empty(dynamic, result=TensorType(shape, element)))
+    return b(memref.Alloc(dynamic, alignment=ALIGNMENT, result=MemRefType(shape, element)))
+
+
+def cast(b: Builder, value: Value, type: Type) -> Value:
+    """The value as a compatible type: itself, if it has that type."""
+    if value.type is type:
+        return value
+    return b((memref.Cast if ANY_MEMREF.accepts(type) else tensor.Cast)(value, result=type))
+
+
+def _window(
+    b: Builder, whole: Value, offsets: Sequence[Index], sizes: Sequence[Index], strides: Sequence[Index] | None
+) -> list[Sequence[Index]]:
+    """The three lists of a slice op. Static ones must be in bounds even in code that never runs; dynamic ones not."""
+    lists = [offsets, sizes, [1] * len(sizes) if strides is None else strides]
+    if overrun(whole.type.shape, *(split_indices(mixed)[0] for mixed in lists)) is not None:
+        lists[0] = b.indices(offsets)
+    return lists
+
+
+def take_slice(
+    b: Builder,
+    value: Value,
+    offsets: Sequence[Index],
+    sizes: Sequence[Index],
+    strides: Sequence[Index] | None = None,
+    drop: Collection[int] = (),
+) -> Value:
+    """A memref.subview or a tensor.extract_slice, without the unit dimensions in `drop`."""
+    lists = _window(b, value, offsets, sizes, strides)
+    static_offsets, static_sizes, static_strides = (split_indices(mixed)[0] for mixed in lists)
+    if isinstance(value.type, MemRefType):
+        type = memref.subview_type(value.type, static_offsets, static_sizes, static_strides, drop)
+        return b(memref.SubView.of([value], *lists, result=type))
+    shape = tuple(size for dim, size in enumerate(static_sizes) if dim not in drop)
+    return b(tensor.ExtractSlice.of([value], *lists, result=value.type.replace(shape=shape)))
+
+
+def insert_slice(
+    b: Builder,
+    source: Value,
+    dest: Value,
+    offsets: Sequence[Index],
+    sizes: Sequence[Index],
+    strides: Sequence[Index] | None = None,
+) -> Value:
+    """The tensor `dest` with `source` put in. A memref is changed where it is, and given back."""
+    shape = split_indices(sizes)[0]
+    if isinstance(dest.type, MemRefType):
+        drop = dropped_units(shape, shape, source.type.shape) or ()
+        b.insert(memref.Copy(source, take_slice(b, dest, offsets, sizes, strides, drop)))
+        return dest
+    if source.type.rank == len(shape):
+        source = cast(b, source, source.type.replace(shape=shape))
+    return b(tensor.InsertSlice.of([source, dest], *_window(b, dest, offsets, sizes, strides)))

@@ -1,0 +1,389 @@
+"""The tensor dialect: arrays that are values, so that changing one gives another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyopt.dialects import shaped_ops
+from pyopt.dialects.shaped_ops import (
+    Sized,
+    check_dynamic_count,
+    check_element,
+    check_indices,
+    collapsed_shape,
+    could_match,
+    same_indices,
+)
+from pyopt.ir import (
+    Body,
+    DenseElements,
+    Extent,
+    Flag,
+    Folded,
+    Index,
+    Operand,
+    Operands,
+    Operation,
+    Property,
+    Result,
+    ScalarAttr,
+    ScalarType,
+    Shape,
+    TensorType,
+    Type,
+    Value,
+    as_int,
+    index,
+    join_indices,
+    types_of,
+)
+from pyopt.ir.attributes import element_bytes, scalar_from_bits
+from pyopt.ir.codecs import EXTENTS, I64
+from pyopt.ir.constraints import ANY_TENSOR, FLOAT, INDEX, INTEGER, SIGNLESS, TENSOR
+
+
+def _splat(value: Value) -> DenseElements | None:
+    return constant if isinstance(constant := value.constant, DenseElements) and constant.is_splat else None
+
+
+def _retyped(constant: object, type: Type) -> Folded:
+    """The same elements in another static shape."""
+    if isinstance(constant, DenseElements) and isinstance(type, TensorType) and type.is_static:
+        return DenseElements.from_data(type, constant.data)
+    return None
+
+
+def _literal(type: TensorType, elements: Sequence[Value]) -> Folded:
+    constants = [constant for element in elements if isinstance(constant := element.constant, ScalarAttr)]
+    if constants and len(constants) == len(elements) and type.is_static:
+        return DenseElements.from_bits(type, [constant.bits for constant in constants])
+    return None
+
+
+def _total(extents: Sequence[Extent]) -> Extent:
+    return None if None in extents else sum(extent or 0 for extent in extents)
+
+
+def _check_shape(op: Operation, inferred: Shape, exactly: bool) -> None:
+    """The result may know more than was inferred, and unless `exactly`, less."""
+    type = op.result.type
+    if type.rank != len(inferred) or not all(
+        wanted in (None, given) or (given is None and not exactly)
+        for wanted, given in zip(inferred, type.shape, strict=True)
+    ):
+        raise op.error(f"has result type '{type}', but the inferred type is '{TensorType(inferred, type.element)}'")
+
+
+class Dim(shaped_ops.Dim, name="tensor.dim"):
+    source = Operand(shaped_ops.with_dimensions(ANY_TENSOR))
+
+
+class Rank(shaped_ops.Rank, name="tensor.rank"):
+    source = Operand(ANY_TENSOR)
+
+
+class Cast(shaped_ops.Cast, name="tensor.cast"):
+    source = Operand(ANY_TENSOR)
+    result = Result(ANY_TENSOR)
+
+
+class Bitcast(shaped_ops.Cast, name="tensor.bitcast"):
+    source = Operand(ANY_TENSOR.of(INTEGER | FLOAT))
+    result = Result(ANY_TENSOR.of(INTEGER | FLOAT))
+
+    @classmethod
+    def connects(cls, a: Any, b: Any) -> bool:
+        return a.element.width == b.element.width and could_match(a, b)
+
+
+class Empty(Sized, name="tensor.empty"):
+    """A shape, with elements that are not specified."""
+
+    is_pure = True
+    dynamic_sizes = Operands(INDEX)
+    result = Result(TENSOR)
+
+
+class Splat(Sized, name="tensor.splat"):
+    is_pure = True
+    input = Operand()
+    dynamic_sizes = Operands(INDEX)
+    result = Result(TENSOR)
+
+    def verify(self) -> None:
+        super().verify()
+        check_element(self, "result", self.result.type.element, self.input.type)
+
+    def fold(self) -> Folded:
+        return _literal(self.result.type, [self.input])
+
+
+class FromElements(Operation, name="tensor.from_elements"):
+    is_pure = True
+    elements = Operands()
+    result = Result(TENSOR.where("a statically shaped tensor", lambda t: t.is_static))
+
+    def verify(self) -> None:
+        type = self.result.type
+        if len(self.elements) != type.size or any(value.type is not type.element for value in self.elements):
+            raise self.error(f"expected {type.size} operands of type '{type.element}'")
+
+    def fold(self) -> Folded:
+        return _literal(self.result.type, self.elements)
+
+
+class Yield(Operation, name="tensor.yield"):
+    is_terminator = is_pure = True
+    parent_names = ("tensor.generate", "tensor.pad")
+    value = Operand()
+
+
+class Computed(Operation):
+    """An op whose body takes the indices of an element of the result, and yields that element."""
+
+    is_pure = True
+    body = Body()
+    result = Result(TENSOR)
+
+    @property
+    def yielded(self) -> Value:
+        return self.body.terminator.operands[0]
+
+    def check_body(self) -> None:
+        type = self.result.type
+        if types_of(self.body.arguments) != (index,) * type.rank:
+            raise self.error(f"body must take {type.rank} arguments of type index")
+        self.require(isinstance(self.body.last, Yield), "body must end with 'tensor.yield'")
+        check_element(self, "result", type.element, self.yielded.type)
+
+
+class Generate(Computed, Sized, name="tensor.generate"):
+    dynamic_sizes = Operands(INDEX)
+
+    def verify(self) -> None:
+        super().verify()
+        self.check_body()
+
+
+class Pad(Computed, name="tensor.pad"):
+    source = Operand(TENSOR)
+    low = Operands(INDEX)
+    high = Operands(INDEX)
+    static_low = Property(EXTENTS)
+    static_high = Property(EXTENTS)
+    nofold = Flag()
+
+    @property
+    def mixed_low(self) -> list[Index]:
+        return join_indices(self.static_low, self.low)
+
+    @property
+    def mixed_high(self) -> list[Index]:
+        return join_indices(self.static_high, self.high)
+
+    @property
+    def padded_shape(self) -> Shape:
+        return tuple(map(_total, zip(self.static_low, self.source.type.shape, self.static_high, strict=True)))
+
+    def infer_types(self) -> Sequence[Type]:
+        return [TensorType(self.padded_shape, self.source.type.element)]
+
+    def verify(self) -> None:
+        rank = self.source.type.rank
+        self.require(len(self.static_low) == len(self.static_high) == rank, "needs padding for each dimension")
+        check_dynamic_count(self, "low paddings", self.static_low, self.low)
+        check_dynamic_count(self, "high paddings", self.static_high, self.high)
+        _check_shape(self, self.padded_shape, exactly=True)
+        self.check_body()
+
+    def fold(self) -> Folded:
+        adds_nothing = all(as_int(amount) == 0 for amount in self.mixed_low + self.mixed_high)
+        return self.source if adds_nothing and not self.nofold and self.source.type is self.result.type else None
+
+
+class Concat(Operation, name="tensor.concat"):
+    is_pure = True
+    dim = Property(I64)
+    inputs = Operands(TENSOR)
+    result = Result(TENSOR)
+
+    def verify(self) -> None:
+        type, shape = self.result.type, []
+        self.require(self.inputs, "requires at least one input")
+        self.require(0 <= self.dim < type.rank, "concatenation dim must be less than the tensor rank")
+        for value in self.inputs:
+            self.require(value.type.rank == type.rank, "rank of concatenated inputs must match result rank")
+            check_element(self, "input", value.type.element, type.element)
+        for dim, extents in enumerate(zip(*(value.type.shape for value in self.inputs), strict=True)):
+            known = {_total(extents)} if dim == self.dim else set(extents) - {None}
+            self.require(len(known) < 2, "static concatenation size mismatch along non-concatenated dimension")
+            shape.append(next(iter(known), None))
+        _check_shape(self, tuple(shape), exactly=False)
+
+    def fold(self) -> Folded:
+        return self.inputs[0] if types_of(self.inputs) == (self.result.type,) else None
+
+
+class Extract(Operation, name="tensor.extract"):
+    is_pure = True
+    tensor = Operand(TENSOR)
+    indices = Operands(INDEX)
+    result = Result()
+
+    @property
+    def flat_position(self) -> int | None:
+        """Which element it takes, in row-major order, if that is known and within bounds."""
+        position = 0
+        for at, extent in zip(map(as_int, self.indices), self.tensor.type.shape, strict=True):
+            if at is None or extent is None or not 0 <= at < extent:
+                return None
+            position = position * extent + at
+        return position
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.tensor.type.element]
+
+    def can_trap(self) -> bool:
+        return self.flat_position is None
+
+    def verify(self) -> None:
+        check_indices(self, self.indices, self.tensor.type)
+        check_element(self, "tensor", self.tensor.type.element, self.result.type)
+
+    def fold(self) -> Folded:
+        match self.tensor.owner:
+            case Splat(input=value):
+                return value
+            case Insert(scalar=value, indices=indices) if same_indices(indices, self.indices):
+                return value
+            case FromElements(elements=elements) if self.flat_position is not None:
+                return elements[self.flat_position]
+        constant, element = self.tensor.constant, self.result.type
+        if isinstance(constant, DenseElements) and isinstance(element, ScalarType):
+            at, size = 0 if constant.is_splat else self.flat_position, element_bytes(element)
+            if at is not None:
+                return scalar_from_bits(int.from_bytes(constant.data[at * size : (at + 1) * size], "little"), element)
+        return None
+
+
+class Insert(Operation, name="tensor.insert"):
+    is_pure = True
+    scalar = Operand()
+    dest = Operand(TENSOR)
+    indices = Operands(INDEX)
+    result = Result(TENSOR)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.dest.type]
+
+    def can_trap(self) -> bool:
+        return True
+
+    def verify(self) -> None:
+        check_indices(self, self.indices, self.dest.type)
+        check_element(self, "destination", self.dest.type.element, self.scalar.type)
+        self.require(self.result.type is self.dest.type, "result must have the type of the destination")
+
+
+class ExtractSlice(shaped_ops.Slice, name="tensor.extract_slice"):
+    is_pure = True
+    source = Operand(TENSOR)
+    offsets = Operands(INDEX)
+    sizes = Operands(INDEX)
+    strides = Operands(INDEX)
+    result = Result(TENSOR)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.source.type.replace(shape=self.static_sizes)]
+
+    def can_trap(self) -> bool:
+        return len(self.operands) > 1 or not self.source.type.is_static
+
+    def fold(self) -> Folded:
+        inner = self.source.owner
+        if isinstance(inner, InsertSlice) and inner.source.type is self.result.type and inner.is_at(self):
+            return inner.source
+        return self.source if self.is_everything else _retyped(_splat(self.source), self.result.type)
+
+
+class Insertion(shaped_ops.Slice):
+    source = Operand(TENSOR)
+    dest = Operand(TENSOR)
+    offsets = Operands(INDEX)
+    sizes = Operands(INDEX)
+    strides = Operands(INDEX)
+
+    @property
+    def whole(self) -> Value:
+        return self.dest
+
+    @property
+    def part(self) -> Value:
+        return self.source
+
+
+class InsertSlice(Insertion, name="tensor.insert_slice"):
+    is_pure = True
+    result = Result(TENSOR)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.dest.type]
+
+    def can_trap(self) -> bool:
+        return len(self.operands) > 2 or not self.dest.type.is_static
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(self.result.type is self.dest.type, "result must have the type of the destination")
+
+    def fold(self) -> Folded:
+        inner = self.source.owner
+        if 0 in self.static_sizes or (
+            isinstance(inner, ExtractSlice) and inner.source is self.dest and inner.is_at(self)
+        ):
+            return self.dest
+        return self.source if self.is_everything else None
+
+
+class ParallelInsertSlice(Insertion, name="tensor.parallel_insert_slice"):
+    """One thread's share of a result of the scf.forall around it."""
+
+    parent_names = ("scf.forall.in_parallel",)
+
+
+class CollapseShape(shaped_ops.CollapseShape, name="tensor.collapse_shape"):
+    src = Operand(TENSOR)
+    result = Result(TENSOR)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.src.type.replace(shape=collapsed_shape(self.src.type.shape, self.reassociation))]
+
+    def fold(self) -> Folded:
+        return super().fold() or _retyped(self.src.constant, self.result.type)
+
+
+class ExpandShape(shaped_ops.ExpandShape, name="tensor.expand_shape"):
+    src = Operand(TENSOR)
+    result = Result(TENSOR)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.src.type.replace(shape=self.static_output_shape)]
+
+    def fold(self) -> Folded:
+        return super().fold() or _retyped(self.src.constant, self.result.type)
+
+
+class Reshape(shaped_ops.Reshape, name="tensor.reshape"):
+    is_pure = True
+    source = Operand(ANY_TENSOR)
+    shape = Operand(TENSOR.where("a 1-D tensor", lambda t: t.rank == 1).of(SIGNLESS | INDEX))
+    result = Result(ANY_TENSOR)
+
+    def verify(self) -> None:
+        super().verify()
+        static = [t for t in (self.source.type, self.result.type) if isinstance(t, TensorType) and t.is_static]
+        self.require(len({type.size for type in static}) < 2, "source and result must have as many elements")
+
+    def fold(self) -> Folded:
+        return _retyped(self.source.constant, self.result.type)
