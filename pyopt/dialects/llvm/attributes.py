@@ -1,0 +1,50 @@
+"""The flags and keywords that ops of the llvm dialect carry."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from pyopt.ir.codecs import I32, I64, Codec, converted, enum, flags, numbered_enum
+
+_FAST = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
+LINKAGES = ("private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak")
+LINKAGES += ("linkonce_odr", "weak_odr", "external")
+INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+FLOAT_PREDICATES = ("_false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord")
+FLOAT_PREDICATES += ("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "_true")
+ORDERINGS = ("not_atomic", "unordered", "monotonic", "consume", "acquire", "release", "acq_rel", "seq_cst")
+ATOMIC_OPERATIONS = ("xchg", "add", "sub", "_and", "nand", "_or", "_xor", "max", "min", "umax", "umin")
+ATOMIC_OPERATIONS += ("fadd", "fsub", "fmax", "fmin")
+ROUNDING_MODES = ("towardzero", "tonearest", "upward", "downward", "tonearestaway")
+EXCEPTION_BEHAVIORS = ("ignore", "maytrap", "strict")
+VISIBILITIES = ("default", "hidden", "protected")
+UNNAMED_ADDRESSES = ("", "local_unnamed_addr", "unnamed_addr")
+TAIL_CALL_KINDS = ("none", "tail", "musttail", "notail")
+
+# Sets of flags, by the number that the generic form writes.
+OVERFLOW_FLAGS = {0: "none", 1: "nsw", 2: "nuw", 3: "nsw, nuw"}
+NO_WRAP_FLAGS = {0: "none", 2: "nusw", 3: "inbounds", 4: "nuw", 6: "nusw|nuw", 7: "inbounds|nuw"}
+
+
+def _flag_set(texts: Mapping[int, str]) -> Codec[str]:
+    return converted(I32, f"one of {list(texts)}", texts.get, {text: n for n, text in texts.items()}.__getitem__)
+
+
+FASTMATH = flags("llvm.fastmath", _FAST, ", ", {"fast": _FAST})
+OVERFLOW, NO_WRAP = _flag_set(OVERFLOW_FLAGS), _flag_set(NO_WRAP_FLAGS)
+LINKAGE = enum("llvm.linkage", LINKAGES)
+CALLING_CONVENTION = enum("llvm.cconv", ("ccc", "fastcc", "coldcc"))
+TAIL_CALL_KIND = enum("llvm.tailcallkind", TAIL_CALL_KINDS)
+ORDERING, VISIBILITY, UNNAMED_ADDRESS = map(numbered_enum, (ORDERINGS, VISIBILITIES, UNNAMED_ADDRESSES))
+
+
+def alignment_in(codec: Codec[int]) -> Codec[int]:
+    """Zero asks for the type's own alignment."""
+    return converted(codec, f"{codec.summary}, a power of two", lambda n: n if is_alignment(n) else None, int)
+
+
+def is_alignment(number: int) -> bool:
+    return 0 <= number <= 1 << 32 and number.bit_count() <= 1
+
+
+ALIGNMENT = alignment_in(I64)

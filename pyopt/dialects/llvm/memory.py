@@ -1,0 +1,171 @@
+"""Instructions that allocate, address and access memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyopt.dialects.llvm.attributes import ALIGNMENT, ATOMIC_OPERATIONS, NO_WRAP, ORDERING
+from pyopt.dialects.llvm.types import (
+    FLOATS,
+    INTEGERS,
+    POINTER,
+    POINTERS,
+    VALUE,
+    ArrayType,
+    StructType,
+    is_compatible,
+    lanes,
+    ptr,
+)
+from pyopt.ir import (
+    Builder,
+    Effect,
+    Flag,
+    Index,
+    Operand,
+    Operands,
+    Operation,
+    Property,
+    Result,
+    Type,
+    Value,
+    VectorType,
+    element_of,
+    i1,
+    join_indices,
+    split_indices,
+    with_element,
+)
+from pyopt.ir.codecs import I32_ARRAY, Codec, converted, numbered_enum
+from pyopt.ir.constraints import SIGNLESS
+
+_DYNAMIC = -(2**31)
+VALUE_TYPE: Codec[Any] = Codec(VALUE.summary, lambda a: a if is_compatible(a) else None, lambda type: type)
+GEP_INDICES: Codec[tuple[int | None, ...]] = converted(
+    I32_ARRAY,
+    I32_ARRAY.summary,
+    lambda numbers: tuple(None if n == _DYNAMIC else n for n in numbers),
+    lambda indices: tuple(_DYNAMIC if n is None else n for n in indices),
+)
+
+
+class Alloca(Operation, name="llvm.alloca"):
+    array_size = Operand(SIGNLESS)
+    elem_type = Property(VALUE_TYPE)
+    alignment = Property(ALIGNMENT, default=None)
+    res = Result(POINTER, Effect.ALLOCATE)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [ptr]
+
+
+class GEP(Operation, name="llvm.getelementptr"):
+    """Make one with `gep`."""
+
+    is_pure = True
+    base = Operand(POINTERS)
+    dynamic_indices = Operands(INTEGERS)
+    raw_constant_indices = Property(GEP_INDICES, key="rawConstantIndices")
+    elem_type = Property(VALUE_TYPE)
+    no_wrap_flags = Property(NO_WRAP, default="none", key="noWrapFlags", always=True)
+    res = Result(POINTERS)
+
+    @property
+    def indices(self) -> list[Index]:
+        return join_indices(self.raw_constant_indices, self.dynamic_indices)
+
+    def infer_types(self) -> Sequence[Type]:
+        widest = next((v.type for v in self.operands if isinstance(v.type, VectorType)), self.base.type)
+        return [with_element(widest, element_of(self.base.type))]
+
+    def verify(self) -> None:
+        self.require(self.raw_constant_indices.count(None) == len(self.dynamic_indices), "has a wrong count of indices")
+        agree = len({lanes(v.type) for v in self.operands} - {None}) <= 1
+        self.require(agree and [self.res.type] == self.infer_types(), "has a result type that its operands do not give")
+        type = self.elem_type
+        for index in self.raw_constant_indices[1:]:
+            if isinstance(type, StructType) and index is not None and 0 <= index < len(type.members):
+                type = type.members[index]
+            elif isinstance(type, ArrayType | VectorType):
+                type = type.element
+            else:
+                raise self.error(f"cannot index '{type}' with {'a value' if index is None else index}")
+
+
+def gep(b: Builder, base: Value, element: Type, indices: Sequence[Index], flags: str = "none") -> Value:
+    """The address of `base[i][j]...`, where `base` points at elements of that type. Numbers must fit in 32 bits."""
+    static, dynamic = split_indices(indices)
+    assert all(n is None or abs(n) < -_DYNAMIC for n in static), static
+    return b(GEP(base, dynamic, raw_constant_indices=static, elem_type=element, no_wrap_flags=flags))
+
+
+class Access(Operation):
+    alignment = Property(ALIGNMENT, default=None)
+    is_volatile = Flag("volatile_")
+
+
+class LoadOrStore(Access):
+    nontemporal = Flag()
+    ordering = Property(ORDERING, default="not_atomic", always=True)
+
+    def effects(self) -> list[tuple[Effect, Value | None]]:
+        return [(Effect.UNKNOWN, None)] if self.is_volatile or self.ordering != "not_atomic" else super().effects()
+
+    def verify(self) -> None:
+        self.require(self.ordering == "not_atomic" or self.alignment, "expected alignment for atomic access")
+
+
+class Load(LoadOrStore, name="llvm.load"):
+    addr = Operand(POINTER, Effect.READ)
+    invariant = Flag()
+    res = Result(VALUE)
+
+
+class Store(LoadOrStore, name="llvm.store"):
+    value = Operand(VALUE)
+    addr = Operand(POINTER, Effect.WRITE)
+
+
+class AtomicRMW(Access, name="llvm.atomicrmw"):
+    """Gives the value from before the update."""
+
+    ptr = Operand(POINTER)
+    val = Operand(SIGNLESS | FLOATS | POINTER)
+    bin_op = Property(numbered_enum(ATOMIC_OPERATIONS))
+    ordering = Property(ORDERING)
+    res = Result()
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.val.type]
+
+    def verify(self) -> None:
+        self.require(self.res.type is self.val.type, "must give the type of its value")
+        wanted = FLOATS if self.bin_op.startswith("f") else SIGNLESS
+        self.require(self.bin_op == "xchg" or wanted.accepts(self.val.type), f"expects {wanted.summary}")
+        _check_ordering(self, self.ordering)
+
+
+class AtomicCmpXchg(Access, name="llvm.cmpxchg"):
+    """Gives a struct of the old value, and whether it was replaced."""
+
+    ptr = Operand(POINTER)
+    cmp = Operand(SIGNLESS | POINTER)
+    val = Operand()
+    success_ordering = Property(ORDERING)
+    failure_ordering = Property(ORDERING)
+    weak = Flag()
+    res = Result()
+
+    def infer_types(self) -> Sequence[Type]:
+        return [StructType((self.cmp.type, i1))]
+
+    def verify(self) -> None:
+        self.require(self.cmp.type is self.val.type, "requires both values to have the same type")
+        self.require([self.res.type] == self.infer_types(), "must give a struct of its value and an i1")
+        _check_ordering(self, self.success_ordering)
+        _check_ordering(self, self.failure_ordering)
+
+
+def _check_ordering(op: Operation, ordering: str) -> None:
+    op.require(ordering not in ("not_atomic", "unordered", "consume"), "expected at least 'monotonic' ordering")
