@@ -1,0 +1,36 @@
+"""The linalg dialect: loop nests over tensors and memrefs, written as indexing maps and a scalar body."""
+
+from pyopt.dialects.linalg import convolutions
+from pyopt.dialects.linalg.composite import Pack, Relayout, Softmax, UnPack
+from pyopt.dialects.linalg.contractions import (
+    BatchMatmul,
+    BatchMatvec,
+    BatchMmt4D,
+    BatchReduceMatmul,
+    BatchVecmat,
+    Contract,
+    Dot,
+    Matmul,
+    Matvec,
+    Mmt4D,
+    Remappable,
+    Vecmat,
+)
+from pyopt.dialects.linalg.named import Named
+from pyopt.dialects.linalg.pointwise import FUNCTIONS, Copy, Elementwise, Fill, FillRng2D, copy, fill
+from pyopt.dialects.linalg.primitives import Broadcast, Map, Rearranging, Reduce, Transpose, inverse_permutation
+from pyopt.dialects.linalg.structured import (
+    PARALLEL,
+    REDUCTION,
+    Generic,
+    Index,
+    Structured,
+    Yield,
+    build_body,
+    generic,
+    iterators_for,
+    loop_sources,
+    result_types,
+    scalar_type,
+    shape_of,
+)

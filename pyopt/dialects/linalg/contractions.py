@@ -1,0 +1,107 @@
+"""Matrix products of every kind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+from pyopt.dialects.linalg.named import Casting, Notated, read_notation
+from pyopt.dialects.linalg.structured import MAPS, Maps, iterators_for
+from pyopt.ir import Property
+
+
+class Contraction(Notated):
+    @classmethod
+    def of(cls, name: str, loops: str, access: str) -> type[Self]:
+        return cls.define(name, loops=loops, access=access)
+
+
+Dot = Contraction.of("dot", "k", "[k] [k] -> []")
+Matvec = Contraction.of("matvec", "m k", "[m,k] [k] -> [m]")
+Vecmat = Contraction.of("vecmat", "n k", "[k] [k,n] -> [n]")
+BatchMatvec = Contraction.of("batch_matvec", "b m k", "[b,m,k] [b,k] -> [b,m]")
+BatchVecmat = Contraction.of("batch_vecmat", "b n k", "[b,k] [b,k,n] -> [b,n]")
+Mmt4D = Contraction.of("mmt4d", "m n k m0 n0 k0", "[m,k,m0,k0] [n,k,n0,k0] -> [m,n,m0,n0]")
+BatchMmt4D = Contraction.of("batch_mmt4d", "b m n k m0 n0 k0", "[b,m,k,m0,k0] [b,n,k,n0,k0] -> [b,m,n,m0,n0]")
+QuantizedMatmul = Contraction.of("quantized_matmul", "m n k", "[m,k] [k,n] [] [] -> [m,n]")
+QuantizedBatchMatmul = Contraction.of("quantized_batch_matmul", "b m n k", "[b,m,k] [b,k,n] [] [] -> [b,m,n]")
+
+
+class Remappable(Contraction, Casting):
+    """The user's `indexing_maps` may transpose an input, or broadcast it by keeping only some of its subscripts."""
+
+    indexing_maps = Property(MAPS, default=None)
+    broadcasts: ClassVar[tuple[str, str]]  # the shorter accesses that each input may have
+
+    @property
+    def default_maps(self) -> Maps:
+        return read_notation(self.loops, self.access)
+
+    @property
+    def maps(self) -> Maps:
+        return self.default_maps if self.indexing_maps is None else self.indexing_maps
+
+    @property
+    def iterators(self) -> tuple[str, ...]:
+        return iterators_for(self.default_maps[-1])
+
+    def encoded_properties(self) -> dict[str, Any]:
+        return super().encoded_properties() | {"indexing_maps": MAPS.encode(self.maps)}
+
+    def verify(self) -> None:
+        super().verify()
+        if self.maps == self.default_maps:
+            return
+        _check_picking(self)
+        for number, shorter in enumerate(self.broadcasts):
+            map = self.maps[number]
+            if map.dims != self.default_maps[number].dims and map not in read_notation(self.loops, shorter):
+                raise self.error(f"indexing map #{number} must transpose the usual one, or be one of {shorter}")
+
+
+class Matmul(Remappable, name="linalg.matmul"):
+    loops, access = "m n k", "[m,k] [k,n] -> [m,n]"
+    broadcasts = "[k]", "[k]"
+
+
+class Batched(Remappable):
+    broadcasts = "[k] [m,k] [b,k]", "[k] [k,n] [b,k]"
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(self.maps[-1] is self.default_maps[-1], "cannot change the indexing map of its output")
+
+
+BatchMatmul = Batched.of("batch_matmul", "b m n k", "[b,m,k] [b,k,n] -> [b,m,n]")
+BatchReduceMatmul = Batched.of("batch_reduce_matmul", "b m n k", "[b,m,k] [b,k,n] -> [m,n]")
+
+
+class Contract(Contraction, Casting, name="linalg.contract"):
+    """Any contraction of two inputs, as its maps say."""
+
+    indexing_maps = Property(MAPS)
+
+    @property
+    def input_count(self) -> int:
+        return 2
+
+    @property
+    def maps(self) -> Maps:
+        return self.indexing_maps
+
+    @property
+    def loop_names(self) -> Sequence[str]:
+        return super(Notated, self).loop_names
+
+    def verify(self) -> None:
+        self.require(len(self.maps) == 3, "needs 3 indexing maps")
+        super().verify()
+        _check_picking(self)
+        lhs, rhs, output = (map.dims for map in self.maps)
+        if lonely := (lhs ^ rhs) - output:
+            raise self.error(f"loop d{min(lonely)} must index both inputs, or else the output")
+        self.require((lhs & rhs) - output, "needs a loop to contract, which indexes both inputs but not the output")
+
+
+def _check_picking(op: Contraction) -> None:
+    op.require(all(map.picked is not None for map in op.maps), "indexing maps must be projected permutations")

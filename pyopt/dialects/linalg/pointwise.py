@@ -1,0 +1,123 @@
+"""The named ops that compute each element of their output on its own."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, ClassVar
+
+from pyopt.dialects.linalg.arithmetic import ARITIES, compute, convert
+from pyopt.dialects.linalg.named import Casting, Named, Notated
+from pyopt.dialects.linalg.structured import ARRAY, MAPS, PARALLEL, Index, Maps, shape_of
+from pyopt.ir import AffineMap, Builder, Property, Type, Value, f64, i32, i64, types_of
+from pyopt.ir.codecs import enum
+
+
+@cache
+def aligned_maps(types: tuple[Type, ...]) -> Maps:
+    """Every operand is indexed as the last one is, but one of rank 0 serves every point."""
+    rank = len(shape_of(types[-1]))
+    return tuple(AffineMap.picking(rank, range(rank) if shape_of(type) else ()) for type in types)
+
+
+class Pointwise(Named):
+    """It takes any rank."""
+
+    @property
+    def maps(self) -> Maps:
+        return aligned_maps(types_of(self.operands))
+
+    @property
+    def iterators(self) -> tuple[str, ...]:
+        return (PARALLEL,) * len(shape_of(self.operands[-1].type))
+
+
+class Fill(Pointwise, name="linalg.fill"):
+    arity = 1
+
+    def payload(self, b: Builder, elements: list[Value]) -> Value:
+        return elements[0]
+
+    def verify(self) -> None:
+        super().verify()
+        value, output = types_of(self.operands)
+        if ARRAY.accepts(value) or value is not output.element:
+            raise self.error(f"needs a scalar of type '{output.element}' to fill with, but got '{value}'")
+
+
+class Copy(Pointwise, Casting, name="linalg.copy"):
+    arity = 1
+
+    def payload(self, b: Builder, elements: list[Value]) -> Value:
+        return convert(b, elements[0], elements[1].type, self.is_unsigned)
+
+
+def fill(value: Value, output: Value) -> Fill:
+    return Fill([value], [output])
+
+
+def copy(source: Value, output: Value) -> Copy:
+    return Copy([source], [output])
+
+
+class Function(Pointwise):
+    """One scalar function of its inputs."""
+
+    function: ClassVar[str]
+
+    def payload(self, b: Builder, elements: list[Value]) -> Value:
+        return compute(b, self.function, *elements[:-1])
+
+
+# linalg.exp, linalg.add and so on, by function. Max and min on unsigned integers have no op of their own.
+FUNCTIONS = {
+    function: Function.define(function.removesuffix("_signed"), function=function, arity=arity)
+    for function, arity in ARITIES.items()
+    if function not in ("max_unsigned", "min_unsigned")
+}
+
+
+class Elementwise(Pointwise, name="linalg.elementwise"):
+    """Any of those functions, with maps that may transpose and broadcast."""
+
+    kind = Property(enum("linalg.elementwise_kind", list(ARITIES)))
+    indexing_maps = Property(MAPS, default=None)
+
+    @property
+    def input_count(self) -> int:
+        return ARITIES[self.kind]
+
+    @property
+    def default_maps(self) -> Maps:
+        return (AffineMap.identity(len(self.iterators)),) * len(self.operands)
+
+    @property
+    def maps(self) -> Maps:
+        return self.default_maps if self.indexing_maps is None else self.indexing_maps
+
+    def encoded_properties(self) -> dict[str, Any]:
+        return super().encoded_properties() | {"indexing_maps": MAPS.encode(self.maps)}
+
+    def payload(self, b: Builder, elements: list[Value]) -> Value:
+        return compute(b, self.kind, *elements[:-1])
+
+
+class FillRng2D(Notated, name="linalg.fill_rng_2d"):
+    """Pseudo-random numbers between two bounds: a seed and both subscripts go through a congruential generator."""
+
+    loops, access = "m n", "[] [] [] -> [m,n]"
+
+    def payload(self, b: Builder, elements: list[Value]) -> Value:
+        low, high, seed, output = elements
+
+        def number(value: int, type: Type) -> Value:
+            return convert(b, b.constant(value, i64), type)
+
+        def mix(subscript: Value, state: Value) -> Value:
+            scaled = compute(b, "mul", compute(b, "add", subscript, state), number(1103515245, i32))
+            return compute(b, "add", scaled, number(12345, i32))
+
+        middle = number(2**31 - 1, f64)
+        column, row = (convert(b, b.insert(Index(dim=dim)).result, i32) for dim in (1, 0))
+        drawn = compute(b, "add", middle, convert(b, mix(column, mix(row, seed)), f64))
+        scale = compute(b, "mul", compute(b, "sub", high, low), b.constant(2.3283064e-10, f64))
+        return convert(b, compute(b, "add", compute(b, "mul", drawn, scale), low), output.type)

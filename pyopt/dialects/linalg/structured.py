@@ -1,0 +1,290 @@
+"""What all structured ops share, and linalg.generic, which spells it all out.
+
+A structured op is a nest of loops. At each point, `maps` picks one element of each operand, `body` computes with
+those, and what it yields becomes the outputs' elements. The loops' extents follow from the operands' shapes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Self
+
+from pyopt import ir
+from pyopt.dialects import shaped
+from pyopt.ir import (
+    AffineMap,
+    Block,
+    Body,
+    Builder,
+    Effect,
+    MemRefType,
+    Operands,
+    Operation,
+    Property,
+    Result,
+    Results,
+    Shape,
+    TensorType,
+    Type,
+    Value,
+    types_of,
+)
+from pyopt.ir.affine import Dim
+from pyopt.ir.codecs import I64, STRING, array_of, attribute, enum
+from pyopt.ir.constraints import INDEX, MEMREF, TENSOR
+from pyopt.ir.types import UnrankedType
+
+PARALLEL, REDUCTION = "parallel", "reduction"
+MAPS = array_of(attribute(AffineMap, "an affine map"))
+ITERATORS = array_of(enum("linalg.iterator_type", (PARALLEL, REDUCTION)))
+ARRAY = TENSOR | MEMREF
+
+Maps = tuple[AffineMap, ...]
+BodyBuilder = Callable[[Builder, list[Value]], Sequence[Value]]
+
+
+def shape_of(type: Type) -> Shape:
+    """Anything but a tensor or a memref is a scalar here, even a vector."""
+    return type.shape if isinstance(type, TensorType | MemRefType) else ()
+
+
+def scalar_type(type: Type) -> Type:
+    """What the body sees of an operand of this type."""
+    return type.element if isinstance(type, TensorType | MemRefType) else type
+
+
+def result_types(outputs: Iterable[Value]) -> list[Type]:
+    """A memref is written in place; a tensor comes back as a result."""
+    return [output.type for output in outputs if isinstance(output.type, TensorType)]
+
+
+def check_results(op: Operation, outputs: Iterable[Value]) -> None:
+    if (given := list(types_of(op.results))) != (wanted := result_types(outputs)):
+        raise op.error(f"has results {given}, but its tensor outputs are {wanted}")
+
+
+@cache
+def loop_sources(maps: Maps) -> dict[int, list[tuple[int, int]]]:
+    """For each loop, the (operand, dimension) pairs that it alone indexes, and whose extent it therefore has."""
+    sources: dict[int, list[tuple[int, int]]] = {}
+    for operand, map in enumerate(maps):
+        for dim, subscript in enumerate(map.results):
+            if isinstance(subscript, Dim):
+                sources.setdefault(subscript.position, []).append((operand, dim))
+    return sources
+
+
+def iterators_for(output: AffineMap) -> tuple[str, ...]:
+    """The loops that do not index the output are reductions."""
+    return tuple(PARALLEL if loop in output.dims else REDUCTION for loop in range(output.num_dims))
+
+
+class Structured(Operation):
+    inputs = Operands()
+    outputs = Operands(ARRAY)
+    result_tensors = Results(TENSOR)
+    body = Body()
+
+    @property
+    def maps(self) -> Maps:
+        """For each operand, the map from the loops to its subscripts."""
+        raise NotImplementedError
+
+    @property
+    def iterators(self) -> tuple[str, ...]:
+        return iterators_for(self.maps[-1])
+
+    @property
+    def loop_names(self) -> Sequence[str]:
+        """What to call each loop in a message."""
+        return _numbered_loops(len(self.iterators))
+
+    @property
+    def body_arguments(self) -> list[Value]:
+        return self.body.arguments
+
+    @property
+    def index_ops(self) -> list[Index]:
+        return [op for op in self.body if isinstance(op, Index)]
+
+    @property
+    def is_on_tensors(self) -> bool:
+        return any(isinstance(operand.type, TensorType) for operand in self.operands)
+
+    @property
+    def static_extents(self) -> Shape:
+        """Each loop's extent, where the type of some operand gives it."""
+        return _static_extents(self.maps, types_of(self.operands))
+
+    def extents(self, b: Builder) -> list[ir.Index]:
+        return [self.extent(b, loop) for loop in range(len(self.iterators))]
+
+    def extent(self, b: Builder, loop: int) -> ir.Index:
+        """A number if any operand is known to have one there, or else the first operand's size."""
+        if (static := self.static_extents[loop]) is not None:
+            return static
+        start = len(b.created)
+        sizes = [shaped.dim(b, self.operands[operand], dim) for operand, dim in loop_sources(self.maps)[loop]]
+        chosen = next((size for size in sizes if isinstance(size, int)), sizes[0])
+        for op in reversed(b.created[start:]):  # whatever it took to ask the other operands
+            if op.parent and not any(result.users or result is chosen for result in op.results):
+                op.erase()
+        return chosen
+
+    def on(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Self:
+        """A copy that works on other operands, such as tiles of these."""
+        return self.remade([*inputs, *outputs], result_types(outputs))
+
+    def generalized(self) -> Generic:
+        """A copy as a linalg.generic."""
+        body = self.regions[0].clone()
+        op = Generic(self.inputs, self.outputs, indexing_maps=self.maps, iterator_types=self.iterators, body=body)
+        op.attributes, op.location = dict(self.attributes), self.location
+        return op
+
+    def infer_types(self) -> Sequence[Type]:
+        return result_types(self.outputs)
+
+    def effects(self) -> list[tuple[Effect, Value | None]]:
+        if self.results:
+            return []
+        used = (operand for operand, argument in zip(self.operands, self.body_arguments, strict=True) if argument.users)
+        read = [(Effect.READ, operand) for operand in used if isinstance(operand.type, MemRefType)]
+        return [*read, *((Effect.WRITE, output) for output in self.outputs)]
+
+    def can_trap(self) -> bool:
+        """Dynamic extents may turn out to disagree."""
+        return any(None in shape_of(operand.type) for operand in self.operands)
+
+    def verify(self) -> None:
+        check_results(self, self.outputs)
+        types = types_of(self.operands)
+        if problem := _indexing_problem(self.maps, types, tuple(self.loop_names)):
+            raise self.error(problem)
+        if (taken := types_of(self.body.arguments)) != (wanted := tuple(map(scalar_type, types))):
+            raise self.error(f"body takes {list(taken)}, but the operands' elements are {list(wanted)}")
+        self.require(isinstance(self.body.last, Yield), "body must end with 'linalg.yield'")
+
+
+@cache
+def _numbered_loops(count: int) -> tuple[str, ...]:
+    return tuple(f"d{loop}" for loop in range(count))
+
+
+@cache
+def _static_extents(maps: Maps, types: tuple[Type, ...]) -> Shape:
+    sources = loop_sources(maps)
+    sizes = ([shape_of(types[operand])[dim] for operand, dim in sources[loop]] for loop in range(len(sources)))
+    return tuple(next((size for size in candidates if size is not None), None) for candidates in sizes)
+
+
+@cache
+def _indexing_problem(maps: Maps, types: tuple[Type, ...], loops: tuple[str, ...]) -> str | None:
+    """Why operands of these types cannot be indexed by these maps, if they cannot."""
+    if any(isinstance(type, UnrankedType) for type in types):
+        return "operands must be ranked"
+    if types and any(isinstance(t, TensorType) for t in types) == any(isinstance(t, MemRefType) for t in types):
+        return "must work on either tensors or memrefs"
+    if len(maps) != len(types):
+        return f"has {len(types)} operands, but {len(maps)} indexing maps"
+    for number, (map, type) in enumerate(zip(maps, types, strict=True)):
+        if map.num_symbols:
+            return f"indexing map #{number} must not have symbols"
+        if map.num_dims != len(loops):
+            return f"indexing map #{number} has {map.num_dims} dimensions, but there are {len(loops)} loops"
+        if len(map.results) != (rank := len(shape_of(type))):
+            return f"operand #{number} has rank {rank}, but its indexing map has {len(map.results)} results"
+    for loop, name in enumerate(loops):
+        if loop not in loop_sources(maps):
+            return f"no operand gives the extent of loop {name}"
+    return _extent_problem(maps, [shape_of(type) for type in types], loops)
+
+
+def _extent_problem(maps: Maps, shapes: Sequence[Shape], loops: Sequence[str]) -> str | None:
+    """Like MLIR, this takes each extent from the first operand that has it, and judges only if all are static."""
+    sources = loop_sources(maps)
+    extents = [shapes[operand][dim] for operand, dim in (sources[loop][0] for loop in range(len(loops)))]
+    last = [extent - 1 for extent in extents if extent is not None]
+    if len(last) < len(loops):
+        return None
+    for number, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
+        for subscript, size in zip(map.results, shape, strict=True):
+            if not size:
+                continue
+            if isinstance(subscript, Dim):
+                if size != extents[subscript.position]:
+                    return f"operands disagree on the extent of loop {loops[subscript.position]}"
+                continue
+            try:
+                ends = subscript.evaluate([0] * len(loops)), subscript.evaluate(last)
+            except ZeroDivisionError:
+                return f"indexing map #{number} divides by zero"
+            if outside := [end for end in ends if not 0 <= end < size]:
+                spelled = subscript.spell(lambda dim: loops[min(dim.dims)])
+                return f"subscript {spelled} of operand #{number} reaches {outside[0]}, outside its extent of {size}"
+    return None
+
+
+class Generic(Structured, name="linalg.generic"):
+    indexing_maps = Property(MAPS)
+    iterator_types = Property(ITERATORS)
+    doc = Property(STRING, default=None)
+    library_call = Property(STRING, default=None)
+
+    @property
+    def maps(self) -> Maps:
+        return self.indexing_maps
+
+    @property
+    def iterators(self) -> tuple[str, ...]:
+        return self.iterator_types
+
+
+class Yield(Operation, name="linalg.yield"):
+    is_terminator = is_pure = True
+    values = Operands()
+
+    def verify(self) -> None:
+        wanted = [output.type.element for output in _holder(self).outputs]
+        if (given := list(types_of(self.values))) != wanted:
+            raise self.error(f"yields {given}, but the outputs' elements are {wanted}")
+
+
+class Index(Operation, name="linalg.index"):
+    """The current iteration of one loop of the op around it."""
+
+    is_pure = True
+    dim = Property(I64)
+    result = Result(INDEX)
+
+    def infer_types(self) -> Sequence[Type]:
+        return (ir.index,)
+
+    def verify(self) -> None:
+        if not 0 <= self.dim < (count := len(_holder(self).iterators)):
+            raise self.error(f"asks for loop {self.dim}, but there are {count} loops")
+
+
+def _holder(op: Operation) -> Structured:
+    if not isinstance(holder := op.parent_op, Structured):
+        raise op.error("must stand directly in the body of a structured linalg op")
+    return holder
+
+
+def build_body(operands: Iterable[Value], compute: BodyBuilder) -> Block:
+    """A block with an argument for each operand, which yields what `compute` makes of those."""
+    block = Block([scalar_type(operand.type) for operand in operands])
+    block.insert(Yield(compute(Builder(block), list(block.arguments))))
+    return block
+
+
+def generic(
+    inputs: Sequence[Value],
+    outputs: Sequence[Value],
+    maps: Iterable[AffineMap],
+    iterators: Iterable[str],
+    body: BodyBuilder,
+) -> Generic:
+    block = build_body([*inputs, *outputs], body)
+    return Generic(inputs, outputs, indexing_maps=tuple(maps), iterator_types=tuple(iterators), body=block)
