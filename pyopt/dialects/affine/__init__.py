@@ -1,4 +1,4 @@
-"""The affine dialect: indices, bounds and conditions as affine maps of values, which makes them easy to reason about."""
+"""The affine dialect: indices, bounds and conditions as affine maps of values, which are easy to reason about."""
 
 from pyopt.dialects.affine.access import Access, Load, Read, Store, VectorLoad, VectorStore, Write
 from pyopt.dialects.affine.arithmetic import Apply, DelinearizeIndex, Extremum, LinearizeIndex, Max, Min

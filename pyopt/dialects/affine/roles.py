@@ -1,6 +1,6 @@
 """Which values may be the operands of which affine maps.
 
-A *symbol* is fixed for a whole nest of loops. A *dimension* may also depend, affinely, on the variables of affine loops.
+A *symbol* is fixed for a whole nest of loops. A *dimension* may also be affine in the variables of affine loops.
 """
 
 from __future__ import annotations

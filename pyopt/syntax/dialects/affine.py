@@ -1,0 +1,263 @@
+"""The forms in affine.lark."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from pyopt.dialects import affine
+from pyopt.dialects.affine.control import REDUCTIONS
+from pyopt.ir import AffineMap, Attribute, Error, IntegerSet, Operation, Type, Value, index, split_indices
+from pyopt.ir.affine import Constant, Dim, Expr, Symbol
+from pyopt.ir.codecs import one_of
+from pyopt.ir.constraints import MEMREF
+from pyopt.syntax.affine_maps import ExprNode, build_expression
+from pyopt.syntax.dialects.common import yield_form
+from pyopt.syntax.dialects.scf import (
+    Branches,
+    Carried,
+    checked_i64,
+    print_body,
+    print_branches,
+    print_carried,
+    print_results,
+    read_body,
+    read_branches,
+    variables,
+)
+from pyopt.syntax.forms import Kind, prints, reads
+from pyopt.syntax.printer import Printer
+from pyopt.syntax.reader import Reader
+from pyopt.syntax.tree import Name, RegionNode
+
+M = TypeVar("M", AffineMap, IntegerSet)
+Application = tuple[Attribute, list[Name], list[Name] | None]
+Subscripted = tuple[Name, list[ExprNode]]
+Groups = list[list[ExprNode]]
+
+yield_form(affine.Yield)
+
+# A map, applied: `#map(%dimension)[%symbol]`
+
+
+def _read_application(r: Reader, application: Application, kind: type[M]) -> tuple[M, list[Value]]:
+    map, dims, symbols = application[0], application[1], application[2] or []
+    if not isinstance(map, kind):
+        raise Error(f"expected {'an affine map' if kind is AffineMap else 'an integer set'}, found {map}")
+    if (len(dims), len(symbols)) != (map.num_dims, map.num_symbols):
+        raise Error(f"{map} is given {len(dims)} dimensions and {len(symbols)} symbols")
+    return map, r.indices(dims + symbols)
+
+
+def _print_application(p: Printer, map: AffineMap | IntegerSet, operands: Sequence[Value]) -> str:
+    symbols = operands[map.num_dims :]
+    return f"{p[map]}({p.list(operands[: map.num_dims])})" + (f"[{p.list(symbols)}]" if symbols else "")
+
+
+# A map written in terms of its operands: `%i + symbol(%n), 2`
+
+
+def _read_inline_map(r: Reader, groups: Groups) -> tuple[AffineMap, list[Value]]:
+    """Within a group, the first mention of a value decides whether it is a dimension or a symbol."""
+    dims: dict[Value, Expr] = {}
+    symbols: dict[Value, Expr] = {}
+    in_group: dict[Value, Expr] = {}
+
+    def leaf(node: Any) -> Expr:
+        if isinstance(node, str):
+            raise Error(f"expected a value such as %{node}, found '{node}'")
+        is_symbol = node[0] == "symbol"
+        value = r.value(node[1] if is_symbol else node, index)
+        if value not in in_group:
+            known, make = (symbols, Symbol) if is_symbol else (dims, Dim)
+            in_group[value] = known.setdefault(value, make(len(known)))
+        return in_group[value]
+
+    results = []
+    for group in groups:
+        in_group.clear()
+        results += [build_expression(node, leaf) for node in group]
+    return AffineMap.of(len(dims), results, len(symbols)), [*dims, *symbols]
+
+
+def _print_inline_map(p: Printer, map: AffineMap, operands: Sequence[Value]) -> str:
+    def leaf(expr: Any) -> str:
+        is_dim = isinstance(expr, Dim)
+        return p[operands[expr.position]] if is_dim else f"symbol({p[operands[map.num_dims + expr.position]]})"
+
+    return ", ".join([result.spell(leaf) for result in map.results])
+
+
+@reads("affine_apply_form", affine.Apply, affine.Extremum)
+def read_apply(r: Reader, kind: Kind, application: Application) -> Operation:
+    map, operands = _read_application(r, application, AffineMap)
+    return kind(operands, map=map)
+
+
+@prints(affine.Apply, affine.Extremum)
+def print_apply(p: Printer, op: affine.Apply | affine.Extremum) -> str:
+    return f" {_print_application(p, op.map, op.operands)}{p.attrs(op, 'map')}"
+
+
+def _read_access(r: Reader, kind: type[affine.Access], access: Subscripted, types: list[Type]) -> tuple[Type, Any]:
+    """The type that is loaded or stored, and the fields that say where."""
+    if len(types) != 1 + kind.is_vector:
+        raise Error(f"expected a memref type{' and a vector type' * kind.is_vector}, found {len(types)} types")
+    buffer = r.value(access[0], r.expect(types[0], MEMREF))
+    map, operands = _read_inline_map(r, [access[1]])
+    return types[-1] if kind.is_vector else buffer.type.element, {
+        "memref": buffer,
+        "map_operands": operands,
+        "map": map,
+    }
+
+
+def _print_access(p: Printer, op: affine.Access) -> str:
+    types = [op.memref.type, op.moved_type][: 1 + op.is_vector]
+    return f" {p[op.memref]}[{_print_inline_map(p, op.map, op.map_operands)}]{p.attrs(op, 'map')} : {p.list(types)}"
+
+
+@reads("affine_read_form", affine.Read)
+def read_load(r: Reader, kind: type[affine.Read], access: Subscripted, types: list[Type]) -> Operation:
+    type, fields = _read_access(r, kind, access, types)
+    return kind(result=type, **fields)
+
+
+prints(affine.Read)(_print_access)
+
+
+@reads("affine_write_form", affine.Write)
+def read_store(r: Reader, kind: type[affine.Write], value: Name, access: Subscripted, types: list[Type]) -> Operation:
+    type, fields = _read_access(r, kind, access, types)
+    return kind(r.value(value, type), **fields)
+
+
+@prints(affine.Write)
+def print_store(p: Printer, op: affine.Write) -> str:
+    return f" {p[op.value]},{_print_access(p, op)}"
+
+
+def _read_bound(r: Reader, keyword: str | None, bound: Any) -> tuple[AffineMap, list[Value]]:
+    if isinstance(bound, int):
+        return AffineMap.of(0, [checked_i64(bound)]), []
+    if isinstance(bound, tuple):
+        return AffineMap.of(0, [Symbol(0)], 1), r.indices([bound])
+    map, operands = _read_application(r, bound, AffineMap)
+    if len(map.results) > 1 and not keyword:
+        raise Error("a bound with several results needs 'max' before it if it is the lower one, or else 'min'")
+    return map, operands
+
+
+def _print_bound(p: Printer, keyword: str, map: AffineMap, operands: Sequence[Value]) -> str:
+    match map.results:
+        case [Constant(number)] if not operands:
+            return str(number)
+        case [Symbol()] if len(operands) == 1:
+            return p[operands[0]]
+    return f"{keyword} " * (len(map.results) > 1) + _print_application(p, map, operands)
+
+
+@reads("affine_for_form", affine.For)
+def read_for(
+    r: Reader,
+    kind: Kind,
+    variable: Name,
+    lower: tuple[str | None, Any],
+    upper: tuple[str | None, Any],
+    step: int | None,
+    carried: Carried,
+    body: RegionNode,
+) -> Operation:
+    (lower_map, lowers), (upper_map, uppers) = _read_bound(r, *lower), _read_bound(r, *upper)
+    inits, region = read_body(r, body, variables([variable]), carried, affine.Yield)
+    step = 1 if step is None else checked_i64(step)
+    return kind(lowers, uppers, inits, lower_bound_map=lower_map, upper_bound_map=upper_map, step=step, body=region)
+
+
+@prints(affine.For)
+def print_for(p: Printer, op: affine.For) -> str:
+    lower = _print_bound(p, "max", op.lower_bound_map, op.lower_bound_operands)
+    upper = _print_bound(p, "min", op.upper_bound_map, op.upper_bound_operands)
+    head = f" {p[op.induction_variable]} = {lower} to {upper}" + f" step {op.step}" * (op.step != 1)
+    carried = print_carried(p, "iter_args", op.iter_args, op.init_args)
+    return f"{head}{carried} {print_body(p, op, op.body)}{p.attrs(op, *op.fields)}"
+
+
+@reads("affine_if_form", affine.If)
+def read_if(r: Reader, kind: Kind, application: Application, branches: Branches) -> Operation:
+    condition, operands = _read_application(r, application, IntegerSet)
+    return kind(operands, condition=condition, **read_branches(r, branches, affine.Yield))
+
+
+@prints(affine.If)
+def print_if(p: Printer, op: affine.If) -> str:
+    condition = _print_application(p, op.condition, op.operands)
+    return f" {condition}{print_results(p, op)} {print_branches(p, op)}{p.attrs(op, 'condition')}"
+
+
+@reads("affine_parallel_form", affine.Parallel)
+def read_parallel(
+    r: Reader,
+    kind: Kind,
+    names: list[Name],
+    ranges: tuple[Groups, Groups, list[ExprNode] | None],
+    reductions: list[str] | None,
+    types: list[Type],
+    body: RegionNode,
+) -> Operation:
+    lowers, uppers, written_steps = ranges
+    (lower_map, lower_operands), (upper_map, upper_operands) = _read_inline_map(r, lowers), _read_inline_map(r, uppers)
+    steps, _ = _read_inline_map(r, [[1] * len(names) if written_steps is None else written_steps])
+    if not all(isinstance(step, Constant) for step in steps.results):
+        raise Error("steps must be constant integers")
+    return kind(
+        lower_operands + upper_operands,
+        lower_bounds_map=lower_map,
+        lower_bounds_groups=[*map(len, lowers)],
+        upper_bounds_map=upper_map,
+        upper_bounds_groups=[*map(len, uppers)],
+        steps=steps.evaluate([]),
+        reductions=[one_of(reduction, REDUCTIONS) for reduction in reductions or ()],
+        outputs=types,
+        body=r.region(body, variables(names), affine.Yield),
+    )
+
+
+@prints(affine.Parallel)
+def print_parallel(p: Printer, op: affine.Parallel) -> str:
+    def bounds(keyword: str, groups: list[tuple[AffineMap, list[Value]]]) -> str:
+        texts = [(_print_inline_map(p, map, operands), len(map.results)) for map, operands in groups]
+        return ", ".join(text if count == 1 else f"{keyword}({text})" for text, count in texts)
+
+    text = f" ({p.list(op.body.arguments)}) = ({bounds('max', op.lower_bounds)}) to ({bounds('min', op.upper_bounds)})"
+    if set(op.steps) - {1}:
+        text += f" step ({p.list(op.steps)})"
+    if op.outputs:
+        reductions = ", ".join(f'"{reduction}"' for reduction in op.reductions)
+        text += f" reduce ({reductions}) -> ({p.types(op.outputs)})"
+    return f"{text} {print_body(p, op, op.body)}{p.attrs(op, *op.fields)}"
+
+
+@reads("affine_delinearize_form", affine.DelinearizeIndex)
+def read_delinearize(r: Reader, kind: Kind, linear: Name, basis: list[Name | int], types: list[Type]) -> Operation:
+    static, dynamic = split_indices(r.mixed(basis))
+    return kind(r.value(linear, index), dynamic, static_basis=static, multi_index=types)
+
+
+@prints(affine.DelinearizeIndex)
+def print_delinearize(p: Printer, op: affine.DelinearizeIndex) -> str:
+    return f" {p[op.linear_index]} into ({p.list(op.basis)}){p.attrs(op, *op.fields)} : {p.types(op.results)}"
+
+
+@reads("affine_linearize_form", affine.LinearizeIndex)
+def read_linearize(
+    r: Reader, kind: Kind, disjoint: list[str], digits: list[Name], basis: list[Name | int], type: Type
+) -> Operation:
+    static, dynamic = split_indices(r.mixed(basis))
+    return kind(r.indices(digits), dynamic, static_basis=static, disjoint=bool(disjoint), result=type)
+
+
+@prints(affine.LinearizeIndex)
+def print_linearize(p: Printer, op: affine.LinearizeIndex) -> str:
+    head = f"{' disjoint' * op.disjoint} [{p.list(op.multi_index)}] by ({p.list(op.basis)})"
+    return f"{head}{p.attrs(op, *op.fields)} : {p[op.result.type]}"
