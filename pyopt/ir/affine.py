@@ -10,7 +10,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 from pyopt.ir.interned import Attribute, Interned, Show
 
@@ -298,7 +298,7 @@ def _spell_inputs(num_dims: int, num_symbols: int) -> str:
 
 
 class AffineMap(Attribute):
-    alias: ClassVar[str] = "map"
+    alias = "map"
     num_dims: int
     num_symbols: int
     results: tuple[Expr, ...]
@@ -353,7 +353,7 @@ class AffineMap(Attribute):
 class IntegerSet(Attribute):
     """The points at which each constraint (expression, is_equality) is `== 0` or `>= 0`."""
 
-    alias: ClassVar[str] = "set"
+    alias = "set"
     num_dims: int
     num_symbols: int
     constraints: tuple[tuple[Expr, bool], ...]

@@ -124,6 +124,20 @@ class DictionaryAttr(Attribute):
         return f"{{{', '.join(pairs)}}}"
 
 
+class DistinctAttr(Attribute):
+    """distinct[0]<42 : i32>, which differs from every attribute with another number."""
+
+    number: int
+    referent: Attribute
+
+    @property
+    def alias(self) -> str:
+        return "" if self.referent is UnitAttr() else "distinct"
+
+    def spell(self, show: Show) -> str:
+        return f"distinct[{self.number}]<{'' if self.referent is UnitAttr() else show(self.referent)}>"
+
+
 class DenseArray(Attribute):
     """array<i64: 1, 2>"""
 
@@ -143,7 +157,7 @@ class DenseElements(Attribute):
 
     @staticmethod
     def from_data(type: ShapedType, data: bytes) -> DenseElements:
-        first = data[: element_bytes(type.element)] if type.size else b""
+        first = data[: element_bytes(type.element)]
         return DenseElements(type, first if not first or data == first * (len(data) // len(first)) else data)
 
     @staticmethod
@@ -178,6 +192,9 @@ class DenseElements(Attribute):
             if self.type.element is i1:
                 data = int("".join(map(str, data[::-1])), 2).to_bytes((len(data) + 7) // 8, "little")
             return f'"0x{data.hex().upper()}"'
+        return self.spell_list()
+
+    def spell_list(self) -> str:
         items = [spell_bits(bits, part_type(self.type.element)) for bits in self.bits]
         if isinstance(self.type.element, ComplexType):
             items = [f"({real},{imaginary})" for real, imaginary in zip(items[::2], items[1::2], strict=True)]

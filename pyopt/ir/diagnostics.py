@@ -129,8 +129,9 @@ def reporting_to(handler: Callable[[Diagnostic], None]) -> Iterator[None]:
         _handler.reset(token)
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.7) -> str:
     """The end of a message about a misspelt word, or nothing when no known word is close."""
     from difflib import get_close_matches
 
-    return "".join(f"; did you mean '{match}'?" for match in get_close_matches(word[:80], list(known), n=1))
+    matches = get_close_matches(word[:80], list(known), n=1, cutoff=cutoff)
+    return f"; did you mean '{matches[0]}'?" if matches else ""

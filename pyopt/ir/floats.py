@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class FloatFormat(NamedTuple):
@@ -41,7 +41,9 @@ class FloatFormat(NamedTuple):
             negative = number < 0
         numerator, denominator = abs(number).as_integer_ratio()
         lowest = int(self.fraction_bits > 0)  # without a fraction there are no subnormals
-        exponent = max(numerator.bit_length() - denominator.bit_length() + self.bias, lowest) if number else lowest
+        power = numerator.bit_length() - denominator.bit_length()
+        power -= numerator << max(-power, 0) < denominator << max(power, 0)  # now the floor of the logarithm
+        exponent = max(power + self.bias, lowest) if number else lowest
         shift = self.fraction_bits + self.bias - exponent
         denominator <<= max(-shift, 0)
         significand, rest = divmod(numerator << max(shift, 0), denominator)
@@ -87,7 +89,7 @@ class FloatFormat(NamedTuple):
         sign = "-" * negative
         digits, power = _decimal(significand, exponent, 6)
         text = f"{sign}{digits[0]}.{digits[1:]:0<6}e{power + len(digits) - 1:+03}"
-        if self.encode(float(text)) == bits:
+        if self.encode(_exact(text) if self.width > 64 else float(text)) == bits:
             return text
         precision = 2 + (self.fraction_bits + 1) * 59 // 196
         digits, power = _decimal(significand, exponent, precision)
@@ -97,6 +99,12 @@ class FloatFormat(NamedTuple):
         if power >= 0:
             return f"0x{bits:X}"  # it would look like an integer
         return f"{sign}{digits[:point]}.{digits[point:]}" if point > 0 else f"{sign}0.{'0' * -point}{digits}"
+
+
+def _exact(text: str) -> Any:
+    from decimal import Decimal
+
+    return Decimal(text) or float(text)  # only a float keeps the sign of zero
 
 
 def _decimal(significand: int, exponent: int, precision: int) -> tuple[str, int]:

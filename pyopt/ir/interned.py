@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar, Self, dataclass_transform
 
 from pyopt.ir.diagnostics import Error
 
-MAX_NESTING = 256 + 64  # the documented limit, and room for the loops that passes add
+MAX_NESTING = 256 + 64  # so that a text of 256 levels can still be read when passes have added their loops
 TOO_DEEP = f"nesting is too deep: the limit is {MAX_NESTING} levels"
 
 # Printing, cloning and interpreting recurse, with a few frames for each level.
@@ -17,14 +18,18 @@ sys.setrecursionlimit(max(sys.getrecursionlimit(), 40 * MAX_NESTING))
 
 @dataclass_transform(eq_default=False)
 class Interned:
-    """A subclass lists its fields as annotations, as a dataclass does. Fields are hashable and never change."""
+    """A subclass lists its fields as annotations, as a dataclass does. Fields are hashable and never change.
+
+    A subclass may work out an inherited field instead, as a cached property.
+    """
 
     _instances: ClassVar[dict[tuple[Any, ...], Any]]
     _fields: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
         own = [name for name, hint in cls.__annotations__.items() if not str(hint).startswith("ClassVar")]
-        cls._fields = tuple(dict.fromkeys([*cls._fields, *own]))
+        inherited = [name for name in cls._fields if not isinstance(vars(cls).get(name), cached_property)]
+        cls._fields = tuple(dict.fromkeys([*inherited, *own]))
         cls._instances = {}
         setattr(cls, "__match_args__", cls._fields)  # noqa: B010 (mypy forbids the plain assignment)
 
@@ -63,7 +68,10 @@ Show = Callable[["Attribute"], str]
 class Attribute(Interned):
     """Compile-time data. A type is an attribute too, so either can stand wherever MLIR allows both."""
 
-    alias: ClassVar[str] = ""  # the printer names these at the top of the file: #map, #map1, ...
+    @property
+    def alias(self) -> str:
+        """The stem of the name that the printer gives it at the top of the file, if any: #map, #map1, ..."""
+        return ""
 
     def spell(self, show: Show) -> str:
         """The MLIR text. Parts go through `show`, which may answer with an alias."""

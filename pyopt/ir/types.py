@@ -90,6 +90,10 @@ class ComplexType(Type):
 class TupleType(Type):
     members: tuple[Type, ...]
 
+    @property
+    def alias(self) -> str:
+        return "tuple" if len(self.members) > 16 else ""
+
     def spell(self, show: Show) -> str:
         return f"tuple<{', '.join(map(show, self.members))}>"
 

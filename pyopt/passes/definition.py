@@ -9,7 +9,7 @@ from importlib import import_module
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
-from pyopt.ir import Error
+from pyopt.ir import Error, Operation
 from pyopt.ir.codecs import one_of
 from pyopt.ir.diagnostics import did_you_mean
 
@@ -49,7 +49,7 @@ class Pass:
 
     It takes the module, its options as keywords, and `target` if it asks for that. A pipeline takes no module,
     and returns the flags of the passes that it stands for. `preset` fixes options, for a pass that is a special
-    case of another, and `summary` then says what it does.
+    case of another, and `summary` then says what it does. With `applies`, it is skipped unless some op satisfies that.
     """
 
     def __init__(
@@ -61,8 +61,9 @@ class Pass:
         preset: Mapping[str, Any] | None = None,
         is_pipeline: bool = False,
         reorders_floats: bool = False,
+        applies: Callable[[Operation], bool] | None = None,
     ) -> None:
-        self.name, self._function, self._summary = name, function, summary
+        self.name, self._function, self._summary, self.applies = name, function, summary, applies
         self.preset, self.is_pipeline, self.reorders_floats = preset or {}, is_pipeline, reorders_floats
 
     @cached_property

@@ -75,17 +75,24 @@ def run_steps(
 ) -> None:
     """Change the module in place. Without `verify_each`, it is verified only after the last step."""
     target = target or Target()
-    expanded = list(expand(parse_steps(steps) if isinstance(steps, str) else steps, target))
-    for step in expanded:
+    unverified = None
+    for step in list(expand(parse_steps(steps) if isinstance(steps, str) else steps, target)):
+        name, applies = step.definition.name, step.definition.applies
+        if applies and not any(map(applies, module.walk())):
+            continue
         with ExitStack() as stack:
             for observer in observers:
                 stack.enter_context(observer(step, module))
-            with _blaming(f"pass -{step.definition.name} failed", spare=Error):
+            with _blaming(f"pass -{name} failed", spare=Error):
                 step.call(target, module)
-            if verify_each or step is expanded[-1]:
-                culprit = f"pass -{step.definition.name}" + ("" if verify_each else ", or one before it,")
-                with _blaming(f"{culprit} made invalid IR"):
+            if verify_each:
+                with _blaming(f"pass -{name} made invalid IR"):
                     verify(module)
+            else:
+                unverified = name
+    if unverified:
+        with _blaming(f"pass -{unverified}, or one before it, made invalid IR"):
+            verify(module)
 
 
 @contextmanager

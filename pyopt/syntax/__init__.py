@@ -9,6 +9,7 @@ from pyopt.syntax.decoding import decode
 from pyopt.syntax.parser import parser_for
 from pyopt.syntax.printer import PrintOptions, print_ir
 from pyopt.syntax.reader import Reader
+from pyopt.syntax.resources import read_resources
 from pyopt.syntax.tables import builtin_grammar
 from pyopt.syntax.tree import Definitions
 
@@ -16,7 +17,7 @@ from pyopt.syntax.tree import Definitions
 def parse(source: Source | str | bytes, *, allow_unregistered: bool = False) -> Module:
     """Read and verify a module. Raises an Error that points into the text."""
     source = source if isinstance(source, Source) else decode(source)
-    definitions = Definitions(allow_unregistered)
+    definitions = Definitions(allow_unregistered, read_resources(source))
     tree = parser_for(builtin_grammar()).parse(source, definitions)
     module = Reader(source, definitions).read_module(tree)
     verify(module)

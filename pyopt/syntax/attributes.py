@@ -27,10 +27,12 @@ from pyopt.ir import (
     index,
     scalar,
 )
-from pyopt.ir.attributes import DIALECT_ATTRIBUTES, scalar_from_bits, to_bits
+from pyopt.ir.attributes import DIALECT_ATTRIBUTES, DistinctAttr, scalar_from_bits, to_bits
 from pyopt.ir.diagnostics import did_you_mean
+from pyopt.ir.types import NoneType
 from pyopt.syntax.tree import Attributes, Definitions, builds
 
+STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 MOST_DIGITS = 4000  # Python refuses to convert much more
 
@@ -46,10 +48,10 @@ builds("true")(lambda: True)
 builds("false")(lambda: False)
 builds("unknown")(lambda: None)
 builds("boolean_attribute")(lambda truth: scalar(truth, i1))
-builds("string_attribute")(StringAttr)
+builds("string_attribute")(lambda text, type: StringAttr(text, None if type is NoneType() else type))
 builds("array_attribute")(lambda items: ArrayAttr(tuple(items)))
 builds("symbol_attribute")(lambda name, *nested: SymbolRef(name, nested))
-builds("negative", "negative_number")(lambda number: -number)
+builds("negative_number")(lambda number: -number)
 
 
 @builds("INTEGER")
@@ -57,6 +59,13 @@ def parse_integer(text: str) -> int:
     if len(text) > MOST_DIGITS:
         raise Error("this integer has too many digits")
     return Hex(text, 16) if "x" in text else int(text)
+
+
+@builds("signed_integer")
+def _signed_integer(minus: str | None, number: int) -> int:
+    if number >= 2**63 + bool(minus):
+        raise Error("this integer does not fit in 64 bits")
+    return -number if minus else int(number)
 
 
 @builds("STRING")
@@ -92,11 +101,8 @@ def literal_bits(number: float, type: Any) -> int:
     if isinstance(number, bool) and type.width != 1:
         raise Error(f"expected i1 for 'true' or 'false', not '{type}'")
     span = 1 << type.width
-    if (
-        not (0 if type.sign == "u" else -(span // 2))
-        <= number
-        < (span // 2 if type.sign == "s" or type is index else span)
-    ):
+    least = 0 if type.sign == "u" else -(span // 2)
+    if not least <= number < (span // 2 if type.sign == "s" or type is index else span):
         raise Error(f"integer constant out of range for '{type}'")
     return to_bits(number, type)
 
@@ -111,14 +117,23 @@ def _number(number: float, type: Any) -> Attribute:
 def _dense_array(element: Type, numbers: list[float] | None) -> Attribute:
     if not isinstance(element, IntegerType | FloatType) or (element.width % 8 and element is not i1):
         raise Error(f"an array's elements must be i1, or numbers of whole bytes, not '{element}'")
-    if isinstance(element, FloatType):
-        numbers = [number if isinstance(number, Hex) else float(number) for number in numbers or ()]
+    if element is i1 and not all(isinstance(number, bool) for number in numbers or ()):
+        raise Error("expected 'true' or 'false' values for i1")
     return DenseArray(element, tuple(literal_bits(number, element) for number in numbers or ()))
 
 
 @builds("strided_layout")
 def _strided_layout(strides: list[Extent], offset: list[Extent] | None) -> Attribute:
     return StridedLayout(tuple(strides), offset[0] if offset else 0)
+
+
+@builds("distinct_attribute", with_definitions=True)
+def _distinct(definitions: Definitions, written: int, referent: Attribute | None) -> Attribute:
+    referent = referent or UnitAttr()
+    distinct = definitions.distinct.setdefault(written, DistinctAttr(len(definitions.distinct), referent))
+    if distinct.referent is not referent:
+        raise Error(f"distinct[{written}] referred to '{distinct.referent}' before")
+    return distinct
 
 
 @builds("dictionary")
@@ -137,6 +152,11 @@ def look_up_alias(definitions: Definitions, name: str) -> Attribute:
     return definitions.aliases[name]
 
 
+def with_dot(text: str) -> str:
+    """#dialect<name<...>>  →  #dialect.name<...>, which means the same, and likewise for a type."""
+    return re.sub(r"(?s)^([#!]\w+)<([A-Za-z][\w.]*(?:<.*>)?)>$", r"\1.\2", text) if text[-1] == ">" else text
+
+
 def require_unregistered(definitions: Definitions, text: str, noun: str) -> None:
     if not definitions.allow_unregistered:
         name = text.partition("<")[0]
@@ -146,9 +166,9 @@ def require_unregistered(definitions: Definitions, text: str, noun: str) -> None
 
 @builds("named_attribute", with_definitions=True)
 def named_attribute(definitions: Definitions, text: str, type: Type | None = None) -> Attribute:
-    name, bracket, rest = text[1:].partition("<")
-    if "." not in name and not bracket:
+    if "." not in text and "<" not in text:
         return look_up_alias(definitions, text)
+    name, bracket, rest = with_dot(text)[1:].partition("<")
     if name in DIALECT_ATTRIBUTES:
         return DialectAttr(name, DIALECT_ATTRIBUTES[name](rest[:-1]))
     require_unregistered(definitions, text, "attribute")

@@ -1,4 +1,4 @@
-"""Reads `dense<...>`, whose body the lexer hands over whole."""
+"""Reads tensor literals. The lexer hands over the body of `dense<...>` and `sparse<...>` whole."""
 
 from __future__ import annotations
 
@@ -6,10 +6,25 @@ import re
 import struct
 from contextlib import suppress
 
-from pyopt.ir import ComplexType, DenseElements, Error, ScalarType, TensorType, Type, VectorType, f32, f64, i1
+from pyopt.ir import (
+    Attribute,
+    ComplexType,
+    DenseElements,
+    Error,
+    ScalarType,
+    ShapedType,
+    TensorType,
+    Type,
+    f32,
+    f64,
+    i1,
+    i64,
+)
 from pyopt.ir.attributes import element_bytes, part_type
-from pyopt.syntax.attributes import literal_bits, parse_integer
-from pyopt.syntax.tree import builds
+from pyopt.ir.elements import DenseResource, DenseStrings, SparseElements
+from pyopt.ir.types import DialectType
+from pyopt.syntax.attributes import STRING, literal_bits, parse_integer, unquote
+from pyopt.syntax.tree import Definitions, builds
 
 FLOAT = r"\d++\.\d*+(?:[eE][-+]?\d++)?"
 NUMBER = re.compile(rf"-?(?:{FLOAT}|0x[0-9a-fA-F]++|\d++)|true|false", re.ASCII)
@@ -17,16 +32,58 @@ ONLY_FLOATS = re.compile(rf"(?:[][,]++|-?{FLOAT})*+", re.ASCII)
 NATIVE_FLOATS: dict[Type, str] = {f32: "f", f64: "d"}
 
 
-@builds("dense_attribute")
-def parse_dense(token: str, type: Type) -> DenseElements:
-    if not isinstance(type, TensorType | VectorType) or not type.is_static:
-        raise Error(f"a dense literal needs a tensor or vector type of static shape, not '{type}'")
+def _literal_type(type: Type) -> ShapedType:
+    if not isinstance(type, ShapedType) or not type.is_static:
+        raise Error(f"a literal needs a tensor or vector type of static shape, not '{type}'")
+    return type
+
+
+def _number_type(type: Type) -> ShapedType:
+    type = _literal_type(type)
     if not isinstance(type.element, ScalarType | ComplexType):
-        raise Error(f"a dense literal cannot hold '{type.element}'")
-    body = token[token.index("<") + 1 : -1].strip()
+        raise Error(f"this literal cannot hold '{type.element}'")
+    return type
+
+
+def _body(token: str) -> str:
+    return token[token.index("<") + 1 : -1].strip()
+
+
+@builds("dense_attribute")
+def parse_dense(token: str, type: Type) -> Attribute:
+    type, body = _literal_type(type), _body(token)
+    if not isinstance(type.element, DialectType):
+        return _numbers(body, _number_type(type))
+    _check_nesting("".join(re.sub(STRING, "x", body).split()), type)
+    strings = tuple(map(unquote, re.findall(STRING, body)))
+    return DenseStrings(type, strings[:1] if len(set(strings)) == 1 else strings)
+
+
+@builds("resource_attribute", with_definitions=True)
+def _resource(definitions: Definitions, name: str, type: Type) -> Attribute:
+    return DenseResource(_number_type(type), name, definitions.resources.get(name))
+
+
+@builds("sparse_attribute")
+def _sparse(token: str, type: Type) -> Attribute:
+    """Each of its two literals has the shape that its brackets show."""
+    type = _number_type(type)
+    parts = re.fullmatch(r"(?s)(\[\s*\[.*?\]\s*\]|\[[^][]*\]|\d+)\s*,\s*(.+)|", _body(token))
+    if not parts:
+        raise Error("expected a literal of indices and a literal of values")
+    indices, entries = parts.groups("")
+    shape: tuple[int, ...] = (int(bool(indices)), type.rank)
+    if indices.startswith("["):
+        shape = (indices.count("[") - 1, type.rank) if "[" in indices[1:] else (len(NUMBER.findall(indices)),)
+    return SparseElements(
+        type, _numbers(indices, TensorType(shape, i64)), _numbers(entries, TensorType(shape[:1], type.element))
+    )
+
+
+def _numbers(body: str, type: ShapedType) -> DenseElements:
     if body.startswith('"'):
         return _from_hex(body[1:-1], type)
-    body = re.sub(r"//.*", "", body)
+    body = re.sub(r"-\s+", "-", re.sub(r"//.*", "", body))
     _check_nesting("".join(NUMBER.sub("x", body).split()), type)
     body = "".join(body.split())
     numbers = NUMBER.findall(body)
@@ -46,7 +103,7 @@ def _number(text: str) -> float:
     return -parse_integer(text[1:]) if text[0] == "-" else parse_integer(text)
 
 
-def _check_nesting(skeleton: str, type: TensorType | VectorType) -> None:
+def _check_nesting(skeleton: str, type: ShapedType) -> None:
     """`skeleton` is the literal with each number replaced by an x."""
     expected = "(x,x)" if isinstance(type.element, ComplexType) else "x"
     if skeleton == expected or (not skeleton and type.size == 0):
@@ -60,7 +117,7 @@ def _check_nesting(skeleton: str, type: TensorType | VectorType) -> None:
         raise Error(f"this literal is neither one element nor a nested list in the shape of '{type}'")
 
 
-def _from_hex(text: str, type: TensorType | VectorType) -> DenseElements:
+def _from_hex(text: str, type: ShapedType) -> DenseElements:
     if not re.fullmatch(r"0x[0-9a-fA-F]*", text) or len(text) % 2:
         raise Error("expected a string of hex digits that starts with `0x`")
     data, size = bytes.fromhex(text[2:]), element_bytes(type.element)

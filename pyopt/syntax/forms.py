@@ -24,6 +24,7 @@ class Spelling(NamedTuple):
 
 
 SPELLINGS: dict[str, list[Spelling]] = {}
+RETIRED: dict[str, str] = {}  # old ops that are not upgraded, and why
 PRINTERS: dict[Kind, Callable[[Any, Any], str]] = {}
 RESULT_NAMERS: dict[Kind, Callable[[Any], str | Sequence[str | None]]] = {}
 ARGUMENT_NAMERS: dict[Kind, Callable[[Any], Sequence[str]]] = {}
@@ -44,7 +45,7 @@ def reads(rule: str, *families: Kind, spelled: Iterable[str] = (), before: str =
     of writing one op, `spelled` gives its names, and `before` a regex for the text after the name, where that is
     all that tells it from another form. An upgrade may insert ops itself, and give the values instead of an op.
     """
-    guard = re.compile(rf"\s*(?:{before})") if before else None
+    guard = re.compile(rf"\s*+(?:{before})") if before else None
 
     def register(read: F) -> F:
         for kind in families if spelled else members(families):
@@ -96,4 +97,14 @@ def form_of(name: str, text: str, position: int) -> str:
         return GENERIC_FORM
     if name in OPS:
         raise Error(f"'{name}' has no custom form like this; write it in generic form, as \"{name}\"(...)")
-    raise Error(f"unknown operation '{name}'{did_you_mean(name, OPS)}")
+    raise Error(unknown_operation(name, "in generic form, -allow-unregistered-dialect passes it through"))
+
+
+def unknown_operation(name: str, advice: str) -> str:
+    if name in RETIRED:
+        return f"'{name}' is from an older MLIR, and {RETIRED[name]}"
+    dialect, dot, _ = name.partition(".")
+    hint = did_you_mean(name, [*OPS, *(known for known in SPELLINGS if "." not in known)], cutoff=0.8)
+    if dot and not hint and not any(known.startswith(f"{dialect}.") for known in OPS):
+        hint = f": pyopt has no '{dialect}' dialect; {advice}"
+    return f"unknown operation '{name}'{hint or (f'; {advice}' if dot else '')}"

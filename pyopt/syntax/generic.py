@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from pyopt.ir import OPS, Attribute, DictionaryAttr, Error, FunctionType, Operation, Unregistered
 from pyopt.ir.attributes import quote
 from pyopt.ir.codecs import I32_ARRAY
-from pyopt.ir.diagnostics import did_you_mean
 from pyopt.syntax.attributes import unquote
+from pyopt.syntax.forms import Kind, unknown_operation
 from pyopt.syntax.tree import Attributes, Name, RegionNode
 
 if TYPE_CHECKING:
@@ -20,18 +20,17 @@ SEGMENTS = "operandSegmentSizes"
 
 def read_generic(
     r: Reader,
+    kind: Kind,
     operands: list[Name],
     successors: list[Name] | None,
     properties: Attribute | None,
     regions: list[RegionNode] | None,
     type: FunctionType,
 ) -> Operation:
-    name = unquote(r.name)
-    kind = OPS.get(name) or _unregistered(r, name)
     op = kind.assemble(r.values(operands, type.inputs), type.results, [r.region(node) for node in regions or ()])
     op.successors = [r.successor(label) for label in successors or ()]
     if isinstance(op, Unregistered):
-        op.name, op.raw_properties = name, properties
+        op.name, op.raw_properties = unquote(r.name), properties
         return op
     if properties is not None:
         if not isinstance(properties, DictionaryAttr):
@@ -46,12 +45,15 @@ def _take_segments(attributes: Attributes) -> tuple[int, ...]:
     return I32_ARRAY.decode(attributes.pop(SEGMENTS, None) or attributes.pop("operand_segment_sizes", None)) or ()
 
 
-def _unregistered(r: Reader, name: str) -> type[Operation]:
+def kind_named(r: Reader) -> Kind:
+    """The class of the op whose quoted name is being read."""
+    name = unquote(r.name)
+    if name in OPS:
+        return OPS[name]
     if not name:
         raise Error("empty operation name is invalid")
     if not r.definitions.allow_unregistered:
-        hint = did_you_mean(name, OPS) or "; use -allow-unregistered-dialect to pass it through"
-        raise Error(f"unknown operation '{name}'{hint}")
+        raise Error(unknown_operation(name, "use -allow-unregistered-dialect to pass it through"))
     return Unregistered
 
 

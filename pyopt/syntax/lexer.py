@@ -11,6 +11,9 @@ SPACE = r"\s*+(?://.*+\s*+)*+"
 STRAY = "$STRAY"
 Kinds = tuple[str, ...]  # the terminals that a token could be, best first
 
+# Terminals that stand for another where they do not fit.
+ALSO = {"STRING": ("STRING", "OP_NAME"), "_OLD_MAP": ("_OLD_MAP", "LPAR")}
+
 _BRACKETED = re.compile(r'"(?:[^"\\\n]|\\.)*"|->|[][(){}<>]')
 _CLOSERS = dict(zip("<([{", ">)]}", strict=True))
 
@@ -26,7 +29,7 @@ class Lexer(dict[str, Kinds]):
         scanned |= {"$MARK": "|".join(map(re.escape, marks)), END: r"\Z", STRAY: r"[\s\S]"}
         groups = [f"({regex})" for regex in scanned.values()]
         # By the number of the group that matched. Words and marks have None here: look them up by their text.
-        special: dict[str, Kinds | None] = {"WORD": None, "$MARK": None, "STRING": ("STRING", "OP_NAME")}
+        special: dict[str, Kinds | None] = {"WORD": None, "$MARK": None, **ALSO}
         self.group_kinds = [None, *(special.get(name, (name,)) for name in scanned)]
         self.scan_statement = re.compile(f"{SPACE}(?:{'|'.join(groups)})", re.ASCII).match
         # Trying RESULTS at every operand would take quadratic time on a long list of them.

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pyopt.ir import Attribute, Error, Location
 from pyopt.ir.diagnostics import UNKNOWN_LOCATION
 from pyopt.ir.locations import CallSiteLocation, FileLocation, FusedLocation, LocationAttr, NameLocation
-from pyopt.syntax.attributes import named_attribute
 from pyopt.syntax.tree import Definitions, builds
 
 builds("unknown_location")(LocationAttr)
@@ -18,7 +17,7 @@ class LaterAlias(LocationAttr):
 
 @builds("location_alias", with_definitions=True)
 def _alias(definitions: Definitions, name: str) -> LocationAttr:
-    meaning = named_attribute(definitions, name) if name in definitions.aliases else LaterAlias(name)
+    meaning = definitions.aliases.get(name) or LaterAlias(name)
     if not isinstance(meaning, LocationAttr):
         raise Error(f"expected a location, found '{meaning}'")
     return meaning
@@ -36,7 +35,10 @@ def _name(name: str, child: LocationAttr | None) -> LocationAttr:
 
 @builds("fused_location")
 def _fused(metadata: Attribute | None, places: list[LocationAttr]) -> LocationAttr:
-    known = tuple(dict.fromkeys(place for place in places if place is not LocationAttr()))
+    groups = (p.places if isinstance(p, FusedLocation) and p.metadata is metadata else [p] for p in places)
+    known = tuple(dict.fromkeys(place for group in groups for place in group if place is not LocationAttr()))
+    if metadata and not known:
+        known = (LocationAttr(),)
     return FusedLocation(metadata, known) if metadata or len(known) > 1 else known[0] if known else LocationAttr()
 
 

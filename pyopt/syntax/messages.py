@@ -25,11 +25,31 @@ DESCRIPTIONS = {
 BROAD = ("attribute", "type", "plain_type", "affine_atom")
 TYPE_WORDS = ("tensor", "memref", "vector", "complex", "tuple", "index")
 MOST_ALTERNATIVES = 6
+# What word processors and web pages make of the characters that MLIR uses.
+LOOKALIKES = {"→⟶➔➝⇒": "->", "“”„″«»‘’′'`": '"', "−–—‐‑": "-", "×": "x", "≥": ">=", "≤": "<=", "⟨‹": "<", "⟩›": ">"}
+NEEDS_NAME = "%@^#!"
+
+
+def _stray(character: str) -> str:
+    import unicodedata
+
+    if character == '"':
+        return "this string has no closing quote"
+    if character in NEEDS_NAME:
+        return f"expected a name after '{character}'"
+    if "\udc80" <= character <= "\udcff":
+        return f"unexpected byte 0x{ord(character) & 0xFF:02X}; save the file as UTF-8"
+    plain = unicodedata.normalize("NFKC", character)
+    plain = next((meant for written, meant in LOOKALIKES.items() if character in written), plain)
+    code = f"U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip()
+    shown = f"'{character}'" if character.isprintable() else code
+    message = f"unexpected character {shown}" + (f" ({code})" if shown != code and not character.isascii() else "")
+    return f"{message}; type {plain} instead" if plain != character and plain.isascii() else message
 
 
 def unexpected(word: str, kinds: Kinds, acceptable: Collection[str], tables: Tables) -> str:
     if STRAY in kinds:
-        return "this string has no closing quote" if word == '"' else f"unexpected character '{word}'"
+        return _stray(word)
     found = "the end of the input" if END in kinds else f"'{word.splitlines()[0][:40]}'"
     literals = [text for text, terminal in tables.literals.items() if terminal in acceptable]
     if broad := next((symbol for symbol in BROAD if symbol in acceptable), None):

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pyopt.ir import Attribute, Block, DictionaryAttr, Index, Location, Operation, Region, Type, Value, types_of
+from pyopt.ir.locations import spell_place
 from pyopt.ir.types import spell_results
+from pyopt.syntax.aliases import Aliases, Texts
 from pyopt.syntax.forms import PRINTERS
 from pyopt.syntax.generic import print_generic
 from pyopt.syntax.locations import as_attribute
 from pyopt.syntax.naming import Namer
+from pyopt.syntax.resources import print_resources
 
 INDENT = "  "
 
@@ -22,33 +25,20 @@ class PrintOptions(NamedTuple):
     keep_names: bool = False
 
 
-class Printer(dict[Any, str]):
+class Printer(Texts):
     """`p[x]` is the text of a value, block, type or attribute. The methods give larger pieces, for forms.
 
     Aliases are numbered as they are first asked for, so ask in the order of the text.
     """
 
-    def __init__(self, root: Operation, options: PrintOptions) -> None:
+    def __init__(self, root: Operation, options: PrintOptions, aliases: Aliases) -> None:
+        super().__init__(aliases, not options.local_scope)
         self.options = options
         self.indent = ""
         self.default_dialect = "builtin"
-        self.aliases: dict[str, list[str]] = {}  # the definitions, by stem
+        self.op_locations = Texts(aliases, self.use_aliases)  # what only these use is defined at the end of the file
         self.namer = Namer(self, generic=options.generic, keep_names=options.keep_names)
         self.namer.name_all(root)
-
-    def __missing__(self, item: Attribute | Value | Block | int) -> str:
-        if isinstance(item, Value | Block):
-            return "<<UNKNOWN>>"  # only in invalid IR, or when printing one op out of its context
-        if isinstance(item, int):
-            return str(item)
-        text = item.spell(self.__getitem__)
-        if item.alias and not self.options.local_scope:
-            definitions = self.aliases.setdefault(item.alias, [])
-            name = f"#{item.alias}{len(definitions) or ''}"
-            definitions.append(f"{name} = {text}\n")
-            text = name
-        self[item] = text
-        return text
 
     # Pieces for forms. Those that may be empty bring their own leading space.
 
@@ -88,12 +78,16 @@ class Printer(dict[Any, str]):
 
     def argument(self, value: Value, attributes: DictionaryAttr | None = None) -> str:
         """`%a: i32`"""
+        text = f"{self[value]}: {self[value.type]}"
         extra = f" {self[attributes]}" if attributes and attributes.entries else ""
         location = self.location(value.block.location_of(value)) if self.options.debug_info else ""
-        return f"{self[value]}: {self[value.type]}{extra}{location}"
+        return f"{text}{extra}{location}"
 
     def location(self, location: Location) -> str:
-        return f" {as_attribute(location).spell(self.__getitem__)}"
+        """That of an argument, which MLIR gives an alias and then writes out all the same."""
+        attribute = as_attribute(location)
+        self[attribute]
+        return f" {attribute.spell(self.__getitem__)}"
 
     def newline(self) -> str:
         return f"\n{self.indent}"
@@ -124,10 +118,11 @@ class Printer(dict[Any, str]):
 
     def op(self, op: Operation) -> str:
         """The whole op, with its results."""
+        place = spell_place(as_attribute(op.location), self.op_locations.__getitem__) if self.options.debug_info else ""
         text = self.op_without_results(op)
         if op.results:
             text = f"{self.namer.result_lists.get(op) or self[op.results[0]]} = {text}"
-        return text + self.location(op.location) if self.options.debug_info else text
+        return f"{text} loc({place})" if place else text
 
     def op_without_results(self, op: Operation) -> str:
         printer = None if self.options.generic else PRINTERS.get(type(op))
@@ -155,6 +150,12 @@ def _predecessors(blocks: Sequence[Block]) -> dict[Block, list[Block]]:
 
 
 def print_ir(root: Operation, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008 (it is immutable)
-    p = Printer(root, options)
+    p = Printer(root, options, Aliases())
     text = p.op(root)
-    return "".join(line for stem in sorted(p.aliases) for line in p.aliases[stem]) + text + "\n"
+    order = p.aliases.in_order()
+    if Aliases(order).names != p.aliases.names:  # some hold others, which shifts the numbers
+        p = Printer(root, options, Aliases(order))
+        text = p.op(root)
+    head = "".join(p.aliases.definition(attribute) for attribute in order if attribute in p)
+    tail = "".join(p.aliases.definition(attribute) for attribute in order if attribute not in p)
+    return f"{head}{text}\n{tail}{print_resources(p)}"

@@ -10,8 +10,9 @@ from pyopt.ir import Attribute, Block, Builder, Error, Index, Location, Operatio
 from pyopt.ir.constraints import Constraint
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.ir.interned import MAX_NESTING, TOO_DEEP
-from pyopt.syntax.forms import GENERIC_FORM, SPELLINGS
-from pyopt.syntax.generic import read_generic
+from pyopt.ir.locations import FileLocation
+from pyopt.syntax.forms import SPELLINGS
+from pyopt.syntax.generic import kind_named, read_generic
 from pyopt.syntax.locations import resolve_location
 from pyopt.syntax.tree import Argument, Attributes, BlockNode, Definitions, Name, OpNode, RegionNode, TypedValues
 
@@ -112,7 +113,7 @@ class Reader:
             region.entry.remove(module)
         else:
             module = Module(body=region)
-            module.location = self._location
+            module.location = Location(self.source, 0, FileLocation(self.source.name, 0, 0))
         return module
 
     def _read_blocks(self, nodes: RegionNode) -> Region:
@@ -141,13 +142,12 @@ class Reader:
         location = self._location = self._locate(name, written)
         try:
             made: Operation | Sequence[Value]
-            if rule == GENERIC_FORM:
-                made = read_generic(self, *parts)
+            for spelling in SPELLINGS.get(self.name, ()):
+                if spelling.rule == rule:
+                    made = spelling.read(self, spelling.kind, *parts)
+                    break
             else:
-                for spelling in SPELLINGS[self.name]:
-                    if spelling.rule == rule:
-                        break
-                made = spelling.read(self, spelling.kind, *parts)
+                made = read_generic(self, kind_named(self), *parts)
             if isinstance(made, Operation):
                 made.location = location
                 self._block.insert(made)

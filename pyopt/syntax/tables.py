@@ -42,7 +42,8 @@ class Tables(NamedTuple):
 
 @cache
 def builtin_grammar() -> str:
-    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(GRAMMAR.glob("*.lark")))
+    paths = sorted(GRAMMAR.glob("*.lark"), key=lambda path: (path.stem == "legacy", path))  # it extends the others
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 def form_token(form: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from pyopt.ir import Attribute, Error, Type
-from pyopt.ir.attributes import quote
+from pyopt.ir.attributes import DistinctAttr, quote
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,8 +44,9 @@ RegionNode = list[BlockNode]
 class Definitions:
     """What a text has defined so far, for the builders that need to know."""
 
-    def __init__(self, allow_unregistered: bool) -> None:
-        self.allow_unregistered = allow_unregistered
+    def __init__(self, allow_unregistered: bool, resources: dict[str, bytes]) -> None:
+        self.allow_unregistered, self.resources = allow_unregistered, resources
+        self.distinct: dict[int, DistinctAttr] = {}  # by their numbers in the text
         self.aliases: dict[str, Attribute] = {}
 
 

@@ -30,7 +30,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.floats import FORMATS
 from pyopt.ir.types import NoneType, OpaqueType, TupleType
-from pyopt.syntax.attributes import look_up_alias, require_unregistered
+from pyopt.syntax.attributes import look_up_alias, require_unregistered, with_dot
 from pyopt.syntax.tree import Definitions, builds
 
 builds("complex_type")(ComplexType)
@@ -55,7 +55,7 @@ def _named_type(definitions: Definitions, text: str) -> Attribute:
     if "." not in text and "<" not in text:
         return look_up_alias(definitions, text)
     require_unregistered(definitions, text, "type")
-    return OpaqueType(text)
+    return OpaqueType(with_dot(text))
 
 
 @builds("tuple_type")
@@ -118,4 +118,5 @@ def memref_type(shape: Shape | None, element: Type, *extras: Attribute) -> Type:
         if layout:
             raise Error("an unranked memref cannot have a layout")
         return UnrankedMemRefType(element, space)
-    return MemRefType(shape, element, None if layout is AffineMap.identity(len(shape)) else layout, space)
+    is_identity = isinstance(layout, AffineMap) and layout.is_identity and layout.num_dims == len(shape)
+    return MemRefType(shape, element, None if is_identity else layout, space)
