@@ -22,7 +22,8 @@ def _strided(type: MemRefType) -> StridedLayout:
 
 
 def has_identity_layout(type: MemRefType) -> bool:
-    return type.layout is None or (isinstance(type.layout, AffineMap) and type.layout.is_identity)
+    layout = type.layout
+    return layout.is_identity if isinstance(layout, AffineMap) else layout in (None, StridedLayout((1,)))
 
 
 def any_strides(type: MemRefType) -> MemRefType:

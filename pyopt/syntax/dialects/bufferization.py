@@ -42,7 +42,9 @@ def print_alloc_tensor(p: Printer, op: bufferization.AllocTensor) -> str:
 
 
 @reads("materialize_in_destination_form", bufferization.MaterializeInDestination)
-def read_materialize(r: Reader, kind: Kind, source: Name, flags: list[str], dest: Name, type: FunctionType) -> Operation:
+def read_materialize(
+    r: Reader, kind: Kind, source: Name, flags: list[str], dest: Name, type: FunctionType
+) -> Operation:
     return _with_flags(kind.assemble(r.values([source, dest], type.inputs), type.results), flags)
 
 

@@ -7,10 +7,9 @@ from pyopt.ir import AffineMap, Attribute, DenseElements, Error, Operation, Symb
 from pyopt.ir.attributes import quote
 from pyopt.ir.codecs import one_of
 from pyopt.ir.constraints import MEMREF
-from pyopt.syntax.attributes import unquote
 from pyopt.syntax.dense import parse_dense
 from pyopt.syntax.dialects.common import cast_form, yield_form
-from pyopt.syntax.dialects.shaped import STATIC_LISTS, Mixed, from_to, read_slice
+from pyopt.syntax.dialects.shaped import STATIC_LISTS, from_to, read_slice
 from pyopt.syntax.forms import Kind, call_results, names_results, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
@@ -109,7 +108,7 @@ def read_global(
     buffer = r.expect(type, MEMREF.where("a statically shaped memref", lambda t: t.is_static))
     return kind(
         sym_name=name,
-        sym_visibility=visibility and unquote(visibility),
+        sym_visibility=visibility,
         constant=bool(constant),
         type=buffer,
         initial_value=initial and _initial_value(r, initial, TensorType(buffer.shape, buffer.element)),
