@@ -19,6 +19,7 @@ ROUNDING_MODES = ("towardzero", "tonearest", "upward", "downward", "tonearestawa
 EXCEPTION_BEHAVIORS = ("ignore", "maytrap", "strict")
 VISIBILITIES = ("default", "hidden", "protected")
 UNNAMED_ADDRESSES = ("", "local_unnamed_addr", "unnamed_addr")
+CALLING_CONVENTIONS = ("ccc", "fastcc", "coldcc")
 TAIL_CALL_KINDS = ("none", "tail", "musttail", "notail")
 
 # Sets of flags, by the number that the generic form writes.
@@ -33,7 +34,7 @@ def _flag_set(texts: Mapping[int, str]) -> Codec[str]:
 FASTMATH = flags("llvm.fastmath", _FAST, ", ", {"fast": _FAST})
 OVERFLOW, NO_WRAP = _flag_set(OVERFLOW_FLAGS), _flag_set(NO_WRAP_FLAGS)
 LINKAGE = enum("llvm.linkage", LINKAGES)
-CALLING_CONVENTION = enum("llvm.cconv", ("ccc", "fastcc", "coldcc"))
+CALLING_CONVENTION = enum("llvm.cconv", CALLING_CONVENTIONS)
 TAIL_CALL_KIND = enum("llvm.tailcallkind", TAIL_CALL_KINDS)
 ORDERING, VISIBILITY, UNNAMED_ADDRESS = map(numbered_enum, (ORDERINGS, VISIBILITIES, UNNAMED_ADDRESSES))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from pyopt import ir
-from pyopt.dialects import func
+from pyopt.dialects import cf, func
 from pyopt.dialects.llvm.arithmetic import FastMath
 from pyopt.dialects.llvm.attributes import (
     ALIGNMENT,
@@ -48,7 +48,7 @@ class Linked(func.Symbol):
 
     linkage = Property(LINKAGE, default="external", always=True)
     visibility = Property(VISIBILITY, default="default", key="visibility_", always=True)
-    unnamed_addr = Property(UNNAMED_ADDRESS, default="")
+    unnamed_addr = Property(UNNAMED_ADDRESS, default="", always=True)
     alignment = Property(ALIGNMENT, default=None)
     dso_local = Flag()
 
@@ -191,11 +191,8 @@ class CallIntrinsic(Calling, name="llvm.call_intrinsic"):
         self.require(self.intrin.startswith("llvm."), "intrinsic name must start with 'llvm.'")
 
 
-class Terminator(Operation):
+class Return(Operation, name="llvm.return"):
     is_terminator = is_pure = True
-
-
-class Return(Terminator, name="llvm.return"):
     arg = OptionalOperand(VALUE)
 
     def verify(self) -> None:
@@ -206,11 +203,11 @@ class Return(Terminator, name="llvm.return"):
                 raise self.error(f"returns {list(given)}, but @{holder.sym_name} needs {list(wanted)}")
 
 
-class Unreachable(Terminator, name="llvm.unreachable"):
-    pass
+class Unreachable(Operation, name="llvm.unreachable"):
+    is_terminator = True
 
 
-class Br(Terminator, name="llvm.br"):
+class Br(cf.Jump, name="llvm.br"):
     dest_operands = Operands(VALUE)
     dest = Successor()
 
@@ -218,18 +215,19 @@ class Br(Terminator, name="llvm.br"):
         return [self.operands]
 
 
-class CondBr(Terminator, name="llvm.cond_br"):
+class CondBr(cf.Jump, name="llvm.cond_br"):
     condition = Operand(BOOL)
     true_dest_operands = Operands(VALUE)
     false_dest_operands = Operands(VALUE)
     true_dest = Successor()
     false_dest = Successor()
+    branch_weights = Property(I32_ARRAY, default=None)
 
     def successor_operands(self) -> Sequence[Sequence[Value]]:
         return [self.true_dest_operands, self.false_dest_operands]
 
 
-class Switch(Terminator, name="llvm.switch"):
+class Switch(cf.Jump, name="llvm.switch"):
     value = Operand(SIGNLESS)
     default_operands = Operands(VALUE)
     case_operands = Operands(VALUE)

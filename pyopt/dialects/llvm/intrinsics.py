@@ -44,6 +44,7 @@ class Intrinsic(Operation):
 
     # Which types are part of the intrinsic's name, as positions in [*results, *arguments].
     overloaded: ClassVar[tuple[int, ...]] = (0,)
+    features: ClassVar[tuple[str, ...]] = ()  # what the CPU must have
 
     @property
     def intrinsic_name(self) -> str:

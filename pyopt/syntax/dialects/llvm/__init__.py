@@ -1,0 +1,3 @@
+"""The forms in llvm.lark and types_llvm.lark."""
+
+from pyopt.syntax.dialects.llvm import control, instructions, intrinsics, types
