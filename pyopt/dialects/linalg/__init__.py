@@ -20,6 +20,7 @@ from pyopt.dialects.linalg.named import Named
 from pyopt.dialects.linalg.pointwise import FUNCTIONS, Copy, Elementwise, Fill, FillRng2D, copy, fill
 from pyopt.dialects.linalg.primitives import Broadcast, Map, Rearranging, Reduce, Transpose, inverse_permutation
 from pyopt.dialects.linalg.structured import (
+    ITERATOR_TYPES,
     PARALLEL,
     REDUCTION,
     Generic,

@@ -36,6 +36,11 @@ class Named(Structured):
         return self.arity
 
     @property
+    def default_maps(self) -> Maps | None:
+        """For an op that takes `indexing_maps`: those that go without saying."""
+        return None
+
+    @property
     def is_unsigned(self) -> bool:
         """Whether it reads and writes integers as unsigned when it converts them."""
         return False

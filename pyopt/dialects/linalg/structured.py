@@ -12,6 +12,7 @@ from typing import Self
 
 from pyopt import ir
 from pyopt.dialects import shaped
+from pyopt.dialects.shaped.extents import trace
 from pyopt.ir import (
     AffineMap,
     Block,
@@ -35,9 +36,9 @@ from pyopt.ir.codecs import I64, STRING, array_of, attribute, enum
 from pyopt.ir.constraints import INDEX, MEMREF, TENSOR
 from pyopt.ir.types import UnrankedType
 
-PARALLEL, REDUCTION = "parallel", "reduction"
+PARALLEL, REDUCTION = ITERATOR_TYPES = "parallel", "reduction"
 MAPS = array_of(attribute(AffineMap, "an affine map"))
-ITERATORS = array_of(enum("linalg.iterator_type", (PARALLEL, REDUCTION)))
+ITERATORS = array_of(enum("linalg.iterator_type", ITERATOR_TYPES))
 ARRAY = TENSOR | MEMREF
 
 Maps = tuple[AffineMap, ...]
@@ -122,15 +123,8 @@ class Structured(Operation):
 
     def extent(self, b: Builder, loop: int) -> ir.Index:
         """A number if any operand is known to have one there, or else the first operand's size."""
-        if (static := self.static_extents[loop]) is not None:
-            return static
-        start = len(b.created)
-        sizes = [shaped.dim(b, self.operands[operand], dim) for operand, dim in loop_sources(self.maps)[loop]]
-        chosen = next((size for size in sizes if isinstance(size, int)), sizes[0])
-        for op in reversed(b.created[start:]):  # whatever it took to ask the other operands
-            if op.parent and not any(result.users or result is chosen for result in op.results):
-                op.erase()
-        return chosen
+        sources = [(self.operands[operand], dim) for operand, dim in loop_sources(self.maps)[loop]]
+        return shaped.dim(b, *next((source for source in sources if isinstance(trace(*source), int)), sources[0]))
 
     def on(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Self:
         """A copy that works on other operands, such as tiles of these."""
