@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from pyopt.dialects.linalg.named import Casting, Notated, read_notation
 from pyopt.dialects.linalg.structured import MAPS, Maps, iterators_for
@@ -34,19 +34,8 @@ class Remappable(Contraction, Casting):
     broadcasts: ClassVar[tuple[str, str]]  # the shorter accesses that each input may have
 
     @property
-    def default_maps(self) -> Maps:
-        return read_notation(self.loops, self.access)
-
-    @property
-    def maps(self) -> Maps:
-        return self.default_maps if self.indexing_maps is None else self.indexing_maps
-
-    @property
     def iterators(self) -> tuple[str, ...]:
         return iterators_for(self.default_maps[-1])
-
-    def encoded_properties(self) -> dict[str, Any]:
-        return super().encoded_properties() | {"indexing_maps": MAPS.encode(self.maps)}
 
     def verify(self) -> None:
         super().verify()
@@ -86,8 +75,8 @@ class Contract(Contraction, Casting, name="linalg.contract"):
         return 2
 
     @property
-    def maps(self) -> Maps:
-        return self.indexing_maps
+    def default_maps(self) -> Maps:
+        return ()
 
     @property
     def loop_names(self) -> Sequence[str]:

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, ClassVar, Self
 
 from pyopt.dialects.linalg.arithmetic import compute, convert
-from pyopt.dialects.linalg.structured import Maps, Structured, build_body
+from pyopt.dialects.linalg.structured import MAPS, Maps, Structured, build_body
 from pyopt.ir import AffineMap, Attribute, Builder, Error, Property, Region, Value
 from pyopt.ir.affine import Dim, Expr
 from pyopt.ir.codecs import enum
@@ -36,9 +36,19 @@ class Named(Structured):
         return self.arity
 
     @property
-    def default_maps(self) -> Maps | None:
-        """For an op that takes `indexing_maps`: those that go without saying."""
-        return None
+    def default_maps(self) -> Maps:
+        """The maps that go without saying."""
+        raise NotImplementedError
+
+    @property
+    def maps(self) -> Maps:
+        """Some ops let the user give others."""
+        given: Maps | None = self.properties.get("indexing_maps")
+        return self.default_maps if given is None else given
+
+    def encoded_properties(self) -> dict[str, Attribute]:
+        maps = {"indexing_maps": MAPS.encode(self.maps)} if "indexing_maps" in self.fields else {}
+        return super().encoded_properties() | maps
 
     @property
     def is_unsigned(self) -> bool:
@@ -99,7 +109,7 @@ class Notated(Named):
         return self.loops.split()
 
     @property
-    def maps(self) -> Maps:
+    def default_maps(self) -> Maps:
         return read_notation(self.loops, self.access)
 
     @classmethod

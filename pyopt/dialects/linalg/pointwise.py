@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pyopt.dialects.linalg.arithmetic import ARITIES, compute, convert
 from pyopt.dialects.linalg.named import Casting, Named, Notated
@@ -23,7 +23,7 @@ class Pointwise(Named):
     """It takes any rank."""
 
     @property
-    def maps(self) -> Maps:
+    def default_maps(self) -> Maps:
         return aligned_maps(types_of(self.operands))
 
     @property
@@ -89,13 +89,6 @@ class Elementwise(Pointwise, name="linalg.elementwise"):
     @property
     def default_maps(self) -> Maps:
         return (AffineMap.identity(len(self.iterators)),) * len(self.operands)
-
-    @property
-    def maps(self) -> Maps:
-        return self.default_maps if self.indexing_maps is None else self.indexing_maps
-
-    def encoded_properties(self) -> dict[str, Any]:
-        return super().encoded_properties() | {"indexing_maps": MAPS.encode(self.maps)}
 
     def payload(self, b: Builder, elements: list[Value]) -> Value:
         return compute(b, self.kind, *elements[:-1])

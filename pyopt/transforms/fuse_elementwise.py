@@ -1,0 +1,214 @@
+"""Computes elementwise ops on tensors inside the ops that use them, so that their results are never stored.
+
+Going from the last op to the first, each op gathers all the producers that it can take, and is then rebuilt once.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pyopt.dialects import affine, arith, linalg, shaped, tensor
+from pyopt.dialects.builtin import Module
+from pyopt.ir import AffineMap, Builder, DenseElements, ScalarAttr, ScalarType, TensorType, Value
+from pyopt.ir.affine import Dim
+from pyopt.ir.attributes import scalar_from_bits
+from pyopt.rewrite import Outcome, Rules, simplify
+from pyopt.transforms.elementwise import empty_like
+
+Read = tuple[Value, AffineMap]  # a tensor, and its subscripts in terms of the loops of the fused op
+
+UNTANGLE = Rules()  # a producer that is needed only for its shape would seem to have another user
+
+
+def fuse_elementwise(module: Module) -> None:
+    """Fuse elementwise linalg ops on tensors into the elementwise ops and reductions that use them.
+
+    A producer is left if anything else uses it, or if fusing would repeat its work. Fills and splats become
+    scalars in any case. Nothing is fused into a contraction or a convolution.
+    """
+    simplify(module, UNTANGLE)
+    fused: set[linalg.Structured] = set()
+    for op in reversed(module.walk(linalg.Structured)):
+        if op.results and op not in fused and not _is_kernel(op):
+            group = Group(op)
+            if group.is_worthwhile:
+                op.replace_with(group.build(Builder(op)).results)
+                fused.update(group.members)
+    simplify(module)
+
+
+def _overwrites(op: linalg.Structured, output: int) -> bool:
+    """Whether nothing of what the output held before matters."""
+    at = len(op.inputs) + output
+    return op.maps[at].is_permutation and not op.body_arguments[at].users
+
+
+def _destination_for(b: Builder, result: Value) -> Value:
+    """A tensor of this shape that does not depend on the structured op that gave it."""
+    producer = result.owner
+    assert isinstance(producer, linalg.Structured)
+    output = producer.outputs[result.position]
+    return output if _overwrites(producer, result.position) else empty_like(b, result.type, output)
+
+
+@UNTANGLE.on(linalg.Structured)
+def detach_unread_output(op: linalg.Structured, b: Builder) -> Outcome:
+    """op outs(%produced), which it never reads  →  op outs(%empty)"""
+    for number, output in enumerate(op.outputs):
+        if isinstance(output.owner, linalg.Structured) and _overwrites(op, number):
+            op.set_operand(len(op.inputs) + number, _destination_for(b, output))
+            return op
+    return None
+
+
+@UNTANGLE.on(tensor.Dim)
+def measure_output(op: tensor.Dim, b: Builder) -> Outcome:
+    """dim(op outs(%a))  →  dim(%a)"""
+    if isinstance(producer := op.source.owner, linalg.Structured):
+        return b(tensor.Dim(producer.outputs[op.source.position], op.index))
+    return None
+
+
+def _is_kernel(op: linalg.Structured) -> bool:
+    """Whether it slides a window or sums the products of two tensors. Later passes need to recognize those."""
+    if linalg.REDUCTION not in op.iterators or len(op.inputs) < 2:
+        return False
+    if isinstance(op, linalg.Named) or any(map.picked is None for map in op.maps):
+        return True
+    products = (inner for inner in op.body if isinstance(inner, arith.MulF | arith.MulI | arith.AndI))
+    return any(product.operands[0] is not product.operands[1] for product in products)
+
+
+def _uniform_element(value: Value) -> Value | ScalarAttr | None:
+    """The element of a tensor that is the same all over, or of a scalar."""
+    match value.owner, value.constant:
+        case _ if not isinstance(value.type, TensorType):
+            return value
+        case linalg.Fill() | tensor.Splat() as op, _:
+            return op.operands[0]
+        case _, DenseElements(is_splat=True) as splat if isinstance(value.type.element, ScalarType):
+            return scalar_from_bits(splat.bits[0], value.type.element)
+    return None
+
+
+class Group:
+    """An op, and the producers to compute within its loops."""
+
+    def __init__(self, root: linalg.Structured) -> None:
+        self.root, self.extents = root, root.static_extents
+        # Each member's loops in terms of the root's. A member comes after all that use it.
+        self.members = {root: AffineMap.identity(len(root.iterators))}
+        users: Counter[linalg.Structured] = Counter()
+        demands: dict[linalg.Structured, set[AffineMap]] = {}
+        pending = [root]
+        while pending:
+            for value, maps in self.wanted_by(pending.pop()).items():
+                if isinstance(producer := value.owner, linalg.Structured) and self.may_join(producer):
+                    users[producer] += 1
+                    demands.setdefault(producer, set()).update(_loops_for(value, map) for map in maps)
+                    has_no_others = users[producer] == sum(len(result.users) for result in producer.results)
+                    if has_no_others and self.take(producer, demands[producer]):
+                        pending.append(producer)
+
+    def reads(self, member: linalg.Structured) -> Iterator[tuple[Value, Read]]:
+        """Each argument that the member's body uses, and where its value comes from."""
+        for argument, operand, map in zip(member.body_arguments, member.operands, member.maps, strict=True):
+            if argument.users:
+                yield argument, (operand, map.after(self.members[member]))
+
+    def wanted_by(self, member: linalg.Structured) -> dict[Value, list[AffineMap]]:
+        """The tensors that it reads, but for the accumulators of a reduction."""
+        wanted: dict[Value, list[AffineMap]] = {}
+        for _, (value, map) in self.reads(member):
+            wanted.setdefault(value, []).append(map)
+        for output, map in zip(member.outputs, member.maps[len(member.inputs) :], strict=True):
+            if not map.is_permutation:
+                wanted.pop(output, None)
+        return wanted
+
+    def may_join(self, producer: linalg.Structured) -> bool:
+        is_elementwise = all(map.is_permutation for map in producer.maps[len(producer.inputs) :])
+        return is_elementwise and producer.parent is self.root.parent
+
+    def take(self, producer: linalg.Structured, demands: set[AffineMap]) -> bool:
+        """Make it a member, if that computes each of its elements at most once, or there is nothing to compute."""
+        if len(demands) > 1 or producer.all_effects():
+            return False
+        [loops] = demands
+        distinct = {expr.position for expr in loops.results if isinstance(expr, Dim)}
+        repeats = any(extent != 1 and loop not in distinct for loop, extent in enumerate(self.extents))
+        if repeats and producer.body.first is not producer.body.last:
+            return False
+        self.members[producer] = loops
+        return True
+
+    @property
+    def is_worthwhile(self) -> bool:
+        tensors = (value for value in self.root.inputs if isinstance(value.type, TensorType))
+        used = self.wanted_by(self.root)
+        return len(self.members) > 1 or any(value in used and _uniform_element(value) for value in tensors)
+
+    def build(self, b: Builder) -> linalg.Generic:
+        root = self.root
+        count = len(root.inputs)
+        outputs = [_destination_for(b, value) if value.owner in self.members else value for value in root.outputs]
+        # The root goes on reading the outputs that it keeps through their own arguments.
+        own = {root.body_arguments[count + at]: at for at, value in enumerate(outputs) if value is root.outputs[at]}
+        reads = (read for member in self.members for argument, read in self.reads(member) if argument not in own)
+        inputs = [read for read in dict.fromkeys(reads) if self.comes_from_outside(read[0])]
+        inputs += self.lost_extents(b, [*(map for _, map in inputs), *root.maps[count:]])
+
+        def body(b: Builder, arguments: list[Value]) -> Sequence[Value]:
+            elements = dict(zip(inputs, arguments, strict=False))
+            for member, loops in reversed(self.members.items()):
+                mapping = {argument: arguments[len(inputs) + at] for argument, at in own.items()}
+                for argument, read in self.reads(member):
+                    if argument not in own:
+                        mapping[argument] = elements.get(read) or _scalar(b, read[0])
+                yielded = _inline(b, member, loops, mapping)
+                maps = member.maps[len(member.inputs) :]
+                for result, map, element in zip(member.results, maps, yielded, strict=True):
+                    elements[result, map.after(loops)] = element
+            return yielded
+
+        maps = [*(map for _, map in inputs), *root.maps[count:]]
+        return b.insert(linalg.generic([value for value, _ in inputs], outputs, maps, root.iterators, body))
+
+    def comes_from_outside(self, value: Value) -> bool:
+        return value.owner not in self.members and _uniform_element(value) is None
+
+    def lost_extents(self, b: Builder, maps: Sequence[AffineMap]) -> list[Read]:
+        """For each loop whose extent only a member gave, as in a sum of a broadcast: an empty tensor to give it."""
+        count, element = len(self.root.iterators), self.root.outputs[0].type.element
+        lost = [loop for loop in range(count) if loop not in linalg.loop_sources(tuple(maps))]
+        return [
+            (shaped.allocate(b, TensorType, [self.root.extent(b, loop)], element), AffineMap.picking(count, [loop]))
+            for loop in lost
+        ]
+
+
+def _loops_for(result: Value, subscripts: AffineMap) -> AffineMap:
+    """The point of its loops at which an elementwise op computes this element of a result."""
+    producer = result.owner
+    assert isinstance(producer, linalg.Structured)
+    order = producer.maps[len(producer.inputs) + result.position].picked or ()
+    return subscripts.replace(results=tuple(subscripts.results[at] for at in linalg.inverse_permutation(order)))
+
+
+def _scalar(b: Builder, value: Value) -> Value:
+    element = _uniform_element(value)
+    assert element is not None
+    return element if isinstance(element, Value) else b.materialize(element)
+
+
+def _inline(b: Builder, op: linalg.Structured, loops: AffineMap, mapping: dict[Value, Value]) -> list[Value]:
+    """Copy the op's body, with `loops` for its linalg.index ops. Gives what it yields."""
+    for inner in op.body.ops[:-1]:
+        if isinstance(inner, linalg.Index):
+            expr = loops.results[inner.dim]
+            point = [b(linalg.Index(dim=loop)) if loop in expr.dims else 0 for loop in range(loops.num_dims)]
+            mapping[inner.result] = b.index(affine.apply(b, expr, point))
+        else:
+            b.insert(inner.clone(mapping))
+    return [mapping.get(value, value) for value in op.body.terminator.operands]
