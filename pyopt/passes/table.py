@@ -2,7 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from pyopt.ir import Operation, TensorType, UnrankedTensorType
 from pyopt.passes.definition import Pass
+
+
+def _named(*prefixes: str) -> Callable[[Operation], bool]:
+    return lambda op: op.name.startswith(prefixes)
+
+
+def _has_tensors(op: Operation) -> bool:
+    types = [value.type for value in op.operands + op.results]
+    if op.name == "func.func":
+        types += op.properties["function_type"].inputs + op.properties["function_type"].results
+    return any(isinstance(type, TensorType | UnrankedTensorType) for type in types)
+
+
+def _is_elementwise_on_tensors(op: Operation) -> bool:
+    return op.is_elementwise and _has_tensors(op)
+
+
+def _to_llvm(dialect: str, summary: str) -> Pass:
+    function = "conversions.to_llvm.passes:convert_dialects"
+    return Pass(f"convert-{dialect}-to-llvm", function, summary, preset={"dialects": [dialect], "options": None})
+
 
 TRANSFORMS = [
     Pass("tile", "transforms.tile:tile", reorders_floats=True),
@@ -21,22 +45,82 @@ TRANSFORMS = [
     Pass("fold-memref-alias-ops", "transforms.fold_aliases:fold_aliases"),
     Pass("linalg-generalize-named-ops", "transforms.generalize:generalize"),
     Pass("linalg-fuse-elementwise-ops", "transforms.fuse_elementwise:fuse_elementwise"),
-    Pass("linalg-decompose", "transforms.decompose:decompose"),
+    Pass("linalg-decompose", "transforms.decompose:decompose", applies=_named("linalg.")),
     Pass("scf-forall-normalize", "transforms.forall:normalize"),
     Pass("scf-forall-to-for", "transforms.forall:forall_to_for"),
     Pass("scf-forall-to-parallel", "transforms.forall:forall_to_parallel"),
-    Pass("one-shot-bufferize", "transforms.bufferize:bufferize"),
+    Pass("one-shot-bufferize", "transforms.bufferize:bufferize", applies=_has_tensors),
 ]
 
 CONVERSIONS = [
-    Pass("convert-elementwise-to-linalg", "conversions.elementwise_to_linalg:elementwise_to_linalg"),
-    Pass("convert-linalg-to-loops", "conversions.linalg_to_loops:linalg_to_loops"),
+    Pass(
+        "convert-elementwise-to-linalg",
+        "conversions.elementwise_to_linalg:elementwise_to_linalg",
+        applies=_is_elementwise_on_tensors,
+    ),
+    Pass("empty-tensor-to-alloc-tensor", "conversions.bufferization:empty_to_alloc_tensor"),
+    Pass(
+        "convert-bufferization-to-memref",
+        "conversions.bufferization:bufferization_to_memref",
+        applies=_named("bufferization.clone"),
+    ),
+    Pass("convert-linalg-to-loops", "conversions.linalg_to_loops:linalg_to_loops", applies=_named("linalg.")),
     Pass("convert-linalg-to-library-calls", "conversions.linalg_to_library:linalg_to_library"),
-    Pass("lower-affine", "conversions.affine_to_scf:lower_affine"),
+    Pass("convert-memref-copy-to-loops", "conversions.expand_memref:copies_to_loops", applies=_named("memref.copy")),
+    Pass("lower-affine", "conversions.affine_to_scf:lower_affine", applies=_named("affine.")),
     Pass("lower-vector-mask", "conversions.vector:lower_masks"),
     Pass("lower-vector-multi-reduction", "conversions.vector:lower_multi_reductions"),
     Pass("convert-vector-to-scf", "conversions.vector:lower_transfers"),
-    Pass("lower-vector-to-1d", "conversions.vector:lower_to_1d"),
+    Pass("lower-vector-to-1d", "conversions.vector:lower_to_1d", applies=_named("vector.", "arm_", "affine.vector_")),
+    Pass("expand-strided-metadata", "conversions.strided_metadata:expand_strided_metadata"),
+    Pass("memref-expand", "conversions.expand_memref:expand_memref"),
+    Pass("arith-expand", "conversions.expand_arith:expand_arith"),
+    Pass(
+        "convert-scf-to-threads",
+        "conversions.threads:scf_to_threads",
+        applies=_named("scf.forall", "scf.parallel"),
+        reorders_floats=True,
+    ),
+    Pass("convert-scf-to-cf", "conversions.scf_to_cf:scf_to_cf", applies=_named("scf.")),
 ]
 
-PASSES = {row.name: row for row in (*TRANSFORMS, *CONVERSIONS)}
+TO_LLVM = [
+    Pass("convert-to-llvm", "conversions.to_llvm.passes:convert_to_llvm"),
+    Pass("convert-func-to-llvm", "conversions.to_llvm.passes:convert_func"),
+    Pass("finalize-memref-to-llvm", "conversions.to_llvm.passes:convert_memref"),
+    Pass("convert-vector-to-llvm", "conversions.to_llvm.passes:convert_vector"),
+    Pass("convert-math-to-llvm", "conversions.to_llvm.passes:convert_math"),
+    Pass("convert-math-to-libm", "conversions.to_llvm.passes:math_to_libm"),
+    Pass("convert-math-to-funcs", "conversions.to_llvm.passes:math_to_funcs"),
+    _to_llvm("arith", "Lower arith ops on scalars and vectors to the llvm dialect."),
+    _to_llvm("cf", "Lower branches and assertions to the llvm dialect."),
+    _to_llvm("ub", "Lower ub.poison to the llvm dialect."),
+    Pass(
+        "convert-index-to-llvm",
+        "conversions.to_llvm.passes:convert_dialects",
+        "Do nothing, since pyopt has no index dialect. Accepted so that MLIR's pipelines work.",
+        preset={"dialects": [], "options": None},
+    ),
+    Pass("llvm-request-c-wrappers", "conversions.to_llvm.passes:request_c_wrappers"),
+    Pass("reconcile-unrealized-casts", "conversions.to_llvm.passes:reconcile"),
+    Pass("check-lowered", "conversions.to_llvm.passes:check_lowered"),
+]
+
+PIPELINES = [
+    Pass("lower-to-llvm", "passes.pipelines:lower_to_llvm", is_pipeline=True),
+    Pass("convert-linalg-to-llvm", "passes.pipelines:linalg_to_llvm", is_pipeline=True),
+    Pass(
+        "convert-neon-to-llvm",
+        "passes.pipelines:lower_to_llvm",
+        "Lower Neon ops, and the functions around them, to the llvm dialect.",
+        is_pipeline=True,
+    ),
+    Pass(
+        "convert-sve-to-llvm",
+        "passes.pipelines:lower_to_llvm",
+        "Lower SVE ops, and the functions around them, to the llvm dialect.",
+        is_pipeline=True,
+    ),
+]
+
+PASSES = {row.name: row for row in (*TRANSFORMS, *CONVERSIONS, *TO_LLVM, *PIPELINES)}

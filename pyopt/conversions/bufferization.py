@@ -1,0 +1,58 @@
+"""The two small steps that MLIR's pipelines take before and after bufferizing."""
+
+from __future__ import annotations
+
+from pyopt.dialects import arith, bufferization, memref, scf, shaped, tensor
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Builder, MemRefType, index, split_indices
+from pyopt.rewrite import Outcome, Rules, apply_rules
+
+EMPTIES, CLONES = Rules(), Rules()
+
+
+def empty_to_alloc_tensor(module: Module) -> None:
+    """Rewrite tensor.empty as bufferization.alloc_tensor."""
+    apply_rules(module, EMPTIES)
+
+
+def bufferization_to_memref(module: Module) -> None:
+    """Rewrite bufferization.clone as an allocation and a copy."""
+    apply_rules(module, CLONES)
+
+
+@EMPTIES.on(tensor.Empty)
+def allocate_empty(op: tensor.Empty, b: Builder) -> Outcome:
+    """tensor.empty(n)  →  alloc_tensor(n)"""
+    return b(bufferization.AllocTensor(op.dynamic_sizes, result=op.result.type))
+
+
+@CLONES.on(bufferization.Clone)
+def allocate_and_copy(op: bufferization.Clone, b: Builder) -> Outcome:
+    """clone m  →  c = alloc; copy m, c"""
+    source, type = op.operands[0], op.result.type
+    if not isinstance(source.type, MemRefType):
+        return _clone_unranked(op, b)
+    shape, sizes = split_indices(shaped.sizes(b, source))
+    plain = source.type.replace(shape=shape, layout=None)
+    op.require(memref.Cast.connects(plain, type), "cannot be lowered: a new buffer does not have its result's layout")
+    copy = b(memref.Alloc(sizes, result=plain))
+    b.insert(memref.Copy(source, copy))
+    return shaped.cast(b, copy, type)
+
+
+def _clone_unranked(op: bufferization.Clone, b: Builder) -> Outcome:
+    """A flat buffer of as many elements, reshaped."""
+    source = op.operands[0]
+    rank = b(memref.Rank(source))
+    shape = b(memref.Alloca([rank], result=MemRefType((None,), index)))
+    loop = scf.for_loop(b, 0, rank, 1, [b.index(1)])
+    inner = b.at(loop.body.terminator)
+    size = inner(memref.Dim(source, loop.induction_variable))
+    inner.insert(memref.Store(size, shape, [loop.induction_variable]))
+    loop.body.terminator.set_operands([inner(arith.MulI(loop.iter_args[0], size))])
+    flat = b(
+        memref.Alloc(loop.results, result=MemRefType((None,), source.type.element, None, source.type.memory_space))
+    )
+    copy = b(memref.Reshape(flat, shape, result=source.type))
+    b.insert(memref.Copy(source, copy))
+    return shaped.cast(b, copy, op.result.type)

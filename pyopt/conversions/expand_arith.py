@@ -1,0 +1,132 @@
+"""Spells out the arith ops that no machine has an instruction for, in terms of those that all have."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pyopt.dialects import arith
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Builder, IntegerType, Value, bf16, element_of, f32, i16, i32, with_element
+from pyopt.rewrite import Outcome, Rules, apply_rules
+
+DIVISIONS, EXTENDED, ROUNDING, EXTREMA, BF16 = Rules(), Rules(), Rules(), Rules(), Rules()
+INTEGER_EXTREMA = {arith.MaxSI: "sgt", arith.MaxUI: "ugt", arith.MinSI: "slt", arith.MinUI: "ult"}
+
+
+def expand_arith(
+    module: Module,
+    *,
+    include_bf16: Annotated[bool, "also expand casts between bf16 and f32 to integer arithmetic"] = False,
+) -> None:
+    """Expand rounded divisions, minima and maxima to simpler arith ops."""
+    apply_rules(module, DIVISIONS + EXTREMA + (BF16 if include_bf16 else Rules()))
+
+
+def _is_negative(b: Builder, value: Value) -> Value:
+    return b(arith.CmpI(value, b.constant(0, value.type), predicate="slt"))
+
+
+def _bits(b: Builder, value: Value) -> Value:
+    return b(arith.Bitcast(value, result=with_element(value.type, IntegerType(element_of(value.type).width))))
+
+
+@DIVISIONS.on(arith.CeilDivSI, arith.FloorDivSI)
+def round_signed_quotient(op: arith.CeilDivSI | arith.FloorDivSI, b: Builder) -> Outcome:
+    """a ceildiv b  →  a / b, plus 1 if that dropped a positive fraction.  For floordiv: minus 1, and negative."""
+    is_ceiling = isinstance(op, arith.CeilDivSI)
+    quotient = b(arith.DivSI(op.lhs, op.rhs))
+    is_inexact = b(arith.CmpI(b(arith.MulI(quotient, op.rhs)), op.lhs, predicate="ne"))
+    signs_fit = b(arith.CmpI(_is_negative(b, op.lhs), _is_negative(b, op.rhs), predicate="eq" if is_ceiling else "ne"))
+    stepped = b(arith.AddI(quotient, b.constant(1 if is_ceiling else -1, quotient.type)))
+    return b(arith.Select(b(arith.AndI(is_inexact, signs_fit)), stepped, quotient))
+
+
+@DIVISIONS.on(arith.CeilDivUI)
+def round_unsigned_quotient(op: arith.CeilDivUI, b: Builder) -> Outcome:
+    """a ceildiv b  →  0 if a == 0 else (a - 1) / b + 1"""
+    zero, one = b.constant(0, op.result.type), b.constant(1, op.result.type)
+    rounded = b(arith.AddI(b(arith.DivUI(b(arith.SubI(op.lhs, one)), op.rhs)), one))
+    return b(arith.Select(b(arith.CmpI(op.lhs, zero, predicate="eq")), zero, rounded))
+
+
+@EXTENDED.on(arith.AddUIExtended)
+def add_with_carry(op: arith.AddUIExtended, b: Builder) -> Outcome:
+    """addui_extended a, b  →  a + b, a + b < a"""
+    total = b(arith.AddI(op.lhs, op.rhs))
+    return [total, b(arith.CmpI(total, op.lhs, predicate="ult"))]
+
+
+@EXTENDED.on(arith.MulExtended)
+def multiply_wide(op: arith.MulExtended, b: Builder) -> Outcome:
+    """mulsi_extended a, b  →  the two halves of a product of twice the width"""
+    element = element_of(op.lhs.type)
+    lhs, rhs = (arith.convert(b, value, IntegerType(2 * element.width), op.is_unsigned) for value in op.operands)
+    product = b(arith.MulI(lhs, rhs))
+    high = b(arith.ShRUI(product, b.constant(element.width, product.type)))
+    return [arith.convert(b, half, element) for half in (product, high)]
+
+
+@ROUNDING.on(arith.TruncF)
+def round_as_directed(op: arith.TruncF, b: Builder) -> Outcome:
+    """truncf x upward  →  the nearest float, or its neighbour on the other side of x if that is the one asked for"""
+    if op.roundingmode in (None, "to_nearest_even"):
+        return None
+    exact, zero = op.source, b.constant(0, op.source.type)
+    nearest = b(arith.TruncF(exact, result=op.result.type))
+    error = b(arith.SubF(b(arith.ExtF(nearest, result=exact.type)), exact))
+    outward_error = b(arith.Select(b(arith.CmpF(exact, zero, predicate="olt")), b(arith.NegF(error)), error))
+    overshot = b(arith.CmpF(outward_error, zero, predicate="ogt"))
+    bits = _bits(b, nearest)  # of two neighbouring floats, the one further from zero has the next bit pattern
+    step = b(arith.Select(overshot, b.constant(-1, bits.type), b.constant(1, bits.type)))
+    neighbour = b(arith.Bitcast(b(arith.AddI(bits, step)), result=nearest.type))
+    if op.roundingmode == "toward_zero":
+        is_better = overshot
+    elif op.roundingmode == "to_nearest_away":
+        other_error = b(arith.SubF(exact, b(arith.ExtF(neighbour, result=exact.type))))
+        is_tie = b(arith.CmpF(error, other_error, predicate="oeq"))
+        is_better = b(arith.AndI(is_tie, b(arith.CmpF(outward_error, zero, predicate="olt"))))
+    else:
+        is_better = b(arith.CmpF(error, zero, predicate="olt" if op.roundingmode == "upward" else "ogt"))
+    return b(arith.Select(is_better, neighbour, nearest))
+
+
+@EXTREMA.on(*INTEGER_EXTREMA)
+def select_integer(op: arith.IntBinary, b: Builder) -> Outcome:
+    """maxsi a, b  →  a if a > b else b"""
+    return b(arith.Select(b(arith.CmpI(op.lhs, op.rhs, predicate=INTEGER_EXTREMA[type(op)])), op.lhs, op.rhs))
+
+
+@EXTREMA.on(arith.MaxNumF, arith.MinNumF, arith.MaximumF, arith.MinimumF)
+def select_float(op: arith.FloatBinary, b: Builder) -> Outcome:
+    """maximumf a, b  →  a if a > b else b, with care for NaNs and for the sign of zero"""
+    lhs, rhs, is_maximum = op.lhs, op.rhs, isinstance(op, arith.MaxNumF | arith.MaximumF)
+    prefers_nan = isinstance(op, arith.MaximumF | arith.MinimumF)
+    lhs_wins = b(arith.CmpF(lhs, rhs, predicate=("u" if prefers_nan else "o") + ("gt" if is_maximum else "lt")))
+    rhs_is_nan = b(arith.CmpF(rhs, rhs, predicate="uno"))
+    chosen = b(arith.Select(rhs_is_nan, rhs if prefers_nan else lhs, b(arith.Select(lhs_wins, lhs, rhs))))
+    # Equal numbers can differ only in the sign bit of a zero.
+    merged = b((arith.AndI if is_maximum else arith.OrI)(_bits(b, lhs), _bits(b, rhs)))
+    are_equal = b(arith.CmpF(lhs, rhs, predicate="oeq"))
+    return b(arith.Select(are_equal, b(arith.Bitcast(merged, result=lhs.type)), chosen))
+
+
+@BF16.on(arith.ExtF)
+def widen_bf16(op: arith.ExtF, b: Builder) -> Outcome:
+    """extf x : bf16 to f32  →  the bits of x, shifted left by 16"""
+    if (op.from_element, op.to_element) != (bf16, f32):
+        return None
+    bits = arith.convert(b, _bits(b, op.source), i32, unsigned=True)
+    return b(arith.Bitcast(b(arith.ShLI(bits, b.constant(16, bits.type))), result=op.result.type))
+
+
+@BF16.on(arith.TruncF)
+def narrow_to_bf16(op: arith.TruncF, b: Builder) -> Outcome:
+    """truncf x : f32 to bf16  →  the upper half of x's bits, rounded to nearest even"""
+    if (op.from_element, op.to_element) != (f32, bf16) or op.roundingmode:
+        return None
+    bits = _bits(b, op.source)
+    one, half_width, below_half, quiet_nan = (b.constant(number, bits.type) for number in (1, 16, 0x7FFF, 0x7FC0))
+    is_odd = b(arith.AndI(b(arith.ShRUI(bits, half_width)), one))
+    rounded = b(arith.ShRUI(b(arith.AddI(bits, b(arith.AddI(below_half, is_odd)))), half_width))
+    upper = b(arith.Select(b(arith.CmpF(op.source, op.source, predicate="uno")), quiet_nan, rounded))
+    return b(arith.Bitcast(arith.convert(b, upper, i16), result=op.result.type))

@@ -1,0 +1,193 @@
+"""The builder that every rule of this package gets, and the driver that runs the rules.
+
+A memref or an n-D vector lowers to an aggregate, but most rules want only its parts. So a rule hands on its result as
+a *bundle*: one cast from the loose parts, which the next rule looks through. Only the bundles that are still in use at
+the end become chains of `llvm.insertvalue`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from pyopt.conversions.to_llvm.types import Position, has_llvm_type, llvm_type, part_positions
+from pyopt.dialects import llvm
+from pyopt.dialects.builtin import Module, UnrealizedConversionCast
+from pyopt.ir import Attribute, Block, Builder, Index, Operation, Region, Symbols, Type, Value, as_int, i8, i64
+from pyopt.ir.attributes import to_signed
+from pyopt.rewrite import Converter, Outcome, Rules, apply_rules, reconcile_casts
+
+# Their bodies may run on several threads at once, and so cannot share the function's stack slots.
+CONCURRENT = ("scf.forall", "scf.parallel", "affine.parallel")
+
+
+class Options(NamedTuple):
+    bare_pointers: bool = False  # pass a memref as no more than the address of its data
+    aligned_alloc: bool = False  # allocate with aligned_alloc rather than malloc
+    generic_allocator: bool = False  # call the user's own allocator rather than the C library's
+
+
+class Lowering(Converter):
+    """`at` makes the builder for each op, so all builders of one run share these tables."""
+
+    def __init__(self, module: Module, options: Options) -> None:
+        super().__init__(module.body, llvm_type)
+        self.options, self.symbols = options, Symbols()
+        self.lowered_regions: dict[Region, bool] = {}  # whether the arguments of its blocks could be lowered
+        self._bundles: dict[Value, Operation] = {}  # the cast whose operands are that value's parts
+        self._constants: dict[tuple[Block, Attribute], Value] = {}
+        self._prologue_ends: dict[Block, Operation] = {}
+        self._maybe_unused: list[Value] = []
+
+    def for_op(self, op: Operation) -> Lowering:
+        b = self.at(op)
+        b.location, b.created = op.location, []
+        return b
+
+    # Constants and stack slots, which gather at the top of their function.
+
+    def materialize(self, attribute: Attribute) -> Value:
+        type = getattr(attribute, "type", None)
+        if type is None or not llvm.is_compatible(type) or not has_llvm_type(type) or llvm_type(type) is not type:
+            return super().materialize(attribute)
+        return self.shared_constant(attribute, type)
+
+    def shared_constant(self, attribute: Attribute, type: Type) -> Value:
+        key = self._entry_block(), attribute
+        if key not in self._constants:
+            self._constants[key] = self._in_prologue(key[0], llvm.Constant(value=attribute, res=type))
+            self._maybe_unused.append(self._constants[key])
+        return self._constants[key]
+
+    def stack_slot(self, type: Type, count: int = 1, alignment: int | None = None) -> Value:
+        """Memory that is set aside once for each call of the function, however often this place is reached."""
+        slot = llvm.Alloca(self.i64(count), elem_type=type, alignment=alignment)
+        return self._in_prologue(self._entry_block(CONCURRENT), slot)
+
+    def _entry_block(self, barriers: Sequence[str] = ()) -> Block:
+        block = self.block
+        while (holder := block.parent_op) and not holder.is_isolated and holder.name not in barriers:
+            block = holder.block
+        assert block.parent is not None
+        return block.parent.entry
+
+    def _in_prologue(self, block: Block, op: Operation) -> Value:
+        last = self._prologue_ends.get(block)
+        (self.after(last) if last else self.at_start(block)).insert(op)
+        self._prologue_ends[block] = op
+        return op.result
+
+    # Arithmetic on offsets and sizes. The operands may be lowered or not, and what is known now is computed now.
+
+    def integer(self, value: Index) -> Index:
+        if isinstance(value, int):
+            return value
+        value = self.lowered(value)
+        return value if (number := as_int(value)) is None else number
+
+    def i64(self, value: Index) -> Value:
+        return self.constant(value, i64) if isinstance(value, int) else self.lowered(value)
+
+    def add(self, *terms: Index) -> Index:
+        numbers, values = self._partition(terms)
+        return self._combine(llvm.Add, values, sum(numbers), identity=0)
+
+    def mul(self, *factors: Index) -> Index:
+        numbers, values = self._partition(factors)
+        return 0 if 0 in numbers else self._combine(llvm.Mul, values, math.prod(numbers), identity=1)
+
+    def if_equal(self, lhs: Index, rhs: Index, then: Index, otherwise: Index) -> Index:
+        lhs, rhs = self.integer(lhs), self.integer(rhs)
+        if isinstance(lhs, int) and isinstance(rhs, int):
+            return then if lhs == rhs else otherwise
+        condition = self(llvm.ICmp(self.i64(lhs), self.i64(rhs), predicate="eq"))
+        self._maybe_unused.append(self(llvm.Select(condition, self.i64(then), self.i64(otherwise))))
+        return self._maybe_unused[-1]
+
+    def _partition(self, indices: Iterable[Index]) -> tuple[list[int], list[Value]]:
+        known = [self.integer(index) for index in indices]
+        return [i for i in known if isinstance(i, int)], [i for i in known if isinstance(i, Value)]
+
+    def _combine(self, kind: type[Operation], values: list[Value], number: int, identity: int) -> Index:
+        if not values:
+            return to_signed(number, 64)
+        total, *rest = values if number == identity else [*values, self.i64(number)]
+        for value in rest:
+            total = self.insert(kind(total, value, overflow_flags="nsw")).result
+        self._maybe_unused += [total] * bool(rest)
+        return total
+
+    def advance(self, pointer: Value, count: Index, element: Type = i8, inbounds: bool = True) -> Value:
+        """The address `count` elements further on."""
+        count = self.integer(count)
+        if count == 0:
+            return pointer
+        is_small = isinstance(count, int) and abs(count) < 1 << 31
+        flags = "inbounds" if inbounds else "none"
+        return llvm.gep(self, pointer, element, [count if is_small else self.i64(count)], flags)
+
+    # Aggregates, as loose parts.
+
+    def unpacked(self, value: Value) -> list[Value]:
+        """The lowered fields of a memref, or rows of a vector. Any other value is its own one part."""
+        positions = part_positions(value.type)
+        if not positions:
+            return [self.lowered(value)]
+        if value not in self._bundles:  # taken apart where it is defined, so that all its users can share the parts
+            b = self.at_start(value.owner) if isinstance(value.owner, Block) else self.after(value.owner)
+            whole = b.lowered(value)
+            parts = [llvm.extract_value(b, whole, *position) for position in positions]
+            self._bundles[value] = self._bundles[b.packed(parts, value.type)]
+        return self._bundles[value].operands
+
+    def packed(self, parts: Sequence[Value], type: Type) -> Value:
+        """The value that has these parts. `type` is its type from before lowering."""
+        if not part_positions(type):
+            return parts[0]
+        bundle = self.insert(UnrealizedConversionCast(parts, outputs=[type]))
+        self._bundles[bundle.result] = bundle
+        return bundle.result
+
+    def finish(self, module: Module) -> None:
+        """Turn the bundles into aggregates, and remove what turned out not to be needed."""
+        for value, bundle in self._bundles.items():
+            if value.owner is bundle:
+                self._maybe_unused += bundle.operands
+                if value.users:
+                    b = self.for_op(bundle)
+                    start = b(llvm.Poison(res=llvm_type(value.type)))
+                    b.replace(bundle, [insert_members(b, start, bundle.operands, part_positions(value.type))])
+        reconcile_casts(module)
+        while self._maybe_unused:
+            op = self._maybe_unused.pop().owner
+            if isinstance(op, Operation) and op.parent and _is_unused(op):
+                self._maybe_unused += op.operands
+                op.erase()
+
+
+def _is_unused(op: Operation) -> bool:
+    return op.is_pure and not op.regions and not any(result.users for result in op.results)
+
+
+def insert_members(b: Builder, aggregate: Value, members: Iterable[Value], positions: Iterable[Position]) -> Value:
+    for member, position in zip(members, positions, strict=True):
+        aggregate = b(llvm.InsertValue(aggregate, member, position=position))
+    return aggregate
+
+
+def lower(module: Module, rules: Rules, options: Options | None = None) -> None:
+    """Apply rules that take a Lowering. An op with a type that LLVM has nothing for is left as it is."""
+    guarded = Rules()
+
+    @guarded.on(Operation)
+    def first_that_applies(op: Operation, b: Lowering) -> Outcome:
+        if (candidates := rules[type(op)]) and all(has_llvm_type(value.type) for value in op.operands + op.results):
+            for rule in candidates:
+                if (outcome := rule(op, b)) is not None:
+                    return outcome
+        return None
+
+    b = Lowering(module, options or Options())
+    apply_rules(module, guarded, b.for_op)
+    b.finish(module)

@@ -1,0 +1,59 @@
+"""Branches and assertions."""
+
+from __future__ import annotations
+
+from pyopt.conversions.to_llvm import calls
+from pyopt.conversions.to_llvm.builder import Lowering
+from pyopt.conversions.to_llvm.types import has_llvm_type, llvm_type
+from pyopt.dialects import cf, llvm
+from pyopt.ir import Region, Value, i32
+from pyopt.rewrite import Outcome, Rules
+
+RULES = Rules()
+
+
+def _lower_blocks(b: Lowering, region: Region) -> bool:
+    """Lower the arguments of all blocks that can be branched to, or else of none, so that the branches agree."""
+    if region not in b.lowered_regions:
+        blocks = region.blocks[1:]
+        b.lowered_regions[region] = all(has_llvm_type(value.type) for block in blocks for value in block.arguments)
+        for block in blocks if b.lowered_regions[region] else ():
+            b.lower_arguments(block)
+    return b.lowered_regions[region]
+
+
+@RULES.on(cf.Jump)
+def lower_branch(op: cf.Jump, b: Lowering) -> Outcome:
+    """cf.br, cf.cond_br, cf.switch  →  their namesakes in the llvm dialect"""
+    assert op.block.parent is not None
+    if not _lower_blocks(b, op.block.parent):
+        return None
+    kind = llvm.Br if isinstance(op, cf.Branch) else llvm.CondBr if isinstance(op, cf.CondBranch) else llvm.Switch
+    if isinstance(op, cf.Switch) and len(set(op.cases)) < len(op.cases):
+        first_edges = dict(reversed(list(zip(op.cases, op.edges[1:], strict=True))))
+        return b.insert(cf.switch(op.flag, op.edges[0], list(first_edges.items())))
+    branch = kind.assemble(b.all_lowered(op.operands), (), segments=op.segments)
+    branch.successors = op.successors
+    if isinstance(op, cf.Switch) and isinstance(branch, llvm.Switch):
+        dense, branch.case_operand_segments = op.case_values, op.case_operand_segments
+        branch.case_values = dense and dense.replace(type=dense.type.replace(element=llvm_type(op.flag.type)))
+    return b.insert(branch)
+
+
+@RULES.on(cf.Assert)
+def lower_assertion(op: cf.Assert, b: Lowering) -> Outcome:
+    """assert c, "why"  →  if (!c) { puts("why"); abort(); }, in a helper that LLVM inlines"""
+    calls.call(b, "pyopt.assert", [op.arg, calls.string_address(b, op.msg)], define=_define_assert)
+    return []
+
+
+def _define_assert(b: Lowering, arguments: list[Value]) -> None:
+    condition, message = arguments
+    holds, fails = calls.new_block(b), calls.new_block(b)
+    b.insert(llvm.CondBr(condition, true_dest=holds, false_dest=fails))
+    b.at(holds).insert(llvm.Return())
+    b = b.at(fails)
+    calls.call(b, "puts", [message], i32)
+    calls.call(b, "fflush", [b(llvm.Zero(res=llvm.ptr))], i32)  # abort would lose what is still buffered
+    calls.call(b, "abort", [])
+    b.insert(llvm.Unreachable())

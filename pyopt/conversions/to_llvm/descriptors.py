@@ -1,0 +1,88 @@
+"""Memref descriptors, laid out as MLIR's C interface has them.
+
+struct Ranked   { T *allocated, *aligned; int64_t offset, sizes[RANK], strides[RANK]; };
+struct Unranked { int64_t rank; struct Ranked *ranked; };
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyopt.conversions.strided_metadata import Layout
+from pyopt.conversions.to_llvm.builder import Lowering
+from pyopt.conversions.to_llvm.types import llvm_type
+from pyopt.dialects import llvm
+from pyopt.ir import Index, MemRefType, ScalarType, Type, Value, i64
+
+WORD = 8  # the bytes in each field of a descriptor
+ALLOCATED, ALIGNED, OFFSET, SIZES = range(4)  # the numbers of those words
+
+
+class Descriptor(NamedTuple):
+    """The fields of a ranked memref. Those that its type or a constant gives are plain numbers."""
+
+    type: MemRefType
+    allocated: Value
+    aligned: Value
+    offset: Index
+    sizes: Sequence[Index]
+    strides: Sequence[Index]
+
+    @staticmethod
+    def of(b: Lowering, memref: Value[MemRefType]) -> Descriptor:
+        allocated, aligned, offset, *extents = b.unpacked(memref)
+        rank = memref.type.rank
+        layout = Layout(offset, extents[:rank], extents[rank:]).sharpened(memref.type)
+        return Descriptor(memref.type, allocated, aligned, *layout)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.offset, self.sizes, self.strides)
+
+    def element_address(self, b: Lowering, indices: Sequence[Index] = (), inbounds: bool = True) -> Value:
+        """Without indices, that of the first element. An address that may lie outside must not be `inbounds`."""
+        terms = [b.mul(index, stride) for index, stride in zip(indices, self.strides, strict=bool(indices))]
+        return b.advance(self.aligned, b.add(self.offset, *terms), llvm_type(self.type.element), inbounds)
+
+
+def make_memref(b: Lowering, type: MemRefType, allocated: Value, aligned: Value, layout: Layout) -> Value:
+    offset, sizes, strides = layout.sharpened(type)
+    return b.packed([allocated, aligned, *map(b.i64, (offset, *sizes, *strides))], type)
+
+
+def word_address(b: Lowering, descriptor: Value, number: Index) -> Value:
+    """Of a field of a ranked descriptor that is in memory."""
+    return b.advance(descriptor, number, i64)
+
+
+def load_word(b: Lowering, descriptor: Value, number: Index, type: Type = i64) -> Value:
+    return b(llvm.Load(word_address(b, descriptor, number), res=type))
+
+
+def descriptor_bytes(b: Lowering, rank: Index) -> Index:
+    return b.mul(b.add(SIZES, b.mul(rank, 2)), WORD)
+
+
+def pointers_of(b: Lowering, memref: Value) -> list[Value]:
+    """The allocated and the aligned pointer, of a memref that is ranked or not."""
+    parts = b.unpacked(memref)
+    if isinstance(memref.type, MemRefType):
+        return parts[:2]
+    return [load_word(b, parts[1], number, llvm.ptr) for number in (ALLOCATED, ALIGNED)]
+
+
+def spill(b: Lowering, value: Value, slot: Value | None = None) -> Value:
+    """The address of a copy of the lowered value, which is good until this place is reached again."""
+    lowered = b.lowered(value)
+    slot = slot or b.stack_slot(lowered.type)
+    b.insert(llvm.Store(lowered, slot))
+    return slot
+
+
+def bytes_of(b: Lowering, element: Type) -> Index:
+    """The distance between neighbouring elements. For an unusual type, LLVM works it out."""
+    if isinstance(element, ScalarType) and element.width in (1, 8, 16, 32, 64):
+        return (element.width + 7) // 8
+    end = b.advance(b(llvm.Zero(res=llvm.ptr)), 1, llvm_type(element), inbounds=False)
+    return b(llvm.PtrToInt(end, res=i64))

@@ -1,0 +1,147 @@
+"""Functions, calls and returns, and the wrappers through which C and lowered code call each other."""
+
+from __future__ import annotations
+
+from pyopt.conversions.to_llvm import calls
+from pyopt.conversions.to_llvm.builder import Lowering
+from pyopt.conversions.to_llvm.conventions import BARE_POINTER, BY_POINTER, EXPANDED, Expanded
+from pyopt.conversions.to_llvm.types import has_llvm_type, is_memref
+from pyopt.dialects import func, llvm
+from pyopt.ir import Block, DictionaryAttr, FunctionType, Operation, Region, Value, types_of
+from pyopt.rewrite import Outcome, Rules
+
+RULES = Rules()
+C_INTERFACE, C_PREFIX = "llvm.emit_c_interface", "_mlir_ciface_"
+DESCRIPTORS_BY_POINTER = "pyopt.descriptors_by_pointer"
+NO_ATTRIBUTES = DictionaryAttr(())
+
+
+def _convention(b: Lowering, function: Operation | None) -> Expanded:
+    attributes = function.attributes if function else {}
+    if DESCRIPTORS_BY_POINTER in attributes:
+        return BY_POINTER
+    return BARE_POINTER if b.options.bare_pointers or "llvm.bareptr" in attributes else EXPANDED
+
+
+@RULES.on(func.Func)
+def lower_function(op: func.Func, b: Lowering) -> Outcome:
+    """func.func @f(%m: memref<?xf32>)  →  llvm.func @f(%allocated, %aligned, %offset, %size, %stride)"""
+    signature, convention = op.signature, _convention(b, op)
+    if not has_llvm_type(signature):
+        return None
+    function = llvm.Func(
+        sym_name=op.sym_name,
+        sym_visibility=op.sym_visibility,
+        function_type=convention.function_type(signature),
+        arg_attrs=_argument_attributes(op, convention),
+        res_attrs=op.res_attrs if len(signature.results) == 1 and not is_memref(signature.results[0]) else None,
+        no_inline=op.no_inline,
+        region=Region(op.region.take_blocks()),
+    )
+    function.location = op.location
+    function.absorb({"linkage" if key == "llvm.linkage" else key: value for key, value in op.attributes.items()})
+    b.insert(function)
+    b.symbols.table(next(op.ancestors()))[op.sym_name] = function
+    if not function.is_declaration:
+        _receive_arguments(b, function, convention)
+    if C_INTERFACE in op.attributes and convention is EXPANDED:
+        (_forward_to_c if function.is_declaration else _expose_to_c)(b, function, signature)
+    return []
+
+
+def _argument_attributes(op: func.Func, convention: Expanded) -> list[DictionaryAttr] | None:
+    """What is said of a memref is said of the pointers to its data."""
+    spread = []
+    for type, attributes in zip(op.signature.inputs, op.arg_attrs or (), strict=False):
+        for part in convention.parameters(type):
+            applies = not is_memref(type) or (part is llvm.ptr and convention is not BY_POINTER)
+            spread.append(attributes if applies else NO_ATTRIBUTES)
+    return spread or None
+
+
+def _receive_arguments(b: Lowering, function: llvm.Func, convention: Expanded) -> None:
+    entry, old = function.body, function.body.arguments
+    entry.arguments = [Value(type, entry) for type in function.function_type.inputs]
+    received = convention.receive_arguments(b.at_start(entry), entry.arguments, types_of(old))
+    for argument, value in zip(old, received, strict=True):
+        argument.replace_uses(value)
+        value.hint = argument.hint
+
+
+def _c_function(b: Lowering, function: llvm.Func, signature: FunctionType) -> llvm.Func:
+    """The declaration of a function's twin in C. A struct is not returned, but written to a first argument."""
+    name, type = C_PREFIX + function.sym_name, BY_POINTER.function_type(signature)
+    if isinstance(type.result, llvm.StructType):
+        type = llvm.FunctionType(llvm.void, (llvm.ptr, *type.inputs))
+    if other := b.symbols.lookup(function, name):
+        raise function.error(f"needs the name '{name}' for its C interface").with_note("it is taken", other.location)
+    twin = llvm.Func(sym_name=name, function_type=type)
+    calls.add_symbol(b, twin)
+    return twin
+
+
+def _call(b: Lowering, function: llvm.Func, arguments: list[Value]) -> Value | None:
+    result = next(iter(function.function_type.results), None)
+    return b.insert(llvm.Call(arguments, callee=function.sym_name, output=result)).output
+
+
+def _start_body(b: Lowering, function: llvm.Func) -> tuple[Lowering, list[Value]]:
+    entry = function.region.insert(Block(function.function_type.inputs))
+    return b.at(entry), entry.arguments
+
+
+def _expose_to_c(b: Lowering, function: llvm.Func, signature: FunctionType) -> None:
+    """Define _mlir_ciface_f, which calls f."""
+    b, parameters = _start_body(b, _c_function(b, function, signature))
+    returns_struct = isinstance(function.function_type.result, llvm.StructType)
+    arguments = list(BY_POINTER.receive_arguments(b, parameters[returns_struct:], signature.inputs))
+    result = _call(b, function, EXPANDED.pass_arguments(b, arguments))
+    if returns_struct:
+        b.insert(llvm.Store(result, parameters[0]))
+    b.insert(llvm.Return(None if returns_struct else result))
+
+
+def _forward_to_c(b: Lowering, function: llvm.Func, signature: FunctionType) -> None:
+    """Give the declared f a body, which calls _mlir_ciface_f."""
+    twin, result_type = _c_function(b, function, signature), function.function_type.result
+    function.linkage = "private"
+    b, parameters = _start_body(b, function)
+    arguments = BY_POINTER.pass_arguments(b, list(EXPANDED.receive_arguments(b, parameters, signature.inputs)))
+    if isinstance(result_type, llvm.StructType):
+        slot = b.stack_slot(result_type)
+        _call(b, twin, [slot, *arguments])
+        b.insert(llvm.Return(b(llvm.Load(slot, res=result_type))))
+    else:
+        b.insert(llvm.Return(_call(b, twin, arguments)))
+
+
+@RULES.on(func.Return)
+def lower_return(op: func.Return, b: Lowering) -> Outcome:
+    """return a, b  →  llvm.return {a, b}"""
+    if not isinstance(op.parent_op, llvm.Func):
+        return None
+    return b.insert(llvm.Return(_convention(b, op.parent_op).give_results(b, op.values)))
+
+
+@RULES.on(func.Call, func.CallIndirect)
+def lower_call(op: func.Call | func.CallIndirect, b: Lowering) -> Outcome:
+    """call @f(m)  →  llvm.call @f(the fields of m)"""
+    if isinstance(op, func.Call):
+        name, pointer, convention = op.callee, [], _convention(b, b.symbols.lookup(op, op.callee))
+    else:
+        name, pointer, convention = None, [b.lowered(op.callee)], _convention(b, None)
+    types = types_of(op.outputs)
+    result = next(iter(convention.function_type(FunctionType((), types)).results), None)
+    call = b.insert(llvm.Call(pointer + convention.pass_arguments(b, op.arguments), callee=name, output=result))
+    call.no_inline = isinstance(op, func.Call) and op.no_inline
+    return convention.take_results(b, call.results, types)
+
+
+@RULES.on(func.Constant)
+def lower_function_constant(op: func.Constant, b: Lowering) -> Outcome:
+    """constant @f  →  llvm.mlir.addressof @f"""
+    op.require(
+        _convention(b, b.symbols.lookup(op, op.value)) is _convention(b, None),
+        "cannot take the address of a function that has a calling convention of its own",
+    )
+    return b(llvm.AddressOf(global_name=op.value))

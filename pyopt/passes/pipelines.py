@@ -1,0 +1,22 @@
+"""Pipelines: flags that stand for other flags. A pass with nothing to do is skipped without being loaded."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+Threads = Annotated[bool, "run parallel loops on OpenMP's threads; otherwise they are serial"]
+
+TO_BUFFERS = "-convert-elementwise-to-linalg -linalg-decompose -one-shot-bufferize=bufferize-function-boundaries"
+TO_LOOPS = """-convert-bufferization-to-memref -convert-linalg-to-loops -convert-memref-copy-to-loops
+    -lower-vector-to-1d -lower-affine"""
+TO_LLVM = "-convert-scf-to-cf -convert-to-llvm -check-lowered"
+
+
+def lower_to_llvm(*, threads: Threads = True) -> str:
+    """Lower everything to the llvm dialect, in the right order."""
+    return f"{TO_BUFFERS} {TO_LOOPS} {'-convert-scf-to-threads' * threads} {TO_LLVM}"
+
+
+def linalg_to_llvm(*, threads: Threads = True) -> str:
+    """Turn linalg ops into calls of your own C kernels, and lower everything else to the llvm dialect."""
+    return f"{TO_BUFFERS} -convert-linalg-to-library-calls -lower-to-llvm=threads={threads}"
