@@ -35,6 +35,7 @@ TRANSFORMS = [
         "transforms.tile:tile",
         "The tiling blog's name for -tile=op=linalg.matmul.",
         preset={"op": ("linalg.matmul",)},
+        reorders_floats=True,
     ),
     Pass("vectorize", "transforms.vectorize:vectorize", reorders_floats=True),
     Pass("canonicalize", "transforms.canonicalize:canonicalize"),
@@ -50,6 +51,18 @@ TRANSFORMS = [
     Pass("scf-forall-to-for", "transforms.forall:forall_to_for"),
     Pass("scf-forall-to-parallel", "transforms.forall:forall_to_parallel"),
     Pass("one-shot-bufferize", "transforms.bufferize:bufferize", applies=_has_tensors),
+]
+
+OPTIMIZATIONS = [
+    Pass("optimize", "passes.optimize:optimize", is_pipeline=True, reorders_floats=True),
+    Pass("linalg-reuse-inputs", "transforms.optimize.reuse:reuse_inputs"),
+    Pass("spread-over-threads", "transforms.optimize.threads:spread_over_threads"),
+    Pass("tile-for-caches", "transforms.optimize.caches:tile_for_caches", reorders_floats=True),
+    Pass("pack-operands", "transforms.optimize.pack:pack_operands"),
+    Pass("tile-for-registers", "transforms.optimize.registers:tile_for_registers", reorders_floats=True),
+    Pass("lower-contraction-to-x86", "conversions.dot_products:lower_to_x86"),
+    Pass("lower-contraction-to-neon", "conversions.dot_products:lower_to_neon"),
+    Pass("lower-contraction-to-sve", "conversions.dot_products:lower_to_sve"),
 ]
 
 CONVERSIONS = [
@@ -123,4 +136,4 @@ PIPELINES = [
     ),
 ]
 
-PASSES = {row.name: row for row in (*TRANSFORMS, *CONVERSIONS, *TO_LLVM, *PIPELINES)}
+PASSES = {row.name: row for row in (*TRANSFORMS, *OPTIMIZATIONS, *CONVERSIONS, *TO_LLVM, *PIPELINES)}
