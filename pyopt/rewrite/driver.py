@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
-from pyopt.ir import Attribute, Block, Builder, Effect, InternalError, Operation, Value
+from pyopt.ir import Attribute, Block, Builder, Effect, InternalError, Operation, Type, Unregistered, Value
 from pyopt.ir.symbols import symbol_name
 from pyopt.rewrite.rules import Outcome, Rules
 
 MAX_GENERATIONS = 10_000  # rewrites of rewrites of one op; past this, rules are undoing each other
 
 
-def apply_rules(root: Operation, rules: Rules, builder: Callable[[Operation], Builder] = Builder) -> None:
-    """Rewrite the ops within `root`, outer ones first, and then whatever the rules create. For lowerings."""
-    pending = [(op, 0) for op in root.walk()[:0:-1]]
+class Rewriter(Builder):
+    """The builder that rules get. One that changes other ops than its own does so here, so that they are revisited."""
+
+    def __init__(self, place: Operation | Block) -> None:
+        super().__init__(place)
+        self.touched: list[Operation] = []
+
+    def replace_uses(self, old: Value, new: Value) -> None:
+        self.touched += old.users
+        old.replace_uses(new)
+
+    def set_operands(self, op: Operation, operands: list[Value]) -> None:
+        dropped = op.operands
+        op.set_operands(operands)
+        self.touched += _loosened(dropped)
+
+
+def apply_rules(
+    root: Operation, rules: Rules, builder: Callable[[Operation], Builder] = Rewriter, *, backwards: bool = False
+) -> None:
+    """Rewrite the ops within `root`, and then whatever the rules create. For lowerings.
+
+    The order is that of the text, or with `backwards` its reverse: users before producers, inner ops before outer.
+    """
+    pending = [(op, 0) for op in (root.walk()[1:] if backwards else root.walk()[:0:-1])]
     while pending:
         op, generation = pending.pop()
         if op.parent is None or not (candidates := rules[type(op)]):
             continue
-        if generation > MAX_GENERATIONS:
-            raise InternalError(f"the rules for '{op.name}' do not settle", op.location)
+        _check_progress(op, generation)
         b = builder(op)
         for rule in candidates:
             if (outcome := rule(op, b)) is not None:
@@ -39,13 +60,26 @@ def is_dead(op: Operation) -> bool:
     """Whether nothing would change if the op were gone."""
     if op.is_terminator or any(result.users for result in op.results) or symbol_name(op) is not None:
         return False
-    return _is_harmless(op)
+    holder = op.parent_op
+    hands_values_on = not op.results and holder is not None and holder.is_terminator  # as in scf.forall.in_parallel
+    return not hands_values_on and not op.is_symbol_table and _is_harmless(op)
+
+
+def is_masked(op: Operation) -> bool:
+    """Whether it is the op in a vector.mask, which changes its meaning and has no room for other ops."""
+    holder = op.parent_op
+    return holder is not None and holder.name == "vector.mask"
 
 
 def _is_harmless(op: Operation) -> bool:
     if any(effect not in (Effect.READ, Effect.ALLOCATE) for effect, _ in op.effects()):
         return False
     return all(_is_harmless(inner) for region in op.regions for block in region.blocks for inner in block)
+
+
+def _check_progress(op: Operation, generation: int) -> None:
+    if generation > MAX_GENERATIONS:
+        raise InternalError(f"the rules for '{op.name}' do not settle", op.location)
 
 
 def _carry_out(op: Operation, outcome: Outcome, b: Builder) -> None:
@@ -62,61 +96,86 @@ def _with_contents(ops: Iterable[Operation]) -> list[Operation]:
     return list(found)
 
 
+def _all_used(op: Operation) -> list[Value]:
+    return op.operands + op.captured_values() if op.regions else op.operands
+
+
+def _loosened(values: Sequence[Value]) -> list[Operation]:
+    """Of values that have lost a user, the producers that may now be dead, or free to merge with their last user."""
+    return [value.owner for value in values if len(value.users) <= 1 and isinstance(value.owner, Operation)]
+
+
 class _Simplifier:
     def __init__(self, root: Operation, rules: Rules) -> None:
         self.root, self.rules = root, rules
         self.pending = dict.fromkeys(root.walk()[:0:-1], 0)  # a stack without repeats: op -> generation
-        self.constants: dict[tuple[Block, str, Attribute], Operation] = {}
-        self.last_constant: dict[Block, Operation] = {}
+        # Ops with a change inside. Looking at one is costly, so they wait until everything else is done.
+        self.holders: dict[Operation, int] = {}
+        self.constants: dict[tuple[Block, str, Attribute, Type], Operation] = {}
 
     def run(self) -> None:
         while self.pending:
             op, generation = self.pending.popitem()
-            if op.parent is None or op is self.root:
-                continue
-            if generation > MAX_GENERATIONS:
-                raise InternalError(f"the rules for '{op.name}' do not settle", op.location)
-            for neighbour in self.visit(op):
-                self.pending.setdefault(neighbour, generation + 1 if neighbour.location is op.location else 0)
+            if (holder := op.parent_op) and op is not self.root and not is_masked(op):
+                _check_progress(op, generation)
+                if is_dead(op):
+                    self.erase(op)
+                    self.defer(holder)
+                elif neighbours := self.visit(op):
+                    for neighbour in neighbours:
+                        self.pending.setdefault(neighbour, generation + 1 if neighbour.location is op.location else 0)
+                    self.defer(holder)
+            if not self.pending:
+                self.pending, self.holders = self.holders, {}
+
+    def defer(self, holder: Operation | None) -> None:
+        while holder is not None and holder is not self.root and holder not in self.holders:
+            self.holders[holder] = 0
+            holder = holder.parent_op
+
+    def erase(self, op: Operation) -> None:
+        used = _all_used(op)
+        op.erase()
+        self.pending.update(dict.fromkeys(_loosened(used), 0))
 
     def visit(self, op: Operation) -> list[Operation]:
-        """Make at most one change to the op. Returns the ops that deserve another look."""
-        sources = [operand.owner for operand in op.operands if isinstance(operand.owner, Operation)]
-        if is_dead(op):
-            sources += [value.owner for value in op.captured_values() if isinstance(value.owner, Operation)]
-            holder = op.parent_op if op.block.first is op and op.next is op.block.last else None
-            op.erase()
-            return [*sources, holder] if holder else sources
-        b = Builder(op)
+        """Make at most one change to the op. If there was one, returns the ops that deserve another look."""
+        operands = op.operands
+        b = Rewriter(op)
         outcome = self.rewrite(op, b)
         if outcome is None:
             return []
+        used = operands if outcome is op else _all_used(op)
         users = [user for result in op.results for user in result.users]
         _carry_out(op, outcome, b)
-        return [*sources, *users[::-1], op, *_with_contents(b.created)[::-1]]
+        return [*_loosened(used), *b.touched, *users[::-1], op, *_with_contents(b.created)[::-1]]
 
     def rewrite(self, op: Operation, b: Builder) -> Outcome:
         if (constant := op.constant_value()) is not None:
             return self.share(op, constant)
-        if folded := b.folded(op):
+        if (folded := b.folded(op)) and folded != op.results:  # in a graph region, an op may be its own operand
             return folded
         return next((outcome for rule in self.rules[type(op)] if (outcome := rule(op, b)) is not None), None)
 
     def share(self, op: Operation, value: Attribute) -> Operation | None:
         """Keep one op for each constant, at the top of its function. Returns that one, if it is another."""
-        holder = op
-        while holder.parent_op and holder.parent_op is not self.root and not holder.parent_op.is_isolated:
-            holder = holder.parent_op
-        assert holder.block.parent is not None
-        top = holder.block.parent.entry
-        first = self.constants.get((top, op.name, value))
-        if first is not None and first.parent is top and first.result.type is op.result.type:
-            if first is op:
-                return None
-            if holder.parent is not top or first.is_before(holder):
-                return first
-        last = self.last_constant.get(top)
-        follows_last = last is not None and last.parent is top and (holder.parent is not top or last.is_before(holder))
-        top.insert(op, last.next if last and follows_last else top.first)
-        self.constants[top, op.name, value] = self.last_constant[top] = op
+        outer = op
+        while (holder := outer.parent_op) and not (holder is self.root or may_be_isolated(holder)):
+            outer = holder
+        assert outer.block.parent is not None
+        top = outer.block.parent.entry
+        key = top, op.name, value, op.result.type
+        first = self.constants.get(key)
+        if first is op:
+            return None
+        if first is not None and first.parent is top:
+            top.insert(first, top.first)  # a rule may have put ops ahead of it
+            return first
+        self.constants[key] = op
+        if op.parent is not top or (op.previous and op.previous.constant_value() is None):
+            top.insert(op, top.first)
         return None
+
+
+def may_be_isolated(op: Operation) -> bool:
+    return op.is_isolated or isinstance(op, Unregistered)

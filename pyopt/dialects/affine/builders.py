@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from pyopt.dialects.affine.arithmetic import Apply, Computation, Extremum, Max, Min
-from pyopt.dialects.affine.ranges import Range, range_of, range_of_expr
+from pyopt.dialects.affine.ranges import range_of, range_of_expr
 from pyopt.dialects.affine.roles import Role, Roles
 from pyopt.ir import AffineMap, Builder, Index, Value, as_int
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol, as_expr, dims, symbols
@@ -41,9 +41,8 @@ def compute(b: Builder, kind: type[Extremum], map: AffineMap, operands: Sequence
 def simplest_form(
     kind: type[Computation], map: AffineMap, operands: Sequence[Index]
 ) -> tuple[type[Computation], AffineMap, list[Value]]:
-    map, values = compose(map, operands)
-    if len(map.results) > 1:
-        map, values = _without_unused(map.replace(results=_contenders(kind, map, values)), values)
+    """The op, map and operands that compute the same most simply."""
+    map, values = without_losers(kind.pick, *compose(map, operands))
     if len(map.results) > 1:
         return kind, map, values
     # affine.apply refuses the variable of an affine loop as a symbol. The minimum of one result does not.
@@ -103,16 +102,18 @@ def _without_unused(map: AffineMap, operands: Sequence[Value]) -> Applied:
     return AffineMap.of(len(kept_dims), [as_expr(result).simplified() for result in results], len(kept_symbols)), kept
 
 
-def _contenders(kind: type[Computation], map: AffineMap, operands: Sequence[Value]) -> tuple[Expr, ...]:
-    """The results, without those that another is always at least as good as."""
+def without_losers(pick: Callable[..., int], map: AffineMap, operands: list[Value]) -> Applied:
+    """Drop the results that `pick`, which is min or max, never needs, because another is always as good."""
+    if len(map.results) == 1:
+        return map, operands
     results = list(dict.fromkeys(map.results))
-    ranges: list[Range] = [range_of(operand) for operand in operands]
+    ranges = [range_of(operand) for operand in operands]
 
     def yields_to(loser: Expr, winner: Expr) -> bool:
-        margin = winner - loser if kind is Max else loser - winner
+        margin = winner - loser if pick is max else loser - winner
         return range_of_expr(margin.simplified(), ranges, ranges[map.num_dims :]).low >= 0
 
     for result in results[::-1] if len(results) <= MAX_COMPARED else ():
         if any(other is not result and yields_to(result, other) for other in results):
             results.remove(result)
-    return tuple(results)
+    return _without_unused(map.replace(results=tuple(results)), operands)

@@ -12,6 +12,7 @@ from pyopt.dialects.scf.loops import count_trips
 from pyopt.ir import (
     AffineMap,
     Body,
+    Builder,
     DenseElements,
     FloatType,
     IntegerSet,
@@ -73,6 +74,9 @@ class For(Mapped, scf.CountedLoop, name="affine.for"):
 
     def trip_count(self) -> int | None:
         return count_trips(*self.known_bounds, self.step)
+
+    def first_value(self, b: Builder) -> Value:
+        return b.index(self.known_bounds[0] or 0)
 
     def can_trap(self) -> bool:
         return may_divide_badly(self.lower_bound_map.results + self.upper_bound_map.results)

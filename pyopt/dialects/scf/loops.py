@@ -81,6 +81,10 @@ class CountedLoop(Loop):
     def trip_count(self) -> int | None:
         raise NotImplementedError
 
+    def first_value(self, b: Builder) -> Value:
+        """Where the variable starts, in a loop whose trip count is known."""
+        raise NotImplementedError
+
     def infer_types(self) -> Sequence[Type]:
         return types_of(self.init_args)
 
@@ -107,6 +111,9 @@ class For(CountedLoop, RangeLoop, name="scf.for"):
 
     def trip_count(self) -> int | None:
         return 0 if self.lower_bound is self.upper_bound else count_trips(*map(self._as_compared, self.operands[:3]))
+
+    def first_value(self, b: Builder) -> Value:
+        return self.lower_bound
 
     def _as_compared(self, bound: Value) -> int | None:
         if (number := as_int(bound)) is None:

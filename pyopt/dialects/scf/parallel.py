@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pyopt.dialects.scf.loops import RangeLoop
 from pyopt.dialects.scf.yields import require_types, terminator_of
 from pyopt.ir import (
+    OPS,
     Block,
     Body,
     Builder,
@@ -91,6 +92,19 @@ class Forall(RangeLoop, name="scf.forall"):
     def in_parallel(self) -> InParallel:
         return terminator_of(self, self.body, InParallel)
 
+    def move_iteration(self, b: Builder, variables: Sequence[Value], shared: Sequence[Value]) -> list[Value]:
+        """Move the body to `b`, as one iteration on these values. Gives the tensors with its slices inserted."""
+        targets = [insertion.operands[1].position - len(variables) for insertion in self.in_parallel.body]
+        b.move_body(self.body, [*variables, *shared])
+        tensors = list(shared)
+        for target, insertion in zip(targets, self.in_parallel.body, strict=True):
+            operands = [insertion.operands[0], tensors[target], *insertion.operands[2:]]
+            # By name, because the tensor dialect is built on this one.
+            serial = OPS["tensor.insert_slice"].assemble(operands, [tensors[target].type], (), insertion.segments)
+            serial.properties = dict(insertion.properties)
+            tensors[target] = b.insert(serial).result
+        return tensors
+
     def infer_types(self) -> Sequence[Type]:
         return types_of(self.shared_outs)
 
@@ -147,6 +161,9 @@ class Parallel(RangeLoop, name="scf.parallel"):
     @property
     def ranges(self) -> list[tuple[Index, Index, Index]]:
         return list(zip(self.lower_bounds, self.upper_bounds, self.step_sizes, strict=True))
+
+    def set_ranges(self, lowers: Sequence[Value], uppers: Sequence[Value], steps: Sequence[Value]) -> None:
+        self.lower_bounds, self.upper_bounds, self.step_sizes = lowers, uppers, steps
 
     @property
     def reduce(self) -> Reduce:

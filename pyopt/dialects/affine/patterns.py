@@ -1,0 +1,85 @@
+"""The canonical patterns of the affine dialect, beyond those that it shares with scf."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects.affine.access import Access
+from pyopt.dialects.affine.arithmetic import Computation, DelinearizeIndex, Extremum, LinearizeIndex
+from pyopt.dialects.affine.builders import MAX_COMPARED, compose, simplest_form, without_losers
+from pyopt.dialects.affine.control import For, If, Parallel
+from pyopt.dialects.affine.ranges import result_ranges
+from pyopt.dialects.affine.roles import Binding
+from pyopt.ir import AffineMap, Builder, IntegerSet, as_int, split_indices
+from pyopt.ir.affine import Constant, Dim, Symbol, dims
+from pyopt.rewrite import CANONICAL, Outcome
+
+
+@CANONICAL.on(Computation)
+def simplify_computation(op: Computation, b: Builder) -> Outcome:
+    """apply (d + 1)(apply (d * 2)(x))  →  apply (d * 2 + 1)(x),  and  min (d, d + 1)  →  d"""
+    kind, map, operands = simplest_form(type(op), op.map, op.operands)
+    if kind is not type(op):
+        return b(kind(operands, map=map))
+    return _rebound(op, [(map, operands)])
+
+
+@CANONICAL.on(Extremum)
+def merge_nested(op: Extremum, b: Builder) -> Outcome:
+    """min (a, min (b, c))  →  min (a, b, c)"""
+    outer = op.map
+    for result in outer.results:
+        if isinstance(result, Dim | Symbol):
+            inner = op.operands[result.position + outer.num_dims * isinstance(result, Symbol)].owner
+            if isinstance(inner, type(op)) and len(inner.map.results) + len(outer.results) <= MAX_COMPARED:
+                leaves = dims(outer.num_inputs + inner.map.num_inputs)
+                rest = outer.replace(results=tuple(other for other in outer.results if other is not result))
+                results = rest.evaluate(leaves) + inner.map.evaluate(leaves[outer.num_inputs :])
+                return _rebound(op, [compose(AffineMap.of(len(leaves), results), op.operands + inner.operands)])
+    return None
+
+
+def _rebound(op: Computation | Access | For | If | Parallel, bindings: Sequence[Binding]) -> Outcome:
+    if bindings == op.bindings():
+        return None
+    op.rebind(bindings)
+    return op
+
+
+@CANONICAL.on(Access, Parallel)
+def compose_maps(op: Access | Parallel, b: Builder) -> Outcome:
+    """load m[apply (d + 1)(i)]  →  load m[i + 1]"""
+    return _rebound(op, [compose(map, operands) for map, operands in op.bindings() if isinstance(map, AffineMap)])
+
+
+@CANONICAL.on(For)
+def simplify_bounds(op: For, b: Builder) -> Outcome:
+    """for i = 0 to min (c4, 8)  →  for i = 0 to 4"""
+    lower = without_losers(max, *compose(op.lower_bound_map, op.lower_bound_operands))
+    upper = without_losers(min, *compose(op.upper_bound_map, op.upper_bound_operands))
+    return _rebound(op, [lower, upper])
+
+
+@CANONICAL.on(If)
+def simplify_condition(op: If, b: Builder) -> Outcome:
+    """Compose the constraints with their operands, and make a constant of each that is decided."""
+    old = op.condition
+    map = AffineMap(old.num_dims, old.num_symbols, tuple(expr for expr, _ in old.constraints))
+    equalities = [is_equality for _, is_equality in old.constraints]
+    results = [
+        Constant(-1) if high < 0 or (is_equality and low > 0) else Constant(0) if low >= 0 and not is_equality else expr
+        for expr, is_equality, (low, high) in zip(map.results, equalities, result_ranges(map, op.operands), strict=True)
+    ]
+    map, operands = compose(map.replace(results=tuple(results)), op.operands)
+    constraints = tuple(zip(map.results, equalities, strict=True))
+    return _rebound(op, [(IntegerSet(map.num_dims, map.num_symbols, constraints), operands)])
+
+
+@CANONICAL.on(DelinearizeIndex, LinearizeIndex)
+def promote_constant_basis(op: DelinearizeIndex | LinearizeIndex, b: Builder) -> Outcome:
+    """delinearize i into (%c4, %n)  →  delinearize i into (4, %n)"""
+    basis = [number if (number := as_int(radix) or 0) > 0 else radix for radix in op.basis]
+    if basis == op.basis:
+        return None
+    op.static_basis, op.dynamic_basis = split_indices(basis)
+    return op

@@ -1,0 +1,106 @@
+"""Common subexpression elimination: an op that repeats one which dominates it gives way to that one."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from itertools import count
+from typing import NamedTuple
+
+from pyopt.dialects import scf
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Block, Effect, Operation, Region, Value, types_of
+from pyopt.ir.dominance import dominator_tree
+from pyopt.rewrite import is_dead, is_masked, may_be_isolated
+
+MAX_COMPARED = 1000  # ops within an op that is still compared with others; each level of a nest would read them all
+WRITES = frozenset({Effect.WRITE, Effect.FREE, Effect.UNKNOWN})
+Known = dict[Hashable, Operation]
+
+
+def cse(module: Module) -> None:
+    """Compute each value once, and erase ops that are unused.
+
+    Two ops that read memory count as the same when nothing may write between them.
+    """
+    _Eliminator().visit_regions(module, {})
+
+
+class Summary(NamedTuple):
+    """Of an op and all within it."""
+
+    effects: frozenset[Effect] = frozenset()
+    size: int = 0
+
+    def plus(self, other: Summary) -> Summary:
+        return Summary(self.effects | other.effects, self.size + other.size)
+
+
+class _Eliminator:
+    """`known` holds the ops that dominate the current one. Reads match only within one epoch, which a write ends."""
+
+    def __init__(self) -> None:
+        self.epochs = count()
+        self.epoch = next(self.epochs)
+
+    def visit_regions(self, op: Operation, known: Known) -> Summary:
+        epoch, summary = self.epoch, Summary()
+        for region in op.regions:
+            # Any other op may run its region again, after a write that is further down.
+            self.epoch = epoch if isinstance(op, scf.Choice) else next(self.epochs)
+            if region.blocks:
+                summary = summary.plus(self.visit_region(region, {} if may_be_isolated(op) else known))
+        self.epoch = epoch
+        return summary
+
+    def visit_region(self, region: Region, known: Known) -> Summary:
+        tree = dominator_tree(region) if len(region.blocks) > 1 else {region.entry: []}
+        summary = Summary(frozenset(WRITES if len(tree) < len(region.blocks) else ()))  # unreachable ones are unseen
+        pending: list[Block | int] = [region.entry]
+        while pending:  # a block to enter, or how many ops were known before one was
+            step = pending.pop()
+            if isinstance(step, Block):
+                pending += [len(known), *tree[step][::-1]]
+                for op in step:
+                    summary = summary.plus(self.visit(op, known))
+                self.epoch = next(self.epochs)
+            else:
+                while len(known) > step:
+                    known.popitem()
+        return summary
+
+    def visit(self, op: Operation, known: Known) -> Summary:
+        if is_dead(op):
+            op.erase()
+            return Summary()
+        summary = Summary(frozenset(effect for effect, _ in op.effects()), 1)
+        if op.regions:
+            summary = summary.plus(self.visit_regions(op, known))
+        if summary.effects & WRITES:
+            self.epoch = next(self.epochs)
+        elif op.results and Effect.ALLOCATE not in summary.effects and summary.size <= MAX_COMPARED:
+            key = _structure(op, {}), self.epoch if summary.effects else None
+            if not is_masked(op) and (twin := known.setdefault(key, op)) is not op:
+                op.replace_with(twin.results)
+        return summary
+
+
+def _structure(op: Operation, numbers: dict[Value | Block, int]) -> Hashable:
+    """Equal for ops that compute the same. What is defined within the outermost op is numbered in order."""
+    operands = tuple([numbers.get(operand, operand) for operand in op.operands])
+    regions = []
+    for region in op.regions:
+        for block in region.blocks:
+            for item in (block, *block.arguments, *(result for inner in block for result in inner.results)):
+                numbers[item] = len(numbers)
+        blocks = [(types_of(b.arguments), *(_structure(inner, numbers) for inner in b)) for b in region.blocks]
+        regions.append(tuple(blocks))
+    return (
+        op.name,
+        frozenset(operands) if op.is_commutative and len(operands) == 2 else operands,
+        op.segments,
+        frozenset(op.properties.items()),
+        frozenset(op.attributes.items()),
+        types_of(op.results),
+        *map(numbers.get, op.successors),
+        *regions,
+    )
