@@ -50,7 +50,14 @@ TRANSFORMS = [
     Pass("scf-forall-normalize", "transforms.forall:normalize"),
     Pass("scf-forall-to-for", "transforms.forall:forall_to_for"),
     Pass("scf-forall-to-parallel", "transforms.forall:forall_to_parallel"),
-    Pass("one-shot-bufferize", "transforms.bufferize:bufferize", applies=_has_tensors),
+    Pass("one-shot-bufferize", "transforms.bufferize:bufferize"),
+    Pass(
+        "bufferize-module",
+        "transforms.bufferize:bufferize",
+        "Short for -one-shot-bufferize=bufferize-function-boundaries.",
+        preset={"bufferize_function_boundaries": True},
+        applies=_has_tensors,
+    ),
 ]
 
 OPTIMIZATIONS = [

@@ -42,7 +42,7 @@ def printing_functions(module: Module, symbols: Symbols) -> set[Operation]:
 
 
 def why_serial(op: scf.RangeLoop, printers: set[Operation], symbols: Symbols) -> str | None:
-    counts = op.trip_counts
+    counts = op.trip_counts()
     if 0 in counts or all(count == 1 for count in counts):
         return "it has at most one iteration"
     if op.enclosing(func.Function) is None:

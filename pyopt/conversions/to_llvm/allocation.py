@@ -166,7 +166,7 @@ def lower_global(op: memref.Global, b: Lowering) -> Outcome:
     if op.initial_value and not dense:
         initializer = b.at(lowered.regions[0].insert(Block()))
         initializer.insert(llvm.Return(initializer(llvm.Zero(res=type))))
-    b.symbols.table(next(op.ancestors()))[op.sym_name] = b.insert(lowered)
+    calls.succeed_symbol(b, op, lowered)
     return []
 
 

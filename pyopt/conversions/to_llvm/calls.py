@@ -25,6 +25,13 @@ def add_symbol(b: Lowering, symbol: Operation) -> None:
     b.symbols.add(_anchor(b), symbol)
 
 
+def succeed_symbol(b: Lowering, old: func.Symbol, new: func.Symbol) -> None:
+    """Insert the op that takes over the name of one that is about to be erased."""
+    if (holder := old.parent_op) and holder.is_symbol_table:
+        b.symbols.table(holder)[old.sym_name] = new
+    b.insert(new)
+
+
 def call(
     b: Lowering, name: str, arguments: Sequence[Value], result: Type | None = None, define: Definition | None = None
 ) -> Value | None:

@@ -10,6 +10,7 @@ from pyopt.ir import Region, Value, i32
 from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
+BRANCHES: dict[type[cf.Jump], type[cf.Jump]] = {cf.Branch: llvm.Br, cf.CondBranch: llvm.CondBr, cf.Switch: llvm.Switch}
 
 
 def _lower_blocks(b: Lowering, region: Region) -> bool:
@@ -22,17 +23,16 @@ def _lower_blocks(b: Lowering, region: Region) -> bool:
     return b.lowered_regions[region]
 
 
-@RULES.on(cf.Jump)
+@RULES.on(*BRANCHES)
 def lower_branch(op: cf.Jump, b: Lowering) -> Outcome:
     """cf.br, cf.cond_br, cf.switch  →  their namesakes in the llvm dialect"""
     assert op.block.parent is not None
     if not _lower_blocks(b, op.block.parent):
         return None
-    kind = llvm.Br if isinstance(op, cf.Branch) else llvm.CondBr if isinstance(op, cf.CondBranch) else llvm.Switch
     if isinstance(op, cf.Switch) and len(set(op.cases)) < len(op.cases):
         first_edges = dict(reversed(list(zip(op.cases, op.edges[1:], strict=True))))
         return b.insert(cf.switch(op.flag, op.edges[0], list(first_edges.items())))
-    branch = kind.assemble(b.all_lowered(op.operands), (), segments=op.segments)
+    branch = BRANCHES[type(op)].assemble(b.all_lowered(op.operands), (), segments=op.segments)
     branch.successors = op.successors
     if isinstance(op, cf.Switch) and isinstance(branch, llvm.Switch):
         dense, branch.case_operand_segments = op.case_values, op.case_operand_segments

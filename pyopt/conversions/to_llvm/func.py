@@ -40,8 +40,7 @@ def lower_function(op: func.Func, b: Lowering) -> Outcome:
     )
     function.location = op.location
     function.absorb({"linkage" if key == "llvm.linkage" else key: value for key, value in op.attributes.items()})
-    b.insert(function)
-    b.symbols.table(next(op.ancestors()))[op.sym_name] = function
+    calls.succeed_symbol(b, op, function)
     if not function.is_declaration:
         _receive_arguments(b, function, convention)
     if C_INTERFACE in op.attributes and convention is EXPANDED:
