@@ -8,7 +8,6 @@ from typing import ClassVar
 from pyopt.dialects.affine.roles import Binding, Mapped, Role, Roles
 from pyopt.ir import (
     AffineMap,
-    Flag,
     Folded,
     Index,
     Operand,
@@ -26,10 +25,15 @@ from pyopt.ir import (
 )
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol
 from pyopt.ir.attributes import to_signed
-from pyopt.ir.codecs import EXTENTS, attribute
+from pyopt.ir.codecs import BOOL, EXTENTS, UNIT, Codec, attribute
 from pyopt.ir.constraints import INDEX
 
 MAP = attribute(AffineMap, "an affine map")
+UNIT_OR_FALSE: Codec[bool] = Codec(
+    "a unit attribute or false",
+    lambda a: UNIT.decode(a) or BOOL.decode(a),
+    lambda on: (UNIT if on else BOOL).encode(on),
+)
 
 
 def may_divide_badly(exprs: Iterable[Expr]) -> bool:
@@ -175,7 +179,7 @@ class DelinearizeIndex(MixedRadix, name="affine.delinearize_index"):
 class LinearizeIndex(MixedRadix, name="affine.linearize_index"):
     multi_index = Operands(INDEX)
     dynamic_basis = Operands(INDEX)
-    disjoint = Flag()  # promises that each digit is below its radix
+    disjoint = Property(UNIT_OR_FALSE, default=False, always=True)  # promises that each digit is below its radix
     result = Result(INDEX)
 
     def infer_types(self) -> Sequence[Type]:
