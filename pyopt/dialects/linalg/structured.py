@@ -192,29 +192,27 @@ def _indexing_problem(maps: Maps, types: tuple[Type, ...], loops: tuple[str, ...
     for loop, name in enumerate(loops):
         if loop not in loop_sources(maps):
             return f"no operand gives the extent of loop {name}"
-    return _extent_problem(maps, [shape_of(type) for type in types], loops)
+    return _extent_problem(maps, types, loops)
 
 
-def _extent_problem(maps: Maps, shapes: Sequence[Shape], loops: Sequence[str]) -> str | None:
-    """Like MLIR, this takes each extent from the first operand that has it, and judges only if all are static."""
+def _extent_problem(maps: Maps, types: tuple[Type, ...], loops: Sequence[str]) -> str | None:
+    """MLIR looks only at the first and the last iteration, and so does this."""
     sources = loop_sources(maps)
-    extents = [shapes[operand][dim] for operand, dim in (sources[loop][0] for loop in range(len(loops)))]
-    last = [extent - 1 for extent in extents if extent is not None]
+    for loop, name in enumerate(loops):
+        sizes = [size for operand, dim in sources[loop] if (size := shape_of(types[operand])[dim]) is not None]
+        if any(size not in (0, sizes[0]) for size in sizes):
+            return f"operands disagree on the extent of loop {name}"
+    first_sizes = (shape_of(types[operand])[dim] for operand, dim in (sources[loop][0] for loop in range(len(loops))))
+    last = [size - 1 for size in first_sizes if size is not None]
     if len(last) < len(loops):
         return None
-    for number, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
-        for subscript, size in zip(map.results, shape, strict=True):
-            if not size:
-                continue
-            if isinstance(subscript, Dim):
-                if size != extents[subscript.position]:
-                    return f"operands disagree on the extent of loop {loops[subscript.position]}"
-                continue
+    for number, (map, type) in enumerate(zip(maps, types, strict=True)):
+        for subscript, size in zip(map.results, shape_of(type), strict=True):
             try:
                 ends = subscript.evaluate([0] * len(loops)), subscript.evaluate(last)
             except ZeroDivisionError:
                 return f"indexing map #{number} divides by zero"
-            if outside := [end for end in ends if not 0 <= end < size]:
+            if size and (outside := [end for end in ends if not 0 <= end < size]):
                 spelled = subscript.spell(lambda dim: loops[min(dim.dims)])
                 return f"subscript {spelled} of operand #{number} reaches {outside[0]}, outside its extent of {size}"
     return None
@@ -256,7 +254,8 @@ class Index(Operation, name="linalg.index"):
         return (ir.index,)
 
     def verify(self) -> None:
-        if not 0 <= self.dim < (count := len(_holder(self).iterators)):
+        count = len(_holder(self).iterators)
+        if not 0 <= self.dim < count:
             raise self.error(f"asks for loop {self.dim}, but there are {count} loops")
 
 

@@ -130,7 +130,12 @@ def read_named(
     op.absorb(r.attributes)  # now, since the body depends on them
     op.require("kind" in op.properties or kind is not linalg.Elementwise, "requires attribute 'kind'")
     op.build_body()
-    return op
+    return _located(r, op)
+
+
+def _located(r: Reader, op: Operation) -> Operation:
+    """An implied body has no text, so messages about it point at its op."""
+    return r.builder.insert(op)
 
 
 @prints(linalg.Named)
@@ -169,7 +174,7 @@ def read_with_body(
             return inner.results
 
         op.regions[0].insert(linalg.build_body(op.operands, apply))
-    return op
+    return _located(r, op)
 
 
 @reads("linalg_reduce_form", linalg.Reduce)
@@ -228,7 +233,7 @@ def read_rearranging(
     inputs, outputs = r.typed(ins), r.typed(outs)
     op = kind(inputs, outputs, **{one_of(key, list(kind.property_fields)): dims})
     op.require(len(outputs) == 1, "needs one output")
-    return op
+    return _located(r, op)
 
 
 @prints(linalg.Rearranging)
