@@ -1,0 +1,67 @@
+"""What the arm_neon and arm_sve dialects share: each op is one instruction, described by one row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal, NamedTuple
+
+from pyopt.ir import FloatType, Operand, Operation, Result, Type, VectorType
+from pyopt.ir.constraints import VECTOR
+
+Typings = dict[VectorType, VectorType]  # the result's type, for each type that the two factors may have
+
+
+class Instruction(NamedTuple):
+    """The form says which products go into a lane of the result:
+
+    mull   lane i is src1[i] * src2[i], at twice the width.
+    dot    lane i is acc[i] plus the dot product of the i-th groups of four.
+    mmla   each 128 bits hold a 2x2 matrix acc, and matrices src1 and src2 of two rows: acc + src1 * transpose(src2).
+    """
+
+    mnemonic: str
+    form: Literal["mull", "dot", "mmla"]
+    typings: Typings
+    features: tuple[str, ...]  # as -mattr spells them, without the +
+
+    @property
+    def signed(self) -> tuple[bool, bool]:
+        """Whether each of the two factors is read as signed."""
+        return not self.mnemonic.startswith("u"), self.mnemonic.startswith("us") or not self.mnemonic.startswith("u")
+
+
+class ArmOp(Operation):
+    """Its last two operands are the factors."""
+
+    is_pure = True
+    instruction: ClassVar[Instruction]
+    is_intrinsic: ClassVar[bool] = True  # whether it may stand among llvm ops and be translated to LLVM IR
+
+    @property
+    def intrinsic(self) -> str:
+        """The LLVM function, whose name ends in the types that it is overloaded on."""
+        extension, result = self.dialect.removeprefix("arm_"), self.result.type
+        overloads = [] if isinstance(result.element, FloatType) else [result]
+        if overloads and extension == "neon" and self.instruction.form != "mull":
+            overloads.append(self.operands[-1].type)
+        suffix = "".join(f".{'nx' if type.scalable else ''}v{type.size}{type.element}" for type in overloads)
+        return f"llvm.aarch64.{extension}.{self.instruction.mnemonic}{suffix}"
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.instruction.typings[self.operands[-1].type]]
+
+    def verify(self) -> None:
+        *accumulators, src1, src2 = self.operands
+        typings = self.instruction.typings
+        self.require(src1.type is src2.type, "needs two factors of the same type")
+        if src1.type not in typings:
+            raise self.error(f"multiplies {' or '.join(map(str, typings))}, but got '{src1.type}'")
+        if any(value.type is not typings[src1.type] for value in (*accumulators, self.result)):
+            raise self.error(f"gives '{typings[src1.type]}' for factors of type '{src1.type}'")
+
+
+class MultiplyAccumulate(ArmOp):
+    acc = Operand(VECTOR)
+    src1 = Operand(VECTOR)
+    src2 = Operand(VECTOR)
+    result = Result(VECTOR)

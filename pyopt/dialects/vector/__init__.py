@@ -1,0 +1,31 @@
+"""The vector dialect: n-D vectors of fixed or scalable size, held in registers."""
+
+from pyopt.dialects.vector.axes import Axis, axes_of, mask_type, part_type, vector_of
+from pyopt.dialects.vector.elements import (
+    POISON_INDEX,
+    Broadcast,
+    Extract,
+    FromElements,
+    Insert,
+    Print,
+    Step,
+    ToElements,
+    VectorScale,
+)
+from pyopt.dialects.vector.kinds import KINDS, combine, kind_of, neutral
+from pyopt.dialects.vector.masks import ConstantMask, CreateMask, Mask, Maskable, Yield, is_all_true
+from pyopt.dialects.vector.memory import Access, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, TypeCast
+from pyopt.dialects.vector.reductions import FMA, Contraction, MultiDimReduction, OuterProduct, Reduction
+from pyopt.dialects.vector.shapes import (
+    BitCast,
+    Deinterleave,
+    ExtractStridedSlice,
+    InsertStridedSlice,
+    Interleave,
+    ScalableExtract,
+    ScalableInsert,
+    ShapeCast,
+    Shuffle,
+    Transpose,
+)
+from pyopt.dialects.vector.transfers import Transfer, TransferRead, TransferWrite

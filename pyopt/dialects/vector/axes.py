@@ -1,0 +1,54 @@
+"""Taking vector types apart and putting them together, without losing which dimensions are scalable."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+from pyopt.ir import Operation, Type, Value, VectorType, element_of, i1
+from pyopt.ir.constraints import BOOL, VECTOR
+
+RANKED = VECTOR.where("a vector of at least one dimension", lambda t: t.rank > 0)
+FIXED = VECTOR.where("a vector of fixed size", lambda t: not t.scalable)
+ROW = VECTOR.where("a 1-D vector", lambda t: t.rank == 1)
+MASK = RANKED.of(BOOL)
+
+
+class Axis(NamedTuple):
+    extent: int
+    is_scalable: bool = False
+
+
+@cache
+def axes_of(type: Type) -> tuple[Axis, ...]:
+    """A scalar has none."""
+    if not isinstance(type, VectorType):
+        return ()
+    return tuple(Axis(extent, dim in type.scalable) for dim, extent in enumerate(type.shape))
+
+
+def vector_of(axes: Iterable[Axis], element: Type) -> VectorType:
+    axes = list(axes)
+    scalable = frozenset(dim for dim, axis in enumerate(axes) if axis.is_scalable)
+    return VectorType(tuple(axis.extent for axis in axes), element, scalable)
+
+
+@cache
+def part_type(type: VectorType, depth: int) -> Any:
+    """What a position of `depth` indices selects: a smaller vector, or an element."""
+    return vector_of(axes_of(type)[depth:], type.element) if depth < type.rank else type.element
+
+
+def mask_type(type: VectorType) -> VectorType:
+    return type.replace(element=i1)
+
+
+def require_type(op: Operation, noun: str, value: Value, wanted: Type) -> None:
+    if value.type is not wanted:
+        raise op.error(f"expects its {noun} to have type '{wanted}', but got '{value.type}'")
+
+
+def require_same_elements(op: Operation, first: Value, second: Value) -> None:
+    if element_of(first.type) is not element_of(second.type):
+        raise op.error(f"needs the same element type in '{first.type}' and '{second.type}'")

@@ -1,0 +1,262 @@
+"""Ops that make vectors from their parts, and take the parts out again."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+from pyopt.dialects.vector.axes import FIXED, ROW, Axis, axes_of, part_type, require_same_elements, require_type
+from pyopt.ir import (
+    DenseElements,
+    Folded,
+    Index,
+    Operand,
+    Operands,
+    Operation,
+    OptionalOperand,
+    Property,
+    Result,
+    Results,
+    ScalarAttr,
+    Type,
+    Value,
+    VectorType,
+    index,
+    join_indices,
+    split_indices,
+    types_of,
+)
+from pyopt.ir.attributes import element_bytes, scalar_from_bits
+from pyopt.ir.codecs import EXTENTS, STRING, enum
+from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR
+
+POISON_INDEX = -1
+PUNCTUATION = enum("vector.punctuation", ("no_punctuation", "newline", "comma", "open", "close"))
+
+
+def splat_of(source: Value, type: VectorType) -> DenseElements | None:
+    """The constant of this type that repeats `source`, if that is one number."""
+    match source.constant:
+        case ScalarAttr(bits):
+            return DenseElements.from_bits(type, [bits])
+        case DenseElements() as dense if dense.is_splat:
+            return DenseElements(type, dense.data)
+    return None
+
+
+class Broadcast(Operation, name="vector.broadcast"):
+    is_pure = True
+    source = Operand()
+    result = Result(VECTOR)
+
+    def verify(self) -> None:
+        source, result = self.source.type, self.result.type
+        if not isinstance(source, VectorType):
+            require_type(self, "source", self.source, result.element)
+            return
+        require_same_elements(self, self.source, self.result)
+        self.require(source.rank <= result.rank, "source rank is higher than destination rank")
+        if any(old not in (new, Axis(1)) for old, new in zip(axes_of(source)[::-1], axes_of(result)[::-1], strict=False)):
+            raise self.error(f"cannot stretch '{source}' to '{result}': only a fixed dimension of 1 stretches")
+
+    def fold(self) -> Folded:
+        return self.source if self.source.type is self.result.type else splat_of(self.source, self.result.type)
+
+
+class Positioned(Operation):
+    """An op on the part of a vector that some leading indices select."""
+
+    is_pure = True
+    static_position = Property(EXTENTS)
+
+    @property
+    def position(self) -> list[Index]:
+        return join_indices(self.static_position, self.operands[len(self.operand_fields) - 1 :])
+
+    @property
+    def is_static(self) -> bool:
+        """Whether each index is known, and none is the poison index."""
+        return None not in self.static_position and POISON_INDEX not in self.static_position
+
+    def verify_position(self, whole: VectorType, part: Type, dynamic: Sequence[Value]) -> None:
+        position = self.static_position
+        self.require(position.count(None) == len(dynamic), "needs one operand for each dynamic position")
+        self.require(len(position) <= whole.rank, "has more indices than the vector has dimensions")
+        self.require(not isinstance(part, VectorType) or part.rank, "expects a scalar instead of a 0-D vector")
+        for at, extent in zip(position, whole.shape, strict=False):
+            if at is not None and not POISON_INDEX <= at < extent:
+                raise self.error(f"has index {at} in a dimension of size {extent}")
+
+
+class Extract(Positioned, name="vector.extract"):
+    source = Operand(VECTOR)
+    dynamic_position = Operands(INDEX)
+    result = Result()
+
+    @classmethod
+    def at(cls, source: Value, position: Sequence[Index]) -> Self:
+        static, dynamic = split_indices(position)
+        return cls(source, dynamic, static_position=static)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [part_type(self.source.type, len(self.static_position))]
+
+    @property
+    def is_exact(self) -> bool:
+        """MLIR lets a scalar and a vector of one element stand for each other as the result."""
+        return self.result.type is self.infer_types()[0]
+
+    def verify(self) -> None:
+        whole = self.source.type
+        self.verify_position(whole, self.result.type, self.dynamic_position)
+        if {self.result.type, *self.infer_types()} != {whole.element, VectorType((1,), whole.element)}:
+            require_type(self, "result", self.result, self.infer_types()[0])
+
+    def fold(self) -> Folded:
+        if not (self.is_static and self.is_exact):
+            return None
+        source, position = trace(self.source, tuple(at or 0 for at in self.static_position))
+        if source.type is self.result.type:
+            return source
+        if isinstance(dense := source.constant, DenseElements):
+            return _part_of_constant(dense, position, self.result.type)
+        return None
+
+
+def trace(value: Value, position: tuple[int, ...]) -> tuple[Value, tuple[int, ...]]:
+    """Follow the part at a position back through the ops that only moved it. Gives where it came from."""
+    while isinstance(value.type, VectorType):
+        depth, rank = len(position), value.type.rank
+        match value.owner:
+            case Insert() as insert if insert.is_static and len(written := insert.static_position) <= depth:
+                inside = position[: len(written)] == written
+                value, position = (insert.value_to_store, position[len(written) :]) if inside else (insert.dest, position)
+            case Insert() as insert if insert.is_static and insert.static_position[:depth] != position:
+                value = insert.dest
+            case Extract() as extract if extract.is_static and extract.is_exact:
+                value, position = extract.source, (*(at or 0 for at in extract.static_position), *position)
+            case Broadcast(source=source) if _keeps_trailing_axes(source.type, value.type, rank - depth):
+                axes = axes_of(source.type)
+                kept = zip(position[rank - len(axes) :], axes, strict=False)
+                value, position = source, tuple(0 if axis == Axis(1) else at for at, axis in kept)
+            case FromElements(elements=elements) if depth == rank:
+                return elements[_linear(position, value.type.shape)], ()
+            case _:
+                break
+        if not position and axes_of(value.type):
+            break
+    return value, position
+
+
+def _keeps_trailing_axes(source: Type, result: Type, count: int) -> bool:
+    return not count or axes_of(source)[-count:] == axes_of(result)[-count:]
+
+
+def _linear(position: Sequence[int], shape: Sequence[int]) -> int:
+    """Where the part at a position starts, in row-major order."""
+    return sum(at * math.prod(shape[dim + 1 :]) for dim, at in enumerate(position))
+
+
+def _part_of_constant(dense: DenseElements, position: Sequence[int], type: Type) -> Folded:
+    size = element_bytes(dense.type.element)
+    start = 0 if dense.is_splat else size * _linear(position, dense.type.static_shape)
+    if isinstance(type, VectorType):
+        return DenseElements.from_data(type, dense.data[start : start + size * type.size])
+    return scalar_from_bits(int.from_bytes(dense.data[start : start + size], "little"), dense.type.element)
+
+
+class Insert(Positioned, name="vector.insert"):
+    value_to_store = Operand()
+    dest = Operand(VECTOR)
+    dynamic_position = Operands(INDEX)
+    result = Result(VECTOR)
+
+    @classmethod
+    def at(cls, part: Value, dest: Value, position: Sequence[Index]) -> Self:
+        static, dynamic = split_indices(position)
+        return cls(part, dest, dynamic, static_position=static)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.dest.type]
+
+    def verify(self) -> None:
+        whole, part = self.dest.type, self.value_to_store
+        self.verify_position(whole, part.type, self.dynamic_position)
+        require_type(self, "result", self.result, whole)
+        require_type(self, "value", part, part_type(whole, len(self.static_position)))
+
+    def fold(self) -> Folded:
+        part = self.value_to_store
+        if part.type is self.result.type:
+            return part
+        if isinstance(read := part.owner, Extract) and read.source is self.dest and read.position == self.position:
+            return self.dest
+        splat = splat_of(part, self.result.type)
+        return self.dest if splat and splat is self.dest.constant else None
+
+
+def _verify_elements(op: Operation, whole: VectorType, elements: Sequence[Value]) -> None:
+    if len(elements) != whole.size or set(types_of(elements)) != {whole.element}:
+        raise op.error(f"needs {whole.size} elements of type '{whole.element}' for '{whole}'")
+
+
+class FromElements(Operation, name="vector.from_elements"):
+    is_pure = True
+    elements = Operands()
+    result = Result(FIXED)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [VectorType((len(self.elements),), self.elements[0].type)]
+
+    def verify(self) -> None:
+        _verify_elements(self, self.result.type, self.elements)
+
+    def fold(self) -> Folded:
+        first = self.elements[0].owner
+        if isinstance(first, ToElements) and first.elements == self.elements and first.source.type is self.result.type:
+            return first.source
+        bits = [number.bits for element in self.elements if isinstance(number := element.constant, ScalarAttr)]
+        return DenseElements.from_bits(self.result.type, bits) if len(bits) == len(self.elements) else None
+
+
+class ToElements(Operation, name="vector.to_elements"):
+    is_pure = True
+    source = Operand(VECTOR)
+    elements = Results()
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.source.type.element] * self.source.type.size
+
+    def verify(self) -> None:
+        _verify_elements(self, self.source.type, self.elements)
+
+    def fold(self) -> Folded:
+        return made.elements if isinstance(made := self.source.owner, FromElements) else None
+
+
+class Step(Operation, name="vector.step"):
+    """0, 1, 2, ..."""
+
+    is_pure = True
+    result = Result(ROW.of(INDEX))
+
+
+class VectorScale(Operation, name="vector.vscale"):
+    """The factor by which this machine multiplies each scalable dimension."""
+
+    is_pure = True
+    result = Result(INDEX)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [index]
+
+
+class Print(Operation, name="vector.print"):
+    source = OptionalOperand(VECTOR | INTEGER | INDEX | FLOAT)
+    punctuation = Property(PUNCTUATION, default="newline", always=True)
+    string_literal = Property(STRING, default=None, key="stringLiteral")
+
+    def verify(self) -> None:
+        if self.string_literal is not None:
+            self.require(not self.source and self.punctuation == "newline", "prints a string with nothing else")

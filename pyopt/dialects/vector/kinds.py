@@ -1,0 +1,47 @@
+"""Combining kinds: the operations that a reduction or a contraction can accumulate with."""
+
+from __future__ import annotations
+
+import math
+
+from pyopt.ir import OPS, Builder, FloatType, Operation, ScalarType, Type, Value, element_of
+from pyopt.ir.codecs import enum
+
+INTEGER_KINDS = {
+    **{kind: f"arith.{kind}i" for kind in ("add", "mul", "and", "or", "xor")},
+    **{kind: f"arith.{kind}" for kind in ("minui", "minsi", "maxui", "maxsi")},
+}
+FLOAT_KINDS = {
+    **{kind: f"arith.{kind}f" for kind in ("add", "mul")},
+    **{kind: f"arith.{kind}" for kind in ("minnumf", "maxnumf", "minimumf", "maximumf")},
+}
+KINDS = tuple(INTEGER_KINDS | FLOAT_KINDS)
+KIND = enum("vector.kind", KINDS)
+_KIND_OF = {name: kind for table in (INTEGER_KINDS, FLOAT_KINDS) for kind, name in table.items()}
+
+
+def _kinds_for(element: Type) -> dict[str, str]:
+    return FLOAT_KINDS if isinstance(element, FloatType) else INTEGER_KINDS if isinstance(element, ScalarType) else {}
+
+
+def require_kind(op: Operation, kind: str, element: Type) -> None:
+    if kind not in _kinds_for(element):
+        raise op.error(f"cannot combine elements of type '{element}' with kind '{kind}'")
+
+
+def combine(b: Builder, kind: str, lhs: Value, rhs: Value) -> Value:
+    """Apply the kind's arith op to two scalars or two vectors."""
+    return b(OPS[_kinds_for(element_of(lhs.type))[kind]](lhs, rhs))
+
+
+def kind_of(op: Operation) -> str | None:
+    """The inverse of `combine`."""
+    return _KIND_OF.get(op.name)
+
+
+def neutral(kind: str, element: ScalarType) -> float:
+    """The number that leaves every other as it is. For a sum of floats that is -0.0, since -0.0 + 0.0 is 0.0."""
+    if isinstance(element, FloatType):
+        return {"add": -0.0, "mul": 1.0, "minimumf": math.inf, "maximumf": -math.inf}.get(kind, math.nan)
+    half = 1 << element.width >> 1
+    return {"mul": 1, "and": -1, "minui": -1, "minsi": half - 1, "maxsi": -half}.get(kind, 0)

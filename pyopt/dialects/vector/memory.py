@@ -1,0 +1,199 @@
+"""Loads and stores of vectors, which unlike transfers say exactly how memory is accessed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects.vector.axes import MASK, RANKED, axes_of, mask_type, require_same_elements, require_type
+from pyopt.dialects.vector.masks import Maskable
+from pyopt.ir import (
+    Effect,
+    MemRefType,
+    Operand,
+    Operands,
+    Operation,
+    OptionalResult,
+    Property,
+    Result,
+    StridedLayout,
+    TensorType,
+    Type,
+    Value,
+    VectorType,
+    element_of,
+    types_of,
+)
+from pyopt.ir.codecs import BOOL, I64
+from pyopt.ir.constraints import INDEX, INTEGER, MEMREF, TENSOR, VECTOR
+from pyopt.ir.types import row_major_strides
+
+BASE = MEMREF | TENSOR
+INDEX_VECTOR = RANKED.of(INTEGER | INDEX)
+
+
+class Access(Operation):
+    """An op that reads or writes a vector in its `base`. On a tensor it touches no memory."""
+
+    @property
+    def vector_type(self) -> VectorType:
+        """The type of what is read or written."""
+        stored = self.fields.get("value_to_store")
+        type: VectorType = (getattr(self, stored.name) if stored else self.result).type
+        return type
+
+    def effects(self) -> list[tuple[Effect, Value | None]]:
+        return [(effect, base) for effect, base in super().effects() if base and isinstance(base.type, MemRefType)]
+
+    def can_trap(self) -> bool:
+        return True
+
+    def verify_indices(self, base: Value, indices: Sequence[Value]) -> None:
+        if len(indices) != base.type.rank:
+            raise self.error(f"requires {base.type.rank} indices, but got {len(indices)}")
+
+    def verify_written(self, base: Value) -> None:
+        self.require(types_of(self.results) == written_types(base), "gives a result of its base's type, for a tensor only")
+
+
+def written_types(base: Value) -> tuple[Type, ...]:
+    """The results of an op that writes into `base`."""
+    return (base.type,) if isinstance(base.type, TensorType) else ()
+
+
+class AlignedAccess(Access):
+    alignment = Property(I64, default=None)
+
+    def verify(self) -> None:
+        alignment = self.alignment
+        is_valid = alignment is None or (alignment > 0 and alignment.bit_count() == 1)
+        self.require(is_valid, "needs an alignment that is a power of two")
+
+    def verify_masked(self, base: Value, indices: Sequence[Value], vector: Value, *lanes: Value) -> None:
+        """`lanes` are the operands that have one element for each of the vector's."""
+        self.verify_indices(base, indices)
+        require_same_elements(self, base, vector)
+        for other in lanes:
+            if other.type.shape != vector.type.shape:
+                raise self.error(f"needs the same shape in '{other.type}' and '{vector.type}'")
+
+
+class PlainAccess(AlignedAccess):
+    nontemporal = Property(BOOL, default=False)
+
+    def verify_plain(self, base: Value[MemRefType], indices: Sequence[Value], vector: Value[VectorType]) -> None:
+        self.verify_indices(base, indices)
+        if vector.type.scalable or vector.type.size > 1:
+            self.require(has_contiguous_rows(base.type), "needs a memref whose innermost dimension has unit stride")
+        if isinstance(base.type.element, VectorType):
+            require_type(self, "vector", vector, base.type.element)
+        else:
+            require_same_elements(self, base, vector)
+        self.require(base.type.rank >= vector.type.rank, "needs a memref of at least the vector's rank")
+
+
+def has_contiguous_rows(type: MemRefType) -> bool:
+    return type.strided is not None and type.strided.strides[-1:] in ((), (1,))
+
+
+class Load(PlainAccess, name="vector.load"):
+    base = Operand(MEMREF, Effect.READ)
+    indices = Operands(INDEX)
+    result = Result(VECTOR)
+
+    def verify(self) -> None:
+        super().verify()
+        self.verify_plain(self.base, self.indices, self.result)
+
+
+class Store(PlainAccess, name="vector.store"):
+    value_to_store = Operand(VECTOR)
+    base = Operand(MEMREF, Effect.WRITE)
+    indices = Operands(INDEX)
+
+    def verify(self) -> None:
+        super().verify()
+        self.verify_plain(self.base, self.indices, self.value_to_store)
+
+
+class MaskedLoad(AlignedAccess, name="vector.maskedload"):
+    base = Operand(MEMREF, Effect.READ)
+    indices = Operands(INDEX)
+    mask = Operand(MASK)
+    pass_thru = Operand(RANKED)
+    result = Result(RANKED)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.pass_thru.type]
+
+    def verify(self) -> None:
+        super().verify()
+        self.verify_masked(self.base, self.indices, self.result, self.mask)
+        require_type(self, "pass-through value", self.pass_thru, self.result.type)
+
+
+class MaskedStore(AlignedAccess, name="vector.maskedstore"):
+    base = Operand(MEMREF, Effect.WRITE)
+    indices = Operands(INDEX)
+    mask = Operand(MASK)
+    value_to_store = Operand(RANKED)
+
+    def verify(self) -> None:
+        super().verify()
+        self.verify_masked(self.base, self.indices, self.value_to_store, self.mask)
+
+
+class Gather(AlignedAccess, Maskable, name="vector.gather"):
+    """Each lane comes from `indices[lane]` elements past `offsets`, along the innermost dimension."""
+
+    base = Operand(BASE, Effect.READ)
+    offsets = Operands(INDEX)
+    indices = Operand(INDEX_VECTOR)
+    mask = Operand(MASK)
+    pass_thru = Operand(RANKED)
+    result = Result(RANKED)
+
+    @property
+    def mask_type(self) -> VectorType:
+        return mask_type(self.indices.type)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.pass_thru.type]
+
+    def verify(self) -> None:
+        super().verify()
+        self.verify_masked(self.base, self.offsets, self.result, self.indices, self.mask)
+        require_type(self, "pass-through value", self.pass_thru, self.result.type)
+
+
+class Scatter(AlignedAccess, name="vector.scatter"):
+    base = Operand(BASE, Effect.WRITE)
+    offsets = Operands(INDEX)
+    indices = Operand(INDEX_VECTOR)
+    mask = Operand(MASK)
+    value_to_store = Operand(RANKED)
+    output = OptionalResult(TENSOR)
+
+    def infer_types(self) -> Sequence[Type]:
+        return written_types(self.base)
+
+    def verify(self) -> None:
+        super().verify()
+        self.verify_masked(self.base, self.offsets, self.value_to_store, self.indices, self.mask)
+        self.verify_written(self.base)
+
+
+class TypeCast(Operation, name="vector.type_cast"):
+    """The same memory, with the memref's trailing dimensions seen as those of a vector."""
+
+    is_pure = True
+    source = Operand(MEMREF.where("a memref of static shape", lambda t: t.is_static))
+    result = Result(MEMREF)
+
+    def verify(self) -> None:
+        source, result = self.source.type, self.result.type
+        for type in source, result:
+            self.require(type.strided is StridedLayout(row_major_strides(type.shape)), "needs memrefs of identity layout")
+        self.require(source.memory_space is result.memory_space, "cannot change the memory space")
+        self.require(element_of(source.element) is element_of(result.element), "cannot change the scalar type")
+        shapes = {(*type.shape, *(axis.extent for axis in axes_of(type.element))) for type in (source, result)}
+        self.require(len(shapes) == 1, "needs the same dimensions in all, those of memref and vector taken together")

@@ -1,0 +1,185 @@
+"""Arithmetic across the lanes of vectors: reductions, contractions and their building blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects import arith
+from pyopt.dialects.vector.axes import (
+    RANKED,
+    ROW,
+    Axis,
+    axes_of,
+    mask_type,
+    require_same_elements,
+    require_type,
+    vector_of,
+)
+from pyopt.dialects.vector.kinds import KIND, require_kind
+from pyopt.dialects.vector.masks import Maskable
+from pyopt.dialects.vector.transfers import MAP
+from pyopt.ir import (
+    IntegerType,
+    Operand,
+    Operation,
+    OptionalOperand,
+    Property,
+    Result,
+    Type,
+    VectorType,
+    element_of,
+    i1,
+    types_of,
+)
+from pyopt.ir.codecs import I64_ARRAY, array_of, enum
+from pyopt.ir.constraints import FLOAT, VECTOR
+
+ITERATOR = enum("vector.iterator_type", ("parallel", "reduction"))
+
+
+class FMA(Operation, name="vector.fma"):
+    """lhs * rhs + acc"""
+
+    is_pure = is_elementwise = True
+    lhs = Operand(VECTOR.of(FLOAT))
+    rhs = Operand(VECTOR.of(FLOAT))
+    acc = Operand(VECTOR.of(FLOAT))
+    result = Result(VECTOR.of(FLOAT))
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.acc.type]
+
+    def verify(self) -> None:
+        self.require(set(types_of(self.operands)) == {self.result.type}, "needs one type for its operands and result")
+
+
+class Combining(Maskable):
+    is_pure = True
+    kind = Property(KIND, default="add", always=True)
+
+
+class Reduction(Combining, name="vector.reduction"):
+    kind = Property(KIND)
+    vector = Operand(VECTOR.where("a vector of at most one dimension", lambda t: t.rank <= 1))
+    acc = OptionalOperand()
+    fastmath = Property(arith.FASTMATH, default="none", always=True)
+    result = Result()
+
+    @property
+    def mask_type(self) -> VectorType:
+        return mask_type(self.vector.type)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.vector.type.element]
+
+    def verify(self) -> None:
+        element = self.vector.type.element
+        require_type(self, "result", self.result, element)
+        require_type(self, "accumulator", self.acc or self.result, element)
+        require_kind(self, self.kind, element)
+
+
+class MultiDimReduction(Combining, name="vector.multi_reduction"):
+    kind = Property(KIND)
+    source = Operand(RANKED)
+    acc = Operand()
+    reduction_dims = Property(I64_ARRAY)
+    result = Result()
+
+    @property
+    def mask_type(self) -> VectorType:
+        return mask_type(self.source.type)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.acc.type]
+
+    def verify(self) -> None:
+        element = self.source.type.element
+        kept = [axis for dim, axis in enumerate(axes_of(self.source.type)) if dim not in self.reduction_dims]
+        require_type(self, "result", self.result, vector_of(kept, element) if kept else element)
+        require_type(self, "accumulator", self.acc, self.result.type)
+
+
+class OuterProduct(Combining, name="vector.outerproduct"):
+    """With a scalar for `rhs`, it is lhs * rhs + acc."""
+
+    lhs = Operand(ROW)
+    rhs = Operand()
+    acc = OptionalOperand(RANKED)
+    result = Result(RANKED)
+
+    @property
+    def mask_type(self) -> VectorType:
+        return mask_type(self.result.type)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [vector_of(axes_of(self.lhs.type) + axes_of(self.rhs.type), element_of(self.lhs.type))]
+
+    def verify(self) -> None:
+        lhs, rhs = self.lhs.type, self.rhs.type
+        require_same_elements(self, self.lhs, self.rhs)
+        if rhs is not lhs.element:
+            self.require(ROW.accepts(rhs), "expects a scalar or a 1-D vector as its second operand")
+            self.require(rhs.scalable or not lhs.scalable, "needs a scalable second operand if the first is scalable")
+        require_type(self, "result", self.result, self.infer_types()[0])
+        require_type(self, "accumulator", self.acc or self.result, self.result.type)
+        require_kind(self, self.kind, lhs.element)
+
+
+class Contraction(Combining, name="vector.contract"):
+    """acc[...] = kind(acc[...], lhs[...] * rhs[...]) over all loops, with the factors widened to acc's type first."""
+
+    lhs = Operand(RANKED)
+    rhs = Operand(RANKED)
+    acc = Operand()
+    indexing_maps = Property(array_of(MAP))
+    iterator_types = Property(array_of(ITERATOR))
+    result = Result()
+
+    @property
+    def loops(self) -> list[tuple[int, ...]]:
+        """For lhs, rhs and acc, the loop that runs along each dimension."""
+        return [map.picked or () for map in self.indexing_maps]
+
+    @property
+    def loop_axes(self) -> list[Axis]:
+        axes: dict[int, Axis] = {}
+        for operand, loops in zip((self.lhs, self.rhs), self.loops, strict=False):
+            axes |= zip(loops, axes_of(operand.type), strict=True)
+        return [axes[loop] for loop in sorted(axes)]
+
+    @property
+    def mask_type(self) -> VectorType:
+        return vector_of(self.loop_axes, i1)
+
+    def infer_types(self) -> Sequence[Type]:
+        return [self.acc.type]
+
+    def verify(self) -> None:
+        element = self.lhs.type.element
+        require_same_elements(self, self.lhs, self.rhs)
+        self.require(not (isinstance(element, IntegerType) and element.sign), "only supports signless integer types")
+        require_type(self, "accumulator", self.acc, self.result.type)
+        require_kind(self, self.kind, element_of(self.acc.type))
+        self._verify_maps()
+        lhs, rhs, acc = map(set, self.loops)
+        contracted = {loop for loop in lhs & rhs if self.iterator_types[loop] == "reduction"}
+        self.require(contracted, "expects at least one reduction loop that both factors use")
+        self.require(len(lhs | rhs) == len(self.iterator_types), "expects each loop to be used by a factor")
+        is_vector = isinstance(self.acc.type, VectorType)
+        self.require(is_vector == bool((lhs | rhs) - contracted), "gives a scalar exactly when all loops are contracted")
+        self.require(bool(acc) == is_vector, "cannot accumulate into a 0-D vector")
+        axes = self.loop_axes
+        for operand, loops in zip(self.operands, self.loops, strict=True):
+            for loop, axis in zip(loops, axes_of(operand.type), strict=True):
+                if axis.extent != axes[loop].extent:
+                    raise self.error(f"operands disagree on the extent of loop d{loop}")
+
+    def _verify_maps(self) -> None:
+        self.require(len(self.indexing_maps) == 3, "expects an indexing map for each of its three operands")
+        for number, (map, operand) in enumerate(zip(self.indexing_maps, self.operands, strict=True)):
+            inputs, results = len(self.iterator_types), len(axes_of(operand.type))
+            if (map.num_dims, map.num_symbols, len(map.results)) != (inputs, 0, results):
+                raise self.error(f"expects indexing map {number} to take {inputs} dimensions and give {results}")
+            if map.picked is None:
+                raise self.error(f"expects indexing map {number} to be a projected permutation")

@@ -1,0 +1,163 @@
+"""Transfers: reading or writing a vector's worth of a memref or tensor, in any order and up to its edge."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pyopt.dialects.vector.axes import MASK, Axis, axes_of, require_type, vector_of
+from pyopt.dialects.vector.masks import Maskable, is_all_true
+from pyopt.dialects.vector.memory import BASE, Access, written_types
+from pyopt.dialects.vector.shapes import row_bits
+from pyopt.ir import (
+    AffineMap,
+    Builder,
+    Effect,
+    Folded,
+    Operand,
+    Operands,
+    OptionalOperand,
+    OptionalResult,
+    Property,
+    Result,
+    ScalarType,
+    ShapedType,
+    Type,
+    VectorType,
+    as_int,
+    i1,
+)
+from pyopt.ir.affine import Constant, Dim
+from pyopt.ir.codecs import BOOL, array_of, attribute
+from pyopt.ir.constraints import INDEX, TENSOR, VECTOR
+from pyopt.rewrite import CANONICAL, Outcome
+
+MAP = attribute(AffineMap, "an affine map")
+
+
+def minor_identity(base: ShapedType, vector: VectorType) -> AffineMap:
+    """The default map, under which the vector runs along the base's trailing dimensions."""
+    count = vector.rank - len(axes_of(base.element))
+    return AffineMap.picking(base.rank, range(max(base.rank - count, 0), base.rank))
+
+
+def transfer_mask_type(vector: VectorType, map: AffineMap) -> VectorType:
+    """A mask has the dimensions that are not broadcast, in the order of memory."""
+    pairs = zip(map.results, axes_of(vector), strict=False)
+    axes = {result.position: axis for result, axis in pairs if isinstance(result, Dim)}
+    return vector_of([axes[dim] for dim in sorted(axes)] or [Axis(1)], i1)
+
+
+class Transfer(Access, Maskable):
+    """Unless its maker says otherwise, the map is the minor identity and no dimension is known to be in bounds."""
+
+    permutation_map = Property(MAP)
+    in_bounds = Property(array_of(BOOL))
+
+    if TYPE_CHECKING:  # the two ops have these operands in different places
+        base = Operand(BASE)
+        indices = Operands(INDEX)
+        mask = OptionalOperand(MASK)
+
+    def __init__(self, *operands: Any, **named: Any) -> None:
+        super().__init__(*operands, **named)
+        if "permutation_map" not in self.properties:
+            self.permutation_map = minor_identity(self.base.type, self.vector_type)
+        self.properties.setdefault("in_bounds", (False,) * len(self.permutation_map.results))
+
+    @property
+    def base_dims(self) -> tuple[int | None, ...]:
+        """The dimension of the base along which each of the vector's runs; None for one that is broadcast."""
+        return tuple(result.position if isinstance(result, Dim) else None for result in self.permutation_map.results)
+
+    @property
+    def mask_type(self) -> VectorType:
+        return transfer_mask_type(self.vector_type, self.permutation_map)
+
+    @property
+    def provably_in_bounds(self) -> tuple[bool, ...]:
+        """`in_bounds`, and what follows from static sizes and constant indices."""
+
+        def fits(dim: int, axis: Axis) -> bool:
+            start, extent = as_int(self.indices[dim]), self.base.type.shape[dim]
+            return start is not None and extent is not None and not axis.is_scalable and start + axis.extent <= extent
+
+        dims = zip(self.in_bounds, self.base_dims, axes_of(self.vector_type), strict=False)
+        return tuple(is_promised or dim is None or fits(dim, axis) for is_promised, dim, axis in dims)
+
+    def verify(self) -> None:
+        base, vector, map = self.base.type, self.vector_type, self.permutation_map
+        self.verify_indices(self.base, self.indices)
+        fills_elements = row_bits(vector) % (row_bits(base.element) or 1) == 0
+        self.require(fills_elements, "needs the vector's innermost dimension to hold a whole number of base elements")
+        if len(map.results) != (rank := vector.rank - len(axes_of(base.element))):
+            raise self.error(f"requires a permutation_map with {max(rank, 0)} results for '{vector}'")
+        self.require(not map.num_symbols, "requires a permutation_map without symbols")
+        self.require(map.num_dims == base.rank, "requires a permutation_map with one input for each base dimension")
+        used = [result for result in map.results if result is not Constant(0)]
+        self.require(map.replace(results=tuple(used)).picked is not None, "requires a projected permutation_map")
+        self.require(len(self.in_bounds) == rank, "requires one in_bounds flag for each result of its permutation_map")
+        if self.mask:
+            self.require(not isinstance(base.element, VectorType), "does not support masks with a vector element type")
+            require_type(self, "mask", self.mask, self.mask_type)
+
+
+class TransferRead(Transfer, name="vector.transfer_read"):
+    base = Operand(BASE, Effect.READ)
+    indices = Operands(INDEX)
+    padding = Operand()
+    mask = OptionalOperand(MASK)
+    result = Result(VECTOR)
+
+    def verify(self) -> None:
+        super().verify()
+        element = self.base.type.element
+        self.require(isinstance(element, ScalarType | VectorType), "needs a base of numbers or of vectors")
+        require_type(self, "padding", self.padding, element)
+
+    def fold(self) -> Folded:
+        """Reading back from a tensor just what was written there."""
+        write = self.base.owner
+        if not isinstance(write, TransferWrite) or not all(map(_is_complete, (self, write))):
+            return None
+        same_place = write.indices == self.indices and write.permutation_map is self.permutation_map
+        return write.value_to_store if same_place and write.vector_type is self.vector_type else None
+
+
+def _is_complete(op: Transfer) -> bool:
+    """Whether every lane is transferred."""
+    return not op.mask and not op.is_masked and all(op.provably_in_bounds)
+
+
+class TransferWrite(Transfer, name="vector.transfer_write"):
+    value_to_store = Operand(VECTOR)
+    base = Operand(BASE, Effect.WRITE)
+    indices = Operands(INDEX)
+    mask = OptionalOperand(MASK)
+    output = OptionalResult(TENSOR)
+
+    def infer_types(self) -> Sequence[Type]:
+        return written_types(self.base)
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(None not in self.base_dims, "should not have broadcast dimensions")
+        self.verify_written(self.base)
+
+
+@CANONICAL.on(Transfer)
+def mark_in_bounds(op: Transfer, b: Builder) -> Outcome:
+    """transfer %m[0] : memref<8xf32>, vector<4xf32>  →  the same with in_bounds = [true]"""
+    if op.in_bounds == op.provably_in_bounds:
+        return None
+    op.in_bounds = op.provably_in_bounds
+    return op
+
+
+@CANONICAL.on(Transfer)
+def drop_full_mask(op: Transfer, b: Builder) -> Outcome:
+    """transfer with an all-true mask  →  transfer"""
+    if not (op.mask and is_all_true(op.mask)):
+        return None
+    op.mask = None
+    return op
