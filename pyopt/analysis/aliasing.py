@@ -1,0 +1,35 @@
+"""Whether two memrefs can share memory."""
+
+from __future__ import annotations
+
+from pyopt.dialects import func, memref
+from pyopt.ir import Block, Effect, Operation, Value
+
+
+def root_of(view: Value) -> Value:
+    """The buffer that it is a view of."""
+    while isinstance(view.owner, memref.ViewLike) and view is view.owner.results[0]:
+        view = view.owner.operands[0]
+    return view
+
+
+def may_alias(a: Value, b: Value) -> bool:
+    """A function's arguments may alias each other and globals, but nothing that the function allocates."""
+    a, b = root_of(a), root_of(b)
+    if a is b:
+        return True
+    if isinstance(a.owner, memref.GetGlobal) and isinstance(b.owner, memref.GetGlobal):
+        return a.owner.properties == b.owner.properties
+    return not ((_is_fresh(a) and _is_known(b)) or (_is_fresh(b) and _is_known(a)))
+
+
+def _is_fresh(buffer: Value) -> bool:
+    return isinstance(buffer.owner, Operation) and (Effect.ALLOCATE, buffer) in buffer.owner.effects()
+
+
+def _is_known(buffer: Value) -> bool:
+    """Whether it is plain where it comes from, unlike what a loop carries or a call returns."""
+    owner = buffer.owner
+    if isinstance(owner, Block):
+        return isinstance(function := owner.parent_op, func.Function) and owner is function.body
+    return isinstance(owner, memref.GetGlobal) or _is_fresh(buffer)

@@ -1,0 +1,108 @@
+"""Recognises contractions, C += A * B, by their maps and bodies: matmuls, convolutions, and whatever looks like one."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pyopt.analysis.structured import carried_loops, combiners, is_array, output_maps
+from pyopt.dialects import arith, linalg
+from pyopt.ir import AffineMap, FloatType, IntegerType, Operation, Value
+
+# The casts that may stand between an input and the product. Each takes zero to zero.
+CASTS = (arith.ExtSI, arith.ExtUI, arith.ExtF, arith.TruncF, arith.TruncI, arith.SIToFP, arith.UIToFP)
+
+
+class Factor(NamedTuple):
+    position: int  # among the op's operands
+    operand: Value
+    map: AffineMap
+    cast: Operation | None
+
+    @property
+    def is_unsigned(self) -> bool:
+        return isinstance(self.cast, arith.ExtUI)
+
+
+class Contraction(NamedTuple):
+    op: linalg.Structured
+    lhs: Factor
+    rhs: Factor
+    reductions: list[int]
+
+    @property
+    def output(self) -> Value:
+        return self.op.outputs[0]
+
+    @property
+    def output_loops(self) -> tuple[int, ...]:
+        return output_maps(self.op)[0].picked or ()
+
+
+class MatrixProduct(NamedTuple):
+    """A contraction seen as matmuls: `column` runs along the rows of the output and of B, and `row` down A."""
+
+    contraction: Contraction
+    a: Factor
+    b: Factor
+    row: int
+    column: int
+
+    @property
+    def op(self) -> linalg.Structured:
+        return self.contraction.op
+
+    @property
+    def depth(self) -> int:
+        """The innermost reduction loop."""
+        return self.contraction.reductions[-1]
+
+    def outer_loops(self, *, in_b: bool) -> list[int]:
+        """The other parallel loops: those that B changes with, or those that share one B."""
+        others = [loop for loop in self.contraction.output_loops if loop not in (self.row, self.column)]
+        return [loop for loop in others if (loop in self.b.map.dims) == in_b]
+
+
+def may_reassociate(type: object) -> bool:
+    """Sums of floats narrower than f32 round so coarsely that their order shows."""
+    return isinstance(type, IntegerType) or (isinstance(type, FloatType) and type.width >= 32)
+
+
+def match_contraction(op: Operation) -> Contraction | None:
+    if not isinstance(op, linalg.Structured) or len(op.outputs) != 1 or output_maps(op)[0].picked is None:
+        return None
+    sums = combiners(op)
+    if (
+        not sums
+        or sums[0].kind != "add"
+        or not isinstance(product := sums[0].contribution.owner, arith.MulF | arith.MulI)
+    ):
+        return None
+    lhs, rhs = (_factor(op, value) for value in product.operands)
+    if not lhs or not rhs or lhs.position == rhs.position or not may_reassociate(product.result.type):
+        return None
+    reductions = carried_loops(op)
+    is_only_that = len(op.body.ops) == 3 + bool(lhs.cast) + bool(rhs.cast) and len(op.inputs) == 2
+    if not is_only_that or not reductions or not set(reductions) <= (lhs.map.dims & rhs.map.dims) - op.maps[-1].dims:
+        return None
+    return Contraction(op, min(lhs, rhs), max(lhs, rhs), reductions)
+
+
+def _factor(op: linalg.Structured, value: Value) -> Factor | None:
+    cast = value.owner if isinstance(value.owner, CASTS) else None
+    argument = cast.operands[0] if cast else value
+    if argument not in op.body_arguments[: len(op.inputs)] or not is_array(op.inputs[argument.position]):
+        return None
+    return Factor(argument.position, op.inputs[argument.position], op.maps[argument.position], cast)
+
+
+def match_matrix_product(op: Operation) -> MatrixProduct | None:
+    """A contraction in which each element of either input is used many times."""
+    if (found := match_contraction(op)) is None:
+        return None
+    loops = [loop for loop in found.output_loops if found.op.static_extents[loop] != 1]
+    if len(loops) < 2:
+        return None
+    column = loops[-1]
+    a, b = (found.lhs, found.rhs) if column in found.rhs.map.dims else (found.rhs, found.lhs)
+    rows = [loop for loop in loops if loop in a.map.dims - b.map.dims]
+    return MatrixProduct(found, a, b, rows[-1], column) if rows and column in b.map.dims - a.map.dims else None

@@ -1,0 +1,107 @@
+"""What the maps and the body of a structured op say about its loops."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pyopt.dialects import linalg, vector
+from pyopt.ir import AffineMap, Effect, MemRefType, Operation, TensorType, Value
+from pyopt.ir.affine import Binary, Constant, Dim, Expr
+
+
+class Combiner(NamedTuple):
+    """The body yields `op(old output, contribution)`, where the order of the contributions does not matter."""
+
+    kind: str  # as in vector.reduction
+    op: Operation
+    contribution: Value
+
+
+def is_array(value: Value) -> bool:
+    """As opposed to an operand that the body gets whole."""
+    return isinstance(value.type, TensorType | MemRefType)
+
+
+def output_maps(op: linalg.Structured) -> tuple[AffineMap, ...]:
+    return tuple(op.maps[len(op.inputs) :])
+
+
+def old_outputs(op: linalg.Structured) -> list[Value]:
+    """The body's arguments for the outputs, where it has them."""
+    return list(op.body_arguments[len(op.inputs) :])
+
+
+def linear_terms(expr: Expr) -> tuple[dict[int, int], int] | None:
+    """The coefficient of each loop and the constant, unless the index has a mod or a division in it."""
+    terms, constant = expr.terms()
+    coefficients = {term.position: factor for term, factor in terms.items() if isinstance(term, Dim)}
+    return (coefficients, constant) if len(coefficients) == len(terms) else None
+
+
+def block_of(expr: Expr) -> tuple[int, int] | None:
+    """The loop and the block size of `loop floordiv size` or `loop mod size`, which index a packed operand."""
+    match expr:
+        case Binary("floordiv" | "mod", Dim(loop), Constant(size)) if size > 0:
+            return loop, size
+    return None
+
+
+def is_independent(op: linalg.Structured, loop: int) -> bool:
+    """Whether different iterations write different elements. Saying "parallel" does not make it so."""
+
+    def separates(map: AffineMap) -> bool:
+        own = {expr for expr in map.results if expr.dims == {loop}}
+        sizes = [block[1] for expr in own if (block := block_of(expr))]
+        return any(linear_terms(expr) for expr in own) or any({Dim(loop) // n, Dim(loop) % n} <= own for n in sizes)
+
+    return op.iterators[loop] == "parallel" and all(map(separates, output_maps(op)))
+
+
+def carried_loops(op: linalg.Structured) -> list[int]:
+    """Those along which an output element is updated again and again."""
+    return [loop for loop in range(len(op.iterators)) if not is_independent(op, loop)]
+
+
+def combiners(op: linalg.Structured) -> list[Combiner] | None:
+    """One for each output, if every output is such a reduction."""
+    found = []
+    for old, new in zip(old_outputs(op), op.body.terminator.operands, strict=True):
+        last = new.owner
+        if not isinstance(last, Operation) or list(old.users) != [last] or len(new.uses()) > 1:
+            return None
+        others = [operand for operand in last.operands if operand is not old]
+        if len(others) != 1 or (kind := vector.kind_of(last)) is None:
+            return None
+        found.append(Combiner(kind, last, others[0]))
+    return found
+
+
+def has_side_effects(op: linalg.Structured) -> bool:
+    """Whether the body does more than compute and read."""
+    return any(effect is not Effect.READ for inner in op.body.walk() for effect, _ in inner.effects())
+
+
+def is_elementwise(op: linalg.Structured) -> bool:
+    """Whether it writes each element of its outputs once, from nothing but its operands."""
+    return all(map.is_permutation for map in output_maps(op)) and not any(inner.effects() for inner in op.body.walk())
+
+
+def loops_along(op: linalg.Structured, map: AffineMap) -> list[int]:
+    """The loops that move through an operand, slowest first. In a window, the parallel loop counts as the faster."""
+    found = [loop for expr in map.results for loop in sorted(expr.dims, key=lambda at: op.iterators[at] == "parallel")]
+    return [loop for loop in list(dict.fromkeys(reversed(found)))[::-1] if op.static_extents[loop] != 1]
+
+
+def memory_order(op: linalg.Structured) -> list[int]:
+    """The loops in the order of an operand that has them all, or else the output's, followed by the reductions."""
+    orders = [loops_along(op, map) for map in reversed(op.maps)]
+    loops = [loop for loop, extent in enumerate(op.static_extents) if extent != 1]
+    order = next((order for order in orders if len(order) == len(loops)), orders[0] if orders else [])
+    return order + [loop for loop in loops if loop not in order]
+
+
+def contiguous_loops(op: linalg.Structured) -> list[int]:
+    """The fastest loop of each operand that matters: of those with the most dimensions. The outputs' come first."""
+    orders = [order for map in reversed(op.maps) if (order := loops_along(op, map))]
+    most = max(map(len, orders), default=0)
+    return list(dict.fromkeys(order[-1] for order in orders if len(order) == most))

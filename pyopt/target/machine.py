@@ -1,0 +1,77 @@
+"""The few numbers about a target that tile sizes follow from."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pyopt.ir import IntegerType, i8, i16
+from pyopt.target.target import Target
+
+KIB = 1024
+
+
+class DotUnit(NamedTuple):
+    """An instruction that adds the products of a `group` of narrow integers to each i32 lane."""
+
+    group: int
+    element: IntegerType
+    signs: Literal["same", "mixed", "signed"]  # of its two inputs
+    rows: int = 1  # the rows of A that one load brings in, which must therefore lie together
+
+
+class Machine(NamedTuple):
+    vector_bytes: int  # for scalable vectors, at vscale = 1
+    registers: int
+    is_scalable: bool
+    has_fma: bool
+    dot_unit: DotUnit | None
+    l1_bytes: int
+    l2_bytes: int
+
+    def lanes(self, bits: int) -> int:
+        return max(self.vector_bytes * 8 // max(bits, 8), 1)
+
+
+def machine_of(target: Target) -> Machine:
+    has = target.features
+    if target.architecture == "aarch64":
+        machine = Machine(16, 32, "sve" in has, True, _arm_dot_unit(has), 64 * KIB, 1024 * KIB)
+    elif "avx512f" in has:
+        machine = Machine(64, 32, False, True, _x86_dot_unit(has), 32 * KIB, 1024 * KIB)
+    else:
+        unit = _x86_dot_unit(has) if target.architecture == "x86_64" else None
+        machine = Machine(32 if "avx" in has else 16, 16, False, "fma" in has, unit, 32 * KIB, 512 * KIB)
+    caches = _host_caches() if target.is_this_cpu else {}
+    return machine._replace(l1_bytes=caches.get(1, machine.l1_bytes), l2_bytes=caches.get(2, machine.l2_bytes))
+
+
+def _x86_dot_unit(has: frozenset[str]) -> DotUnit:
+    return DotUnit(4, i8, "mixed") if has & {"avx512vnni", "avxvnni"} else DotUnit(2, i16, "signed")
+
+
+def _arm_dot_unit(has: frozenset[str]) -> DotUnit | None:
+    if "i8mm" in has:
+        return DotUnit(8, i8, "same", rows=2)
+    return DotUnit(4, i8, "same", rows=4) if has & {"dotprod", "sve"} else None
+
+
+def _host_caches() -> dict[int, int]:
+    """The bytes of data cache at each level, where the system says."""
+    found = {}
+    for folder in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*"):
+        with suppress(OSError, ValueError):
+            kind, level, size = ((folder / name).read_text().strip() for name in ("type", "level", "size"))
+            if kind != "Instruction" and size != "0K":
+                found[int(level)] = int(size.removesuffix("K")) * KIB
+    return found
+
+
+def available_threads() -> int:
+    """As OpenMP counts them."""
+    wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if wanted.isdecimal() and int(wanted) > 0:
+        return int(wanted)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,121 @@
+"""Tile sizes from a model of the machine.
+
+A matrix product is blocked three ways. A tile of C, `rows` by `columns`, stays in registers while the depth loop
+runs. The strip of A that it needs stays in L1 while the tiles to its right are done. A block of B stays in L2 while
+all strips of A go by.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyopt.analysis import structured
+from pyopt.analysis.contraction import MatrixProduct, match_matrix_product
+from pyopt.dialects import arith, linalg
+from pyopt.ir import Extent, ScalarType, i8, i32
+from pyopt.ir.affine import ceildiv
+from pyopt.target.machine import DotUnit, Machine
+
+SLACK = 1.25  # a block may outgrow its share of a cache by this much, rather than be split in two
+STREAM_VECTORS = 2  # for each iteration of an op that only streams through its operands
+TRANSPOSE_BLOCK = 64  # elements each way, so that every cache line is used up while it is there
+
+
+class RegisterTile(NamedTuple):
+    rows: int
+    columns: int  # times vscale, on a scalable machine
+    unit: DotUnit | None
+
+
+def dot_unit_for(product: MatrixProduct, machine: Machine) -> DotUnit | None:
+    """The machine's dot-product unit, if the product widens bytes, or what they were packed as, to i32."""
+    unit, factors = machine.dot_unit, (product.a, product.b)
+    if unit is None or product.contraction.output.type.element is not i32:
+        return None
+    widens = all(isinstance(factor.cast, arith.ExtSI | arith.ExtUI) for factor in factors)
+    fits = all(
+        f.operand.type.element is i8 or (f.operand.type.element is unit.element and not f.is_unsigned) for f in factors
+    )
+    return unit if widens and fits else None
+
+
+def register_tile(product: MatrixProduct, machine: Machine, rows: int = 0, vectors: int = 0) -> RegisterTile:
+    """The tile with the most multiply-adds for each load, of those that fit in the registers."""
+    unit = dot_unit_for(product, machine)
+    lanes = machine.lanes(product.contraction.output.type.element.width)
+    if unit and unit.rows > 1:  # 16 accumulators hide Arm's latencies, and leave room to load ahead
+        best = (8, 2) if unit.rows == 2 else (4, 4)
+        return RegisterTile(_round_up(rows or best[0], unit.rows), (vectors or best[1]) * lanes, unit)
+    spare = 1 if (unit.signs == "mixed" if unit else machine.has_fma) else 2  # an element of A, and perhaps a product
+    width = product.op.static_extents[product.column]
+    widths = [n for n in (1, 2, 4) if n == 1 or width is None or (n // 2) * lanes < width]
+    shapes = [(min((machine.registers - spare - n) // n, 12), n) for n in ([vectors] if vectors else widths)]
+    best_rows, best_vectors = max(shapes, key=lambda shape: shape[0] * shape[1] / (shape[0] + shape[1]))
+    return RegisterTile(rows or max(best_rows, 1), best_vectors * lanes, unit)
+
+
+def cache_blocks(
+    product: MatrixProduct,
+    extents: Sequence[Extent],
+    machine: Machine,
+    tile: RegisterTile,
+    depth: int = 0,
+    width: int = 0,
+) -> dict[int, int]:
+    """The block sizes of the column loop and the reductions. `extents` are upper bounds."""
+    size = (tile.unit.element if tile.unit else product.b.operand.type.element).width // 8 or 1
+    budget = depth or _power_of_two_below(machine.l1_bytes // 2 // (tile.rows * size))
+    blocks, total = {}, 1
+    for loop in reversed(product.contraction.reductions):
+        multiple = 16 if loop == product.depth and budget >= 16 else 1
+        blocks[loop] = _balanced(extents[loop], budget / total, multiple)
+        total *= blocks[loop]
+    columns = tile.columns * (16 if machine.is_scalable else 1)  # whole tiles at the largest vscale
+    fitting = max((width or machine.l2_bytes // 2 // (total * size)) // columns, 1) * columns
+    return {product.column: _balanced(extents[product.column], fitting, columns), **dict(reversed(blocks.items()))}
+
+
+def _balanced(extent: Extent, most: float, multiple: int) -> int:
+    """A size near `most` that leaves no sliver at the end."""
+    limit = max(int(most) // multiple, 1) * multiple
+    if extent is None:
+        return limit
+    if extent <= most * SLACK:
+        return max(extent, 1)
+    return _round_up(ceildiv(extent, ceildiv(extent, limit)), multiple)
+
+
+def _round_up(number: int, multiple: int) -> int:
+    return -(-number // multiple) * multiple
+
+
+def _power_of_two_below(number: int) -> int:
+    return 1 << max(number.bit_length() - 1, 0)
+
+
+def lanes_for(op: linalg.Structured, machine: Machine) -> int:
+    """How many of its widest numbers a register holds."""
+    types = [value.type for value in op.body_arguments] + [r.type for inner in op.body for r in inner.results]
+    return machine.lanes(max((type.width for type in types if isinstance(type, ScalarType)), default=8))
+
+
+def streaming_tile(op: linalg.Structured, machine: Machine) -> dict[int, int]:
+    """For an op that uses each element about once: vectors along the loops that run through contiguous memory."""
+    loops, lanes = structured.contiguous_loops(op)[:2], lanes_for(op, machine)
+    return dict.fromkeys(loops, STREAM_VECTORS * lanes if len(loops) == 1 else min(max(lanes, 4), 16))
+
+
+def tile_levels(op: linalg.Structured, machine: Machine) -> list[list[int]]:
+    """What -tile=auto does: the sizes for the caches, and then those for the registers. 0 leaves a loop whole."""
+    loops = range(len(op.iterators))
+    if product := match_matrix_product(op):
+        tile = register_tile(product, machine)
+        outer = dict.fromkeys(product.outer_loops(in_b=True), 1) | cache_blocks(
+            product, op.static_extents, machine, tile
+        )
+        inner = {product.row: tile.rows, product.column: tile.columns}
+    else:
+        inner = streaming_tile(op, machine)
+        outer = dict.fromkeys(inner, TRANSPOSE_BLOCK) if len(inner) > 1 else {}
+    return [[outer.get(loop, 0) for loop in loops], [inner.get(loop, 1) for loop in loops]]

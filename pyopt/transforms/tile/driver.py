@@ -1,0 +1,194 @@
+"""The -tile pass: its options, and which loops each op gets from them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from pyopt.analysis.bounds import upper_bound
+from pyopt.analysis.structured import is_array
+from pyopt.dialects import linalg, scf, tensor
+from pyopt.dialects.builtin import Module
+from pyopt.dialects.scf.parallel import PROCESSOR_DIMENSIONS, PROCESSORS
+from pyopt.ir import OPS, DialectAttr, Error, Index, Operation
+from pyopt.ir.codecs import one_of
+from pyopt.ir.diagnostics import did_you_mean
+from pyopt.rewrite import is_masked
+from pyopt.target import Target
+from pyopt.target.machine import machine_of
+from pyopt.target.tile_sizes import tile_levels
+from pyopt.transforms.tidy import tidying
+from pyopt.transforms.tile.buffer_fusion import ChainTiling
+from pyopt.transforms.tile.nest import LoopKind, Nest
+from pyopt.transforms.tile.promote import promote as promote_operands
+from pyopt.transforms.tile.relayout import PackTiling, PadTiling, UnPackTiling
+from pyopt.transforms.tile.structured import StructuredTiling
+from pyopt.transforms.tile.tensor_fusion import FusedTiling
+from pyopt.transforms.tile.tileable import Tileable
+
+DEFAULT_LEVELS = (256, 32, 8)
+
+
+def tiling_of(op: Operation) -> Tileable | None:
+    match op:
+        case linalg.Structured():
+            return StructuredTiling(op)
+        case tensor.Pad():
+            return PadTiling(op)
+        case linalg.Pack():
+            return PackTiling(op)
+        case linalg.UnPack():
+            return UnPackTiling(op)
+    return None
+
+
+def tile(
+    module: Module,
+    *,
+    sizes: Annotated[Sequence[int], "the tile size of each loop; 0 leaves a loop whole"] = (),
+    num_threads: Annotated[Sequence[int], "instead of sizes: the number of tiles along each loop, in a forall"] = (),
+    auto: Annotated[bool, "instead of sizes: choose them for the target's caches and registers"] = False,
+    loop: Annotated[LoopKind, "the kind of loop to make; a reduction always gets an scf.for"] = "for",
+    interchange: Annotated[Sequence[int], "the order of the loops, outermost first"] = (),
+    op: Annotated[Sequence[str], "tile only the ops of these names"] = (),
+    mapping: Annotated[Sequence[str], "where each forall loop runs, such as #gpu.block<y>,#gpu.block<x>"] = (),
+    fuse: Annotated[bool, "tile the last op of each chain, and compute its producers per tile"] = False,
+    peel: Annotated[bool, "give full tiles static sizes, and put the remainder after them"] = False,
+    promote: Annotated[Sequence[int], "copy the tiles of these operands to contiguous buffers"] = (),
+    target: Target,
+) -> None:
+    """Wrap each structured op in loops over its tiles.
+
+    Works on tensors and memrefs, and also on linalg.pack, linalg.unpack and tensor.pad. Repeat it for more levels.
+    Without sizes it makes three: 256, 32 and 8, each for the loops that are longer than that. A tile's extent is
+    static where its size provably divides the loop's, and an affine.min otherwise. A loop that cannot be tiled
+    correctly is left whole, with a warning.
+    """
+    kind: LoopKind = "forall" if (num_threads or mapping) and loop == "for" else loop
+    _require(sum(map(bool, (sizes, num_threads, auto))) <= 1, "give only one of sizes, num-threads and auto")
+    _require(min([*sizes, *num_threads, *promote], default=0) >= 0, "sizes, counts and positions cannot be negative")
+    _require(sorted(interchange) == list(range(len(interchange))), "interchange must be a permutation of 0, 1, ...")
+    _require(not peel or kind == "for", "peel works only with loop=for")
+    _require(not mapping or kind == "forall", "mapping works only with loop=forall")
+    names = {name if "." in name else f"linalg.{name}" for name in op}
+    for name in names:
+        _require(name in OPS, f"there is no op '{name}'{did_you_mean(name, OPS)}")
+    level = _Level(sizes or num_threads, bool(num_threads), kind, interchange, [*map(_processor, mapping)], fuse, peel)
+
+    with tidying(module):
+        for candidate in reversed(module.walk()):  # consumers first, so that they can take their producers along
+            if candidate.parent is None or (names and candidate.name not in names):
+                continue
+            if (tiling := tiling_of(candidate)) is None:
+                continue
+            if is_masked(candidate):
+                candidate.warn("is left whole: it stands in a vector.mask")
+                continue
+            if auto and isinstance(candidate, linalg.Structured):
+                pieces = level.repeat(tiling, tile_levels(candidate, machine_of(target)))
+            elif level.sizes:
+                pieces = level.apply(tiling)
+            else:
+                pieces = level.repeat(tiling, [[size] * len(tiling.loop_names) for size in DEFAULT_LEVELS])
+            for piece in pieces if promote else ():
+                _promote(piece, promote)
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise Error(f"-tile: {message}")
+
+
+def _processor(word: str) -> DialectAttr:
+    """`#gpu.block<y>`, or just `block<y>`"""
+    kind, _, dimension = word.strip("[] ").removeprefix("#").removeprefix("gpu.").removesuffix(">").partition("<")
+    return DialectAttr(one_of(f"gpu.{kind}", PROCESSORS), one_of(dimension, PROCESSOR_DIMENSIONS))
+
+
+def _promote(op: Operation, positions: Sequence[int]) -> None:
+    if not isinstance(op, linalg.Structured):
+        op.warn("has no operands to promote: it is not a structured op")
+        return
+    usable = [at for at in dict.fromkeys(positions) if at < len(op.operands) and is_array(op.operands[at])]
+    for at in sorted(set(positions) - set(usable)):
+        op.remark(f"has no tensor or memref as operand {at}, so that is not promoted")
+    promote_operands(op, usable)
+
+
+@dataclass
+class _Level:
+    """One level of loops."""
+
+    sizes: Sequence[int]
+    are_counts: bool
+    kind: LoopKind
+    interchange: Sequence[int]
+    mapping: Sequence[DialectAttr]
+    fuse: bool
+    peel: bool
+
+    def repeat(self, tiling: Tileable, levels: Sequence[Sequence[int]]) -> list[Operation]:
+        """Several levels, each only for the loops that it would shorten."""
+        level, ops, warned = self, [tiling.op], set[int]()
+        for sizes in levels:
+            level = replace(level, sizes=sizes)
+            pieces = [piece for op in ops for piece in level.apply(_tiling(op), only_shorter=True, warned=warned)]
+            if pieces != ops:
+                level, ops = replace(level, kind="for", mapping=(), fuse=False), pieces
+        return ops
+
+    def apply(self, tiling: Tileable, only_shorter: bool = False, warned: set[int] | None = None) -> list[Operation]:
+        """Gives the ops that compute the tiles, or the op itself if nothing is cut."""
+        op, nest = tiling.op, Nest(tiling)
+        sizes, refused = nest.possible(self._sizes(nest, only_shorter), range(len(self.sizes)) if self.peel else ())
+        warned = set() if warned is None else warned
+        for loop in sorted(refused.keys() - warned):
+            op.warn(f"leaves loop {tiling.loop_names[loop]} whole: {refused[loop]}")
+            warned.add(loop)
+        if self.kind == "parallel" and op.results and sizes:
+            raise op.error("works on tensors, which scf.parallel cannot carry; use loop=forall")
+        if self.kind == "for" and not self.fuse:
+            return nest.sequential(sizes, self._peeled(sizes)) if sizes else [op]
+
+        outer = {loop: size for loop, size in sizes.items() if tiling.is_independent(loop)}
+        inner = {loop: size for loop, size in sizes.items() if loop not in outer}
+        pieces = self._independent_loops(tiling, outer) if outer else [op]
+        if not inner:
+            return pieces
+        return [part for piece in pieces for part in Nest(_tiling(piece)).sequential(inner, self._peeled(inner))]
+
+    def _sizes(self, nest: Nest, only_shorter: bool) -> dict[int, Index]:
+        order = [*self.interchange, *range(len(self.interchange), len(self.sizes))]
+        sizes: dict[int, Index] = {}
+        for loop in order:
+            if loop < min(len(self.sizes), len(nest.extents)) and (number := self.sizes[loop]):
+                bound = upper_bound(nest.extents[loop])
+                if bound != 0 and not (only_shorter and bound is not None and bound <= number):
+                    sizes[loop] = nest.size_for_count(loop, number) if self.are_counts else number
+        return sizes
+
+    def _peeled(self, sizes: dict[int, Index]) -> list[int]:
+        return list(sizes) if self.peel else []
+
+    def _independent_loops(self, tiling: Tileable, sizes: dict[int, Index]) -> list[Operation]:
+        op = tiling.op
+        if self.fuse and op.results:
+            tiling = FusedTiling(tiling, tiling_of)
+        elif self.fuse and isinstance(op, linalg.Structured):
+            tiling = ChainTiling(op, list(sizes))
+        if self.kind == "for":
+            return Nest(tiling).sequential(sizes, self._peeled(sizes))
+        if 0 < len(self.mapping) < len(sizes):
+            raise op.error(f"gets a forall of {len(sizes)} loops, but the mapping has {len(self.mapping)}")
+        mapping = self.mapping[: len(sizes)] or None
+        pieces = Nest(tiling).parallel(sizes, self.kind, normalized=self.are_counts, mapping=mapping)
+        if mapping and (forall := pieces[0].enclosing(scf.Forall)):
+            forall.verify()  # a mapping that repeats itself is the user's slip, and no bug of ours
+        return pieces
+
+
+def _tiling(op: Operation) -> Tileable:
+    tiling = tiling_of(op)
+    assert tiling is not None
+    return tiling

@@ -1,0 +1,136 @@
+"""The tiles of the ops that only move elements: tensor.pad, linalg.pack and linalg.unpack."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.analysis.bounds import divides
+from pyopt.dialects import affine, linalg, shaped, tensor
+from pyopt.ir import Builder, Index, Operation, TensorType, Value, as_int, split_indices
+from pyopt.ir.affine import Expr, as_expr, ceildiv, dims
+from pyopt.transforms.tile.tileable import Piece, Slicer, Tile, Tileable, Window
+
+d0, d1, d2 = dims(3)
+
+
+def _names(rank: int) -> list[str]:
+    return list(map(str, dims(rank)))
+
+
+class PadTiling(Tileable):
+    """A tile of a padded tensor is a slice of the source, perhaps an empty one, padded to the tile's size."""
+
+    op: tensor.Pad
+
+    def __init__(self, op: tensor.Pad) -> None:
+        super().__init__(op, _names(op.result.type.rank))
+
+    def extents(self, b: Builder) -> Sequence[Index]:
+        parts = zip(self.op.mixed_low, shaped.sizes(b, self.op.source), self.op.mixed_high, strict=True)
+        static = self.op.result.type.shape
+        return [affine.apply(b, d0 + d1 + d2, part) if n is None else n for n, part in zip(static, parts, strict=True)]
+
+    def destinations(self, b: Builder) -> list[Value]:
+        empty = shaped.allocate(b, TensorType, self.extents(b), self.op.result.type.element)
+        return [shaped.cast(b, empty, self.op.result.type)]
+
+    def result_loops(self, position: int) -> Sequence[int] | None:
+        return range(len(self.loop_names))
+
+    def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
+        op, b = self.op, slicer.b
+        starts, lengths, lows, highs = [], [], [], []
+        for offset, size, low, extent in zip(*tile[:2], op.mixed_low, shaped.sizes(b, op.source), strict=True):
+            start = _clamp(b, d0 - d1, [offset, low], extent)
+            stop = _clamp(b, d0 + d2 - d1, [offset, low, size], extent)
+            starts.append(start)
+            lengths.append(affine.apply(b, d0 - d1, [stop, start]))
+            lows.append(_clamp(b, d0 - d1, [low, offset], size))
+            highs.append(affine.apply(b, d0 - d1 - d2, [size, lows[-1], lengths[-1]]))
+        source = slicer.take(op.source, Window.dense(starts, lengths))
+        (static_low, low_values), (static_high, high_values) = split_indices(lows), split_indices(highs)
+        fields = {"static_low": static_low, "static_high": static_high, "body": op.regions[0].clone()}
+        type = op.result.type.replace(shape=split_indices(tile.sizes)[0])
+        piece = b.insert(tensor.Pad(source, low_values, high_values, result=type, **fields))
+        inside = b.at_start(piece.regions[0].entry)
+        for index, offset in zip(piece.regions[0].entry.arguments, tile.offsets, strict=True):
+            if users := list(index.users):
+                index.replace_uses(inside.index(affine.apply(inside, d0 + d1, [index, offset])), users)
+        return Piece(piece, [(piece.result, Window.dense(*tile[:2]))])
+
+
+def _clamp(b: Builder, expr: Expr, operands: Sequence[Index], limit: Index) -> Index:
+    return affine.minimum(b, [d0, d1], [affine.maximum(b, [expr, as_expr(0)], operands), limit])
+
+
+class _PackedTiling(Tileable):
+    op: linalg.Relayout
+
+    def __init__(self, op: linalg.Relayout) -> None:
+        super().__init__(op, _names(op.plain.type.rank))
+        self.outer_order = list(op.outer_order)  # the plain dimension of each outer one
+        self.blocks = dict(zip(op.inner_dims_pos, op.tiles, strict=True))
+
+    def destinations(self, b: Builder) -> list[Value]:
+        return [self.op.dest]
+
+    def moved(self, b: Builder, source: Value, dest: Value) -> Operation:
+        return b.insert(self.op.remade([source, dest, *self.op.operands[2:]], [dest.type]))
+
+    def packed_window(self, b: Builder, packed: Value, offsets: Sequence[Index], sizes: Sequence[Index]) -> Window:
+        inner = shaped.sizes(b, packed)[len(offsets) :]
+        return Window.dense([*offsets, *[0] * len(inner)], [*sizes, *inner])
+
+
+class PackTiling(_PackedTiling):
+    """The loops are the outer dimensions of the packed result."""
+
+    def extents(self, b: Builder) -> Sequence[Index]:
+        return shaped.sizes(b, self.op.dest)[: len(self.loop_names)]
+
+    def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
+        op, b = self.op, slicer.b
+        starts, lengths = [], []
+        for dim, extent in enumerate(shaped.sizes(b, op.source)):
+            loop, block = self.outer_order.index(dim), self.blocks.get(dim, 1)
+            start, length = (affine.apply(b, d0 * d1, [part[loop], block]) for part in tile[:2])
+            if loop not in tile.cut:
+                length = extent
+            elif not divides(block, extent):
+                start = affine.minimum(b, [d0, d1], [start, extent])
+                length = affine.minimum(b, [d0, d1 - d2], [length, extent, start])
+            starts.append(start)
+            lengths.append(length)
+        window = self.packed_window(b, op.dest, *tile[:2])
+        source = slicer.take(op.source, Window.dense(starts, lengths))
+        piece = self.moved(b, source, slicer.take(op.dest, window, *into))
+        return Piece(piece, [(piece.result, window)])
+
+
+class UnPackTiling(_PackedTiling):
+    """The loops are the dimensions of the plain result. A tile unpacks the blocks that it overlaps."""
+
+    def extents(self, b: Builder) -> Sequence[Index]:
+        return shaped.sizes(b, self.op.dest)
+
+    def result_loops(self, position: int) -> Sequence[int] | None:
+        return range(len(self.loop_names))
+
+    def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
+        op, b = self.op, slicer.b
+        firsts, counts, skipped, lengths = [], [], [], []
+        for dim, (offset, size) in enumerate(zip(*tile[:2], strict=True)):
+            block = as_int(self.blocks.get(dim, 1)) or self.blocks[dim]
+            firsts.append(affine.apply(b, d0 // d1, [offset, block]))
+            skipped.append(0 if offset == 0 or divides(block, offset) else affine.apply(b, d0 % d1, [offset, block]))
+            lengths.append(affine.apply(b, d0 + d1, [skipped[-1], size]))
+            counts.append(affine.apply(b, ceildiv(d0, d1), [lengths[-1], block]))
+        outer = ([part[dim] for dim in self.outer_order] for part in (firsts, counts))
+        source = slicer.take(op.source, self.packed_window(b, op.source, *outer))
+        window = Window.dense(*tile[:2])
+        if all(skip == 0 for skip in skipped):
+            piece = self.moved(b, source, slicer.take(op.dest, window, *into))
+            return Piece(piece, [(piece.result, window)])
+        scratch = shaped.allocate(b, TensorType, lengths, op.dest.type.element)
+        piece = self.moved(b, source, scratch)
+        return Piece(piece, [(shaped.take_slice(b, piece.result, skipped, tile.sizes), window)])

@@ -1,0 +1,142 @@
+"""The tile of a structured op: the same op on slices of its operands."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+
+from pyopt.analysis import structured
+from pyopt.analysis.bounds import divides
+from pyopt.analysis.structured import block_of, linear_terms
+from pyopt.dialects import affine, linalg, shaped
+from pyopt.ir import AffineMap, Builder, Index, Value
+from pyopt.ir.affine import Binary, Constant, Dim, Expr, as_expr
+from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window
+
+
+class StructuredTiling(Tileable):
+    op: linalg.Structured
+
+    def __init__(self, op: linalg.Structured) -> None:
+        super().__init__(op, op.loop_names)
+
+    def extents(self, b: Builder) -> Sequence[Index]:
+        return self.op.extents(b)
+
+    def destinations(self, b: Builder) -> list[Value]:
+        return list(self.op.outputs) if self.op.results else []
+
+    def is_independent(self, loop: int) -> bool:
+        return structured.is_independent(self.op, loop)
+
+    def result_loops(self, position: int) -> Sequence[int] | None:
+        loops = structured.output_maps(self.op)[position].picked
+        return loops if loops is not None and self.can_cut_freely(loops) else None
+
+    def can_cut_freely(self, loops: Collection[int]) -> bool:
+        """Whether any box along these loops can be computed alone."""
+        cuts = dict.fromkeys(loops, Cut(size=None, is_static=False))
+        return all(map(self.is_independent, loops)) and not self.obstacles(cuts)
+
+    def obstacles(self, cuts: Mapping[int, Cut]) -> dict[int, str]:
+        if structured.has_side_effects(self.op):
+            return dict.fromkeys(cuts, "the body has side effects, whose order would change")
+        found = dict.fromkeys(self._reordered(cuts), "the result depends on the order of its iterations")
+        for map in self.op.maps:
+            for expr in map.results:
+                if reason := self._index_obstacle(expr, cuts):
+                    index = expr.spell(lambda leaf: self.loop_names[min(leaf.dims)])
+                    found |= dict.fromkeys(expr.dims & cuts.keys(), f"an operand is indexed by '{index}', {reason}")
+        return found
+
+    def _reordered(self, cuts: Mapping[int, Cut]) -> list[int]:
+        """Cut loops that would overtake others in a reduction for which that matters."""
+        carried = [loop for loop in structured.carried_loops(self.op) if self.op.static_extents[loop] != 1]
+        if len(carried) < 2 or structured.combiners(self.op):
+            return []
+        cut = [loop for loop in cuts if loop in carried]
+        for at, loop in enumerate(cut):
+            if loop != carried[at] or (at and cuts[cut[at - 1]].size != 1):
+                return cut[at:]
+        return []
+
+    def _index_obstacle(self, expr: Expr, cuts: Mapping[int, Cut]) -> str | None:
+        if not expr.dims & cuts.keys():
+            return None
+        if (block := block_of(expr)) and (size := cuts[block[0]].size) and divides(size, block[1]):
+            return None
+        if (linear := linear_terms(expr)) is None:
+            return "which no slice can follow"
+        extents = self.op.static_extents
+        varying = [loop for loop in linear[0] if not (cuts[loop].is_static if loop in cuts else extents[loop])]
+        if len({linear[0][loop] > 0 for loop in varying}) > 1:
+            return "which runs both ways in tiles of unknown size"
+        return None
+
+    def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
+        op, b, first_output = self.op, slicer.b, len(self.op.inputs)
+        operands, windows, maps = [], [], []
+        for at, (operand, map) in enumerate(zip([*op.inputs, *op.outputs], op.maps, strict=True)):
+            window, local_map = _window(b, operand, map, tile) if map.dims & tile.cut else (None, map)
+            carried = into[at - first_output] if into and at >= first_output else None
+            operands.append(slicer.take(operand, window, carried))
+            windows.append(window)
+            maps.append(local_map)
+        inputs, outputs = operands[:first_output], operands[first_output:]
+        is_same = tuple(maps) == op.maps and not op.index_ops
+        piece = b.insert(op.on(inputs, outputs) if is_same else remapped(op, inputs, outputs, maps))
+        for index in piece.index_ops:
+            if index.dim in tile.cut:
+                users = list(index.result.users)
+                shifted = affine.apply(b.after(index), Dim(0) + Dim(1), [index.result, tile.offsets[index.dim]])
+                index.result.replace_uses(b.after(index).index(shifted), users)
+        return Piece(piece, list(zip(piece.results, windows[first_output:], strict=False)))
+
+
+def remapped(
+    op: linalg.Structured, inputs: Sequence[Value], outputs: Sequence[Value], maps: Sequence[AffineMap]
+) -> linalg.Structured:
+    """A linalg.generic with the op's loops and body, on other operands under other maps."""
+    body = op.regions[0].clone()
+    generic = linalg.Generic(inputs, outputs, indexing_maps=tuple(maps), iterator_types=op.iterators, body=body)
+    generic.attributes = dict(op.attributes)
+    return generic
+
+
+def _window(b: Builder, operand: Value, map: AffineMap, tile: Tile) -> tuple[Window, AffineMap]:
+    """The slice of an operand that a tile touches, and the map that indexes that slice."""
+    spans = [_span(b, operand, dim, expr, tile) for dim, expr in enumerate(map.results)]
+    offsets, sizes, strides, exprs = zip(*spans, strict=True)
+    return Window(offsets, sizes, strides), map.replace(results=exprs)
+
+
+def _span(b: Builder, operand: Value, dim: int, expr: Expr, tile: Tile) -> tuple[Index, Index, int, Expr]:
+    """Offset, size, stride and local index along one dimension."""
+    if isinstance(expr, Dim):
+        return tile.offsets[expr.position], tile.sizes[expr.position], 1, expr
+    if not expr.dims & tile.cut:
+        return 0, shaped.dim(b, operand, dim), 1, expr
+    if block := block_of(expr):  # the tile lies within one block
+        assert isinstance(expr, Binary)
+        loop, block_size = block
+        if expr.kind == "floordiv":
+            return affine.apply(b, expr, tile.offsets), 1, 1, Constant(0)
+        offset = 0 if divides(block_size, tile.offsets[loop]) else affine.apply(b, expr, tile.offsets)
+        return offset, tile.sizes[loop], 1, Dim(loop)
+
+    # The slice runs the way of the loops whose sizes vary. Those that run against it start from its far end,
+    # and that distance is a constant, as it must be to stand in a map.
+    linear = linear_terms(expr)
+    assert linear is not None
+    factors, constant = linear
+    way = -1 if any(c < 0 and not isinstance(tile.sizes[loop], int) for loop, c in factors.items()) else 1
+    lead = sum(
+        -way * c * (n - 1) for loop, c in factors.items() if way * c < 0 and isinstance(n := tile.sizes[loop], int)
+    )
+    offset = affine.apply(b, expr - way * lead, tile.offsets)
+    length = sum((abs(c) * (Dim(loop) - 1) for loop, c in factors.items()), as_expr(1)).simplified()
+    may_be_empty = [loop for loop in factors if loop not in tile.cut and not isinstance(tile.sizes[loop], int)]
+    if sum(abs(factors[loop]) for loop in may_be_empty) > 1:
+        size = affine.maximum(b, [length, as_expr(0)], tile.sizes)
+    else:
+        size = affine.apply(b, length, tile.sizes)
+    return offset, size, way, expr if way == 1 and lead == constant else (way * (expr - constant) + lead).simplified()

@@ -1,0 +1,108 @@
+"""An op says what its tile is. The loops around it are nest.py's job."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pyopt.dialects import shaped
+from pyopt.ir import Builder, Index, Operation, Value
+
+
+class Tile(NamedTuple):
+    """A box in an op's iteration space. Along the loops that are not `cut`, it is whole."""
+
+    offsets: tuple[Index, ...]
+    sizes: tuple[Index, ...]
+    cut: frozenset[int] = frozenset()
+
+    @staticmethod
+    def whole(extents: Sequence[Index]) -> Tile:
+        return Tile((0,) * len(extents), tuple(extents))
+
+    def narrowed(self, loop: int, offset: Index, size: Index) -> Tile:
+        offsets, sizes = list(self.offsets), list(self.sizes)
+        offsets[loop], sizes[loop] = offset, size
+        return Tile(tuple(offsets), tuple(sizes), self.cut | {loop})
+
+
+class Window(NamedTuple):
+    """A slice of an operand."""
+
+    offsets: tuple[Index, ...]
+    sizes: tuple[Index, ...]
+    strides: tuple[int, ...]
+
+    @staticmethod
+    def dense(offsets: Sequence[Index], sizes: Sequence[Index]) -> Window:
+        return Window(tuple(offsets), tuple(sizes), (1,) * len(sizes))
+
+
+class Cut(NamedTuple):
+    """How a loop is to be tiled."""
+
+    size: Index | None  # None if it could be any
+    is_static: bool  # every tile's extent will be a constant
+
+
+class Piece(NamedTuple):
+    """The op that computes a tile, and on tensors each result with its place in the whole (None if it is that)."""
+
+    op: Operation
+    results: list[tuple[Value, Window | None]]
+
+
+class Slicer:
+    """Takes the slices for one tile, each of them once."""
+
+    def __init__(self, b: Builder) -> None:
+        self.b = b
+        self._taken: dict[tuple[Value, Window | None, Value | None], Value] = {}
+
+    def take(self, value: Value, window: Window | None, into: Value | None = None) -> Value:
+        """`into` is what the loops carry in place of `value`, for an output tensor."""
+        key = value, window, into
+        if key not in self._taken:
+            self._taken[key] = self.compute(value, window, into)
+        return self._taken[key]
+
+    def compute(self, value: Value, window: Window | None, into: Value | None) -> Value:
+        return shaped.take_slice(self.b, into or value, *window) if window else into or value
+
+
+class Tileable:
+    def __init__(self, op: Operation, loop_names: Sequence[str]) -> None:
+        self.op, self.loop_names = op, loop_names
+
+    def extents(self, b: Builder) -> Sequence[Index]:
+        raise NotImplementedError
+
+    def destinations(self, b: Builder) -> list[Value]:
+        """For each result, the tensor that the tiles go into."""
+        raise NotImplementedError
+
+    def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
+        """Compute one tile. `into` has what the loops carry for each result."""
+        raise NotImplementedError
+
+    def is_independent(self, loop: int) -> bool:
+        """Whether tiles along this loop may run in any order, or at once."""
+        return True
+
+    def obstacles(self, cuts: Mapping[int, Cut]) -> dict[int, str]:
+        """The loops that cannot be cut like this, outermost cut first, each with the reason."""
+        return {}
+
+    def result_loops(self, position: int) -> Sequence[int] | None:
+        """The loop along each dimension of a result, if any box of that result can be computed alone."""
+        return None
+
+    def slicer(self, b: Builder) -> Slicer:
+        return Slicer(b)
+
+    def builder(self) -> Builder:
+        """Where the loops go."""
+        return Builder(self.op)
+
+    def replace(self, results: Sequence[Value]) -> None:
+        self.op.replace_with(results)

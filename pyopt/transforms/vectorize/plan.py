@@ -1,0 +1,88 @@
+"""Whether an op can be vectorized, and along which of its loops."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from pyopt.analysis import structured
+from pyopt.analysis.bounds import upper_bound, vscale_bound
+from pyopt.analysis.contraction import match_contraction
+from pyopt.dialects import affine, arith, linalg
+from pyopt.ir import Index, ScalarType
+from pyopt.rewrite import is_masked
+from pyopt.transforms.vectorize.space import Axis, restricted
+
+MOST_ELEMENTS = 4096
+MOST_ROWS = 512  # each becomes instructions of its own
+
+
+class Unsuitable(Exception):
+    """The message says why."""
+
+
+def check_body(op: linalg.Structured) -> None:
+    if is_masked(op):
+        raise Unsuitable("it stands in a vector.mask")
+    for operand in op.operands:
+        if not isinstance(element := linalg.scalar_type(operand.type), ScalarType):
+            raise Unsuitable(f"its elements are '{element}', which no vector holds")
+    for inner in op.body.ops[:-1]:
+        is_scalar = all(isinstance(value.type, ScalarType) for value in (*inner.operands, *inner.results))
+        if not (
+            is_scalar and (inner.is_elementwise or isinstance(inner, arith.Constant | linalg.Index | affine.Apply))
+        ):
+            raise Unsuitable(f"'{inner.name}' in its body has no vector form")
+
+
+def axes_of(op: linalg.Structured, extents: Sequence[Index], may_scale: bool) -> dict[int, Axis]:
+    """For each loop that has more than one iteration, in the order of the operand that has most of them."""
+    axes = {}
+    for loop, extent in enumerate(extents):
+        if may_scale and (lanes := vscale_bound(extent)):
+            axes[loop] = Axis(extent, lanes, is_scalable=True)
+        elif (lanes := upper_bound(extent)) is None:
+            raise Unsuitable(f"the extent of loop {op.loop_names[loop]} has no known bound; tile it first")
+        elif extent != 1:
+            axes[loop] = Axis(extent, max(lanes, 1))
+    orders = [[loop for expr in map.results for loop in sorted(expr.dims) if loop in axes] for map in op.maps]
+    leading = max(reversed(orders), key=lambda order: len(set(order)), default=[])
+    output = [loop for loop in orders[-1] if loop not in leading]
+    rest = [loop for loop in axes if loop not in leading and loop not in output]
+    if len(set(leading)) < len(axes):  # no operand has them all, so follow the output
+        leading, output = [loop for loop in axes if loop not in orders[-1]], orders[-1]
+    axes = {loop: axes[loop] for loop in (*rest, *leading, *output)}
+    lanes_list = [axis.lanes for axis in axes.values()]
+    if math.prod(lanes_list) > MOST_ELEMENTS or math.prod(lanes_list[:-1]) > MOST_ROWS:
+        raise Unsuitable(f"{' x '.join(map(str, lanes_list))} iterations are too many; tile it first")
+    _check_scalable(op, axes, orders)
+    return axes
+
+
+def _check_scalable(op: linalg.Structured, axes: dict[int, Axis], orders: list[list[int]]) -> None:
+    """LLVM has scalable vectors only in the last dimension. A dot product's inputs have their own lowering."""
+    for loop in (loop for loop, axis in axes.items() if axis.is_scalable):
+        relevant = orders[-1:] if match_contraction(op) else [*orders, list(axes)]
+        if loop not in orders[-1] or any(loop in order[:-1] for order in relevant):
+            raise Unsuitable(f"the scalable loop {op.loop_names[loop]} is not the innermost one of every operand")
+
+
+def serial_loops(op: linalg.Structured, loops: Sequence[int]) -> list[int]:
+    """Those of `loops` that must stay loops, so that each subscript has one at most and each reduction is plain."""
+    outputs = structured.output_maps(op)
+    reduced = [loop for loop in loops if not all(loop in map.dims for map in outputs)]
+    is_uniform = not any(loop in map.dims for loop in reduced for map in outputs)
+    serial = set() if is_uniform and structured.combiners(op) else set(reduced)
+    for map in op.maps:
+        exprs = [restricted(expr, map.num_dims, loops) for expr in map.results]
+        if not all(structured.linear_terms(expr) for expr in exprs):
+            raise Unsuitable("an operand is indexed through a mod or a division")
+        counts = Counter(loop for expr in exprs for loop in expr.dims)
+        serial |= {loop for loop, count in counts.items() if count > 1}
+        for expr in exprs:
+            sharing = sorted(expr.dims - serial, key=lambda loop: (loop not in reduced, loops.index(loop)))
+            serial |= set(sharing if map in outputs and len(expr.dims) > 1 else sharing[:-1])
+    if serial and serial == set(loops):
+        raise Unsuitable("every one of its loops depends on earlier iterations or on another loop")
+    return sorted(serial)
