@@ -4,22 +4,31 @@ from __future__ import annotations
 
 from typing import Annotated
 
+from pyopt.conversions import narrow_floats
 from pyopt.dialects import arith
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, IntegerType, Value, bf16, element_of, f32, i16, i32, with_element
+from pyopt.ir import Builder, IntegerType, Operation, Value, bf16, element_of, f32, i16, i32, with_element
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
 DIVISIONS, EXTENDED, ROUNDING, EXTREMA, BF16 = Rules(), Rules(), Rules(), Rules(), Rules()
-INTEGER_EXTREMA = {arith.MaxSI: "sgt", arith.MaxUI: "ugt", arith.MinSI: "slt", arith.MinUI: "ult"}
+INTEGER_EXTREMA: dict[type[Operation], str] = {
+    arith.MaxSI: "sgt",
+    arith.MaxUI: "ugt",
+    arith.MinSI: "slt",
+    arith.MinUI: "ult",
+}
 
 
 def expand_arith(
     module: Module,
     *,
     include_bf16: Annotated[bool, "also expand casts between bf16 and f32 to integer arithmetic"] = False,
+    include_f4e2m1: Annotated[bool, "also expand casts of every float that LLVM has no type for"] = False,
+    include_f8e8m0: Annotated[bool, "the same"] = False,
 ) -> None:
     """Expand rounded divisions, minima and maxima to simpler arith ops."""
-    apply_rules(module, DIVISIONS + EXTREMA + (BF16 if include_bf16 else Rules()))
+    extras = [BF16] * include_bf16 + [narrow_floats.CASTS] * (include_f4e2m1 or include_f8e8m0)
+    apply_rules(module, sum(extras, DIVISIONS + EXTREMA))
 
 
 def _is_negative(b: Builder, value: Value) -> Value:

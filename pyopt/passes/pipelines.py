@@ -6,7 +6,7 @@ from typing import Annotated
 
 Threads = Annotated[bool, "run parallel loops on OpenMP's threads; otherwise they are serial"]
 
-TO_BUFFERS = "-convert-elementwise-to-linalg -linalg-decompose -bufferize-module"
+TO_BUFFERS = "-bufferize-module -linalg-decompose"
 TO_LOOPS = """-convert-bufferization-to-memref -convert-linalg-to-loops -convert-memref-copy-to-loops
     -lower-vector-to-1d -lower-affine"""
 TO_LLVM = "-convert-scf-to-cf -convert-to-llvm -check-lowered"

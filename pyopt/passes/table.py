@@ -19,10 +19,6 @@ def _has_tensors(op: Operation) -> bool:
     return any(isinstance(type, TensorType | UnrankedTensorType) for type in types)
 
 
-def _is_elementwise_on_tensors(op: Operation) -> bool:
-    return op.is_elementwise and _has_tensors(op)
-
-
 def _to_llvm(dialect: str, summary: str) -> Pass:
     function = "conversions.to_llvm.passes:convert_dialects"
     return Pass(f"convert-{dialect}-to-llvm", function, summary, preset={"dialects": [dialect], "options": None})
@@ -46,7 +42,11 @@ TRANSFORMS = [
     Pass("fold-memref-alias-ops", "transforms.fold_aliases:fold_aliases"),
     Pass("linalg-generalize-named-ops", "transforms.generalize:generalize"),
     Pass("linalg-fuse-elementwise-ops", "transforms.fuse_elementwise:fuse_elementwise"),
-    Pass("linalg-decompose", "transforms.decompose:decompose", applies=_named("linalg.")),
+    Pass(
+        "linalg-decompose",
+        "transforms.decompose:decompose",
+        applies=_named("linalg.softmax", "linalg.pack", "linalg.unpack"),
+    ),
     Pass("scf-forall-normalize", "transforms.forall:normalize"),
     Pass("scf-forall-to-for", "transforms.forall:forall_to_for"),
     Pass("scf-forall-to-parallel", "transforms.forall:forall_to_parallel"),
@@ -73,11 +73,7 @@ OPTIMIZATIONS = [
 ]
 
 CONVERSIONS = [
-    Pass(
-        "convert-elementwise-to-linalg",
-        "conversions.elementwise_to_linalg:elementwise_to_linalg",
-        applies=_is_elementwise_on_tensors,
-    ),
+    Pass("convert-elementwise-to-linalg", "conversions.elementwise_to_linalg:elementwise_to_linalg"),
     Pass("empty-tensor-to-alloc-tensor", "conversions.bufferization:empty_to_alloc_tensor"),
     Pass(
         "convert-bufferization-to-memref",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.conversions import expand_arith
+from pyopt.conversions import expand_arith, narrow_floats
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.elementwise import as_instruction, by_rows
 from pyopt.conversions.to_llvm.types import is_memref, llvm_type, row_type
@@ -12,6 +12,7 @@ from pyopt.ir.attributes import scalar_from_bits
 from pyopt.rewrite import Outcome
 
 RULES = expand_arith.DIVISIONS + expand_arith.EXTENDED + expand_arith.ROUNDING
+RULES += narrow_floats.CASTS + narrow_floats.ARITHMETIC
 
 INSTRUCTIONS: dict[type[Operation], type[Operation]] = {
     arith.AddI: llvm.Add,

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pyopt.conversions.to_llvm.types import Position, has_llvm_type, llvm_type, part_positions
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module, UnrealizedConversionCast
-from pyopt.ir import Attribute, Block, Builder, Index, Operation, Region, Symbols, Type, Value, as_int, i8, i64
+from pyopt.ir import Attribute, Block, Builder, Error, Index, Operation, Region, Symbols, Type, Value, as_int, i8, i64
 from pyopt.ir.attributes import to_signed
 from pyopt.rewrite import Converter, Outcome, Rules, apply_rules, reconcile_casts
 
@@ -183,9 +183,10 @@ def lower(module: Module, rules: Rules, options: Options | None = None) -> None:
     @guarded.on(Operation)
     def first_that_applies(op: Operation, b: Lowering) -> Outcome:
         if (candidates := rules[type(op)]) and all(has_llvm_type(value.type) for value in op.operands + op.results):
-            for rule in candidates:
-                if (outcome := rule(op, b)) is not None:
-                    return outcome
+            try:
+                return next((outcome for rule in candidates if (outcome := rule(op, b)) is not None), None)
+            except Error as error:
+                raise error.at(op.location) from None
         return None
 
     b = Lowering(module, options or Options())

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+from pyopt.conversions.narrow_floats import is_narrow
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.types import llvm_type, row_type
 from pyopt.dialects import llvm
-from pyopt.ir import FloatType, Operation, Type, Value, VectorType, element_of
+from pyopt.ir import Operation, Type, Value, VectorType
 from pyopt.ir.attributes import DIALECT_ATTRIBUTES
 
 Row = Callable[[Sequence[Value], Any], Value]  # a row of the result, from those of the operands and its type
@@ -17,8 +18,7 @@ Row = Callable[[Sequence[Value], Any], Value]  # a row of the result, from those
 
 def has_native_numbers(op: Operation) -> bool:
     """Whether LLVM can compute with the op's elements, as it cannot with 8-bit floats."""
-    elements = (element_of(value.type) for value in op.operands + op.results)
-    return all(llvm.is_compatible(element) for element in elements if isinstance(element, FloatType))
+    return not any(is_narrow(value.type) for value in op.operands + op.results)
 
 
 def by_rows(b: Lowering, op: Operation, row: Row) -> Value:
