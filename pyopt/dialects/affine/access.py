@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from pyopt.dialects.affine.arithmetic import SingleMap
 from pyopt.ir import Effect, Operand, Operands, Result, Type, element_of
@@ -16,7 +17,7 @@ class Access(SingleMap):
     is_vector = False  # moves a vector of neighbouring elements, rather than one element
 
     @property
-    def moved_type(self) -> Type:
+    def moved_type(self) -> Any:
         return (self.results or self.operands)[0].type
 
     def verify(self) -> None:

@@ -16,6 +16,7 @@ Binding = tuple[AffineMap | IntegerSet, list[Value]]  # with its dimensions foll
 # By name, because the dialects of these ops are built on this one.
 DIM_OPS = ("memref.dim", "tensor.dim")
 AFFINE_OF_OPERANDS = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
+CHECKED_DIVISIONS = ("arith.divsi", "arith.divui", "arith.ceildivsi", "arith.ceildivui")  # remainders count as pure
 
 
 class Role(IntEnum):
@@ -72,7 +73,7 @@ def _derivation(value: Value) -> tuple[Sequence[Value], Callable[[Role], Role]]:
         if size is None:
             return _fixed(Role.NEITHER)
         return [size] if isinstance(size, Value) else [], _symbol_or_nothing
-    if owner.all_effects() or (owner.can_trap() and owner.dialect != "affine"):
+    if owner.all_effects() or (owner.name in CHECKED_DIVISIONS and owner.can_trap()):
         return _fixed(Role.NEITHER)
     return owner.operands, _symbol_or_nothing
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from pyopt.dialects.scf.loops import RangeLoop
@@ -12,6 +13,7 @@ from pyopt.ir import (
     Body,
     Builder,
     DialectAttr,
+    Error,
     Index,
     Operand,
     Operands,
@@ -36,7 +38,15 @@ PROCESSOR_MASK, MEMORY_SPACE = "gpu.mask", "gpu.memory_space"
 for processor in PROCESSORS:
     enum(processor, PROCESSOR_DIMENSIONS)
 enum(MEMORY_SPACE, ("global", "workgroup", "private"))
-dialect_attribute(PROCESSOR_MASK, str.strip)
+
+
+def _normalize_mask(body: str) -> str:
+    if not re.fullmatch(r"\s*(0x[0-9a-fA-F]{1,16}|[0-9]{1,20})\s*", body):
+        raise Error(f"expected a mask of 64 bits, found '{body}'")
+    return str(int(body, 16 if "x" in body else 10))
+
+
+dialect_attribute(PROCESSOR_MASK, _normalize_mask)
 MAPPING = array_of(
     converted(
         attribute(DialectAttr, ""),
