@@ -28,6 +28,8 @@ from pyopt.ir import Error, InternalError, Source
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import expand, find_pass, run_steps
 from pyopt.syntax import PrintOptions, parse, print_ir
+from pyopt.syntax.legacy.llvm import Printer2020
+from pyopt.syntax.printer import Printer
 
 MARKER = "// -----"
 EXAMPLES = """\b
@@ -151,7 +153,8 @@ class Run(SimpleNamespace):
                 from pyopt.backend import emit
 
                 return emit(module, self.emit, self.target)
-            return f"{print_ir(module, options)}\n".encode(errors="surrogateescape")
+            text = print_ir(module, options, Printer2020 if self.print_syntax == "2020" else Printer)
+            return f"{text}\n".encode(errors="surrogateescape")
 
 
 def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:

@@ -75,7 +75,9 @@ class Expr(Interned):
         return self.value
 
     def substitute(self, dims: Sequence[Expr | int], symbols: Sequence[Expr | int] = ()) -> Expr:
-        return as_expr(self.evaluate([*map(as_expr, dims)], [*map(as_expr, symbols)]))
+        if isinstance(self, Binary):
+            return as_expr(OPERATORS[self.kind](self.lhs.substitute(dims, symbols), self.rhs.substitute(dims, symbols)))
+        return as_expr(self.evaluate(dims, symbols))
 
     def walk(self) -> Iterator[Expr]:
         if isinstance(self, Binary):
@@ -341,6 +343,10 @@ class AffineMap(Attribute):
     def evaluate(self, inputs: Sequence[Any]) -> list[Any]:
         """The results for the dimensions followed by the symbols."""
         return [result.evaluate(inputs, inputs[self.num_dims :]) for result in self.results]
+
+    def substitute(self, inputs: Sequence[Expr | int]) -> list[Expr]:
+        """The results with these expressions for the dimensions followed by the symbols."""
+        return [result.substitute(inputs, inputs[self.num_dims :]) for result in self.results]
 
     def after(self, inner: AffineMap) -> AffineMap:
         """The composition x -> self(inner(x)), of a map without symbols."""

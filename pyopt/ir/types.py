@@ -243,7 +243,8 @@ def product(extents: Iterable[Extent]) -> Extent:
 
 
 def row_major_strides(shape: Shape) -> Shape:
-    return tuple(product(shape[dim + 1 :]) for dim in range(len(shape)))
+    """Like MLIR, this takes an extent of zero as unknown."""
+    return tuple(product(extent or None for extent in shape[dim + 1 :]) for dim in range(len(shape)))
 
 
 def _strides_of(layout: AffineMap, shape: Shape) -> StridedLayout | None:

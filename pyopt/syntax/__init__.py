@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Source, verify
-from pyopt.syntax import affine_maps, dense, dialects, types  # they register their builders and forms
+from pyopt.syntax import affine_maps, dense, dialects, legacy, types  # they register their builders and forms
 from pyopt.syntax.decoding import decode
 from pyopt.syntax.parser import parser_for
 from pyopt.syntax.printer import PrintOptions, print_ir

@@ -25,7 +25,7 @@ class Spelling(NamedTuple):
 
 SPELLINGS: dict[str, list[Spelling]] = {}
 RETIRED: dict[str, str] = {}  # old ops that are not upgraded, and why
-PRINTERS: dict[Kind, Callable[[Any, Any], str]] = {}
+PRINTERS: dict[Kind, Callable[[Any, Any], str | None]] = {}
 RESULT_NAMERS: dict[Kind, Callable[[Any], str | Sequence[str | None]]] = {}
 ARGUMENT_NAMERS: dict[Kind, Callable[[Any], Sequence[str]]] = {}
 
@@ -60,7 +60,10 @@ def reads(rule: str, *families: Kind, spelled: Iterable[str] = (), before: str =
 
 
 def prints(*families: Kind) -> Callable[[F], F]:
-    """Decorates `print(printer, op)`, which gives the text after the op's name, leading space included."""
+    """Decorates `print(printer, op)`, which gives the text after the op's name, leading space included.
+
+    It may give None, for an op that only the generic form can express.
+    """
     return _registering(PRINTERS, families)
 
 

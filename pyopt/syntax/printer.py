@@ -25,6 +25,9 @@ class PrintOptions(NamedTuple):
     keep_names: bool = False
 
 
+DEFAULTS = PrintOptions()
+
+
 class Printer(Texts):
     """`p[x]` is the text of a value, block, type or attribute. The methods give larger pieces, for forms.
 
@@ -37,6 +40,7 @@ class Printer(Texts):
         self.indent = ""
         self.default_dialect = "builtin"
         self.op_locations = Texts(aliases, self.use_aliases)  # what only these use is defined at the end of the file
+        self.spelled_out: set[Attribute] = set()
         self.namer = Namer(self, generic=options.generic, keep_names=options.keep_names)
         self.namer.name_all(root)
 
@@ -79,7 +83,7 @@ class Printer(Texts):
     def argument(self, value: Value, attributes: DictionaryAttr | None = None) -> str:
         """`%a: i32`"""
         text = f"{self[value]}: {self[value.type]}"
-        extra = f" {self[attributes]}" if attributes and attributes.entries else ""
+        extra = f" {self._without_new_aliases(attributes)}" if attributes and attributes.entries else ""
         location = self.location(value.block.location_of(value)) if self.options.debug_info else ""
         return f"{text}{extra}{location}"
 
@@ -126,10 +130,18 @@ class Printer(Texts):
 
     def op_without_results(self, op: Operation) -> str:
         printer = None if self.options.generic else PRINTERS.get(type(op))
-        if printer is None:
+        if printer is None or (text := printer(self, op)) is None:
             return print_generic(self, op)
         dialect, _, rest = op.name.partition(".")
-        return (rest if dialect == self.default_dialect and "." not in rest else op.name) + printer(self, op)
+        return (rest if dialect == self.default_dialect and "." not in rest else op.name) + text
+
+    def _without_new_aliases(self, attribute: Attribute) -> str:
+        """MLIR does not look at the attributes of named arguments when it chooses aliases."""
+        if attribute in self.aliases.names and self.use_aliases:
+            return self[attribute]
+        if attribute.alias:
+            self.spelled_out.add(attribute)
+        return attribute.spell(self._without_new_aliases)
 
     def _label(self, block: Block) -> str:
         arguments = ", ".join(map(self.argument, block.arguments))
@@ -149,12 +161,13 @@ def _predecessors(blocks: Sequence[Block]) -> dict[Block, list[Block]]:
     return found
 
 
-def print_ir(root: Operation, options: PrintOptions = PrintOptions()) -> str:  # noqa: B008 (it is immutable)
-    p = Printer(root, options, Aliases())
+def print_ir(root: Operation, options: PrintOptions = DEFAULTS, printer: type[Printer] = Printer) -> str:
+    p = printer(root, options, Aliases())
     text = p.op(root)
     order = p.aliases.in_order()
-    if Aliases(order).names != p.aliases.names:  # some hold others, which shifts the numbers
-        p = Printer(root, options, Aliases(order))
+    # Print again if the numbers have shifted, or something was spelled out before it got an alias.
+    if Aliases(order).names != p.aliases.names or not p.spelled_out.isdisjoint(order):
+        p = printer(root, options, Aliases(order))
         text = p.op(root)
     head = "".join(p.aliases.definition(attribute) for attribute in order if attribute in p)
     tail = "".join(p.aliases.definition(attribute) for attribute in order if attribute not in p)

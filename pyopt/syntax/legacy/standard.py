@@ -1,0 +1,85 @@
+"""The ops of 2019's standard dialect that changed more than their names, and the attributes of that time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyopt.dialects import arith, bufferization, func, memref, tensor
+from pyopt.ir import Error, IntegerAttr, Operation, StridedLayout, SymbolRef, Type, Value, i1, index
+from pyopt.ir.constraints import ANY_MEMREF, ANY_TENSOR, MEMREF, VECTOR
+from pyopt.syntax.dialects.arith import read_constant
+from pyopt.syntax.dialects.func import read_constant as read_function_constant
+from pyopt.syntax.dialects.func import read_function
+from pyopt.syntax.forms import GENERIC_FORM, Kind, reads
+from pyopt.syntax.generic import read_generic
+from pyopt.syntax.legacy.names import standard
+from pyopt.syntax.reader import Reader
+from pyopt.syntax.tree import Name, builds
+
+NAMES_A_FUNCTION = r"(?:\{[^{}]*\}\s*)?@"
+
+builds("old_layout")(lambda offset, strides: StridedLayout(tuple(strides), offset))
+reads("arith_constant_form", arith.Constant, spelled=standard("constant"))(read_constant)
+reads("function_constant_form", func.Constant, spelled=standard("constant"), before=NAMES_A_FUNCTION)(
+    read_function_constant
+)
+reads(GENERIC_FORM, arith.Select, spelled=['"std.select"'])(read_generic)
+
+
+@reads(GENERIC_FORM, arith.Constant, spelled=['"std.constant"'])
+def read_generic_constant(r: Reader, kind: Kind, *parts: Any) -> Operation:
+    return read_generic(r, func.Constant if isinstance(r.attributes.get("value"), SymbolRef) else kind, *parts)
+
+
+@reads("function_form", func.Func, spelled=["func", "builtin.func"])
+def read_old_function(r: Reader, kind: Kind, visibility: str | None, *parts: Any) -> Operation:
+    """func @external()  →  func.func private @external()"""
+    stated = func.Func.property_fields["sym_visibility"].codec.decode(r.attributes.pop("sym_visibility", None))
+    is_external = parts[-1] is None
+    return read_function(r, kind, visibility or stated or ("private" if is_external else None), *parts)
+
+
+@reads("old_typed_form", arith.Select, spelled=standard("select"))
+def read_select(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operation:
+    """The type of a condition that is a vector or tensor was not written."""
+    condition = r.value(names[0], None if (VECTOR | ANY_TENSOR).accepts(type) else i1)
+    return kind.assemble([condition, *r.values(names[1:], type)], [type])
+
+
+@reads("old_dim_form", memref.Dim, spelled=standard("dim"))
+def read_dim(r: Reader, kind: Kind, source: Name, dim: Name | int, type: Type) -> Operation:
+    """dim %a, 0  →  memref.dim %a, %c0, or tensor.dim"""
+    kind = tensor.Dim if ANY_TENSOR.accepts(type) else kind
+    return kind.assemble([r.value(source, type), *r.builder.indices(r.mixed([dim]))], [index])
+
+
+@reads(GENERIC_FORM, memref.Dim, spelled=['"std.dim"'])
+def read_generic_dim(r: Reader, kind: Kind, names: list[Name], *parts: Any) -> Operation:
+    dim, types = r.attributes.pop("index", None), parts[-1].inputs
+    if not isinstance(dim, IntegerAttr) or not len(names) == len(types) == 1:
+        raise Error("'std.dim' takes one operand, and an integer attribute 'index'")
+    return read_dim(r, kind, names[0], dim.value, types[0])
+
+
+@reads("old_typed_form", memref.Rank, spelled=standard("rank"))
+def read_rank(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operation:
+    return (tensor.Rank if ANY_TENSOR.accepts(type) else kind).assemble(r.values(names, [type]), [index])
+
+
+@reads("old_typed_form", bufferization.ToTensor, spelled=standard("tensor_load"))
+def read_tensor_load(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operation:
+    """tensor_load %m  →  a copy of to_tensor %m, since a later store to %m must not change the tensor"""
+    contents = r.builder(kind(*r.values(names, [r.expect(type, MEMREF)]), restrict=True))
+    return bufferization.AllocTensor([], contents, result=contents.type)
+
+
+@reads("old_typed_form", bufferization.MaterializeInDestination, spelled=standard("tensor_store"))
+def read_tensor_store(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operation:
+    types = [bufferization.tensor_type(r.expect(type, ANY_MEMREF)), type]
+    return kind(*r.values(names, types), writable=True)
+
+
+@reads(GENERIC_FORM, func.Return, spelled=['"module_terminator"'])
+def drop_module_terminator(r: Reader, kind: Kind, *parts: Any) -> Sequence[Value]:
+    return []

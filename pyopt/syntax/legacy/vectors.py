@@ -1,0 +1,75 @@
+"""Old ways into and out of vectors, and the SVE dialect as its RFC proposed it."""
+
+from __future__ import annotations
+
+import re
+
+from pyopt.dialects import arith, arm_sve, tensor, vector
+from pyopt.ir import Error, Index, IntegerType, Operation, Type, VectorType, index
+from pyopt.ir.constraints import INDEX, SIGNLESS, TENSOR, VECTOR
+from pyopt.syntax.forms import Kind, reads
+from pyopt.syntax.legacy.names import standard
+from pyopt.syntax.reader import Reader
+from pyopt.syntax.tree import Name, builds
+
+Position = list[tuple[Name | int, Type | None]]
+ONE_TYPE = r"%[\w$.#-]+\[[^]\n]*\]\s*:\s*vector<[^<>\n]*>(?!\s*(?:from|//))"
+
+
+@reads("old_typed_form", tensor.Splat, spelled=[*standard("splat"), "vector.splat"])
+def read_splat(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operation:
+    """splat %x  →  vector.broadcast %x, or tensor.splat"""
+    values = r.values(names, [r.expect(type, VECTOR | TENSOR).element])
+    return (vector.Broadcast if isinstance(type, VectorType) else kind).assemble(values, [type])
+
+
+def _position(r: Reader, position: Position) -> list[Index]:
+    """A subscript could have any integer type."""
+    return [
+        at if isinstance(at, int) else _as_index(r, at, r.expect(type or index, INDEX | SIGNLESS))
+        for at, type in position
+    ]
+
+
+def _as_index(r: Reader, name: Name, type: Type) -> Index:
+    value = r.value(name, type)
+    return value if type is index else r.builder(arith.IndexCast(value, result=index))
+
+
+@reads("old_extract_form", vector.Extract, spelled=[*standard("extract_element"), "vector.extractelement"])
+@reads("old_extract_form", vector.Extract, spelled=["vector.extract"], before=ONE_TYPE)
+def read_extract(r: Reader, kind: Kind, name: Name, position: Position, type: Type) -> Operation:
+    """extract_element %a[%i]  →  vector.extract %a[%i], or tensor.extract"""
+    source, subscripts = r.value(name, r.expect(type, VECTOR | TENSOR)), _position(r, position)
+    if len(subscripts) > source.type.rank:
+        raise Error(f"'{type}' has fewer dimensions than there are subscripts")
+    if isinstance(type, VectorType):
+        return vector.Extract.at(source, subscripts)
+    return tensor.Extract(source, r.builder.indices(subscripts), result=source.type.element)
+
+
+@reads("old_insert_form", vector.Insert, spelled=["vector.insertelement"])
+def read_insert(r: Reader, kind: Kind, element: Name, name: Name, position: Position, type: Type) -> Operation:
+    dest = r.value(name, r.expect(type, VECTOR))
+    return vector.Insert.at(r.value(element, dest.type.element), dest, _position(r, position))
+
+
+@builds("old_scalable")
+def _scalable(opening: str, element: Type) -> Type:
+    """!sve.vector<16xui8>  →  vector<[16]xi8>. Today the op alone says whether it is unsigned."""
+    shape = tuple(map(int, re.findall(r"\d+", opening)))
+    element = element.replace(sign="") if isinstance(element, IntegerType) else element
+    return VectorType(shape, element, frozenset([len(shape) - 1]))
+
+
+def read_multiply_accumulate(r: Reader, kind: Kind, names: list[Name], factors: Type, sums: Type) -> Operation:
+    return kind.assemble(r.values(names, [sums, factors, factors]), [sums])
+
+
+for kind in (arm_sve.Sdot, arm_sve.Udot, arm_sve.Smmla, arm_sve.Ummla):
+    reads("old_sve_form", kind, spelled=[kind.name.removeprefix("arm_")])(read_multiply_accumulate)
+
+
+@reads("llvm_nullary_form", vector.VectorScale, spelled=["sve.vscale"])
+def read_vscale(r: Reader, kind: Kind, type: Type) -> Operation:
+    return kind.assemble([], [type])
