@@ -1,6 +1,6 @@
 """What tensors and memrefs have in common: families of ops, and helpers that serve both."""
 
-from pyopt.dialects.shaped.building import allocate, cast, insert_slice, take_slice
+from pyopt.dialects.shaped.building import ALIGNMENT, allocate, cast, insert_slice, take_slice
 from pyopt.dialects.shaped.extents import dim, sizes, trace, updated_operand
 from pyopt.dialects.shaped_ops import (
     Cast,

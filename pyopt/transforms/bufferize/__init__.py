@@ -1,0 +1,58 @@
+"""Bufferization: gives every tensor a place in a buffer, so that ops on tensors become ops on memrefs.
+
+One walk over the program does it all. An op that updates a tensor writes into that tensor's buffer, unless a read
+that is still to come needs what is there; then it gets a new buffer. Each buffer belongs to the block that made it,
+which frees it after its last use or hands it over through its terminator. So ownership is static, and costs nothing
+at run time.
+
+    prepare.py   rewrites tensor ops into the few that the walk knows
+    reads.py     which operands an op reads, and for how long
+    memory.py    buffers, places in them, and the decisions: in place or not, hand over or copy, when to free
+    walk.py      the walk, and the bridges to ops that keep their tensors
+    ops.py       the memref form of each op without control flow
+    control.py   the same for loops, branches and calls
+    buffers.py   allocating, copying and casting memrefs
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pyopt.dialects.builtin import Module
+from pyopt.transforms.bufferize import control, ops
+from pyopt.transforms.bufferize.buffers import touches_tensors
+from pyopt.transforms.bufferize.prepare import prepare
+from pyopt.transforms.bufferize.walk import Bufferizer, Options
+
+Layout = Literal["identity-layout-map", "fully-dynamic-layout-map", "infer-layout-map"]
+
+
+def bufferize(
+    module: Module,
+    *,
+    bufferize_function_boundaries: Annotated[bool, "also turn the tensors in signatures into memrefs"] = False,
+    function_boundary_type_conversion: Annotated[Layout, "the layout of arguments"] = "identity-layout-map",
+    unknown_type_conversion: Annotated[Layout, "the layout of tensors that stay tensors"] = "identity-layout-map",
+    allow_unknown_ops: Annotated[bool, "leave unknown ops on tensors, rather than refuse them"] = False,
+    copy_before_write: Annotated[bool, "never update a tensor in place"] = False,
+    allow_return_allocs_from_loops: Annotated[bool, "accepted as in mlir-opt; it is always allowed"] = True,
+) -> None:
+    """Turn tensors into buffers, in place wherever that is safe, and free every temporary.
+
+    A function never writes to a tensor argument, and each tensor that it returns is a buffer of its own, which the
+    caller frees. Without bufferize-function-boundaries, signatures keep their tensors, bridged by to_buffer and
+    to_tensor.
+    """
+    if not any(map(touches_tensors, module.walk())):
+        return
+    options = Options(
+        converts_signatures=bufferize_function_boundaries,
+        strided_arguments=function_boundary_type_conversion == "fully-dynamic-layout-map",
+        strided_bridges=unknown_type_conversion == "fully-dynamic-layout-map",
+        allows_unknown_ops=allow_unknown_ops,
+        always_copies=copy_before_write,
+    )
+    prepare(module)
+    if options.converts_signatures:
+        control.convert_signatures(module, options)
+    Bufferizer(module, ops.RULES + control.RULES, options).run()

@@ -1,0 +1,202 @@
+"""Tensors that flow through loops, branches and calls.
+
+A tensor that stays in one place needs no value to carry it. Any other moves: its buffer is handed over to the block
+argument or result that it becomes, whose block then owns it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from typing import Any
+
+from pyopt.dialects import affine, cf, func, memref, scf, shaped, tensor, vector
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Block, Builder, FunctionType, Operation, Value
+from pyopt.rewrite import Rules
+from pyopt.transforms.bufferize import buffers
+from pyopt.transforms.bufferize.buffers import TENSOR_TYPES, buffer_type, is_tensor
+from pyopt.transforms.bufferize.memory import Place
+from pyopt.transforms.bufferize.walk import Bufferizer, Options
+
+RULES = Rules()
+ONE_SHOT = (scf.Choice, scf.ExecuteRegion, memref.AllocaScope)
+
+
+def _without(values: Sequence[Value], positions: Container[int]) -> list[Value]:
+    return [value for position, value in enumerate(values) if position not in positions]
+
+
+def _terminators(op: Operation) -> list[Operation]:
+    """Those that give the op its results."""
+    return [block.terminator for region in op.regions for block in region.blocks if not block.terminator.successors]
+
+
+# Which tensors stay.
+
+
+def _origin(value: Value, block: Block, s: Bufferizer) -> Value:
+    """The argument of `block`, or the value from outside it, that `value` is an update of. Else where its line starts."""
+    while value.block is block and isinstance(op := value.owner, Operation):
+        if value not in s.origins:
+            s.origins[value] = _updated(op, value, s)
+        if (earlier := s.origins[value]) is None:
+            break
+        value = earlier
+    return value
+
+
+def _updated(op: Operation, result: Value, s: Bufferizer) -> Value | None:
+    if isinstance(op, tensor.Cast):
+        return op.source
+    if isinstance(op, scf.CountedLoop):
+        return op.init_args[result.position] if _stays(op, result.position, s) else None
+    if isinstance(op, (*ONE_SHOT, vector.Mask)) and _terminators(op):
+        first, *others = (_origin(end.operands[result.position], end.block, s) for end in _terminators(op))
+        return first if all(other is first for other in others) and not first.is_defined_in(op) else None
+    return shaped.updated_operand(result)
+
+
+def _stays(loop: scf.CountedLoop, number: int, s: Bufferizer) -> bool:
+    argument = loop.iter_args[number]
+    return is_tensor(argument) and _origin(loop.body.terminator.operands[number], loop.body, s) is argument
+
+
+def _start_in_place(op: Operation, position: int, result: Value, s: Bufferizer) -> Place:
+    """The place that a loop works in, for one of its initial values."""
+    init = op.operands[position]
+    # The loop's body may want an empty tensor's buffer for itself, and a second one costs no copy.
+    place = s.duplicate(init, op) if init in s.unspecified and len(init.users) > 1 else s.write(op, position)
+    s.settle(result, place)
+    return place
+
+
+# Loops.
+
+
+@RULES.on(scf.CountedLoop)
+def carry(op: scf.CountedLoop, s: Bufferizer) -> None:
+    """for iter_args(%t = %init) { yield update(%t) }  →  for { update(buffer of %init) }"""
+    first, body = len(op.operands) - len(op.init_args), op.body
+    staying = [number for number in range(len(op.results)) if _stays(op, number, s)]
+    outer = {number: _start_in_place(op, first + number, op.results[number], s) for number in staying}
+    inner = {number: s.borrow(place.memref, body, writable=True) for number, place in outer.items()}
+    op.init_args = [s.hand_over(value, op) for value in _without(op.init_args, staying)]
+    op.results = _without(op.results, staying)
+    s.own_all(op.results, op.block)
+    for number, place in inner.items():
+        s.settle(op.iter_args[number], place)
+    body.arguments[1:] = _without(op.iter_args, staying)
+
+    def finish(end: Operation) -> None:
+        yielded = end.operands
+        end.set_operands([s.hand_over(value, end) for value in _without(yielded, staying)])
+        for number, place in inner.items():
+            if s.place(yielded[number]) is not place:  # some update had to be made in a copy
+                buffers.copy(s.b, s.place(yielded[number]).memref, place.memref)
+
+    s.visit_regions(op, finish=finish)
+
+
+@RULES.on(scf.Forall)
+def share(op: scf.Forall, s: Bufferizer) -> None:
+    """forall shared_outs(%t = %init)  →  forall on the buffer of %init"""
+    first = len(op.operands) - len(op.results)
+    places = [_start_in_place(op, first + number, result, s) for number, result in enumerate(op.results)]
+
+    def settle_arguments(body: Block) -> None:
+        for argument, place in zip(op.shared_args, places, strict=True):
+            s.settle(argument, s.borrow(place.memref, body, writable=True))
+        body.arguments = op.induction_variables
+
+    op.shared_outs, op.results = [], []
+    s.visit_regions(op, settle_arguments)
+
+
+@RULES.on(scf.While, scf.Condition, scf.Parallel, scf.Reduce, scf.ReduceReturn, cf.Branch, scf.Yield, affine.Yield)
+def move(op: Operation, s: Bufferizer) -> None:
+    """Every tensor is handed over."""
+    op.set_operands([s.hand_over(value, op) for value in op.operands])
+    s.own_all(op.results, op.block)
+    s.visit_regions(op)
+
+
+# Branches.
+
+
+@RULES.on(*ONE_SHOT)
+def choose(op: Operation, s: Bufferizer) -> None:
+    """A result that every branch leaves in the same place is simply there."""
+    ends: list[Operation] = []
+    s.visit_regions(op, finish=ends.append, free=False)
+    staying = {}
+    for number, result in enumerate(op.results):
+        places = {s.place(end.operands[number]) for end in ends if is_tensor(result)}
+        if len(places) == 1 and not (place := places.pop()).memref.is_defined_in(op):
+            staying[number] = place
+    for end in ends:
+        s.b = Builder(end)
+        end.set_operands([s.hand_over(value, end) for value in _without(end.operands, staying)])
+    for region in op.regions:
+        s.free(region)
+    for number, place in staying.items():
+        s.settle(op.results[number], place)
+    op.results = _without(op.results, staying)
+    s.own_all(op.results, op.block)
+
+
+# Functions. Arguments are borrowed and read-only, and results are handed over.
+
+
+def _converted(type: Any, options: Options, is_argument: bool = False) -> Any:
+    if isinstance(type, FunctionType):
+        inputs = tuple(_converted(input, options, is_argument=True) for input in type.inputs)
+        return FunctionType(inputs, tuple(_converted(result, options) for result in type.results))
+    return buffer_type(type, is_argument and options.strided_arguments) if isinstance(type, TENSOR_TYPES) else type
+
+
+def convert_signatures(module: Module, options: Options) -> None:
+    """Of functions, and of values that refer to functions."""
+    for op in module.walk():
+        if isinstance(op, func.Func):
+            op.function_type = _converted(op.function_type, options)
+        arguments = (argument for region in op.regions for block in region.blocks for argument in block.arguments)
+        for value in (*op.results, *arguments):
+            if isinstance(value.type, FunctionType):
+                value.type = _converted(value.type, options)
+
+
+@RULES.on(func.Func)
+def borrow_arguments(op: func.Func, s: Bufferizer) -> None:
+    def settle_arguments(block: Block) -> None:
+        if block is not op.body:
+            s.own_arguments(block)
+        elif not s.options.converts_signatures:
+            s.bridge_arguments(block)
+        else:
+            for position, argument in enumerate(block.arguments):
+                if is_tensor(argument):
+                    s.settle(argument, s.borrow(s.retype(block.arguments, position, op.signature.inputs[position]), block))
+
+    s.visit_regions(op, settle_arguments)
+
+
+@RULES.on(func.Return)
+def return_buffers(op: func.Return, s: Bufferizer) -> None:
+    if s.options.converts_signatures:
+        move(op, s)
+    else:
+        s.bridge(op)
+
+
+@RULES.on(func.Call, func.CallIndirect)
+def call(op: Operation, s: Bufferizer) -> None:
+    if not s.options.converts_signatures:
+        s.bridge(op)
+        return
+    operands = list(op.operands)
+    for position, value in enumerate(operands):
+        if is_tensor(value):
+            type = _converted(value.type, s.options, is_argument=True)
+            operands[position] = s.cast(s.laid_out(value, type, op), type)
+    op.set_operands(operands)
+    s.own_all(op.results, op.block)

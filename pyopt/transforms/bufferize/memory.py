@@ -1,0 +1,149 @@
+"""Buffers, the places that tensors have in them, and the decisions about both."""
+
+from __future__ import annotations
+
+from bisect import insort
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pyopt.dialects import memref, shaped, tensor
+from pyopt.ir import Block, Builder, Operation, Region, Value
+from pyopt.ir.dominance import dominator_tree
+from pyopt.transforms.bufferize.reads import Timeline, Use, in_step, reads
+
+
+class Claim(NamedTuple):
+    """What is at a place must stay there until a use has ended."""
+
+    end: int
+    use: Use
+    place: Place
+
+
+class Buffer:
+    def __init__(self, whole: Value, home: Block, zone: Block | None) -> None:
+        self.whole, self.home = whole, home
+        self.zone = zone  # only ops in this zone may write to it, so None makes it read-only
+        self.claims: list[Claim] = []  # by their ends
+        self.last_user: Operation | None = None
+        self.outlives_home = False  # other blocks of the same region use it
+
+
+class Place:
+    """All of a buffer, or what the op `view` makes of another place."""
+
+    def __init__(
+        self, buffer: Buffer, memref: Value, parent: Place | None = None, view: Operation | None = None
+    ) -> None:
+        self.buffer, self.memref, self.parent, self.view = buffer, memref, parent, view
+        self.is_whole: bool = parent is None or (parent.is_whole and isinstance(view, shaped.Regroup | shaped.Reshape))
+
+    def is_slice(self, whole: Place, window: shaped.Slice) -> bool:
+        return self.parent is whole and isinstance(self.view, shaped.Slice) and self.view.is_at(window)
+
+    def is_within(self, whole: Place, window: shaped.Slice) -> bool:
+        place: Place | None = self
+        while place is not None and not place.is_slice(whole, window):
+            place = place.parent
+        return place is not None
+
+    def is_same(self, other: Place) -> bool:
+        if self is not other and other.parent and isinstance(other.view, shaped.Slice):
+            return self.is_slice(other.parent, other.view) and self.memref.type.rank == other.memref.type.rank
+        return self is other
+
+
+class Memory:
+    """Where each tensor is, as the walk goes along."""
+
+    def __init__(self, root: Operation) -> None:
+        self.timeline = Timeline(root)
+        self.places: dict[Value, Place] = {}
+        self.unspecified: set[Value] = set()  # tensors whose elements may be anything, so that nobody needs them
+        self.owned: dict[Block, dict[Buffer, None]] = {}
+        # Parallel iterations must not share a buffer, and blocks run in no known order. Each starts a zone.
+        self.zone = root.regions[0].entry
+
+    def borrow(self, whole: Value, home: Block, writable: bool = False) -> Place:
+        """A buffer that somebody else frees."""
+        return Place(Buffer(whole, home, self.zone if writable else None), whole)
+
+    def own(self, whole: Value, home: Block) -> Place:
+        """A contiguous buffer that `home` has to free or hand over."""
+        place = self.borrow(whole, home, writable=True)
+        self.owned.setdefault(home, {})[place.buffer] = None
+        return place
+
+    def settle(self, value: Value, place: Place) -> None:
+        """Say where a new tensor is."""
+        self.places[value] = place
+        if isinstance(value.owner, Operation):  # so that two results of one op never share a buffer
+            self._claim(place, Use(value.owner, None))
+        self.note_uses(value, place, matter=value not in self.unspecified)
+
+    def note_uses(self, value: Value, place: Place, matter: bool = True) -> None:
+        for user, position in value.uses():
+            self.keep_until(place.buffer, user)
+            if matter and reads(user, position):
+                self._claim(place, self.timeline.use(value, user, position))
+
+    def _claim(self, place: Place, use: Use) -> None:
+        insort(place.buffer.claims, Claim(self.timeline.end[use.op], use, place), key=lambda claim: claim.end)
+
+    def keep_until(self, buffer: Buffer, user: Operation) -> None:
+        start = self.timeline.start
+        if (op := user.ancestor_in(buffer.home)) is None:
+            buffer.outlives_home = True
+        elif buffer.last_user is None or start[op] > start[buffer.last_user]:
+            buffer.last_user = op
+
+    def may_overwrite(self, place: Place, op: Operation, position: int, ignoring: Iterable[int] = ()) -> bool:
+        """Whether the op may write to `place` for that operand. It will not read the operands in `ignoring` there."""
+        if place.buffer.zone is not self.zone:
+            return False
+        for end, (reader, at), claimed in reversed(place.buffer.claims):
+            if end < self.timeline.start[op]:
+                break
+            if reader is op:
+                spared = at is not None and (
+                    at in (position, *ignoring) or (in_step(op, at, position) and claimed.is_same(place))
+                )
+            elif isinstance(reader, tensor.Insertion) and at == 1 and place.is_within(claimed, reader):
+                spared = True  # the heart of tiling: an insertion does not read the window that it replaces
+            else:
+                spared = self.timeline.exclude_each_other(op, reader)
+            if not spared:
+                return False
+        return True
+
+    def release(self, place: Place, terminator: Operation) -> bool:
+        """Give up a buffer for the terminator to pass on, if its block owns it and nothing else needs it."""
+        buffer, owned = place.buffer, self.owned.get(terminator.block, {})
+        if buffer not in owned or not place.is_whole or buffer.outlives_home:
+            return False
+        del owned[buffer]
+        return True
+
+    def free(self, region: Region) -> None:
+        """Free the buffers that the region's blocks still own."""
+        tree = dominator_tree(region) if len(region.blocks) > 1 else {}
+        for block in region.blocks:
+            for buffer in self.owned.pop(block, ()):
+                for b in _exits(block, tree) if buffer.outlives_home else [_after_last_use(buffer)]:
+                    b.insert(memref.Dealloc(buffer.whole))
+
+
+def _after_last_use(buffer: Buffer) -> Builder:
+    op = buffer.last_user or buffer.whole.owner
+    if isinstance(op, Block):
+        return Builder(op.first or op)
+    return Builder(op) if op.is_terminator else Builder(op).after(op)
+
+
+def _exits(home: Block, tree: dict[Block, list[Block]]) -> list[Builder]:
+    """Where control leaves the blocks that `home` dominates. Edges have been split, so each has one way on at most."""
+    blocks = [home]
+    for block in blocks:
+        blocks += tree[block]
+    within = set(blocks[1:])
+    return [Builder(block.terminator) for block in blocks if within.isdisjoint(block.terminator.successors)]

@@ -1,0 +1,252 @@
+"""The memref form of each op on tensors that has no control flow."""
+
+from __future__ import annotations
+
+from pyopt.dialects import arith, bufferization, builtin, linalg, memref, scf, shaped, tensor, vector
+from pyopt.ir import DenseElements, MemRefType, Operation, Value, split_indices
+from pyopt.ir.constraints import ANY_MEMREF
+from pyopt.rewrite import Rules
+from pyopt.transforms.bufferize import buffers
+from pyopt.transforms.bufferize.buffers import buffer_type, is_tensor
+from pyopt.transforms.bufferize.memory import Place
+from pyopt.transforms.bufferize.walk import OWNED, Bufferizer
+
+RULES = Rules()
+
+
+# New tensors.
+
+
+@RULES.on(tensor.Empty, bufferization.AllocTensor)
+def allocate(op: tensor.Empty | bufferization.AllocTensor, s: Bufferizer) -> None:
+    """empty  →  alloc"""
+    type, sizes, original = buffer_type(op.result.type), op.dynamic_sizes, None
+    if isinstance(op, bufferization.AllocTensor):
+        type, original = type.replace(memory_space=op.memory_space), op.copy and s.read(op.copy)
+    if original:
+        sizes = [s.b.index(shaped.dim(s.b, original, dim)) for dim, size in enumerate(type.shape) if size is None]
+    buffer = buffers.allocate(s.b, type, sizes)
+    if original:
+        buffers.copy(s.b, original, buffer)
+    else:
+        s.unspecified.add(op.result)
+    s.replace(op, [s.own(buffer, op.block)])
+
+
+@RULES.on(arith.Constant)
+def use_global(op: arith.Constant, s: Bufferizer) -> None:
+    """constant  →  get_global of a constant global, which equal constants share"""
+    if not isinstance(op.value, DenseElements):
+        raise op.error("cannot be bufferized: its elements are not numbers")
+    type, key = buffer_type(op.result.type), (op.enclosing(builtin.Module), op.value)
+    if key not in s.globals:
+        stem = "x".join(map(str, (*type.shape, type.element)))
+        name = s.symbols.fresh_name(op, "__constant_" + "".join(filter(str.isalnum, stem)))
+        fields = {"sym_visibility": "private", "constant": True, "alignment": shaped.ALIGNMENT}
+        s.globals[key] = memref.Global(sym_name=name, type=type, initial_value=op.value, **fields)
+        s.globals[key].location = op.location
+        s.symbols.add(op, s.globals[key])
+    buffer = s.b(memref.GetGlobal(symbol=s.globals[key].sym_name, result=type))
+    s.replace(op, [s.borrow(buffer, op.block)])
+
+
+# Views.
+
+
+def _view(op: Operation, s: Bufferizer, parent: Place, view: Value) -> None:
+    if op.operands[0] in s.unspecified:
+        s.unspecified.add(op.result)
+    s.replace(op, [parent if view is parent.memref else Place(parent.buffer, view, parent, op)])
+
+
+def _window(op: shaped.Slice, s: Bufferizer, place: Place) -> Value:
+    whole = s.memref_at(place, op.whole)
+    return shaped.take_slice(s.b, whole, op.mixed_offsets, op.mixed_sizes, op.mixed_strides, op.dropped_dims)
+
+
+@RULES.on(tensor.Cast)
+def stay(op: tensor.Cast, s: Bufferizer) -> None:
+    """A cast tensor stays where it is, and each user casts the memref."""
+    _view(op, s, s.place(op.source), s.place(op.source).memref)
+
+
+@RULES.on(tensor.ExtractSlice)
+def take_subview(op: tensor.ExtractSlice, s: Bufferizer) -> None:
+    """extract_slice  →  subview"""
+    _view(op, s, s.place(op.source), _window(op, s, s.place(op.source)))
+
+
+@RULES.on(tensor.ExpandShape)
+def expand(op: tensor.ExpandShape, s: Bufferizer) -> None:
+    source, shape = s.read(op.src), op.result.type.shape
+    mixed = [s.b.index(size) if known is None else known for size, known in zip(op.mixed_sizes, shape, strict=True)]
+    view = memref.ExpandShape(source, split_indices(mixed)[1], reassociation=op.reassociation, static_output_shape=shape)
+    _view(op, s, s.place(op.src), s.b(view))
+
+
+@RULES.on(tensor.CollapseShape)
+def collapse(op: tensor.CollapseShape, s: Bufferizer) -> None:
+    """Dimensions that might not be contiguous are collapsed in a copy."""
+    place, source = s.place(op.src), s.read(op.src)
+    if memref.collapsed_type(source.type, op.reassociation, surely=True) is None:
+        place = s.duplicate(op.src, op)
+        source = place.memref
+    _view(op, s, place, s.b(memref.CollapseShape(source, reassociation=op.reassociation)))
+
+
+@RULES.on(tensor.Reshape)
+def reshape(op: tensor.Reshape, s: Bufferizer) -> None:
+    place = s.place(op.source)
+    if not isinstance(place.memref.type, MemRefType) or place.memref.type.layout:
+        place = s.duplicate(op.source, op)
+    type = buffer_type(op.result.type).replace(memory_space=place.memref.type.memory_space)
+    _view(op, s, place, s.b(memref.Reshape(place.memref, s.read(op.shape), result=type)))
+
+
+# Reads and updates.
+
+TWINS: dict[type[Operation], type[Operation]] = {
+    tensor.Dim: memref.Dim,
+    tensor.Rank: memref.Rank,
+    tensor.Extract: memref.Load,
+    tensor.Insert: memref.Store,
+}
+
+
+@RULES.on(*TWINS, linalg.Structured, vector.TransferRead, vector.TransferWrite, vector.Gather, vector.Scatter)
+def work_on_buffers(op: Operation, s: Bufferizer) -> None:
+    """The same op on memrefs, or its twin. Each tensor result is left in the operand that it is an update of."""
+    s.visit_regions(op)
+    tensors = [position for position, operand in enumerate(op.operands) if is_tensor(operand)]
+    updated = [result for result in op.results if is_tensor(result)]
+    written: dict[int, Place] = {}
+    for position, result in zip(tensors[len(tensors) - len(updated) :], updated, strict=True):
+        written[position] = s.write(op, position)
+        s.settle(result, written[position])
+    operands = [s.memref_at(written[at], old) if at in written else s.read(old) for at, old in enumerate(op.operands)]
+    if type(op) not in TWINS:
+        op.set_operands(operands)
+        op.results = [result for result in op.results if not is_tensor(result)]
+        return
+    twin = TWINS[type(op)].assemble(operands, [] if updated else [op.result.type])
+    if updated:
+        s.b.insert(twin)
+    else:
+        op.result.replace_uses(s.b(twin))
+    s.replaced.append(op)
+
+
+@RULES.on(vector.Mask)
+def drop_masked_result(op: vector.Mask, s: Bufferizer) -> None:
+    """The masked op writes to a buffer, so there is nothing left to yield."""
+    masked, terminator = op.regions[0].entry.ops[0], op.regions[0].entry.terminator
+    if masked is not terminator:
+        s.visit(masked)
+    for result, value in zip(op.results, terminator.operands, strict=True):
+        if is_tensor(result):
+            s.settle(result, s.place(value))
+    terminator.set_operands([value for value in terminator.operands if not is_tensor(value)])
+    op.results = [result for result in op.results if not is_tensor(result)]
+
+
+def _copy_into(op: Operation, s: Bufferizer, window: shaped.Slice | None) -> None:
+    """Put the first operand in the second, unless it was computed there."""
+    source, dest = map(s.place, op.operands[:2])
+    if source.is_slice(dest, window) if window else source is dest:
+        s.replace(op, [dest])
+        return
+    if not s.may_overwrite(dest, op, 1, ignoring=[0]) or s.options.always_copies:
+        dest = s.write(op, 1)
+    if source.buffer is dest.buffer:  # they might overlap
+        source = s.duplicate(op.operands[0], op)
+    if op.operands[0] not in s.unspecified:
+        target = _window(window, s, dest) if window else s.memref_at(dest, op.operands[1])
+        buffers.copy(s.b, s.memref_at(source, op.operands[0]), target)
+    s.replace(op, [dest])
+
+
+@RULES.on(tensor.InsertSlice)
+def insert_slice(op: tensor.InsertSlice, s: Bufferizer) -> None:
+    """insert_slice  →  copy to a subview"""
+    _copy_into(op, s, None if op.is_everything else op)
+
+
+@RULES.on(bufferization.MaterializeInDestination)
+def materialize(op: bufferization.MaterializeInDestination, s: Bufferizer) -> None:
+    if not op.fills_buffer:
+        _copy_into(op, s, None)
+        return
+    source = s.place(op.source)
+    overlaps = source.buffer.whole is op.dest and source.memref is not op.dest
+    buffers.copy(s.b, s.duplicate(op.source, op).memref if overlaps else s.read(op.source), op.dest)
+    s.replace(op)
+
+
+@RULES.on(scf.InParallel)
+def insert_in_parallel(op: scf.InParallel, s: Bufferizer) -> None:
+    """parallel_insert_slice  →  copy to a subview of the shared buffer, ahead of the terminator"""
+    insertions = op.walk(tensor.ParallelInsertSlice)
+    shared = {s.place(insertion.dest).buffer for insertion in insertions}
+    sources = {}
+    for insertion in insertions:
+        source, dest = s.place(insertion.source), s.place(insertion.dest)
+        if not (source is dest and insertion.is_everything) and not source.is_slice(dest, insertion):
+            sources[insertion] = s.duplicate(insertion.source, op) if source.buffer in shared else source
+        s.replace(insertion)
+    for insertion, source in sources.items():
+        buffers.copy(s.b, s.memref_at(source, insertion.source), _window(insertion, s, s.place(insertion.dest)))
+
+
+# Between tensors and the program's own memrefs.
+
+
+@RULES.on(bufferization.ToTensor)
+def adopt_buffer(op: bufferization.ToTensor, s: Bufferizer) -> None:
+    """A `restrict` buffer is used as it is. Any other might change, so the tensor is a copy."""
+    buffer = op.buffer
+    if OWNED in op.attributes:
+        place = s.own(buffer, op.block)
+        s.keep_until(place.buffer, op)
+    elif not op.restrict or (isinstance(buffer.type, MemRefType) and buffer.type.strided is None):
+        place = s.own(buffers.allocate_like(s.b, buffer), op.block)
+        s.keep_until(place.buffer, op)
+        buffers.copy(s.b, buffer, place.memref)
+    elif lender := s.lenders.get(buffer):
+        place = Place(lender.buffer, buffer, lender)
+    else:
+        place = s.borrow(buffer, op.block, op.writable)
+    s.replace(op, [place])
+
+
+@RULES.on(bufferization.ToBuffer)
+def lend_buffer(op: bufferization.ToBuffer, s: Bufferizer) -> None:
+    """The memref is the tensor's buffer, unless it gets out of sight. Then it is a copy, and the program's to free."""
+    type, views = op.result.type, _views_in_sight(op.result)
+    place = s.laid_out(op.tensor, type, op) if views else None
+    if place is s.place(op.tensor) and not op.read_only:
+        place = s.write(op, 0)
+    place = place or s.borrow(s.fresh(op.tensor), op.block)
+    if not buffers.always_casts(s.memref_at(place, op.tensor).type, type):
+        raise op.error(f"cannot be bufferized: a new buffer would not have the layout or memory space of '{type}'")
+    buffer = s.cast(place, type)
+    for view in views:
+        s.note_uses(view, place)
+    s.lenders |= dict.fromkeys([buffer, *views] if views else (), place)
+    s.replace(op, [buffer])
+
+
+def _views_in_sight(buffer: Value) -> list[Value]:
+    """The memref and all its views, or nothing if it might be freed or used in any other way than through those."""
+    views = [buffer]
+    for view in views:
+        for user, position in view.uses():
+            if isinstance(user, memref.ViewLike):
+                views += user.results[:1] if position == 0 else []
+            elif (
+                user.is_terminator
+                or isinstance(user, memref.Dealloc | memref.ExtractAlignedPointerAsIndex | builtin.UnrealizedConversionCast)
+                or (isinstance(user, memref.Store) and user.value is view)
+                or any(ANY_MEMREF.accepts(result.type) for result in user.results)
+            ):
+                return []
+    return views

@@ -1,0 +1,239 @@
+"""Rewrites on tensors that leave the walk few kinds of op, and more that it can do in place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+
+from pyopt.dialects import affine, arith, cf, func, linalg, scf, shaped, tensor, ub
+from pyopt.dialects.builtin import Module, UnrealizedConversionCast
+from pyopt.ir import (
+    AffineMap,
+    Block,
+    Builder,
+    DenseElements,
+    Index,
+    IntegerType,
+    Operation,
+    Region,
+    ScalarType,
+    TensorType,
+    Type,
+    Value,
+    i1,
+)
+from pyopt.ir.affine import dims
+from pyopt.ir.attributes import scalar_from_bits
+from pyopt.ir.dominance import reverse_postorder
+from pyopt.rewrite import Outcome, Rules, apply_rules
+from pyopt.transforms import decompose, elementwise
+from pyopt.transforms.bufferize.buffers import is_tensor, touches_tensors
+from pyopt.transforms.bufferize.reads import reads
+
+RULES = Rules()
+LARGEST_SPLAT_GLOBAL = 1024  # elements; a larger splat is filled in at run time rather than stored in the program
+
+
+def prepare(module: Module) -> None:
+    for function in module.walk(func.Func):
+        ops = function.walk()
+        if any(map(touches_tensors, ops)):
+            for region in (region for op in ops for region in op.regions if len(region.blocks) > 1):
+                split_edges(region)
+    apply_rules(module, RULES + elementwise.RULES + decompose.RULES)
+    for insertion in module.walk(tensor.Insertion):
+        compute_in_destination(insertion)
+    for loop in module.walk(scf.Forall):
+        separate_shared_reads(loop)
+
+
+# Every new tensor becomes an empty one that ops then update.
+
+
+def _empty(b: Builder, type: TensorType, sizes: Sequence[Index]) -> Value:
+    dynamic = [b.index(size) for size, known in zip(sizes, type.shape, strict=True) if known is None]
+    return b(tensor.Empty(dynamic, result=type))
+
+
+def _map(b: Builder, inputs: Sequence[Value], output: Value, body: linalg.structured.BodyBuilder) -> Value:
+    rank = output.type.rank
+    maps = [AffineMap.identity(rank)] * (len(inputs) + 1)
+    return b(linalg.generic(inputs, [output], maps, [linalg.PARALLEL] * rank, body))
+
+
+def _fill(b: Builder, value: Value, output: Value) -> Value:
+    if isinstance(value.type, ScalarType):
+        return b(linalg.fill(value, output))
+    return _map(b, [], output, lambda *_: [value])
+
+
+def _computed(b: Builder, op: tensor.Computed, sizes: Sequence[Index]) -> Value:
+    """A tensor that has what the op's body yields for each element."""
+    output = _empty(b, op.result.type, sizes)
+    if not any(argument.users for argument in op.body.arguments) and all(
+        inner.constant_value() for inner in op.body.ops[:-1]
+    ):
+        return _fill(b, b.move_body(op.body, op.body.arguments)[0], output)
+    indices = range(len(sizes))
+    return _map(b, [], output, lambda b, _: b.move_body(op.body, [b(linalg.Index(dim=dim)) for dim in indices]))
+
+
+@RULES.on(tensor.Splat)
+def fill_splat(op: tensor.Splat, b: Builder) -> Outcome:
+    """splat x  →  fill x into empty"""
+    return _fill(b, op.input, _empty(b, op.result.type, op.mixed_sizes))
+
+
+@RULES.on(arith.Constant)
+def fill_large_splat(op: arith.Constant, b: Builder) -> Outcome:
+    """constant dense<x>  →  splat x"""
+    value, type = op.value, op.result.type
+    if isinstance(value, DenseElements) and is_tensor(op.result) and isinstance(type.element, ScalarType):
+        if value.is_splat and type.size > LARGEST_SPLAT_GLOBAL:
+            return b.insert(tensor.Splat(b.materialize(scalar_from_bits(value.bits[0], type.element)), result=type))
+    return None
+
+
+@RULES.on(ub.Poison)
+def empty_poison(op: ub.Poison, b: Builder) -> Outcome:
+    """poison  →  empty"""
+    type = op.result.type
+    return _empty(b, type, [0] * type.rank) if isinstance(type, TensorType) else None
+
+
+@RULES.on(tensor.Generate)
+def generate_by_linalg(op: tensor.Generate, b: Builder) -> Outcome:
+    """generate  →  generic on empty"""
+    return _computed(b, op, op.mixed_sizes)
+
+
+@RULES.on(tensor.FromElements)
+def insert_elements(op: tensor.FromElements, b: Builder) -> Outcome:
+    """from_elements x, y  →  insert y into (insert x into empty)"""
+    result = b(tensor.Empty(result=op.result.type))
+    ranges = [b.indices(range(extent)) for extent in op.result.type.static_shape]
+    for element, indices in zip(op.elements, product(*ranges), strict=True):
+        result = b(tensor.Insert(element, result, indices))
+    return result
+
+
+@RULES.on(tensor.Pad)
+def insert_into_padding(op: tensor.Pad, b: Builder) -> Outcome:
+    """pad t  →  insert_slice t into a tensor of padding"""
+    low, size, high = dims(3)
+    sizes = shaped.sizes(b, op.source)
+    padded = [affine.apply(b, low + size + high, parts) for parts in zip(op.mixed_low, sizes, op.mixed_high, strict=True)]
+    return shaped.insert_slice(b, op.source, _computed(b, op, padded), op.mixed_low, sizes)
+
+
+@RULES.on(tensor.Concat)
+def insert_one_by_one(op: tensor.Concat, b: Builder) -> Outcome:
+    """concat s, t  →  insert_slice t into (insert_slice s into empty)"""
+    start, size = dims(2)
+    all_sizes = [shaped.sizes(b, part) for part in op.inputs]
+    starts: list[Index] = [0]
+    for sizes in all_sizes:
+        starts.append(affine.apply(b, start + size, [starts[-1], sizes[op.dim]]))
+    result = _empty(b, op.result.type, [starts[-1] if dim == op.dim else n for dim, n in enumerate(all_sizes[0])])
+    for part, sizes, offset in zip(op.inputs, all_sizes, starts, strict=False):
+        result = shaped.insert_slice(b, part, result, [offset if dim == op.dim else 0 for dim in range(len(sizes))], sizes)
+    return result
+
+
+@RULES.on(tensor.Bitcast)
+def bitcast_elements(op: tensor.Bitcast, b: Builder) -> Outcome:
+    """bitcast  →  generic of arith.bitcast"""
+    source, type = op.source, op.result.type
+    if not isinstance(source.type, TensorType):
+        raise op.error("cannot be bufferized: its operand is unranked")
+
+    def signless(element: Type) -> Type:
+        return element.replace(sign="") if isinstance(element, IntegerType) else element
+
+    def body(b: Builder, elements: list[Value]) -> list[Value]:
+        bits = b(UnrealizedConversionCast(elements[:1], outputs=[signless(source.type.element)]))
+        bits = b(arith.Bitcast(bits, result=signless(type.element)))
+        return [b(UnrealizedConversionCast([bits], outputs=[type.element]))]
+
+    output = _empty(b, source.type.replace(element=type.element), shaped.sizes(b, source))
+    return shaped.cast(b, _map(b, [source], output, body), type)
+
+
+@RULES.on(arith.Select)
+def select_by_branching(op: arith.Select, b: Builder) -> Outcome:
+    """select c, s, t  →  if c { yield s } else { yield t }"""
+    condition, *choices = op.operands
+    if condition.type is not i1 or not is_tensor(op.result):
+        return None
+    branch = scf.if_then(b, condition, [op.result.type])
+    for block, choice in zip(branch.blocks, choices, strict=True):
+        block.terminator.set_operands([choice])
+    return branch
+
+
+# Destinations.
+
+
+def compute_in_destination(insertion: tensor.Insertion) -> None:
+    """insert_slice fill(empty) into t  →  insert_slice fill(extract_slice t) into t"""
+    first, value = None, insertion.source
+    while len(value.users) == 1 and (earlier := shaped.updated_operand(value) or _initial(value)):
+        first, value = value.owner, earlier
+    start = value.owner.source.owner if isinstance(value.owner, tensor.ExtractSlice) else value.owner
+    if not isinstance(start, tensor.Empty) or not isinstance(first, linalg.Structured) or len(first.results) > 1:
+        return
+    anchor = insertion.ancestor_in(first.block)
+    if value.type is not insertion.source.type or reads(first, len(first.inputs)) or anchor not in (insertion, insertion.parent_op):
+        return
+    if isinstance(value.owner, tensor.ExtractSlice) and value.owner.source is insertion.dest:
+        return
+    if all(_is_available(operand, first) for operand in insertion.operands[1:]):
+        window = insertion.mixed_offsets, insertion.mixed_sizes, insertion.mixed_strides
+        first.outputs = [Builder(first)(tensor.ExtractSlice.of([insertion.dest], *window, result=value.type))]
+        for op in value.owner, start:
+            if isinstance(op, Operation) and op.parent and not op.result.users:
+                op.erase()
+
+
+def _initial(result: Value) -> Value | None:
+    return result.owner.init_args[result.position] if isinstance(result.owner, scf.CountedLoop) else None
+
+
+def _is_available(value: Value, op: Operation) -> bool:
+    """For a value that is known to be available later in the op's block."""
+    return value.block is not op.block or isinstance(value.owner, Block) or value.owner.is_before(op)
+
+
+def separate_shared_reads(loop: scf.Forall) -> None:
+    """A thread may read the shared tensor only in the window that it alone writes. Elsewhere it reads the original."""
+    for shared, original in zip(loop.shared_args, loop.shared_outs, strict=True):
+        insertions = [op for op in loop.in_parallel.walk(tensor.Insertion) if op.dest is shared]
+        for user, position in shared.uses() + original.uses():
+            if user is loop or not loop.contains(user) or (user in insertions and position == 1):
+                continue
+            is_own = len(insertions) == 1 and isinstance(user, tensor.ExtractSlice) and user.is_at(insertions[0])
+            if user.operands[position] is shared or is_own:
+                user.set_operand(position, shared if is_own else original)
+
+
+# Branches.
+
+
+def split_edges(region: Region) -> None:
+    """Give each way out of a fork a block of its own, where buffers can be copied and freed. Drop unreachable blocks."""
+    reachable = set(reverse_postorder(region))
+    for block in region.take_blocks():
+        if block not in reachable:
+            for op in block:
+                op.erase()
+            continue
+        region.insert(block)
+        fork = block.terminator
+        if isinstance(fork, cf.CondBranch | cf.Switch):
+            for number, (successor, values) in enumerate(fork.edges):
+                fork.successors[number] = region.insert(Block())
+                Builder(fork.successors[number], fork.location).insert(cf.Branch(values, dest=successor))
+            fork.set_operands(fork.operands[:1])
+            fork.segments = (1, 0, 0)
+            if isinstance(fork, cf.Switch):
+                fork.case_operand_segments = (0,) * len(fork.case_destinations)
