@@ -51,6 +51,11 @@ def could_match(a: Type, b: Type) -> bool:
     return not (isinstance(a, ShapedType) and isinstance(b, ShapedType)) or compatible_shapes(a.shape, b.shape)
 
 
+def refines(known: Shape, stated: Shape) -> bool:
+    """Whether every static number in `stated` is in `known` too."""
+    return all(number is None or number == fact for fact, number in zip(known, stated, strict=True))
+
+
 def same_indices(these: Sequence[Index], those: Sequence[Index]) -> bool:
     """Whether two lists are known to hold the same numbers."""
     return len(these) == len(those) and all(

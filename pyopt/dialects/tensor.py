@@ -308,6 +308,7 @@ class ExtractSlice(shaped_ops.Slice, name="tensor.extract_slice"):
 
 
 class Insertion(shaped_ops.Slice):
+    is_pure = True
     source = Operand(TENSOR)
     dest = Operand(TENSOR)
     offsets = Operands(INDEX)
@@ -324,7 +325,6 @@ class Insertion(shaped_ops.Slice):
 
 
 class InsertSlice(Insertion, name="tensor.insert_slice"):
-    is_pure = True
     result = Result(TENSOR)
 
     def infer_types(self) -> Sequence[Type]:

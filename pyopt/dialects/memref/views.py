@@ -13,7 +13,7 @@ from pyopt.dialects.memref.layouts import (
     subview_type,
     transposed_type,
 )
-from pyopt.dialects.shaped_ops import check_dynamic_count, check_element, dropped_units
+from pyopt.dialects.shaped_ops import check_dynamic_count, check_element, dropped_units, refines
 from pyopt.ir import (
     AffineMap,
     Effect,
@@ -26,7 +26,6 @@ from pyopt.ir import (
     Property,
     Result,
     Results,
-    Shape,
     Type,
     Value,
     i8,
@@ -44,11 +43,6 @@ PLAIN = ANY_MEMREF.where("a memref with the identity layout", lambda t: _is_unra
 
 def _is_unranked(type: Type) -> bool:
     return not isinstance(type, MemRefType)
-
-
-def _refines(known: Shape, stated: Shape) -> bool:
-    """Whether every static number in `stated` is in `known` too."""
-    return all(number is None or number == fact for fact, number in zip(known, stated, strict=True))
 
 
 class Dim(shaped_ops.Dim, name="memref.dim"):
@@ -167,7 +161,7 @@ class ReinterpretCast(shaped_ops.Strided, ViewLike, name="memref.reinterpret_cas
             ("offset", self.static_offsets, (type.strided.offset,)),
             ("strides", self.static_strides, type.strided.strides),
         ):
-            if not _refines(given, stated):
+            if not refines(given, stated):
                 raise self.error(f"result type '{type}' does not match its {what}")
 
 
@@ -196,17 +190,17 @@ class Transpose(ViewLike, name="memref.transpose"):
     result = Result(STRIDED)
 
     @property
-    def order(self) -> tuple[int, ...]:
+    def source_dims(self) -> tuple[int, ...]:
         """For each dimension of the result, which one of the source it is."""
         return self.permutation.picked or ()
 
     def infer_types(self) -> Sequence[Type]:
-        return [transposed_type(self.source.type, self.order)]
+        return [transposed_type(self.source.type, self.source_dims)]
 
     def verify(self) -> None:
         fits = self.permutation.is_permutation and self.permutation.num_dims == self.source.type.rank
         self.require(fits, "expected a permutation map of the same rank as the input")
-        expected, type = transposed_type(self.source.type, self.order), self.result.type
+        expected, type = transposed_type(self.source.type, self.source_dims), self.result.type
         if type.replace(layout=type.strided) is not expected:
             self.check_result(expected)
 
@@ -240,7 +234,7 @@ class ExpandShape(shaped_ops.ExpandShape, ViewLike, name="memref.expand_shape"):
         super().verify()
         shape = self.result.type.shape
         self.check_result(expanded_type(self.src.type, self.reassociation, shape))
-        self.require(_refines(self.static_output_shape, shape), "output shape does not match the result type")
+        self.require(refines(self.static_output_shape, shape), "output shape does not match the result type")
 
 
 class Reshape(shaped_ops.Reshape, ViewLike, name="memref.reshape"):

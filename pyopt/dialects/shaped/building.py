@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from pyopt.dialects import memref, tensor
-from pyopt.dialects.shaped_ops import dropped_units, overrun
-from pyopt.ir import Builder, Index, MemRefType, TensorType, Type, Value, split_indices
+from pyopt.dialects.shaped_ops import dropped_units, overrun, refines
+from pyopt.ir import Builder, Index, MemRefType, Shape, ShapedType, TensorType, Type, Value, split_indices
 from pyopt.ir.constraints import ANY_MEMREF
 
 ALIGNMENT = 64  # a cache line, and the widest vector
@@ -25,6 +25,27 @@ def cast(b: Builder, value: Value, type: Type) -> Value:
     if value.type is type:
         return value
     return b((memref.Cast if ANY_MEMREF.accepts(type) else tensor.Cast)(value, result=type))
+
+
+def uncast(value: Value) -> Value:
+    """What the value is a cast of, if that one's type says at least as much. Otherwise the value itself."""
+    op = value.owner
+    if not isinstance(op, tensor.Cast | memref.Cast) or not isinstance(op.source.type, ShapedType):
+        return value
+    if not isinstance(value.type, ShapedType):
+        return op.source if _facts(op.source.type) is not None else value
+    known, stated = _facts(op.source.type), _facts(value.type)
+    same_kind = getattr(op.source.type, "encoding", None) is getattr(value.type, "encoding", None)
+    loses_identity = isinstance(op, memref.Cast) and op.source.type.layout and not value.type.layout
+    keeps_all = known is not None and stated is not None and refines(known, stated)
+    return op.source if keeps_all and same_kind and not loses_identity else value
+
+
+def _facts(type: ShapedType) -> Shape | None:
+    """The numbers in a type; None if its layout is not strided."""
+    if not isinstance(type, MemRefType):
+        return type.shape
+    return type.strided and (*type.shape, type.strided.offset, *type.strided.strides)
 
 
 def _window(

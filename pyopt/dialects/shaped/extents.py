@@ -76,7 +76,7 @@ class _Tracer:
             case shaped_ops.CollapseShape() if len(op.reassociation[position]) == 1:
                 return Axis(op.src, op.reassociation[position][0])
             case memref.Transpose():
-                return Axis(op.source, op.order[position])
+                return Axis(op.source, op.source_dims[position])
             case tensor.Concat() if position != op.dim:
                 return Axis(op.inputs[0], position)
         twin = self.same_shape(value)

@@ -89,7 +89,9 @@ def allocate_like(b: Builder, buffer: Value) -> Value:
     type = buffer.type
     if isinstance(type, MemRefType):
         sizes = shaped.sizes(b, buffer)
-        return allocate(b, buffer_type(type), [b.index(n) for n, known in zip(sizes, type.shape, strict=True) if known is None])
+        return allocate(
+            b, buffer_type(type), [b.index(n) for n, known in zip(sizes, type.shape, strict=True) if known is None]
+        )
     rank = b(memref.Rank(buffer))
     shape = shaped.allocate(b, MemRefType, [rank], index)
     loop = scf.for_loop(b, 0, rank, 1, [b.index(1)])

@@ -35,7 +35,7 @@ def _terminators(op: Operation) -> list[Operation]:
 
 
 def _origin(value: Value, block: Block, s: Bufferizer) -> Value:
-    """The argument of `block`, or the value from outside it, that `value` is an update of. Else where its line starts."""
+    """Follow a chain of updates back to its start, or until it leaves the ops of `block`."""
     while value.block is block and isinstance(op := value.owner, Operation):
         if value not in s.origins:
             s.origins[value] = _updated(op, value, s)
@@ -175,7 +175,9 @@ def borrow_arguments(op: func.Func, s: Bufferizer) -> None:
         else:
             for position, argument in enumerate(block.arguments):
                 if is_tensor(argument):
-                    s.settle(argument, s.borrow(s.retype(block.arguments, position, op.signature.inputs[position]), block))
+                    s.settle(
+                        argument, s.borrow(s.retype(block.arguments, position, op.signature.inputs[position]), block)
+                    )
 
     s.visit_regions(op, settle_arguments)
 

@@ -80,7 +80,9 @@ def take_subview(op: tensor.ExtractSlice, s: Bufferizer) -> None:
 def expand(op: tensor.ExpandShape, s: Bufferizer) -> None:
     source, shape = s.read(op.src), op.result.type.shape
     mixed = [s.b.index(size) if known is None else known for size, known in zip(op.mixed_sizes, shape, strict=True)]
-    view = memref.ExpandShape(source, split_indices(mixed)[1], reassociation=op.reassociation, static_output_shape=shape)
+    view = memref.ExpandShape(
+        source, split_indices(mixed)[1], reassociation=op.reassociation, static_output_shape=shape
+    )
     _view(op, s, s.place(op.src), s.b(view))
 
 
@@ -244,7 +246,9 @@ def _views_in_sight(buffer: Value) -> list[Value]:
                 views += user.results[:1] if position == 0 else []
             elif (
                 user.is_terminator
-                or isinstance(user, memref.Dealloc | memref.ExtractAlignedPointerAsIndex | builtin.UnrealizedConversionCast)
+                or isinstance(
+                    user, memref.Dealloc | memref.ExtractAlignedPointerAsIndex | builtin.UnrealizedConversionCast
+                )
                 or (isinstance(user, memref.Store) and user.value is view)
                 or any(ANY_MEMREF.accepts(result.type) for result in user.results)
             ):

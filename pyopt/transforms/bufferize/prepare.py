@@ -88,10 +88,11 @@ def fill_splat(op: tensor.Splat, b: Builder) -> Outcome:
 def fill_large_splat(op: arith.Constant, b: Builder) -> Outcome:
     """constant dense<x>  →  splat x"""
     value, type = op.value, op.result.type
-    if isinstance(value, DenseElements) and is_tensor(op.result) and isinstance(type.element, ScalarType):
-        if value.is_splat and type.size > LARGEST_SPLAT_GLOBAL:
-            return b.insert(tensor.Splat(b.materialize(scalar_from_bits(value.bits[0], type.element)), result=type))
-    return None
+    if not is_tensor(op.result) or not isinstance(value, DenseElements) or not isinstance(type.element, ScalarType):
+        return None
+    if not value.is_splat or type.size <= LARGEST_SPLAT_GLOBAL:
+        return None
+    return b.insert(tensor.Splat(b.materialize(scalar_from_bits(value.bits[0], type.element)), result=type))
 
 
 @RULES.on(ub.Poison)
@@ -122,7 +123,9 @@ def insert_into_padding(op: tensor.Pad, b: Builder) -> Outcome:
     """pad t  →  insert_slice t into a tensor of padding"""
     low, size, high = dims(3)
     sizes = shaped.sizes(b, op.source)
-    padded = [affine.apply(b, low + size + high, parts) for parts in zip(op.mixed_low, sizes, op.mixed_high, strict=True)]
+    padded = [
+        affine.apply(b, low + size + high, parts) for parts in zip(op.mixed_low, sizes, op.mixed_high, strict=True)
+    ]
     return shaped.insert_slice(b, op.source, _computed(b, op, padded), op.mixed_low, sizes)
 
 
@@ -136,7 +139,9 @@ def insert_one_by_one(op: tensor.Concat, b: Builder) -> Outcome:
         starts.append(affine.apply(b, start + size, [starts[-1], sizes[op.dim]]))
     result = _empty(b, op.result.type, [starts[-1] if dim == op.dim else n for dim, n in enumerate(all_sizes[0])])
     for part, sizes, offset in zip(op.inputs, all_sizes, starts, strict=False):
-        result = shaped.insert_slice(b, part, result, [offset if dim == op.dim else 0 for dim in range(len(sizes))], sizes)
+        result = shaped.insert_slice(
+            b, part, result, [offset if dim == op.dim else 0 for dim in range(len(sizes))], sizes
+        )
     return result
 
 
@@ -183,7 +188,11 @@ def compute_in_destination(insertion: tensor.Insertion) -> None:
     if not isinstance(start, tensor.Empty) or not isinstance(first, linalg.Structured) or len(first.results) > 1:
         return
     anchor = insertion.ancestor_in(first.block)
-    if value.type is not insertion.source.type or reads(first, len(first.inputs)) or anchor not in (insertion, insertion.parent_op):
+    if (
+        value.type is not insertion.source.type
+        or reads(first, len(first.inputs))
+        or anchor not in (insertion, insertion.parent_op)
+    ):
         return
     if isinstance(value.owner, tensor.ExtractSlice) and value.owner.source is insertion.dest:
         return
@@ -220,7 +229,7 @@ def separate_shared_reads(loop: scf.Forall) -> None:
 
 
 def split_edges(region: Region) -> None:
-    """Give each way out of a fork a block of its own, where buffers can be copied and freed. Drop unreachable blocks."""
+    """Give each way out of a fork its own block, to copy and free buffers in. Drop unreachable blocks."""
     reachable = set(reverse_postorder(region))
     for block in region.take_blocks():
         if block not in reachable:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from pyopt.dialects import bufferization, func, memref, scf, shaped, vector
+from pyopt.dialects import bufferization, memref, scf, shaped, vector
 from pyopt.ir import Attribute, Block, Builder, Operation, Region, Symbols, UnitAttr, Value
 from pyopt.ir.dominance import reverse_postorder
 from pyopt.rewrite import Rules

@@ -1,0 +1,183 @@
+"""Canonical patterns for tensors and memrefs. Most make types say what is known, and push the casts towards users."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects import bufferization, memref, shaped_ops, tensor
+from pyopt.dialects.shaped.building import cast, take_slice, uncast
+from pyopt.dialects.shaped.extents import Axis, dim, trace
+from pyopt.dialects.shaped_ops import overrun, same_indices
+from pyopt.ir import Builder, Index, MemRefType, Operation, Value, as_int, split_indices
+from pyopt.rewrite import CANONICAL, Outcome, Rewriter
+
+
+def _known(mixed: Sequence[Index]) -> list[Index]:
+    """With numbers for the constants, but for negative ones, which are invalid in a type."""
+    return [item if (number := as_int(item)) is None or number < 0 else number for item in mixed]
+
+
+def _known_window(op: shaped_ops.Slice, whole: Value, sizes: Sequence[Index]) -> list[list[Index]] | None:
+    """The offsets, sizes and strides with constants as numbers, if that or `whole` is news and all is in bounds."""
+    window = [_known(op.mixed_offsets), _known(sizes), _known(op.mixed_strides)]
+    is_new = whole is not op.whole or window != [op.mixed_offsets, op.mixed_sizes, op.mixed_strides]
+    in_bounds = overrun(whole.type.shape, *(split_indices(mixed)[0] for mixed in window)) is None
+    return window if is_new and in_bounds else None
+
+
+@CANONICAL.on(shaped_ops.Dim)
+def ask_producer(op: shaped_ops.Dim, b: Builder) -> Outcome:
+    """dim (alloc n), 0  →  n"""
+    if op.axis is None or trace(op.source, op.axis) == Axis(op.source, op.axis):
+        return None
+    return b.index(dim(b, op.source, op.axis))
+
+
+@CANONICAL.on(shaped_ops.Cast)
+def skip_inner_cast(op: shaped_ops.Cast, b: Builder) -> Outcome:
+    """cast (cast x)  →  cast x"""
+    inner = op.source.owner
+    if not isinstance(inner, type(op)) or not op.connects(inner.source.type, op.result.type):
+        return None
+    op.source = inner.source
+    return op
+
+
+@CANONICAL.on(
+    *(shaped_ops.Dim, shaped_ops.Rank, tensor.Extract, memref.Load, memref.Store, memref.Prefetch),
+    *(memref.Copy, memref.Dealloc, memref.ExtractAlignedPointerAsIndex, memref.ExtractStridedMetadata),
+)
+def absorb_casts(op: Operation, b: Builder) -> Outcome:
+    """load (cast m)  →  load m,  when m's type says more"""
+    operands = [
+        value if at == 0 and isinstance(op, memref.Store) else uncast(value) for at, value in enumerate(op.operands)
+    ]
+    if operands == op.operands or (isinstance(op, shaped_ops.Dim) and operands[0].type.rank == 0):
+        return None
+    if isinstance(op, memref.Copy) and not shaped_ops.could_match(operands[0].type, operands[1].type):
+        return None
+    op.set_operands(operands)
+    return op
+
+
+@CANONICAL.on(shaped_ops.Sized, memref.View)
+def make_sizes_static(op: shaped_ops.Sized | memref.View, b: Builder) -> Outcome:
+    """alloc(%c4) : memref<?xf32>  →  cast (alloc() : memref<4xf32>)"""
+    type = op.result.type
+    if (isinstance(op, bufferization.AllocTensor) and op.copy) or (isinstance(type, MemRefType) and type.layout):
+        return None
+    shape, dynamic = split_indices(_known(op.mixed_sizes))
+    if shape == type.shape:
+        return None
+    new = op.remade(types=[type.replace(shape=shape)])
+    setattr(new, "sizes" if isinstance(op, memref.View) else "dynamic_sizes", dynamic)
+    return cast(b, b(new), type)
+
+
+@CANONICAL.on(tensor.ExtractSlice, memref.SubView)
+def sharpen_slice(op: shaped_ops.Slice, b: Builder) -> Outcome:
+    """slice (cast x)[%c0] [%c4] [1]  →  cast (slice x[0] [4] [1])"""
+    whole = uncast(op.source)
+    if (window := _known_window(op, whole, op.mixed_sizes)) is None:
+        return None
+    offsets, sizes, strides = window
+    return cast(b, take_slice(b, whole, offsets, sizes, strides, op.dropped_dims), op.result.type)
+
+
+@CANONICAL.on(tensor.Insertion)
+def sharpen_insertion(op: tensor.Insertion, b: Builder) -> Outcome:
+    """insert_slice (cast s) into (cast t)[%c0] [%n] [1]  →  cast (insert_slice s into t[0] [4] [1])"""
+    source, dest, sizes = uncast(op.source), uncast(op.dest), _known(op.mixed_sizes)
+    for position, extent in zip(op.kept_dims, source.type.shape, strict=True):
+        if extent is not None and isinstance(sizes[position], int) and extent != sizes[position]:
+            return None
+        sizes[position] = sizes[position] if extent is None else extent
+    if (window := _known_window(op, dest, sizes)) is None:
+        return None
+    shape = split_indices(sizes[position] for position in op.kept_dims)[0]
+    source = cast(b if op.results else b.at(op.parent_op or op), source, source.type.replace(shape=shape))
+    new = b.insert(op.of([source, dest], *window))
+    return [cast(b, result, op.result.type) for result in new.results]
+
+
+@CANONICAL.on(tensor.InsertSlice, tensor.Insert)
+def skip_overwritten(op: tensor.InsertSlice | tensor.Insert, b: Builder) -> Outcome:
+    """insert y into (insert x into t[i])[i]  →  insert y into t[i]"""
+    match op, op.dest.owner:
+        case tensor.InsertSlice(), tensor.InsertSlice() as inner if inner.is_at(op):
+            op.dest = inner.dest
+        case tensor.Insert(), tensor.Insert() as first if same_indices(first.indices, op.indices):
+            op.dest = first.dest
+        case _:
+            return None
+    return op
+
+
+@CANONICAL.on(tensor.Pad)
+def sharpen_padding(op: tensor.Pad, b: Builder) -> Outcome:
+    """pad (cast t) low[%c1] high[%c2]  →  cast (pad t low[1] high[2])"""
+    source, low, high = uncast(op.source), _known(op.mixed_low), _known(op.mixed_high)
+    if (source, low, high) == (op.source, op.mixed_low, op.mixed_high):
+        return None
+    new, type = op.remade(), op.result.type
+    new.source = source
+    (new.static_low, new.low), (new.static_high, new.high) = split_indices(low), split_indices(high)
+    pairs = zip(new.padded_shape, type.shape, strict=True)
+    new.result.type = type.replace(shape=tuple(old if extent is None else extent for extent, old in pairs))
+    if not tensor.Cast.connects(new.result.type, type):
+        new.erase()
+        return None
+    return cast(b, b(new), type)
+
+
+@CANONICAL.on(tensor.CollapseShape)
+def collapse_once(op: tensor.CollapseShape, b: Builder) -> Outcome:
+    """collapse_shape (collapse_shape t)  →  collapse_shape t"""
+    if not isinstance(inner := op.src.owner, tensor.CollapseShape):
+        return None
+    groups = [sum((inner.reassociation[dim] for dim in group), ()) for group in op.reassociation]
+    return b(tensor.CollapseShape(inner.src, reassociation=groups, result=op.result.type))
+
+
+@CANONICAL.on(tensor.Extract)
+def compute_element(op: tensor.Extract, b: Builder) -> Outcome:
+    """extract (generate { yield f(i) })[j]  →  f(j)"""
+    source = op.tensor.owner
+    if not isinstance(source, tensor.Generate) or len(op.tensor.users) > 1 or source.all_effects():
+        return None
+    return b.copy_body(source.body, op.indices)
+
+
+@CANONICAL.on(memref.Allocation)
+def erase_unread_buffer(op: memref.Allocation, b: Rewriter) -> Outcome:
+    """An allocation that is only stored to and freed  →  nothing"""
+    users = op.result.users
+    if not users or not all(_only_fills_or_frees(user, op.result) for user in users):
+        return None
+    for user in list(users):
+        b.set_operands(user, [])
+        user.erase()
+    return op
+
+
+def _only_fills_or_frees(op: Operation, buffer: Value) -> bool:
+    return isinstance(op, memref.Dealloc) or (isinstance(op, memref.Store) and op.value is not buffer)
+
+
+@CANONICAL.on(memref.Copy)
+def erase_idle_copy(op: memref.Copy, b: Builder) -> Outcome:
+    """copy m, m  →  nothing,  and so does a copy of no elements"""
+    is_empty = any(isinstance(value.type, MemRefType) and 0 in value.type.shape for value in op.operands)
+    return [] if is_empty or op.source is op.target else None
+
+
+@CANONICAL.on(memref.ExtractStridedMetadata)
+def use_static_metadata(op: memref.ExtractStridedMetadata, b: Builder) -> Outcome:
+    """An offset, size or stride that the type gives  →  a constant"""
+    type = op.source.type
+    assert type.strided is not None
+    facts = (None, type.strided.offset, *type.shape, *type.strided.strides)
+    if not any(result.users for result, fact in zip(op.results, facts, strict=True) if fact is not None):
+        return None
+    results = b.insert(op.remade()).results
+    return [result if fact is None else b.index(fact) for result, fact in zip(results, facts, strict=True)]
