@@ -9,6 +9,7 @@ from pyopt.ir import (
     Extent,
     Folded,
     Index,
+    MemRefType,
     Operand,
     Operands,
     Operation,
@@ -283,7 +284,8 @@ class Regroup(Operation):
         if len(groups) != collapsed.rank:
             raise self.error(f"expected {collapsed.rank} reassociation groups, but got {len(groups)}")
         if not groups:
-            self.require(all(extent in (1, None) for extent in expanded.shape), "can only drop dimensions of size 1")
+            units = (1,) if isinstance(expanded, MemRefType) else (1, None)
+            self.require(all(extent in units for extent in expanded.shape), "can only drop dimensions of size 1")
         elif not all(groups) or [dim for group in groups for dim in group] != list(range(expanded.rank)):
             raise self.error(f"reassociation must list the {expanded.rank} dimensions of '{expanded}' in order")
         if (shape := collapsed_shape(expanded.shape, groups)) != collapsed.shape:

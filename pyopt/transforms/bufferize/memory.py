@@ -129,6 +129,9 @@ class Memory:
         tree = dominator_tree(region) if len(region.blocks) > 1 else {}
         for block in region.blocks:
             for buffer in self.owned.pop(block, ()):
+                if isinstance(buffer.whole.owner, memref.Alloc) and not buffer.whole.users:
+                    buffer.whole.owner.erase()
+                    continue
                 for b in _exits(block, tree) if buffer.outlives_home else [_after_last_use(buffer)]:
                     b.insert(memref.Dealloc(buffer.whole))
 

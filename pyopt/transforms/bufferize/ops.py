@@ -78,7 +78,7 @@ def take_subview(op: tensor.ExtractSlice, s: Bufferizer) -> None:
 
 @RULES.on(tensor.ExpandShape)
 def expand(op: tensor.ExpandShape, s: Bufferizer) -> None:
-    source, shape = s.read(op.src), op.result.type.shape
+    source, shape = s.read(op.src), op.result.type.shape if op.reassociation else (1,) * op.result.type.rank
     mixed = [s.b.index(size) if known is None else known for size, known in zip(op.mixed_sizes, shape, strict=True)]
     view = memref.ExpandShape(
         source, split_indices(mixed)[1], reassociation=op.reassociation, static_output_shape=shape

@@ -54,9 +54,8 @@ class Bufferizer(Memory):
     # Walking.
 
     def visit(self, op: Operation) -> None:
-        # Nothing else may stand beside an op in a mask or an in_parallel.
         holder = op.parent_op
-        self.b = Builder(holder if isinstance(holder, vector.Mask | scf.InParallel) else op, op.location)
+        self.b = Builder(holder if isinstance(holder, vector.Mask) else op, op.location)  # a mask has room for one op
         if not touches_tensors(op) and not isinstance(op, scf.InParallel):
             self.visit_regions(op)
         elif rules := self.rules[type(op)]:
