@@ -30,6 +30,11 @@ class Machine(NamedTuple):
     dot_unit: DotUnit | None
     l1_bytes: int
     l2_bytes: int
+    l3_bytes: int = 32 * KIB * KIB
+
+    @property
+    def caches(self) -> tuple[int, int, int]:
+        return self.l1_bytes, self.l2_bytes, self.l3_bytes
 
     def lanes(self, bits: int) -> int:
         return max(self.vector_bytes * 8 // max(bits, 8), 1)
@@ -45,7 +50,8 @@ def machine_of(target: Target) -> Machine:
         unit = _x86_dot_unit(has) if target.architecture == "x86_64" else None
         machine = Machine(32 if "avx" in has else 16, 16, False, "fma" in has, unit, 32 * KIB, 512 * KIB)
     caches = _host_caches() if target.is_this_cpu else {}
-    return machine._replace(l1_bytes=caches.get(1, machine.l1_bytes), l2_bytes=caches.get(2, machine.l2_bytes))
+    l1, l2, l3 = (caches.get(level, assumed) for level, assumed in enumerate(machine.caches, 1))
+    return machine._replace(l1_bytes=l1, l2_bytes=l2, l3_bytes=l3)
 
 
 def _x86_dot_unit(has: frozenset[str]) -> DotUnit:

@@ -16,17 +16,19 @@ def tidying(module: Module) -> Iterator[None]:
     """Of the ops made meanwhile, erase the unused bookkeeping, and keep each constant once, atop its function."""
     old = set(module.walk())
     yield
-    new = [op for op in module.walk() if op not in old]
-    for op in reversed(new):
-        if not op.regions and is_dead(op):
+    for op in reversed(module.walk()):
+        if op not in old and not op.regions and is_dead(op):
             op.erase()
-    shared: dict[tuple[Block, Attribute], Operation] = {}
-    last: dict[Block, Operation] = {}
-    for op in new:
-        if isinstance(op, arith.Constant) and op.parent and (function := op.enclosing(func.Function)):
-            top = function.body
-            if (first := shared.setdefault((top, op.value), op)) is not op:
-                op.replace_with(first.results)
-            else:
-                top.insert(op, last[top].next if top in last else top.first)
-                last[top] = op
+    constants: dict[Block, dict[Attribute, Operation]] = {}  # for each function, in the order that they stand in
+    for op in module.walk(arith.Constant):
+        if (function := op.enclosing(func.Function)) is None:
+            continue
+        known = constants.setdefault(function.body, {})
+        last = next(reversed(known.values()), None)
+        if op in old:
+            if op.parent is function.body and op.previous is last:
+                known.setdefault(op.value, op)
+        elif (first := known.setdefault(op.value, op)) is not op:
+            op.replace_with(first.results)
+        else:
+            function.body.insert(op, last.next if last else function.body.first)

@@ -18,7 +18,7 @@ PREFIXES = {(False, False): "s", (True, True): "u", (True, False): "us"}  # by w
 def lower_to_neon(module: Module, *, target: Target) -> None:
     """Turn each vector.contract that widens bytes to i32 into Neon's mmla or dot instructions.
 
-    It takes mmla if the target has +i8mm, and dot if it has +dotprod. For a target that is not AArch64, it assumes both.
+    It takes mmla with +i8mm, and dot with +dotprod. For a target that is not AArch64, it assumes both.
     """
     lower_products(module, partial(_choose, _features(target), False))
 

@@ -16,6 +16,7 @@ from pyopt.transforms.vectorize.space import Axis, restricted
 
 MOST_ELEMENTS = 4096
 MOST_ROWS = 512  # each becomes instructions of its own
+SPECIAL_CASES = arith.Constant, linalg.Index, affine.Apply  # not elementwise, yet at home in a body
 
 
 class Unsuitable(Exception):
@@ -30,9 +31,7 @@ def check_body(op: linalg.Structured) -> None:
             raise Unsuitable(f"its elements are '{element}', which no vector holds")
     for inner in op.body.ops[:-1]:
         is_scalar = all(isinstance(value.type, ScalarType) for value in (*inner.operands, *inner.results))
-        if not (
-            is_scalar and (inner.is_elementwise or isinstance(inner, arith.Constant | linalg.Index | affine.Apply))
-        ):
+        if not (is_scalar and (inner.is_elementwise or isinstance(inner, SPECIAL_CASES))):
             raise Unsuitable(f"'{inner.name}' in its body has no vector form")
 
 

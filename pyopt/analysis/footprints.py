@@ -1,0 +1,73 @@
+"""How much memory a tiled op touches at each level of the loops around it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pyopt.analysis.bounds import upper_bound
+from pyopt.analysis.structured import is_array
+from pyopt.dialects import linalg, memref, scf, tensor
+from pyopt.dialects.shaped.extents import Axis, trace
+from pyopt.ir import Block, Shape, Value, VectorType
+from pyopt.ir.attributes import element_bytes
+from pyopt.ir.types import product
+
+
+class Level(NamedTuple):
+    """Upper bounds, which are None where there is none."""
+
+    extents: Shape  # of the op's loops
+    size: int | None  # the bytes of all operands' tiles
+
+
+def slices_to(value: Value) -> list[Value]:
+    """The whole that a tile was cut from, then each slice on the way, and last the tile itself."""
+    chain = [value]
+    while True:
+        owner, loop = value.owner, value.block.parent_op
+        if isinstance(owner, memref.SubView | tensor.ExtractSlice):
+            chain.append(value := owner.source)
+        elif isinstance(loop, scf.For) and value in loop.iter_args:
+            chain[-1] = value = loop.init_args[loop.iter_args.index(value)]
+        elif isinstance(loop, scf.Forall) and value in loop.shared_args:
+            chain[-1] = value = loop.shared_outs[loop.shared_args.index(value)]
+        else:
+            return chain[::-1]
+
+
+def largest_shape(value: Value) -> Shape:
+    sizes = (trace(value, dim) for dim in range(value.type.rank))
+    return tuple(None if isinstance(size, Axis) else upper_bound(size) for size in sizes)
+
+
+def tile_footprints(op: linalg.Structured) -> list[Level]:
+    """One for each loop body in which operands are sliced, outermost first."""
+    chains = {at: slices_to(operand) for at, operand in enumerate(op.operands) if is_array(operand)}
+    bodies = [inner.block for inner in (op, *op.ancestors()) if isinstance(inner.parent_op, scf.RangeLoop)][::-1]
+    tiles, levels = {at: _last_outside(chain, bodies) for at, chain in chains.items()}, []
+    for body in bodies:
+        cut = {at: view for at, chain in chains.items() for view in chain[1:] if view.block is body}
+        if cut:
+            tiles |= cut
+            levels.append(_level(op, tiles))
+    return levels
+
+
+def _last_outside(chain: list[Value], bodies: list[Block]) -> Value:
+    return next((view for view in reversed(chain) if view.block not in bodies), chain[0])
+
+
+def _level(op: linalg.Structured, tiles: dict[int, Value]) -> Level:
+    shapes = {at: largest_shape(tile) for at, tile in tiles.items()}
+    extents = []
+    for _, sources in sorted(linalg.loop_sources(op.maps).items()):
+        known = (shapes[at][dim] for at, dim in sources if len(shapes[at]) == op.operands[at].type.rank)
+        extents.append(min((extent for extent in known if extent is not None), default=None))
+    sizes = [product([*largest_shape(tile), _bytes_of(tile)]) for tile in set(tiles.values())]
+    return Level(tuple(extents), None if None in sizes else sum(filter(None, sizes)))
+
+
+def _bytes_of(array: Value) -> int | None:
+    element = array.type.element
+    count, scalar = (element.size, element.element) if isinstance(element, VectorType) else (1, element)
+    return count * element_bytes(scalar) if hasattr(getattr(scalar, "element", scalar), "width") else None
