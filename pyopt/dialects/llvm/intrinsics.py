@@ -25,6 +25,7 @@ from pyopt.ir import (
     ScalarAttr,
     Type,
     Value,
+    as_int,
     i1,
     i8,
     i32,
@@ -351,6 +352,7 @@ class Assume(Intrinsic, Bundled, name="llvm.intr.assume"):
 
     def verify(self) -> None:
         self.check_bundles(self.op_bundle_operands)
+        self.require(not self.op_bundle_tags or as_int(self.cond), "with operand bundles needs a true condition")
 
 
 class Trap(Intrinsic, name="llvm.intr.trap"):

@@ -1,0 +1,96 @@
+"""What a module asks of the CPU. LLVM aborts on what the target lacks, so we look first."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from pyopt.dialects import llvm
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Error, Operation, Type, VectorType
+from pyopt.target import Target
+from pyopt.target.cpus import IMPLIED
+
+# By the first part of an intrinsic's name.
+ARCHITECTURES = {"aarch64": "aarch64", "x86": "x86_64"}
+# For llvm.call_intrinsic: the feature that intrinsics with such names need.
+INTRINSIC_FEATURES = {
+    r"aarch64\.sve\.": "sve",
+    r"aarch64\.neon\.[su]dot": "dotprod",
+    r"aarch64\.\w+\.(smmla|ummla|usmmla|usdot)": "i8mm",
+    r"aarch64\.\w+\.bf(mmla|dot)": "bf16",
+    r"x86\.avx512\.vpdp\w+\.512": "avx512vnni",
+    r"x86\.avx512\..*\.512": "avx512f",
+    r"x86\.avx2\.": "avx2",
+}
+
+
+class Requirement(NamedTuple):
+    op: Operation
+    architecture: str
+    features: tuple[str, ...]
+    reason: str = ""
+
+
+def intrinsic_name(op: Operation) -> str:
+    if isinstance(op, llvm.CallIntrinsic):
+        return op.intrin
+    return op.intrinsic_name if isinstance(op, llvm.Intrinsic) else ""
+
+
+def requirements(module: Module) -> Iterator[Requirement]:
+    """Those of intrinsics come first, since they name all that is needed."""
+    ops = module.walk()
+    for op in ops:
+        if (name := intrinsic_name(op)) and (architecture := ARCHITECTURES.get(name.split(".")[1])):
+            named = (feature for pattern, feature in INTRINSIC_FEATURES.items() if re.match(rf"llvm\.{pattern}", name))
+            yield Requirement(op, architecture, op.features if isinstance(op, llvm.Intrinsic) else tuple(named))
+    for op in ops:
+        types = [op.function_type] if isinstance(op, llvm.Func) else [result.type for result in op.results]
+        if isinstance(op, llvm.VScale) or any(map(_is_scalable, types)):
+            yield Requirement(op, "aarch64", ("sve",), "uses scalable vectors, and so ")
+
+
+@cache
+def _is_scalable(type: Type) -> bool:
+    match type:
+        case llvm.ArrayType(_, element):
+            return _is_scalable(element)
+        case llvm.StructType(members):
+            return any(map(_is_scalable, members))
+        case llvm.FunctionType(result, inputs):
+            return any(map(_is_scalable, (result, *inputs)))
+    return isinstance(type, VectorType) and bool(type.scalable)
+
+
+def check_target(module: Module, target: Target) -> None:
+    for op, architecture, features, reason in requirements(module):
+        if architecture != target.architecture:
+            flags = f"-mtriple={architecture}-linux-gnu" + (f" -mattr={_attributes(features)}" if features else "")
+            raise op.error(f"{reason}cannot be compiled for {target.architecture}; add {flags}")
+        if missing := tuple(feature for feature in features if feature not in target.features):
+            raise op.error(f"{reason}needs a CPU feature that the target lacks; add -mattr={_attributes(missing)}")
+
+
+def with_needed_features(module: Module, target: Target) -> Target:
+    """The target with all that the module needs, unless the user has said which features there are."""
+    if target.given_cpu or target.given_attributes or target.is_this_cpu:
+        return target
+    needed = {f for need in requirements(module) if need.architecture == target.architecture for f in need.features}
+    return Target(target.triple, None, _attributes(tuple(sorted(needed))))
+
+
+def check_runs_here(target: Target) -> None:
+    if not target.runs_here:
+        raise Error(f"code for {target.triple} cannot run in this process")
+    host = Target()
+    # Other names, such as architecture levels and tuning flags, are not among those that a machine reports.
+    reported = {name[1:] for name in host.attributes} | {name for name in IMPLIED if not re.match(r"v\d", name)}
+    if missing := sorted((target.features - host.features) & reported):
+        raise Error(f"this machine cannot run the code: it lacks {', '.join(missing)}; check -mcpu and -mattr")
+
+
+def _attributes(features: tuple[str, ...]) -> str:
+    return ",".join(f"+{feature}" for feature in features)
