@@ -9,7 +9,19 @@ from math import inf
 from pyopt.dialects import affine, arith, linalg, math, memref, shaped, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.dialects.shaped_ops import collapsed_shape
-from pyopt.ir import AffineMap, Block, Builder, FloatType, Index, MemRefType, TensorType, Value, index, split_indices
+from pyopt.ir import (
+    AffineMap,
+    Block,
+    Builder,
+    FloatType,
+    Index,
+    MemRefType,
+    ScalarType,
+    TensorType,
+    Value,
+    index,
+    split_indices,
+)
 from pyopt.ir.affine import dims
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
@@ -45,21 +57,22 @@ class Split:
         return [b.index(size) for size, extent in zip(self.sizes, self.type.shape, strict=True) if extent is None]
 
     def expand(self, b: Builder, plain: Value) -> Value:
-        joined, fields = shaped.cast(b, plain, self.joined_type), {"reassociation": self.groups}
-        return b(tensor.ExpandShape(joined, self.dynamic_sizes(b), static_output_shape=self.type.shape, **fields))
+        joined, sizes = shaped.cast(b, plain, self.joined_type), self.dynamic_sizes(b)
+        return b(tensor.ExpandShape(joined, sizes, reassociation=self.groups, static_output_shape=self.type.shape))
 
 
 @RULES.on(linalg.Pack)
 def decompose_pack(op: linalg.Pack, b: Builder) -> Outcome:
     """pack  →  transpose(expand_shape(pad(source)))"""
     split, source = Split(op, b), op.source
-    if op.padding_value:
-        tiles, tile, size = dims(3)
-        high: list[Index] = [0] * source.type.rank
-        for dim in op.inner_dims_pos:
-            operands = [*(split.sizes[at] for at in split.groups[dim]), shaped.dim(b, source, dim)]
-            high[dim] = affine.apply(b, tiles * tile - size, operands)
-        source = _pad(b, source, high, op.padding_value)
+    tiles, tile, size = dims(3)
+    high: list[Index] = [0] * source.type.rank
+    for dim in op.inner_dims_pos:
+        operands = [*(split.sizes[at] for at in split.groups[dim]), shaped.dim(b, source, dim)]
+        high[dim] = affine.apply(b, tiles * tile - size, operands)
+    # Without a padding value the tiles should fit exactly. Where that is unproven, zeros keep reads in bounds.
+    if any(high) and (op.padding_value or isinstance(source.type.element, ScalarType)):
+        source = _pad(b, source, high, op.padding_value or b.constant(0, source.type.element))
     permutation = linalg.inverse_permutation(split.order)
     return b.insert(linalg.Transpose(split.expand(b, source), op.dest, permutation=permutation))
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pyopt.analysis.structured import output_maps
 from pyopt.dialects import affine, arith, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Builder, DenseElements, ScalarAttr, ScalarType, TensorType, Value
@@ -122,14 +123,14 @@ class Group:
         wanted: dict[Value, list[AffineMap]] = {}
         for _, (value, map) in self.reads(member):
             wanted.setdefault(value, []).append(map)
-        for output, map in zip(member.outputs, member.maps[len(member.inputs) :], strict=True):
+        for output, map in zip(member.outputs, output_maps(member), strict=True):
             if not map.is_permutation:
                 wanted.pop(output, None)
         return wanted
 
     def may_join(self, producer: linalg.Structured) -> bool:
-        is_elementwise = all(map.is_permutation for map in producer.maps[len(producer.inputs) :])
-        return is_elementwise and producer.parent is self.root.parent
+        """One from outside the root's block would be computed again each time that block runs."""
+        return producer.parent is self.root.parent and all(map.is_permutation for map in output_maps(producer))
 
     def take(self, producer: linalg.Structured, demands: set[AffineMap]) -> bool:
         """Make it a member, if that computes each of its elements at most once, or there is nothing to compute."""
@@ -157,7 +158,7 @@ class Group:
         own = {root.body_arguments[count + at]: at for at, value in enumerate(outputs) if value is root.outputs[at]}
         reads = (read for member in self.members for argument, read in self.reads(member) if argument not in own)
         inputs = [read for read in dict.fromkeys(reads) if self.comes_from_outside(read[0])]
-        inputs += self.lost_extents(b, [*(map for _, map in inputs), *root.maps[count:]])
+        inputs += self.lost_extents(b, [*(map for _, map in inputs), *output_maps(root)])
 
         def body(b: Builder, arguments: list[Value]) -> Sequence[Value]:
             elements = dict(zip(inputs, arguments, strict=False))
@@ -167,12 +168,11 @@ class Group:
                     if argument not in own:
                         mapping[argument] = elements.get(read) or _scalar(b, read[0])
                 yielded = _inline(b, member, loops, mapping)
-                maps = member.maps[len(member.inputs) :]
-                for result, map, element in zip(member.results, maps, yielded, strict=True):
+                for result, map, element in zip(member.results, output_maps(member), yielded, strict=True):
                     elements[result, map.after(loops)] = element
             return yielded
 
-        maps = [*(map for _, map in inputs), *root.maps[count:]]
+        maps = [*(map for _, map in inputs), *output_maps(root)]
         return b.insert(linalg.generic([value for value, _ in inputs], outputs, maps, root.iterators, body))
 
     def comes_from_outside(self, value: Value) -> bool:
@@ -192,7 +192,7 @@ def _loops_for(result: Value, subscripts: AffineMap) -> AffineMap:
     """The point of its loops at which an elementwise op computes this element of a result."""
     producer = result.owner
     assert isinstance(producer, linalg.Structured)
-    order = producer.maps[len(producer.inputs) + result.position].picked or ()
+    order = output_maps(producer)[result.position].picked or ()
     return subscripts.replace(results=tuple(subscripts.results[at] for at in linalg.inverse_permutation(order)))
 
 

@@ -10,6 +10,15 @@ func.func @pack(%a: tensor<7x5xf32>, %p: tensor<5x2x4xf32>, %x: f32) -> tensor<5
   return %0 : tensor<5x2x4xf32>
 }
 
+// CHECK-LABEL: @pack_that_may_not_fit
+// CHECK: %[[ZERO:.*]] = arith.constant 0.0
+// CHECK: tensor.pad
+// CHECK: tensor.yield %[[ZERO]]
+func.func @pack_that_may_not_fit(%a: tensor<?xf32>, %p: tensor<?x4xf32>) -> tensor<?x4xf32> {
+  %0 = linalg.pack %a inner_dims_pos = [0] inner_tiles = [4] into %p : tensor<?xf32> -> tensor<?x4xf32>
+  return %0 : tensor<?x4xf32>
+}
+
 // Whole tiles go straight into the destination.
 // CHECK-LABEL: @unpack
 // CHECK-NEXT: %expanded = tensor.expand_shape %arg1
