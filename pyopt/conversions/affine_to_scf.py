@@ -4,32 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import reduce
-from math import inf, nan
 
 from pyopt.dialects import affine, arith, memref, scf, vector
 from pyopt.dialects.affine.ranges import range_of, range_of_expr
 from pyopt.dialects.builtin import Module
+from pyopt.dialects.vector import kinds
 from pyopt.ir import AffineMap, Block, Builder, Index, Operation, Type, Value, i1, types_of
-from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol, dims
+from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol, as_expr, dims
 from pyopt.ir.constraints import FLOAT, SIGNLESS
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
 RULES = Rules()
-
-# For each kind of reduction: the op that combines two values, and the value that changes nothing.
-COMBINERS: dict[str, tuple[type[Operation], float]] = {
-    "addf": (arith.AddF, 0),
-    "mulf": (arith.MulF, 1),
-    "maximumf": (arith.MaximumF, -inf),
-    "minimumf": (arith.MinimumF, inf),
-    "maxnumf": (arith.MaxNumF, nan),
-    "minnumf": (arith.MinNumF, nan),
-    "addi": (arith.AddI, 0),
-    "muli": (arith.MulI, 1),
-    "andi": (arith.AndI, -1),
-    "ori": (arith.OrI, 0),
-    "xori": (arith.XOrI, 0),
-}
 
 
 def lower_affine(module: Module) -> None:
@@ -121,7 +106,7 @@ def lower_computation(op: affine.Apply | affine.Extremum, b: Builder) -> Outcome
 def lower_delinearize(op: affine.DelinearizeIndex, b: Builder) -> Outcome:
     """delinearize i into (a, b, c)  →  i floordiv c floordiv b,  i floordiv c mod b,  i mod c"""
     operands = [op.linear_index, *op.inner_basis]
-    rest, *radices = (Constant(item) if isinstance(item, int) else Dim(at) for at, item in enumerate(operands))
+    rest, *radices = (as_expr(item if isinstance(item, int) else Dim(at)) for at, item in enumerate(operands))
     digits: list[Expr] = []
     for radix in reversed(radices):
         rest, digits = rest // radix, [rest % radix, *digits]
@@ -188,19 +173,19 @@ def lower_parallel(op: affine.Parallel, b: Builder) -> Outcome:
     op.require(min(op.steps) > 0, "cannot be lowered, because its steps must be positive")
     inits, reductions = [], []
     for reduction, type in zip(op.reductions, types_of(op.outputs), strict=True):
-        if reduction not in COMBINERS or not (FLOAT | SIGNLESS).accepts(type):
+        kind = reduction if reduction in kinds.KINDS else reduction[:-1]  # addf and addi are both add
+        if kind not in kinds.KINDS or not (FLOAT | SIGNLESS).accepts(type):
             raise op.error(f"cannot be lowered, because arith has no \"{reduction}\" reduction for '{type}'")
-        combiner, identity = COMBINERS[reduction]
-        inits.append(b.constant(identity, type))
-        reductions.append(_reduction(b, combiner, type))
+        inits.append(b.constant(kinds.neutral(kind, type) or 0, type))  # an empty sum is 0.0, not -0.0
+        reductions.append(_reduction(b, kind, type))
     lowers = [_greatest(b, *bound) for bound in op.lower_bounds]
     uppers = [_least(b, *bound) for bound in op.upper_bounds]
     body = _take_body(b, op.body, scf.Reduce(op.body.terminator.operands, reductions=reductions))
     return b.insert(scf.Parallel(lowers, uppers, b.indices(op.steps), inits, body=body))
 
 
-def _reduction(b: Builder, combiner: type[Operation], type: Type) -> Block:
+def _reduction(b: Builder, kind: str, type: Type) -> Block:
     block = Block([type, type])
     b = b.at(block)
-    b.insert(scf.ReduceReturn(b(combiner(*block.arguments))))
+    b.insert(scf.ReduceReturn(kinds.combine(b, kind, *block.arguments)))
     return block

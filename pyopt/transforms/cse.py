@@ -90,8 +90,9 @@ def _structure(op: Operation, numbers: dict[Value | Block, int]) -> Hashable:
     regions = []
     for region in op.regions:
         for block in region.blocks:
-            for item in (block, *block.arguments, *(result for inner in block for result in inner.results)):
-                numbers[item] = len(numbers)
+            numbers[block] = len(numbers)
+            for value in block.arguments + [result for inner in block for result in inner.results]:
+                numbers[value] = len(numbers)
         blocks = [(types_of(b.arguments), *(_structure(inner, numbers) for inner in b)) for b in region.blocks]
         regions.append(tuple(blocks))
     return (

@@ -85,7 +85,7 @@ def fold_into_affine_access(op: affine.Access, b: Builder) -> Outcome:
         return None
     exprs, extras = _indexing(Builder(view), view)
     leaves = dims(op.map.num_inputs + len(extras))
-    inner = [*op.map.evaluate(leaves), *leaves[op.map.num_inputs :]]
+    inner = [*op.map.substitute(leaves), *leaves[op.map.num_inputs :]]
     binding = compose(AffineMap.of(len(leaves), [expr.substitute(inner) for expr in exprs]), op.map_operands + extras)
     if Roles().first_misuse([binding]):
         return None

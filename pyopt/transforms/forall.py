@@ -18,8 +18,8 @@ def normalize_loop(op: scf.Forall) -> None:
     """forall i = a to b step s  →  forall j in (b - a) ceildiv s, with a + j * s for i"""
     outside, inside = Builder(op), Builder(op).at_start(op.body)
     d0, d1, d2 = dims(3)
-    counts = [affine.apply(outside, ceildiv(d1 - d0, d2), bounds) for bounds in op.ranges]
     ranges = op.ranges
+    counts = [affine.apply(outside, ceildiv(d1 - d0, d2), bounds) for bounds in ranges]
     op.set_ranges([0] * len(counts), counts, [1] * len(counts))
     for variable, (lower, _, step) in zip(op.induction_variables, ranges, strict=True):
         if users := list(variable.users):

@@ -19,12 +19,13 @@ def remove_dead_symbols(module: Module) -> None:
 
 def dead_symbols(module: Module, on_reaching: Callable[[Operation], None] = lambda _: None) -> list[Operation]:
     """`on_reaching` may change each live member of a module before its references are followed."""
-    symbols, live, pending = Symbols(), {module}, [module]
+    pending: list[Operation] = [module]
+    symbols, live = Symbols(), set(pending)
     members: list[Operation] = []
     while pending:
         op = pending.pop()
         on_reaching(op)
-        reached = [target for user in own_ops(op) for target in referenced(user, symbols)]
+        reached = [target for user in _own_ops(op) for target in referenced(user, symbols)]
         if isinstance(op, Module):
             members += op.body
             reached += [member for member in op.body if not is_private(member)]
@@ -34,7 +35,7 @@ def dead_symbols(module: Module, on_reaching: Callable[[Operation], None] = lamb
     return [op for op in members if op not in live]
 
 
-def own_ops(op: Operation) -> list[Operation]:
+def _own_ops(op: Operation) -> list[Operation]:
     """The ops whose references count as this one's: the members of a module speak for themselves."""
     return [op] if isinstance(op, Module) else op.walk()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import ClassVar
+from typing import Any
 
 from pyopt.dialects.affine.roles import Binding, Mapped, Role, Roles
 from pyopt.ir import (
@@ -47,10 +47,7 @@ def known_results(map: AffineMap, operands: Sequence[Value]) -> list[int] | None
     numbers = [number for number in (as_int(operand) for operand in operands) if number is not None]
     if len(numbers) < len(operands):
         return None
-    try:
-        results = [result.substitute(numbers, numbers[map.num_dims :]) for result in map.results]
-    except ZeroDivisionError:
-        return None
+    results = map.substitute(numbers)
     known = [result.value for result in results if isinstance(result, Constant)]
     return known if len(known) == len(results) else None
 
@@ -77,7 +74,7 @@ class Computation(SingleMap):
     """An index that is `pick` of the results of a map."""
 
     is_pure = True
-    pick: ClassVar[Callable[[Iterable[int]], int]] = min
+    pick: Callable[..., Any] = staticmethod(min)
     map_operands = Operands(INDEX)
     result = Result(INDEX)
 
@@ -91,7 +88,7 @@ class Computation(SingleMap):
             case [Symbol(position)]:
                 return self.operands[self.map.num_dims + position]
         known = known_results(self.map, self.operands)
-        return scalar(type(self).pick(known), index) if known else None
+        return scalar(self.pick(known), index) if known else None
 
 
 class Apply(Computation, name="affine.apply"):
@@ -115,11 +112,11 @@ class Extremum(Computation):
 
 
 class Min(Extremum, name="affine.min"):
-    pick = min
+    pick = staticmethod(min)
 
 
 class Max(Extremum, name="affine.max"):
-    pick = max
+    pick = staticmethod(max)
 
 
 class MixedRadix(Operation):

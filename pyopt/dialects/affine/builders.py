@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from pyopt.dialects.affine.arithmetic import Apply, Computation, Extremum, Max, Min
 from pyopt.dialects.affine.ranges import range_of, range_of_expr
 from pyopt.dialects.affine.roles import Role, Roles
 from pyopt.ir import AffineMap, Builder, Index, Value, as_int
-from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol, as_expr, dims, symbols
+from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol, dims, symbols
 
 MAX_COMPOSED = 40  # nodes in an expression that still takes in, or goes into, another; chains would explode otherwise
 MAX_COMPARED = 16  # results of a min or max that are still compared pair by pair
@@ -55,51 +56,65 @@ def compose(map: AffineMap, operands: Sequence[Index]) -> Applied:
 
     Its operands are distinct and all used. Those that multiply or divide a dimension have become symbols.
     """
-    inputs: dict[Value, Dim] = {}
-    as_symbols: set[Expr] = set()
+    composed, values = _absorb(map, operands, depth=2 if _is_small(map) else 1)
+    if simplified := _simplified(composed):
+        return _without_unused(simplified, values)
+    return _without_unused(*_absorb(map, operands, depth=0))
 
-    def expand(operand: Index, is_symbol: bool, may_compose: bool) -> Expr:
-        if (number := as_int(operand)) is not None:
+
+@cache
+def _simplified(map: AffineMap) -> AffineMap | None:
+    """None if that takes a number too large to be written."""
+    results = tuple(result.simplified() for result in map.results)
+    overflows = any(isinstance(part, Constant) and abs(part.value) >= 2**63 for part in _parts(results))
+    return None if overflows else map.replace(results=results)
+
+
+def _absorb(map: AffineMap, operands: Sequence[Index], depth: int) -> Applied:
+    """At depth 0 it takes in only ints, at 1 constant values too, and at 2 also affine.apply ops."""
+    inputs: dict[Value, Dim] = {}
+    as_symbols: set[int] = set()
+
+    def expand(operand: Index, is_symbol: bool, depth: int) -> Expr:
+        if isinstance(operand, int):
+            return Constant(operand)
+        if depth > 0 and (number := as_int(operand)) is not None:
             return Constant(number)
-        assert isinstance(operand, Value)
-        if may_compose and isinstance(source := operand.owner, Apply) and _is_small(source.map):
-            split = source.map.num_dims
-            inner = [expand(value, is_symbol or at >= split, False) for at, value in enumerate(source.operands)]
-            return source.map.results[0].substitute(inner, inner[split:])
+        if depth > 1 and isinstance(source := operand.owner, Apply) and _is_small(source.map):
+            return substitute(source.map, source.operands, is_symbol, depth - 1)[0]
         dim = inputs.setdefault(operand, Dim(len(inputs)))
         if is_symbol:
-            as_symbols.add(dim)
+            as_symbols.add(dim.position)
         return dim
 
-    is_small = _is_small(map)
-    leaves = [expand(operand, at >= map.num_dims, is_small) for at, operand in enumerate(operands)]
-    results = [result.substitute(leaves, leaves[map.num_dims :]).simplified() for result in map.results]
-    for part in (part for result in results for part in result.walk() if isinstance(part, Binary)):
-        if part.kind != "+" and (part.kind != "*" or not as_symbols.issuperset(_dims_in(part.lhs))):
-            as_symbols.update(_dims_in(part.rhs))
-    renamed = [Symbol(dim.position) if dim in as_symbols else dim for dim in inputs.values()]
-    results = [result.substitute(renamed) for result in results]
-    return _without_unused(AffineMap.of(len(inputs), results, len(inputs)), [*inputs, *inputs])
+    def substitute(map: AffineMap, operands: Sequence[Index], is_symbol: bool, depth: int) -> list[Expr]:
+        leaves = [expand(operand, is_symbol or at >= map.num_dims, depth) for at, operand in enumerate(operands)]
+        return map.substitute(leaves)
+
+    results = substitute(map, operands, False, depth)
+    for part in _parts(results):
+        if isinstance(part, Binary) and part.kind != "+" and (part.kind != "*" or part.lhs.dims - as_symbols):
+            as_symbols |= part.rhs.dims
+    renamed = [Symbol(at) if at in as_symbols else Dim(at) for at in range(len(inputs))]
+    return AffineMap.of(len(inputs), [r.substitute(renamed) for r in results], len(inputs)), [*inputs, *inputs]
 
 
-def _dims_in(expr: Expr) -> Iterable[Dim]:
-    return map(Dim, expr.dims)
+def _parts(exprs: Iterable[Expr]) -> list[Expr]:
+    return [part for expr in exprs for part in expr.walk()]
 
 
+@cache
 def _is_small(map: AffineMap) -> bool:
-    return all(sum(1 for _ in result.walk()) <= MAX_COMPOSED for result in map.results)
+    return all(len(_parts([result])) <= MAX_COMPOSED for result in map.results)
 
 
 def _without_unused(map: AffineMap, operands: Sequence[Value]) -> Applied:
-    used = {part for result in map.results for part in result.walk()}
-    kept_dims = [dim for dim in dims(map.num_dims) if dim in used]
-    kept_symbols = [symbol for symbol in symbols(map.num_symbols) if symbol in used]
-    renamed: dict[Expr, Expr] = dict(zip(kept_dims, dims(len(kept_dims)), strict=True))
-    renamed.update(zip(kept_symbols, symbols(len(kept_symbols)), strict=True))
-    leaves = [*dims(map.num_dims), *symbols(map.num_symbols)]
-    results = map.evaluate([renamed.get(leaf, leaf) for leaf in leaves]) if len(renamed) < len(leaves) else map.results
-    kept = [operand for leaf, operand in zip(leaves, operands, strict=True) if leaf in used]
-    return AffineMap.of(len(kept_dims), [as_expr(result).simplified() for result in results], len(kept_symbols)), kept
+    used, leaves = set(_parts(map.results)), [*dims(map.num_dims), *symbols(map.num_symbols)]
+    kept = {leaf: operand for leaf, operand in zip(leaves, operands, strict=True) if leaf in used}
+    num_dims = sum(isinstance(leaf, Dim) for leaf in kept)
+    renamed = dict(zip(kept, (*dims(num_dims), *symbols(len(kept) - num_dims)), strict=True))
+    results = map.substitute([renamed.get(leaf, leaf) for leaf in leaves])
+    return AffineMap.of(num_dims, results, len(kept) - num_dims), list(kept.values())
 
 
 def without_losers(pick: Callable[..., int], map: AffineMap, operands: list[Value]) -> Applied:

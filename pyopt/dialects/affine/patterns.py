@@ -34,7 +34,7 @@ def merge_nested(op: Extremum, b: Builder) -> Outcome:
             if isinstance(inner, type(op)) and len(inner.map.results) + len(outer.results) <= MAX_COMPARED:
                 leaves = dims(outer.num_inputs + inner.map.num_inputs)
                 rest = outer.replace(results=tuple(other for other in outer.results if other is not result))
-                results = rest.evaluate(leaves) + inner.map.evaluate(leaves[outer.num_inputs :])
+                results = rest.substitute(leaves) + inner.map.substitute(leaves[outer.num_inputs :])
                 return _rebound(op, [compose(AffineMap.of(len(leaves), results), op.operands + inner.operands)])
     return None
 

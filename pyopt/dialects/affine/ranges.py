@@ -33,7 +33,7 @@ def range_of(value: Index, depth: int = LOOK_BACK) -> Range:
         return _range_of_variable(value, depth - 1)
     if isinstance(owner, Computation):
         ranges = result_ranges(owner.map, owner.operands, depth - 1)
-        return Range(*map(type(owner).pick, zip(*ranges, strict=True)))
+        return Range(*map(owner.pick, zip(*ranges, strict=True)))
     if owner.name in ("arith.addi", "arith.muli"):
         lhs, rhs = (range_of(operand, depth - 1) for operand in owner.operands)
         may_wrap = inf in map(abs, lhs + rhs) and "nsw" not in str(owner.properties.get("overflow_flags"))

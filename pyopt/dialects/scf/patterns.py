@@ -145,7 +145,8 @@ def drop_needless_iter_args(op: CountedLoop, b: Rewriter) -> Outcome:
 
 def _only_feeds(argument: Value, end: Operation, position: int) -> bool:
     """Whether everything computed from it is dead, but for one operand of the terminator."""
-    pending, seen = [argument], set()
+    pending = [argument]
+    seen: set[Operation] = set()
     while pending:
         value = pending.pop()
         for user in value.users:
@@ -221,7 +222,7 @@ def remove_short_dimensions(op: Forall | Parallel, b: Rewriter) -> Outcome:
     if len(single) == len(counts):
         return _move_only_iteration(op, b, list(single.values()))
     _redirect(b, op.body.arguments, single)
-    op.set_ranges(*(_without(bounds, single) for bounds in (op.lower_bounds, op.upper_bounds, op.step_sizes)))
+    op.set_ranges(*zip(*_without(op.ranges, single), strict=True))
     op.body.arguments = _without(op.body.arguments, single)
     return op
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -88,6 +89,12 @@ def _print_inline_map(p: Printer, map: AffineMap, operands: Sequence[Value]) -> 
     return ", ".join([result.spell(leaf) for result in map.results])
 
 
+def _is_legible(inline_map: str) -> bool:
+    """MLIR cannot read `%1#0 + %1#1`, which mentions %1 twice. An op with such a map takes the generic form."""
+    groups = re.findall(r"(%[\w$.-]+)#", inline_map)
+    return len(set(groups)) == len(groups)
+
+
 @reads("affine_apply_form", affine.Apply, affine.Extremum)
 def read_apply(r: Reader, kind: Kind, application: Application) -> Operation:
     map, operands = _read_application(r, application, AffineMap)
@@ -112,9 +119,11 @@ def _read_access(r: Reader, kind: type[affine.Access], access: Subscripted, type
     }
 
 
-def _print_access(p: Printer, op: affine.Access) -> str:
+def _print_access(p: Printer, op: affine.Access) -> str | None:
+    if not _is_legible(subscripts := _print_inline_map(p, op.map, op.map_operands)):
+        return None
     types = [op.memref.type, op.moved_type][: 1 + op.is_vector]
-    return f" {p[op.memref]}[{_print_inline_map(p, op.map, op.map_operands)}]{p.attrs(op, 'map')} : {p.list(types)}"
+    return f" {p[op.memref]}[{subscripts}]{p.attrs(op, 'map')} : {p.list(types)}"
 
 
 @reads("affine_read_form", affine.Read)
@@ -133,8 +142,8 @@ def read_store(r: Reader, kind: type[affine.Write], value: Name, access: Subscri
 
 
 @prints(affine.Write)
-def print_store(p: Printer, op: affine.Write) -> str:
-    return f" {p[op.value]},{_print_access(p, op)}"
+def print_store(p: Printer, op: affine.Write) -> str | None:
+    return (access := _print_access(p, op)) and f" {p[op.value]},{access}"
 
 
 def _read_bound(r: Reader, keyword: str | None, bound: Any) -> tuple[AffineMap, list[Value]]:
@@ -224,7 +233,10 @@ def read_parallel(
 
 
 @prints(affine.Parallel)
-def print_parallel(p: Printer, op: affine.Parallel) -> str:
+def print_parallel(p: Printer, op: affine.Parallel) -> str | None:
+    if not all(_is_legible(_print_inline_map(p, *bound)) for bound in op.lower_bounds + op.upper_bounds):
+        return None
+
     def bounds(keyword: str, groups: list[tuple[AffineMap, list[Value]]]) -> str:
         texts = [(_print_inline_map(p, map, operands), len(map.results)) for map, operands in groups]
         return ", ".join(text if count == 1 else f"{keyword}({text})" for text, count in texts)

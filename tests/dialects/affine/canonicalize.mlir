@@ -39,7 +39,8 @@ func.func @compose(%n: index, %m: memref<?xf32>, %f: f32) {
 
 // The first loop has only full tiles, and the second has a partial one.
 // CHECK-LABEL: @tile_sizes
-// CHECK: call @use(%c8)
+// CHECK: %[[EIGHT:.*]] = arith.constant 8
+// CHECK: call @use(%[[EIGHT]])
 // CHECK: affine.min affine_map<(d0) -> (8, -d0 + 60)>(%j)
 func.func @tile_sizes() {
   affine.for %i = 0 to 64 step 8 {
@@ -73,10 +74,11 @@ func.func @loop_variable_as_symbol(%n: index) {
 }
 
 // CHECK-LABEL: @decided_conditions
+// CHECK: %[[TWO:.*]] = arith.constant 2
 // CHECK: affine.for
 // CHECK-NEXT: call @use(%i)
 // CHECK-NEXT: affine.if affine_set<(d0) : (d0 == 0)>(%i)
-// CHECK: call @use(%c2)
+// CHECK: call @use(%[[TWO]])
 func.func @decided_conditions() {
   affine.for %i = 0 to 4 {
     affine.if affine_set<(d0) : (3 - d0 >= 0)>(%i) { func.call @use(%i) : (index) -> () }
@@ -100,4 +102,13 @@ func.func @mixed_radix(%i: index, %j: index) -> (index, index, index) {
   %loose = affine.linearize_index [%i, %j] by (4) : index
   %c:2 = affine.delinearize_index %loose into (4) : index, index
   return %b#0, %b#1, %c#1 : index, index, index
+}
+
+// The product of these factors does not fit in 64 bits.
+// CHECK-LABEL: @huge_factors
+// CHECK-COUNT-2: affine.apply affine_map<(d0) -> (d0 * 4294967296)>
+func.func @huge_factors(%x: index) -> index {
+  %y = affine.apply affine_map<(d0) -> (d0 * 4294967296)>(%x)
+  %z = affine.apply affine_map<(d0) -> (d0 * 4294967296)>(%y)
+  return %z : index
 }

@@ -39,3 +39,14 @@ func.func @indices(%n: index, %m: memref<?x?xf32>) {
   %4 = affine.linearize_index [%n, %n] by (3) : index
   return
 }
+
+// mlir-opt cannot read `%m[%0#0, %0#1]`.
+// CHECK-LABEL: @results_of_one_op
+// CHECK: "affine.load"(%arg1, %0#0, %0#1)
+// CHECK: affine.load %arg1[%0#1, 0]
+func.func @results_of_one_op(%n: index, %m: memref<?x?xf32>) {
+  %i, %j = affine.delinearize_index %n into (3) : index, index
+  %a = affine.load %m[%i, %j] : memref<?x?xf32>
+  %b = affine.load %m[%j, 0] : memref<?x?xf32>
+  return
+}
