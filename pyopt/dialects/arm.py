@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar, Literal, NamedTuple
 
-from pyopt.ir import FloatType, Operand, Operation, Result, Type, VectorType
+from pyopt.dialects import llvm
+from pyopt.ir import Operand, Operation, Result, Type, VectorType
 from pyopt.ir.constraints import VECTOR
 
 Typings = dict[VectorType, VectorType]  # the result's type, for each type that the two factors may have
@@ -35,17 +36,6 @@ class ArmOp(Operation):
 
     is_pure = True
     instruction: ClassVar[Instruction]
-    is_intrinsic: ClassVar[bool] = True  # whether it may stand among llvm ops and be translated to LLVM IR
-
-    @property
-    def intrinsic(self) -> str:
-        """The LLVM function, whose name ends in the types that it is overloaded on."""
-        extension, result = self.dialect.removeprefix("arm_"), self.result.type
-        overloads = [] if isinstance(result.element, FloatType) else [result]
-        if overloads and extension == "neon" and self.instruction.form != "mull":
-            overloads.append(self.operands[-1].type)
-        suffix = "".join(f".{'nx' if type.scalable else ''}v{type.size}{type.element}" for type in overloads)
-        return f"llvm.aarch64.{extension}.{self.instruction.mnemonic}{suffix}"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.instruction.typings[self.operands[-1].type]]
@@ -65,3 +55,17 @@ class MultiplyAccumulate(ArmOp):
     src1 = Operand(VECTOR)
     src2 = Operand(VECTOR)
     result = Result(VECTOR)
+
+
+class ArmIntrinsic(ArmOp, llvm.Intrinsic):
+    """An op that stands among those of the llvm dialect, and becomes a call in LLVM IR."""
+
+    def __init_subclass__(cls, name: str) -> None:
+        super().__init_subclass__(name)
+        mnemonic, form, _, cls.features = cls.instruction
+        has_two_widths = "neon" in cls.features and form != "mull"
+        cls.overloaded = () if mnemonic == "bfmmla" else (0, 2) if has_two_widths else (0,)
+
+    @property
+    def intrinsic_name(self) -> str:
+        return f"llvm.aarch64.{self.dialect.removeprefix('arm_')}.{self.instruction.mnemonic}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.dialects.arm import ArmOp, Instruction, MultiplyAccumulate
+from pyopt.dialects.arm import ArmIntrinsic, Instruction, MultiplyAccumulate
 from pyopt.ir import Operand, Result, VectorType, bf16, f32, i8, i16, i32, i64
 from pyopt.ir.constraints import VECTOR
 
@@ -13,32 +13,32 @@ MMLA = {VectorType((16,), i8): VectorType((4,), i32)}
 BFMMLA = {VectorType((8,), bf16): VectorType((4,), f32)}
 
 
-class SMull(ArmOp, name="arm_neon.intr.smull"):
+class SMull(ArmIntrinsic, name="arm_neon.intr.smull"):
     instruction = Instruction("smull", "mull", MULL, ("neon",))
     src1 = Operand(VECTOR)
     src2 = Operand(VECTOR)
     result = Result(VECTOR)
 
 
-class Sdot(MultiplyAccumulate, name="arm_neon.intr.sdot"):
+class Sdot(MultiplyAccumulate, ArmIntrinsic, name="arm_neon.intr.sdot"):
     instruction = Instruction("sdot", "dot", DOT, ("neon", "dotprod"))
 
 
 class Sdot2d(MultiplyAccumulate, name="arm_neon.2d.sdot"):
-    instruction, is_intrinsic = Sdot.instruction._replace(typings=DOT_2D), False
+    instruction = Sdot.instruction._replace(typings=DOT_2D)
 
 
-class Smmla(MultiplyAccumulate, name="arm_neon.intr.smmla"):
+class Smmla(MultiplyAccumulate, ArmIntrinsic, name="arm_neon.intr.smmla"):
     instruction = Instruction("smmla", "mmla", MMLA, ("neon", "i8mm"))
 
 
-class Ummla(MultiplyAccumulate, name="arm_neon.intr.ummla"):
+class Ummla(MultiplyAccumulate, ArmIntrinsic, name="arm_neon.intr.ummla"):
     instruction = Instruction("ummla", "mmla", MMLA, ("neon", "i8mm"))
 
 
-class Usmmla(MultiplyAccumulate, name="arm_neon.intr.usmmla"):
+class Usmmla(MultiplyAccumulate, ArmIntrinsic, name="arm_neon.intr.usmmla"):
     instruction = Instruction("usmmla", "mmla", MMLA, ("neon", "i8mm"))
 
 
-class Bfmmla(MultiplyAccumulate, name="arm_neon.intr.bfmmla"):
+class Bfmmla(MultiplyAccumulate, ArmIntrinsic, name="arm_neon.intr.bfmmla"):
     instruction = Instruction("bfmmla", "mmla", BFMMLA, ("neon", "bf16"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.dialects.arm import Instruction, MultiplyAccumulate
+from pyopt.dialects.arm import ArmIntrinsic, Instruction, MultiplyAccumulate
 from pyopt.ir import ScalarType, VectorType, bf16, f32, i8, i16, i32, i64
 
 
@@ -18,8 +18,6 @@ BFMMLA = {register(bf16): register(f32)}
 
 class Portable(MultiplyAccumulate):
     """The form that users write. It lowers to the `intr` op of the same instruction."""
-
-    is_intrinsic = False
 
 
 class Sdot(Portable, name="arm_sve.sdot"):
@@ -42,27 +40,27 @@ class Usmmla(Portable, name="arm_sve.usmmla"):
     instruction = Instruction("usmmla", "mmla", MMLA, ("sve", "i8mm"))
 
 
-class Bfmmla(MultiplyAccumulate, name="arm_sve.intr.bfmmla"):
+class Bfmmla(MultiplyAccumulate, ArmIntrinsic, name="arm_sve.intr.bfmmla"):
     instruction = Instruction("bfmmla", "mmla", BFMMLA, ("sve", "bf16"))
 
 
-class SdotIntr(MultiplyAccumulate, name="arm_sve.intr.sdot"):
+class SdotIntr(MultiplyAccumulate, ArmIntrinsic, name="arm_sve.intr.sdot"):
     instruction = Sdot.instruction
 
 
-class UdotIntr(MultiplyAccumulate, name="arm_sve.intr.udot"):
+class UdotIntr(MultiplyAccumulate, ArmIntrinsic, name="arm_sve.intr.udot"):
     instruction = Udot.instruction
 
 
-class SmmlaIntr(MultiplyAccumulate, name="arm_sve.intr.smmla"):
+class SmmlaIntr(MultiplyAccumulate, ArmIntrinsic, name="arm_sve.intr.smmla"):
     instruction = Smmla.instruction
 
 
-class UmmlaIntr(MultiplyAccumulate, name="arm_sve.intr.ummla"):
+class UmmlaIntr(MultiplyAccumulate, ArmIntrinsic, name="arm_sve.intr.ummla"):
     instruction = Ummla.instruction
 
 
-class UsmmlaIntr(MultiplyAccumulate, name="arm_sve.intr.usmmla"):
+class UsmmlaIntr(MultiplyAccumulate, ArmIntrinsic, name="arm_sve.intr.usmmla"):
     instruction = Usmmla.instruction
 
 

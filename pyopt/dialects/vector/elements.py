@@ -32,7 +32,8 @@ from pyopt.ir.codecs import EXTENTS, STRING, enum
 from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR
 
 POISON_INDEX = -1
-PUNCTUATION = enum("vector.punctuation", ("no_punctuation", "newline", "comma", "open", "close"))
+PUNCTUATIONS = ("no_punctuation", "newline", "comma", "open", "close")
+PUNCTUATION = enum("vector.punctuation", PUNCTUATIONS)
 
 
 def splat_of(source: Value, type: VectorType) -> DenseElements | None:
@@ -57,7 +58,9 @@ class Broadcast(Operation, name="vector.broadcast"):
             return
         require_same_elements(self, self.source, self.result)
         self.require(source.rank <= result.rank, "source rank is higher than destination rank")
-        if any(old not in (new, Axis(1)) for old, new in zip(axes_of(source)[::-1], axes_of(result)[::-1], strict=False)):
+        if any(
+            old not in (new, Axis(1)) for old, new in zip(axes_of(source)[::-1], axes_of(result)[::-1], strict=False)
+        ):
             raise self.error(f"cannot stretch '{source}' to '{result}': only a fixed dimension of 1 stretches")
 
     def fold(self) -> Folded:
@@ -131,7 +134,9 @@ def trace(value: Value, position: tuple[int, ...]) -> tuple[Value, tuple[int, ..
         match value.owner:
             case Insert() as insert if insert.is_static and len(written := insert.static_position) <= depth:
                 inside = position[: len(written)] == written
-                value, position = (insert.value_to_store, position[len(written) :]) if inside else (insert.dest, position)
+                value, position = (
+                    (insert.value_to_store, position[len(written) :]) if inside else (insert.dest, position)
+                )
             case Insert() as insert if insert.is_static and insert.static_position[:depth] != position:
                 value = insert.dest
             case Extract() as extract if extract.is_static and extract.is_exact:

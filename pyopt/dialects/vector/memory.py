@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.dialects import memref
 from pyopt.dialects.vector.axes import MASK, RANKED, axes_of, mask_type, require_same_elements, require_type
 from pyopt.dialects.vector.masks import Maskable
 from pyopt.ir import (
@@ -52,7 +53,9 @@ class Access(Operation):
             raise self.error(f"requires {base.type.rank} indices, but got {len(indices)}")
 
     def verify_written(self, base: Value) -> None:
-        self.require(types_of(self.results) == written_types(base), "gives a result of its base's type, for a tensor only")
+        self.require(
+            types_of(self.results) == written_types(base), "gives a result of its base's type, for a tensor only"
+        )
 
 
 def written_types(base: Value) -> tuple[Type, ...]:
@@ -182,18 +185,19 @@ class Scatter(AlignedAccess, name="vector.scatter"):
         self.verify_written(self.base)
 
 
-class TypeCast(Operation, name="vector.type_cast"):
+class TypeCast(memref.ViewLike, name="vector.type_cast"):
     """The same memory, with the memref's trailing dimensions seen as those of a vector."""
 
-    is_pure = True
     source = Operand(MEMREF.where("a memref of static shape", lambda t: t.is_static))
     result = Result(MEMREF)
 
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
         for type in source, result:
-            self.require(type.strided is StridedLayout(row_major_strides(type.shape)), "needs memrefs of identity layout")
-        self.require(source.memory_space is result.memory_space, "cannot change the memory space")
+            self.require(
+                type.strided is StridedLayout(row_major_strides(type.shape)), "needs memrefs of identity layout"
+            )
+        self.check_same_memory()
         self.require(element_of(source.element) is element_of(result.element), "cannot change the scalar type")
         shapes = {(*type.shape, *(axis.extent for axis in axes_of(type.element))) for type in (source, result)}
         self.require(len(shapes) == 1, "needs the same dimensions in all, those of memref and vector taken together")

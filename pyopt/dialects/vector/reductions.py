@@ -34,7 +34,8 @@ from pyopt.ir import (
 from pyopt.ir.codecs import I64_ARRAY, array_of, enum
 from pyopt.ir.constraints import FLOAT, VECTOR
 
-ITERATOR = enum("vector.iterator_type", ("parallel", "reduction"))
+ITERATORS = ("parallel", "reduction")
+ITERATOR = enum("vector.iterator_type", ITERATORS)
 
 
 class FMA(Operation, name="vector.fma"):
@@ -167,7 +168,9 @@ class Contraction(Combining, name="vector.contract"):
         self.require(contracted, "expects at least one reduction loop that both factors use")
         self.require(len(lhs | rhs) == len(self.iterator_types), "expects each loop to be used by a factor")
         is_vector = isinstance(self.acc.type, VectorType)
-        self.require(is_vector == bool((lhs | rhs) - contracted), "gives a scalar exactly when all loops are contracted")
+        self.require(
+            is_vector == bool((lhs | rhs) - contracted), "gives a scalar exactly when all loops are contracted"
+        )
         self.require(bool(acc) == is_vector, "cannot accumulate into a 0-D vector")
         axes = self.loop_axes
         for operand, loops in zip(self.operands, self.loops, strict=True):

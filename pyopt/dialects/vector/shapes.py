@@ -39,7 +39,9 @@ class ShapeCast(Operation, name="vector.shape_cast"):
             return source
         if self.source.type is self.result.type:
             return self.source
-        return DenseElements(self.result.type, dense.data) if isinstance(dense := source.constant, DenseElements) else None
+        return (
+            DenseElements(self.result.type, dense.data) if isinstance(dense := source.constant, DenseElements) else None
+        )
 
 
 class BitCast(Operation, name="vector.bitcast"):
@@ -51,7 +53,9 @@ class BitCast(Operation, name="vector.bitcast"):
         source, result = self.source.type, self.result.type
         same_rows = source.rank == result.rank and source.shape[:-1] == result.shape[:-1]
         self.require(same_rows, "may only change the innermost dimension")
-        self.require(row_bits(source) == row_bits(result), "needs the same number of bits along the innermost dimension")
+        self.require(
+            row_bits(source) == row_bits(result), "needs the same number of bits along the innermost dimension"
+        )
 
     def fold(self) -> Folded:
         if self.source.type is self.result.type:

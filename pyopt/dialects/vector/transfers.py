@@ -37,6 +37,8 @@ MAP = attribute(AffineMap, "an affine map")
 
 def minor_identity(base: ShapedType, vector: VectorType) -> AffineMap:
     """The default map, under which the vector runs along the base's trailing dimensions."""
+    if not base.rank and vector.shape == (1,) and not isinstance(base.element, VectorType):
+        return AffineMap.of(0, [0])
     count = vector.rank - len(axes_of(base.element))
     return AffineMap.picking(base.rank, range(max(base.rank - count, 0), base.rank))
 
@@ -103,6 +105,7 @@ class Transfer(Access, Maskable):
 
 
 class TransferRead(Transfer, name="vector.transfer_read"):
+    supports_passthru = True
     base = Operand(BASE, Effect.READ)
     indices = Operands(INDEX)
     padding = Operand()
