@@ -57,8 +57,7 @@ def view_layout(m: Arithmetic, op: Operation, source: Layout) -> Layout:
             offset = m.add(offset, *map(m.mul, op.mixed_offsets, strides))
             return Layout(offset, op.part_sizes, [m.mul(strides[dim], steps[dim]) for dim in kept])
         case memref.Transpose():
-            order = op.permutation.picked or ()
-            return Layout(offset, [sizes[dim] for dim in order], [strides[dim] for dim in order])
+            return Layout(offset, [sizes[dim] for dim in op.source_dims], [strides[dim] for dim in op.source_dims])
         case memref.ExpandShape():
             sizes = _prefer_static(op.result.type.shape, op.mixed_sizes)
             groups = [[sizes[dim] for dim in group] for group in op.reassociation]

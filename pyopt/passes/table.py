@@ -50,6 +50,7 @@ TRANSFORMS = [
     Pass("scf-forall-normalize", "transforms.forall:normalize"),
     Pass("scf-forall-to-for", "transforms.forall:forall_to_for"),
     Pass("scf-forall-to-parallel", "transforms.forall:forall_to_parallel"),
+    Pass("view-op-graph", "explain.graph:view_op_graph"),
     Pass("one-shot-bufferize", "transforms.bufferize:bufferize"),
     Pass(
         "bufferize-module",
