@@ -116,7 +116,6 @@ class Command(click.Command):
                 formatter.write_dl(records, col_max=32)
 
     def main(self, *arguments: Any, **settings: Any) -> NoReturn:
-        gc.disable()  # IR is one large live graph, which the collector would only scan again and again
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the run at once, even in native code
         if hasattr(signal, "SIGPIPE"):
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so does a closed pipe, quietly

@@ -40,13 +40,13 @@ class Interned:
             assert not named, f"{cls.__name__} has no fields {list(named)}"
         instance: Self | None = cls._instances.get(values)
         if instance is None:
-            instance = object.__new__(cls)
-            vars(instance).update(zip(cls._fields, values, strict=True), _depth=_depth(values) + 1)
-            if _depth(instance) > MAX_NESTING:
+            depth = _depth(values) + 1
+            if depth > MAX_NESTING:
                 raise Error(TOO_DEEP)
+            instance = object.__new__(cls)
+            vars(instance).update(zip(cls._fields, values, strict=True), _depth=depth)
             instance.check()
-            cls._instances.setdefault(values, instance)  # another thread may have been first
-            return cls.__new__(cls, *values)
+            instance = cls._instances.setdefault(values, instance)  # another thread may have been first
         return instance
 
     def check(self) -> None:
@@ -56,10 +56,13 @@ class Interned:
         return type(self)(**{name: getattr(self, name) for name in self._fields} | changes)
 
 
-def _depth(field: object) -> int:
-    if isinstance(field, tuple):
-        return max(map(_depth, field), default=0)
-    return getattr(field, "_depth", 0)
+def _depth(fields: tuple[object, ...]) -> int:
+    deepest = 0
+    for field in fields:
+        depth = _depth(field) if isinstance(field, tuple) else getattr(field, "_depth", 0)
+        if depth > deepest:
+            deepest = depth
+    return deepest
 
 
 Show = Callable[["Attribute"], str]

@@ -77,6 +77,7 @@ class Operation:
     successor_fields: ClassVar[list[SuccessorField]] = []
     property_fields: ClassVar[dict[str, Property[Any]]] = {}  # by MLIR's name
     has_segments: ClassVar[bool] = False
+    fixed_arity: ClassVar[int | None] = 0  # the number of operands, if no field of them is variadic
 
     result: Result = Result()  # the first result, whatever the class calls it
     lay_out([result])
@@ -109,8 +110,27 @@ class Operation:
         cls.region_fields, cls.successor_fields = laid_out(RegionField), laid_out(SuccessorField)
         cls.property_fields = {field.key or field.name: field for field in laid_out(Property)}
         cls.has_segments = any(field.span is None for field in cls.operand_fields)
+        cls.fixed_arity = None if any(field.is_variadic for field in cls.operand_fields) else len(cls.operand_fields)
 
     def __init__(self, *operands: Any, **named: Any) -> None:
+        if len(operands) == self.fixed_arity and {Value}.issuperset(map(type, operands)):
+            self._start([*operands], ())
+        else:
+            self._start(*self._flatten(operands, named))
+        if self.region_fields:
+            self._adopt([_as_region(part) for part in _gather(self.region_fields, named)])
+        if self.successor_fields:
+            self.successors = _gather(self.successor_fields, named)
+        types = []
+        for field in self.result_fields:
+            if (given := named.pop(field.name, None)) is not None:
+                types += given if field.is_variadic and not field.is_optional else (given,)
+        for name, value in named.items():
+            assert name in self.fields, f"{self.name} has no field '{name}'"
+            setattr(self, name, value)
+        self.results = [Value(each, self) for each in types or self.infer_types()]
+
+    def _flatten(self, operands: Sequence[Any], named: dict[str, Any]) -> tuple[list[Value], tuple[int, ...]]:
         flat: list[Value] = []
         segments = []
         for field in self.operand_fields:
@@ -118,16 +138,7 @@ class Operation:
             group = [given] if isinstance(given, Value) else given or ()
             flat += group
             segments.append(len(group))
-        self._start(flat, tuple(segments) if self.has_segments else ())
-        if self.region_fields:
-            self._adopt([_as_region(part) for part in _gather(self.region_fields, named)])
-        if self.successor_fields:
-            self.successors = _gather(self.successor_fields, named)
-        types = [type for type in _gather(self.result_fields, named) if type is not None]
-        for name, value in named.items():
-            assert name in self.fields, f"{self.name} has no field '{name}'"
-            setattr(self, name, value)
-        self.results = [Value(type, self) for type in types or self.infer_types()]
+        return flat, tuple(segments) if self.has_segments else ()
 
     def _start(self, operands: list[Value], segments: tuple[int, ...]) -> None:
         self.operands, self.segments = operands, segments
@@ -153,7 +164,8 @@ class Operation:
         """Make an op from flat lists, as the generic form gives them."""
         op = cls.__new__(cls)
         op._start(list(operands), segments)
-        op._adopt(regions)
+        if regions:
+            op._adopt(regions)
         op.results = [Value(type, op) for type in types]
         return op
 

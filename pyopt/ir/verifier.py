@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from pyopt.ir.dominance import dominator_tree
 from pyopt.ir.fields import REQUIRED, Body, Field, OptionalBody, ValueField
 from pyopt.ir.graph import Block, Region, Value, types_of
 from pyopt.ir.operation import Operation, Unregistered
 from pyopt.ir.symbols import Symbols
+
+_type_of = attrgetter("type")
 
 
 def verify(root: Operation) -> None:
@@ -35,7 +38,8 @@ class _Structure:
         self.ops.append(op)
         if not visible.issuperset(op.operands):
             _refuse_operand(op, visible)
-        signature = (type(op), op.segments, types_of(op.operands), types_of(op.results), *op.properties)
+        types = map(_type_of, op.operands + op.results)
+        signature = (type(op), op.segments, len(op.results), *types, *op.properties)
         if signature not in self.good_signatures:
             _check_values_and_properties(op)
             self.good_signatures.add(signature)
@@ -78,8 +82,9 @@ class _Structure:
         visible.update(defined)
         for op in block.ops:
             self.check_op(op, visible)
-            visible.update(op.results)
-            defined += op.results
+            if op.results:
+                visible.update(op.results)
+                defined += op.results
         return defined
 
 
@@ -103,6 +108,8 @@ def _refuse_operand(op: Operation, visible: set[Value]) -> None:
 
 
 def _check_count(op: Operation, noun: str, fields: Sequence[Field], count: int) -> None:
+    if count == len(fields):
+        return
     least = sum(not field.is_variadic for field in fields)
     unbounded = any(field.is_variadic and not field.is_optional for field in fields)
     if count < least or (count > len(fields) and not unbounded):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from pyopt.ir import OPS, Error, Operation
@@ -16,11 +17,14 @@ GENERIC_FORM = "generic_form"
 DEFAULT_DIALECTS = ("builtin.", "func.")  # `module` and `return` need no prefix
 
 
+_compiled = cache(re.compile)
+
+
 class Spelling(NamedTuple):
     rule: str
     kind: Kind
     read: Callable[..., Any]
-    guard: re.Pattern[str] | None
+    guard: str | None  # a regex
 
 
 SPELLINGS: dict[str, list[Spelling]] = {}
@@ -32,10 +36,10 @@ ARGUMENT_NAMERS: dict[Kind, Callable[[Any], Sequence[str]]] = {}
 
 def members(families: Iterable[Kind]) -> list[Kind]:
     """Every op class that is one of these or derives from one."""
-    found: dict[Kind, None] = {}
-    for family in families:
-        found |= dict.fromkeys([family] * ("name" in vars(family)) + members(family.__subclasses__()))
-    return list(found)
+    kinds = list(families)
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return [kind for kind in dict.fromkeys(kinds) if "name" in vars(kind)]
 
 
 def reads(rule: str, *families: Kind, spelled: Iterable[str] = (), before: str = "") -> Callable[[F], F]:
@@ -45,7 +49,7 @@ def reads(rule: str, *families: Kind, spelled: Iterable[str] = (), before: str =
     of writing one op, `spelled` gives its names, and `before` a regex for the text after the name, where that is
     all that tells it from another form. An upgrade may insert ops itself, and give the values instead of an op.
     """
-    guard = re.compile(rf"\s*+(?:{before})") if before else None
+    guard = rf"\s*+(?:{before})" if before else None
 
     def register(read: F) -> F:
         for kind in families if spelled else members(families):
@@ -94,7 +98,7 @@ def _registering(table: dict[Kind, Any], families: Iterable[Kind]) -> Callable[[
 def form_of(name: str, text: str, position: int) -> str:
     """The rule for the op whose name ends at `position`."""
     for spelling in SPELLINGS.get(name, ()):
-        if spelling.guard is None or spelling.guard.match(text, position):
+        if spelling.guard is None or _compiled(spelling.guard).match(text, position):
             return spelling.rule
     if name.startswith('"'):
         return GENERIC_FORM

@@ -12,43 +12,41 @@ STRAY = "$STRAY"
 Kinds = tuple[str, ...]  # the terminals that a token could be, best first
 
 # Terminals that stand for another where they do not fit.
-ALSO = {"STRING": ("STRING", "OP_NAME"), "_OLD_MAP": ("_OLD_MAP", "LPAR")}
-
-_BRACKETED = re.compile(r'"(?:[^"\\\n]|\\.)*"|->|[][(){}<>]')
-_CLOSERS = dict(zip("<([{", ">)]}", strict=True))
+ALSO = {"STRING": ("OP_NAME",), "_OLD_MAP": ("LPAR",)}
+CLOSERS = dict(zip("<([{", ">)]}", strict=True))
 
 
-class Lexer(dict[str, Kinds]):
-    """Maps a word or a piece of punctuation to its kinds, and remembers the answer."""
+class Lexer:
+    """`scan` matches the next token. It starts where group 1 ends, and the last group says what it is."""
 
     def __init__(self, tables: Tables) -> None:
         self.literals = tables.literals
-        self.word_kinds = [(name, re.compile(regex, re.ASCII)) for name, regex, rank in tables.patterns if rank < 0]
+        self.word_patterns = [(name, re.compile(regex, re.ASCII)) for name, regex, rank in tables.patterns if rank < 0]
         scanned = {name: regex for name, regex, rank in tables.patterns if rank >= 0}
-        marks = sorted((text for text in self.literals if not re.fullmatch(scanned["WORD"], text)), key=len)[::-1]
-        scanned |= {"$MARK": "|".join(map(re.escape, marks)), END: r"\Z", STRAY: r"[\s\S]"}
-        groups = [f"({regex})" for regex in scanned.values()]
-        # By the number of the group that matched. Words and marks have None here: look them up by their text.
-        special: dict[str, Kinds | None] = {"WORD": None, "$MARK": None, **ALSO}
-        self.group_kinds = [None, *(special.get(name, (name,)) for name in scanned)]
-        self.scan_statement = re.compile(f"{SPACE}(?:{'|'.join(groups)})", re.ASCII).match
-        # Trying RESULTS at every operand would take quadratic time on a long list of them.
-        groups[list(scanned).index("RESULTS")] = "((?!))"
-        self.scan = re.compile(f"{SPACE}(?:{'|'.join(groups)})", re.ASCII).match
+        # The parser tries this one itself, and only where an op may start: at every operand, it would be quadratic.
+        self.scan_results = re.compile(scanned.pop("RESULTS"), re.ASCII).match
+        marks = sorted((text for text in self.literals if not text[-1].isalnum()), key=len, reverse=True)
+        scanned |= {"$MARK": f"(?:{'|'.join(map(re.escape, marks))})", END: r"\Z", STRAY: r"[\s\S]"}
+        # With each group at the end of its branch, the regex engine can pass over a branch by its first character.
+        self.scan = re.compile(f"{SPACE}()(?:{'|'.join(f'{regex}()' for regex in scanned.values())})", re.ASCII).match
+        # By group. Words and marks have None here, since their kinds depend on their text.
+        self.terminals = [None, None, *(None if name in ("WORD", "$MARK") else f" {name}" for name in scanned)]
 
-    def __missing__(self, text: str) -> Kinds:
-        keyword = [self.literals[text]] if text in self.literals else []
-        kinds = self[text] = (*keyword, *(name for name, regex in self.word_kinds if regex.fullmatch(text)))
-        return kinds
+    def kinds(self, token: str) -> Kinds:
+        """A token is known by its text, or by its terminal with a space in front."""
+        if token[0] == " ":
+            return token[1:], *ALSO.get(token[1:], ())
+        keyword = [self.literals[token]] if token in self.literals else []
+        return *keyword, *(name for name, regex in self.word_patterns if regex.fullmatch(token))
 
 
 def end_of_brackets(text: str, start: int) -> int:
     """Where the <...> that opens at `start` ends, whatever it holds."""
     expected = []
-    for found in _BRACKETED.finditer(text, start):
+    for found in re.compile(r'"(?:[^"\\\n]|\\.)*"|->|[][(){}<>]').finditer(text, start):
         mark = found[0]
-        if mark in _CLOSERS:
-            expected.append(_CLOSERS[mark])
+        if mark in CLOSERS:
+            expected.append(CLOSERS[mark])
         elif len(mark) == 1 and mark != expected.pop():
             break
         if not expected:

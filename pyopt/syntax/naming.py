@@ -86,13 +86,15 @@ class Namer:
 
     def claim(self, wish: str) -> str:
         """That name, made unique if need be, or the next number."""
+        if not (wish or self.keep_names):
+            self.next_value += 1
+            return f"%{self.next_value - 1}"
         name = wish
         while not name or name in self.taken:
             if wish and not wish[0].isdigit():
                 name, self.next_suffix = f"{wish}_{self.next_suffix}", self.next_suffix + 1
             else:
                 name, self.next_value = str(self.next_value), self.next_value + 1
-        if wish or self.keep_names:
-            self.taken.add(name)
-            self.fresh.append(name)
+        self.taken.add(name)
+        self.fresh.append(name)
         return f"%{name}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from pyopt.ir import Attribute, Block, DictionaryAttr, Index, Location, Operation, Region, Type, Value, types_of
@@ -47,7 +48,7 @@ class Printer(Texts):
     # Pieces for forms. Those that may be empty bring their own leading space.
 
     def list(self, items: Iterable[Index | Attribute | Block]) -> str:
-        return ", ".join([self[item] for item in items])
+        return ", ".join(map(self.__getitem__, items))
 
     def types(self, values: Iterable[Value]) -> str:
         return ", ".join([self[value.type] for value in values])
@@ -105,7 +106,7 @@ class Printer(Texts):
         holder = blocks[0].parent_op if blocks else None
         self.indent += INDENT
         self.default_dialect = holder.default_dialect if holder else ""
-        predecessors = _predecessors(blocks)
+        predecessors = _predecessors(blocks) if len(blocks) > 1 else {}
         lines = ["{"]
         for block in blocks:
             if block is not blocks[0]:
@@ -132,8 +133,7 @@ class Printer(Texts):
         printer = None if self.options.generic else PRINTERS.get(type(op))
         if printer is None or (text := printer(self, op)) is None:
             return print_generic(self, op)
-        dialect, _, rest = op.name.partition(".")
-        return (rest if dialect == self.default_dialect and "." not in rest else op.name) + text
+        return _written_name(op.name, self.default_dialect) + text
 
     def _without_new_aliases(self, attribute: Attribute) -> str:
         """MLIR does not look at the attributes of named arguments when it chooses aliases."""
@@ -151,6 +151,12 @@ class Printer(Texts):
         if len(predecessors) > 1:
             return f"  // {len(predecessors)} preds: {self.list(predecessors)}"
         return f"  // pred: {self[predecessors[0]]}" if predecessors else "  // no predecessors"
+
+
+@cache
+def _written_name(name: str, default_dialect: str) -> str:
+    dialect, _, rest = name.partition(".")
+    return rest if dialect == default_dialect and "." not in rest else name
 
 
 def _predecessors(blocks: Sequence[Block]) -> dict[Block, list[Block]]:

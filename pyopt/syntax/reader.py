@@ -125,9 +125,11 @@ class Reader:
         self._scopes.append([])
         for node, self._block in zip(nodes, region.blocks, strict=True):
             for name, type, written in node.arguments or ():
+                if "#" in name[0]:
+                    raise self.error("a result number is not allowed in an argument's name", name)
                 argument = self._block.add_argument(type)
                 self._block.argument_locations[argument] = self._locate(name, written)
-                self._define(name, [argument])
+                self._define(*name, argument)
             node.ops.reverse()
             while node.ops:  # letting go of each node keeps the peak of memory low
                 self._read_op(node.ops.pop())
@@ -139,7 +141,7 @@ class Reader:
     def _read_op(self, node: OpNode) -> None:
         results, name, (rule, parts, self.attributes), written = node
         self.name = name[0]
-        location = self._location = self._locate(name, written)
+        location = self._location = self._locate(name, written) if written else Location(self.source, name[1])
         try:
             made: Operation | Sequence[Value]
             for spelling in SPELLINGS.get(self.name, ()):
@@ -170,26 +172,23 @@ class Reader:
     def _define_results(self, head: Name, values: Sequence[Value]) -> None:
         text, offset = head[0][:-1].rstrip(), head[1]
         if len(values) == 1 and "," not in text and ":" not in text:
-            self._define((text, offset), values)
+            self._define(text, offset, values[0])
             return
         groups = [(name.strip(), int(count[:9] or 1)) for name, _, count in (g.partition(":") for g in text.split(","))]
         if (total := sum(count for _, count in groups)) != len(values) or not all(count for _, count in groups):
             raise self.error(f"operation defines {len(values)} results, but was provided {total} to bind", head)
         taken = 0
         for name, count in groups:
-            self._define((name, offset), values[taken : taken + count])
+            self._define(name, offset, values[taken])
+            for number in range(1, count):
+                self._define(f"{name}#{number}", offset, values[taken + number])
+                values[taken + number].hint = ""
             taken += count
 
-    def _define(self, name: Name, values: Sequence[Value]) -> None:
-        key = name[0]
-        if key in self._values or "#" in key:
-            raise self.error(f"redefinition of SSA value '{key}'", name)
-        values[0].hint = key[1:]
-        self._bind(key, values[0])
-        for number in range(1, len(values)):
-            self._bind(f"{key}#{number}", values[number])
-
-    def _bind(self, key: str, value: Value) -> None:
+    def _define(self, key: str, offset: int, value: Value) -> None:
+        if key in self._values:
+            raise self.error(f"redefinition of SSA value '{key}'", (key, offset))
+        value.hint = key[1:]
         self._values[key] = value
         self._scopes[-1].append(key)
         if key in self._awaited:

@@ -12,13 +12,13 @@ import sys
 import zlib
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pyopt.ir import Error
 
-PACKAGE = Path(__file__).parent.parent
-GRAMMAR = PACKAGE / "grammar" if (PACKAGE / "grammar").is_dir() else PACKAGE.parent / "grammar"
+PACKAGE = os.path.dirname(os.path.dirname(__file__))  # pathlib would add a twentieth to a short run
+GRAMMAR = f"{PACKAGE}/grammar" if os.path.isdir(f"{PACKAGE}/grammar") else f"{PACKAGE}/../grammar"
+CORE = ("core.lark", "types.lark", "attributes.lark")
 END = "$END"
 CACHED_GRAMMARS = 16
 
@@ -40,22 +40,29 @@ class Tables(NamedTuple):
     patterns: list[tuple[str, str, int]]  # terminal, regex and priority, highest first
 
 
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
 @cache
 def builtin_grammar() -> str:
-    paths = sorted(GRAMMAR.glob("*.lark"), key=lambda path: (path.stem == "legacy", path))  # it extends the others
-    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+    """The core comes first and the legacy last, since a file may extend the rules of those before it."""
+    names = sorted(os.listdir(GRAMMAR), key=lambda name: (name not in CORE, name == "legacy.lark", name))
+    return "\n".join(_read(f"{GRAMMAR}/{name}").decode() for name in names if name.endswith(".lark"))
 
 
+@cache
 def form_token(form: str) -> str:
     """The zero-width terminal that announces a form."""
     return f"_{form.upper()}"
 
 
 def load_tables(grammar: str) -> Tables:
-    key = grammar + Path(__file__).read_text(encoding="utf-8")
-    path = _cache_folder() / f"grammar-{zlib.crc32(key.encode()):08x}-{sys.implementation.cache_tag}"
+    key = grammar + _read(__file__).decode()
+    path = f"{_cache_folder()}/grammar-{zlib.crc32(key.encode()):08x}-{sys.implementation.cache_tag}"
     with suppress(OSError, ValueError, EOFError, TypeError):  # missing or damaged: build it again
-        data = path.read_bytes()
+        data = _read(path)
         if zlib.crc32(data[4:]).to_bytes(4) == data[:4]:
             cached_key, fields = marshal.loads(data[4:])
             if cached_key == key:
@@ -66,11 +73,14 @@ def load_tables(grammar: str) -> Tables:
     return tables
 
 
-def _cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "pyopt")
+def _cache_folder() -> str:
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "pyopt")
 
 
-def _store(path: Path, data: bytes) -> None:
+def _store(name: str, data: bytes) -> None:
+    from pathlib import Path
+
+    path = Path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}")  # lit runs many of us at once
     draft.write_bytes(zlib.crc32(data).to_bytes(4) + data)

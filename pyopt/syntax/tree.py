@@ -5,7 +5,7 @@ Types and attributes are built outright. Ops stay nodes until reader.py has reso
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pyopt.ir import Attribute, Error, Type
@@ -19,17 +19,9 @@ Argument = tuple[Name, Type, Attribute | None]  # with its loc(...)
 TypedValues = tuple[list[Name], list[Type]]
 
 
-class FormNode(NamedTuple):
-    rule: str
-    parts: list[Any]
-    attributes: Attributes
-
-
-class OpNode(NamedTuple):
-    results: Name | None  # the text up to the `=`
-    name: Name
-    form: FormNode
-    location: Attribute | None
+# These two are bare sequences, since a text has very many.
+FormNode = tuple[str, Sequence[Any], Attributes]  # the rule, its parts, and the attribute dictionary
+OpNode = tuple[Name | None, Name, FormNode, Attribute | None]  # the text up to the `=`, the name, the form, a loc(...)
 
 
 class BlockNode(NamedTuple):
@@ -68,7 +60,6 @@ def builds(*labels: str, with_definitions: bool = False) -> Callable[[F], F]:
     return register
 
 
-builds("op")(OpNode)
 builds("block")(BlockNode)
 
 
@@ -77,19 +68,7 @@ def _region(ops: list[OpNode], *labelled: BlockNode) -> RegionNode:
     return [BlockNode(None, None, ops), *labelled] if ops else list(labelled)
 
 
-@builds("arguments")
-def _arguments(arguments: list[Argument]) -> list[Argument]:
-    return arguments
-
-
-@builds("attrs", "keyword_attrs")
-def _attributes(dictionary: Attributes | None = None) -> Attributes | None:
-    return dictionary
-
-
-@builds("start")
-def _top_level(*items: object) -> list[OpNode]:
-    return [item for item in items if isinstance(item, OpNode)]
+builds("METADATA")(lambda _: None)  # resources.py has read it already
 
 
 @builds("alias_definition", with_definitions=True)

@@ -86,8 +86,20 @@ def _shape(text: str) -> Shape | None:
     return tuple(None if extent == "?" else _extent(extent) for extent in extents)
 
 
+@builds("SIMPLE_SHAPED")
+@lru_cache(4096)
+def _simple_shaped(text: str) -> Type:
+    name = text[text.index("<") + 1 : -1].lstrip("0123456789?x")
+    opening, element = text[: -len(name) - 1], _scalar_type(name)
+    if text.startswith("vector"):
+        return _vector_type(opening, element)
+    return (TensorType if text.startswith("tensor") else MemRefType)(_shape(opening) or (), element)
+
+
 @builds("vector_type")
 def _vector_type(opening: str, element: Type) -> Type:
+    if "?" in opening:
+        raise Error("a vector's extents must be static")
     extents = re.findall(r"(\[?)\s*(\d+)", opening)
     scalable = frozenset(dim for dim, (bracket, _) in enumerate(extents) if bracket)
     return VectorType(tuple(_extent(digits) for _, digits in extents), element, scalable)
