@@ -24,6 +24,7 @@ from pyopt.cli.command import (
 from pyopt.cli.files import read_source, write_output
 from pyopt.cli.messages import show
 from pyopt.cli.observers import Choice, Stopwatch, dumping
+from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, InternalError, Source
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import expand, find_pass, run_steps
@@ -51,6 +52,7 @@ Examples:
     type=click.Choice(["llvm", "asm", "obj", "header"]),
     help="Lower what is left and compile it, or write its C header.",
 )
+@flag("--explain", help="Instead of the IR, describe each linalg op in words and as loops.")
 @flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
 @version_option
 @answer("--show-dialects", catalogue.list_dialects, help="List the dialects.")
@@ -149,12 +151,19 @@ class Run(SimpleNamespace):
             module = parse(source, allow_unregistered=self.allow_unregistered_dialect)
         run_steps(module, self.steps, self.target, [dumping(options, before, after, only_changes), timing])
         with timing("Output"):
-            if self.emit:
-                from pyopt.backend import emit
+            output = self.render(module, options)
+        return output.encode(errors="surrogateescape") if isinstance(output, str) else output
 
-                return emit(module, self.emit, self.target)
-            text = print_ir(module, options, Printer2020 if self.print_syntax == "2020" else Printer)
-            return f"{text}\n".encode(errors="surrogateescape")
+    def render(self, module: Module, options: PrintOptions) -> str | bytes:
+        if self.emit:
+            from pyopt.backend import emit
+
+            return emit(module, self.emit, self.target)
+        if self.explain:
+            from pyopt.explain.structured import explain
+
+            return explain(module, self.target)
+        return print_ir(module, options, Printer2020 if self.print_syntax == "2020" else Printer) + "\n"
 
 
 def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:
