@@ -1,0 +1,125 @@
+"""The affine dialect."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from pyopt.dialects import affine
+from pyopt.interpreter.dialects.arith import binary_kernel, neutral_element
+from pyopt.interpreter.dialects.control import yields
+from pyopt.interpreter.dialects.scf import points, steps
+from pyopt.interpreter.dialects.vector_memory import load_vector, store_vector
+from pyopt.interpreter.errors import Trap
+from pyopt.interpreter.machine import Frame, Kernel, executes
+from pyopt.interpreter.memory import checked, row_major
+from pyopt.interpreter.numbers import Data, numbers
+from pyopt.ir import OPS, AffineMap, Type, Value, index, types_of
+from pyopt.ir.affine import Binary, Constant, Expr
+
+yields(affine.Yield)
+
+
+def evaluate(map: AffineMap, operands: Sequence[Value], frame: Frame) -> list[Data]:
+    """The map's results. An operand may be an array, inside a linalg op that runs on whole arrays."""
+    inputs = frame.all(operands)
+    for divisor in _divisors(map):
+        if np.any(divisor.evaluate(inputs, inputs[map.num_dims :]) <= 0):
+            raise Trap(f"division by zero, or by a negative number: {divisor} must be positive")
+    return map.evaluate(inputs)
+
+
+@cache
+def _divisors(map: AffineMap) -> list[Expr]:
+    parts = (part for result in map.results for part in result.walk())
+    divisors = (part.rhs for part in parts if isinstance(part, Binary) and part.kind not in "+*")
+    return [divisor for divisor in divisors if not (isinstance(divisor, Constant) and divisor.value > 0)]
+
+
+@executes(affine.Apply)
+def apply(op: affine.Apply, frame: Frame) -> Data:
+    return np.int64(evaluate(op.map, op.operands, frame)[0])
+
+
+@executes(affine.Min, affine.Max)
+def extremum(op: affine.Min | affine.Max, frame: Frame) -> Data:
+    return np.int64((min if isinstance(op, affine.Min) else max)(evaluate(op.map, op.operands, frame)))
+
+
+@executes(affine.Load, affine.VectorLoad)
+def load(op: affine.Load | affine.VectorLoad, frame: Frame) -> Data:
+    memref, position = frame[op.memref], evaluate(op.map, op.map_operands, frame)
+    if isinstance(op, affine.VectorLoad):
+        return load_vector(memref, position, frame.interpreter.undefined((), op.result.type))
+    return memref.read(checked(position, memref.sizes))
+
+
+@executes(affine.Store, affine.VectorStore)
+def store(op: affine.Store | affine.VectorStore, frame: Frame) -> None:
+    memref, position = frame[op.memref], evaluate(op.map, op.map_operands, frame)
+    if isinstance(op, affine.VectorStore):
+        store_vector(memref, position, frame[op.value])
+    else:
+        memref.write(checked(position, memref.sizes), frame[op.value])
+
+
+def _range(lower: Any, upper: Any, step: int, frame: Frame) -> range:
+    """Each bound is a map with its operands."""
+    return steps(int(max(evaluate(lower[0], lower[1], frame))), int(min(evaluate(upper[0], upper[1], frame))), step)
+
+
+@executes(affine.For)
+def for_loop(op: affine.For, frame: Frame) -> list[Data]:
+    body, carried, (lower, upper) = op.body, frame.all(op.init_args), op.bindings()
+    for count in _range(lower, upper, op.step, frame):
+        carried = frame.run(body, [np.int64(count), *carried])
+    return carried
+
+
+@executes(affine.If)
+def conditional(op: affine.If, frame: Frame) -> Data:
+    set = op.condition
+    values = evaluate(AffineMap.of(set.num_dims, (e for e, _ in set.constraints), set.num_symbols), op.operands, frame)
+    holds = all(v == 0 if is_equality else v >= 0 for v, (_, is_equality) in zip(values, set.constraints, strict=True))
+    block = op.then_block if holds else op.else_block
+    return frame.run(block) if block else []
+
+
+def _reduction(kind: str, type: Type) -> tuple[Kernel, Data]:
+    """How an affine.parallel combines values, and what it starts from."""
+    if kind == "assign":
+        return lambda _, latest: latest, numbers(type).fit(0)
+    op: Any = OPS[f"arith.{kind}" if kind[-1] in "if" else f"arith.{kind}i"]
+    return binary_kernel(op, type), neutral_element(op, type)
+
+
+@executes(affine.Parallel)
+def parallel_loop(op: affine.Parallel, frame: Frame) -> list[Data]:
+    reductions = list(map(_reduction, op.reductions, types_of(op.outputs)))
+    totals = [start for _, start in reductions]
+    ranges = [_range(*bounds, frame) for bounds in zip(op.lower_bounds, op.upper_bounds, op.steps, strict=True)]
+    for point in points(ranges):
+        parts = zip(reductions, totals, frame.run(op.body, point), strict=True)
+        totals = [combine(total, value) for (combine, _), total, value in parts]
+    return totals
+
+
+@executes(affine.DelinearizeIndex)
+def delinearize(op: affine.DelinearizeIndex, frame: Frame) -> list[Data]:
+    rest, digits = frame[op.linear_index], []
+    for radix in frame.ints(op.inner_basis)[::-1]:
+        if radix <= 0:
+            raise Trap(f"division by zero, or by a negative number: the basis has {radix}")
+        rest, digit = divmod(rest, radix)
+        digits.append(digit)
+    return [rest, *digits[::-1]]
+
+
+@executes(affine.LinearizeIndex)
+def linearize(op: affine.LinearizeIndex, frame: Frame) -> Data:
+    strides = row_major([1, *frame.ints(op.inner_basis)])
+    return numbers(index).fit(np.array(sum(map(operator.mul, frame.ints(op.multi_index), strides)), object))

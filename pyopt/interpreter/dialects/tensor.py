@@ -1,0 +1,201 @@
+"""The tensor and bufferization dialects. A tensor is an array that is never changed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pyopt.dialects import bufferization, memref, shaped, tensor
+from pyopt.interpreter.dialects.control import yields
+from pyopt.interpreter.errors import Trap
+from pyopt.interpreter.machine import Frame, executes
+from pyopt.interpreter.memory import MemRef, Sizes, checked, slices
+from pyopt.interpreter.numbers import Data, numbers
+from pyopt.ir import Operation, ShapedType, Value, element_of
+from pyopt.ir.types import compatible_shapes
+
+yields(tensor.Yield)
+
+
+def sizes_of(value: Value, frame: Frame) -> Sizes:
+    """Of a tensor or a memref, ranked or not."""
+    held = frame[value]
+    if isinstance(held, MemRef):
+        return held.sizes
+    return tuple(held.shape[: held.ndim - len(frame.interpreter.lanes(element_of(value.type)))])
+
+
+def require_sizes(given: Sequence[int | None], wanted: Sequence[int | None], what: str) -> None:
+    if not compatible_shapes(given, wanted):
+        raise Trap(f"{what} has the shape {list(given)}, but needs {list(wanted)}".replace("None", "?"))
+
+
+def as_memref(value: Value, frame: Frame) -> MemRef:
+    """A memref itself, or a new buffer with a tensor's contents."""
+    held = frame[value]
+    return held if isinstance(held, MemRef) else MemRef.holding(held, numbers(value.type), len(sizes_of(value, frame)))
+
+
+@executes(tensor.Dim, memref.Dim)
+def dim(op: tensor.Dim | memref.Dim, frame: Frame) -> Data:
+    sizes, axis = sizes_of(op.source, frame), frame[op.index]
+    if not 0 <= axis < len(sizes):
+        raise Trap(f"out of bounds: there is no dimension {axis} at rank {len(sizes)}")
+    return np.int64(sizes[axis])
+
+
+@executes(tensor.Rank, memref.Rank)
+def rank(op: tensor.Rank | memref.Rank, frame: Frame) -> Data:
+    return np.int64(len(sizes_of(op.source, frame)))
+
+
+@executes(tensor.Cast, memref.Cast)
+def cast(op: tensor.Cast | memref.Cast, frame: Frame) -> Data:
+    if isinstance(op.result.type, ShapedType):
+        require_sizes(sizes_of(op.source, frame), op.result.type.shape, "the source")
+    return frame[op.source]
+
+
+@executes(tensor.Bitcast)
+def bitcast(op: tensor.Bitcast, frame: Frame) -> Data:
+    return np.asarray(numbers(op.result.type).from_bits(numbers(op.source.type).to_bits(frame[op.source])))
+
+
+@executes(tensor.Empty, bufferization.AllocTensor)
+def empty(op: Any, frame: Frame) -> Data:
+    if isinstance(op, bufferization.AllocTensor) and op.copy:
+        return frame[op.copy]
+    return frame.interpreter.undefined(frame.shape(op.result.type, op.dynamic_sizes), op.result.type.element)
+
+
+@executes(tensor.Splat)
+def splat(op: tensor.Splat, frame: Frame) -> Data:
+    result = empty(op, frame)
+    result[...] = frame[op.input]
+    return result
+
+
+@executes(tensor.FromElements)
+def from_elements(op: tensor.FromElements, frame: Frame) -> Data:
+    type = op.result.type
+    shape = (*type.static_shape, *frame.interpreter.lanes(type.element))
+    return np.array(frame.all(op.elements), numbers(type).dtype).reshape(shape)
+
+
+@executes(tensor.Generate)
+def generate(op: tensor.Generate, frame: Frame) -> Data:
+    result = empty(op, frame)
+    for point in np.ndindex(result.shape[: op.result.type.rank]):
+        (result[point],) = frame.run(op.body, list(np.array(point, np.int64)))
+    return result
+
+
+@executes(tensor.Pad)
+def pad(op: tensor.Pad, frame: Frame) -> Data:
+    low, high, inner = frame.ints(op.mixed_low), frame.ints(op.mixed_high), sizes_of(op.source, frame)
+    sizes = list(map(sum, zip(low, inner, high, strict=True)))
+    require_sizes(sizes, op.result.type.shape, "the padded tensor")
+    result, is_padding = frame.interpreter.undefined(sizes, op.result.type.element), np.ones(sizes, bool)
+    middle = slices(low, inner, [1] * len(low), sizes)
+    result[middle], is_padding[middle] = frame[op.source], False
+    for point in np.argwhere(is_padding).astype(np.int64):
+        (result[tuple(point)],) = frame.run(op.body, list(point))
+    return result
+
+
+@executes(tensor.Concat)
+def concatenate(op: tensor.Concat, frame: Frame) -> Data:
+    across = [None if dim == op.dim else size for dim, size in enumerate(sizes_of(op.inputs[0], frame))]
+    for part in op.inputs:
+        require_sizes(sizes_of(part, frame), across, "an input")
+    return np.concatenate(frame.all(op.inputs), op.dim)
+
+
+@executes(tensor.Extract)
+def extract(op: tensor.Extract, frame: Frame) -> Data:
+    source = frame[op.tensor]
+    return source[checked(frame.all(op.indices), source.shape)]
+
+
+@executes(tensor.Insert)
+def insert(op: tensor.Insert, frame: Frame) -> Data:
+    result = np.array(frame[op.dest])
+    result[checked(frame.all(op.indices), result.shape)] = frame[op.scalar]
+    return result
+
+
+def slice_lists(op: shaped.Strided, frame: Frame) -> tuple[list[int], list[int], list[int]]:
+    return frame.ints(op.mixed_offsets), frame.ints(op.mixed_sizes), frame.ints(op.mixed_strides)
+
+
+@executes(tensor.ExtractSlice)
+def extract_slice(op: tensor.ExtractSlice, frame: Frame) -> Data:
+    source = frame[op.source]
+    return source[slices(*slice_lists(op, frame), source.shape)].squeeze(tuple(op.dropped_dims))
+
+
+def insert_into(whole: Data, op: tensor.InsertSlice | tensor.ParallelInsertSlice, frame: Frame) -> None:
+    offsets, sizes, strides = slice_lists(op, frame)
+    require_sizes(sizes_of(op.source, frame), [sizes[dim] for dim in op.kept_dims], "the source")
+    whole[slices(offsets, sizes, strides, whole.shape)] = np.expand_dims(frame[op.source], tuple(op.dropped_dims))
+
+
+@executes(tensor.InsertSlice)
+def insert_slice(op: tensor.InsertSlice, frame: Frame) -> Data:
+    result = np.array(frame[op.dest])
+    insert_into(result, op, frame)
+    return result
+
+
+def reshaped_sizes(op: Any, frame: Frame) -> list[int]:
+    """The sizes of what a collapse_shape, expand_shape or reshape gives, for tensors and memrefs."""
+    source = sizes_of(op.operands[0], frame)
+
+    def collapse(sizes: Sequence[int]) -> list[int]:
+        return [math.prod(sizes[dim] for dim in group) for group in op.reassociation]
+
+    if isinstance(op, tensor.CollapseShape | memref.CollapseShape):
+        sizes = collapse(source)
+    elif isinstance(op, tensor.ExpandShape | memref.ExpandShape):
+        sizes = frame.ints(op.mixed_sizes)
+        require_sizes(source, collapse(sizes), "the source")
+    else:
+        sizes = as_memref(op.shape, frame).read().tolist()
+    if math.prod(sizes) != math.prod(source) or min(sizes, default=0) < 0:
+        raise Trap(f"cannot reshape {list(source)} to {sizes}")
+    if isinstance(op.result.type, ShapedType):
+        require_sizes(sizes, op.result.type.shape, "the result")
+    return sizes
+
+
+@executes(tensor.CollapseShape, tensor.ExpandShape, tensor.Reshape)
+def reshape(op: Operation, frame: Frame) -> Data:
+    lanes = frame.interpreter.lanes(element_of(op.result.type))
+    return frame[op.operands[0]].reshape((*reshaped_sizes(op, frame), *lanes))
+
+
+@executes(bufferization.ToTensor)
+def to_tensor(op: bufferization.ToTensor, frame: Frame) -> Data:
+    return np.asarray(frame[op.buffer].read())
+
+
+@executes(bufferization.ToBuffer)
+def to_buffer(op: bufferization.ToBuffer, frame: Frame) -> MemRef:
+    return as_memref(op.tensor, frame)
+
+
+@executes(bufferization.Clone)
+def clone(op: bufferization.Clone, frame: Frame) -> MemRef:
+    source = frame[op.input]
+    return MemRef.holding(source.read(), source.numbers, len(source.sizes))
+
+
+@executes(bufferization.MaterializeInDestination)
+def materialize(op: bufferization.MaterializeInDestination, frame: Frame) -> Data:
+    require_sizes(sizes_of(op.source, frame), sizes_of(op.dest, frame), "the source")
+    if not op.output:
+        frame[op.dest].write(..., frame[op.source])
+    return frame[op.source]

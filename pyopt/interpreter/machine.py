@@ -1,0 +1,252 @@
+"""The table of semantics, and the loop that runs blocks by it."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TextIO, TypeVar
+
+import numpy as np
+
+from pyopt.dialects import func
+from pyopt.dialects.builtin import Module
+from pyopt.interpreter.errors import OutOfSteps, Trap, Unsupported
+from pyopt.interpreter.memory import Allocation, MemRef, Sizes, layout_for, reach
+from pyopt.interpreter.numbers import Data, Numbers, numbers
+from pyopt.ir import (
+    Block,
+    Error,
+    Index,
+    MemRefType,
+    Operation,
+    Region,
+    ScalarType,
+    ShapedType,
+    Symbols,
+    Type,
+    UnrankedMemRefType,
+    Value,
+    VectorType,
+    element_of,
+)
+from pyopt.ir.diagnostics import did_you_mean
+from pyopt.ir.types import compatible_shapes
+
+F = TypeVar("F", bound=Callable[..., Any])
+Kernel = Callable[..., Any]  # from the values of an op's operands to its result
+Step = Callable[["Frame"], Any]  # gives an op's result, or a sequence if its class has not just one
+
+# For each op class or family: how to make the step for an op. That is done once, however often the op runs.
+SEMANTICS: dict[type[Operation], Callable[[Any, Interpreter], Step]] = {}
+ELEMENTS_PER_STEP = 16  # what work on whole arrays costs of the budget
+
+
+def executes(*kinds: type[Operation]) -> Callable[[F], F]:
+    """Decorates `execute(op, frame)`, which gives the op's results."""
+
+    def register(execute: F) -> F:
+        SEMANTICS.update(dict.fromkeys(kinds, lambda op, _: partial(execute, op)))
+        return execute
+
+    return register
+
+
+def computes(*kinds: type[Operation]) -> Callable[[F], F]:
+    """Decorates `prepare(op, interpreter)`, which gives a kernel. Quicker, for ops that need only their operands."""
+
+    def register(prepare: F) -> F:
+        SEMANTICS.update(dict.fromkeys(kinds, lambda op, interpreter: _step(prepare(op, interpreter), op.operands)))
+        return prepare
+
+    return register
+
+
+def _step(kernel: Kernel, operands: Sequence[Value]) -> Step:
+    if len(operands) == 2:
+        lhs, rhs = operands
+        return lambda frame: kernel(frame[lhs], frame[rhs])
+    return lambda frame: kernel(*[frame[operand] for operand in operands])
+
+
+class Jump(NamedTuple):
+    """What a branch gives. Any other terminator gives the values that its region yields."""
+
+    block: Block
+    values: list[Data]
+
+
+class Frame(dict[Value, Any]):
+    """One call of a function: `frame[value]` is what that value is now."""
+
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.interpreter = interpreter
+        self.stack: list[Allocation] = []
+        self.point: Sequence[Data] = ()  # where the innermost linalg op is in its loops
+        self.mask: Data = None  # that of the vector.mask around the op
+
+    def all(self, values: Iterable[Value]) -> list[Data]:
+        return [self[value] for value in values]
+
+    def ints(self, indices: Iterable[Index]) -> list[int]:
+        return [index if isinstance(index, int) else int(self[index]) for index in indices]
+
+    def shape(self, type: ShapedType, dynamic: Iterable[Value]) -> Sizes:
+        """The type's shape, with these values for each `?`."""
+        given = iter(self.ints(dynamic))
+        return tuple(next(given) if extent is None else extent for extent in type.shape)
+
+    def run(self, body: Region | Block, arguments: Sequence[Data] = ()) -> Any:
+        """What the body yields."""
+        block = body if isinstance(body, Block) else body.entry
+        while True:
+            self.update(zip(block.arguments, arguments, strict=True))
+            plan = self.interpreter.plan(block)
+            try:
+                for op, step, result in plan:
+                    outcome = step(self)
+                    if result is not None:
+                        self[result] = outcome
+                    elif op.results:
+                        self.update(zip(op.results, outcome, strict=True))
+            except Error as error:
+                raise error.at(op.location) from None
+            except MemoryError:
+                raise Trap("out of memory", op.location) from None
+            if type(outcome) is not Jump:
+                return outcome
+            block, arguments = outcome
+
+    def run_in_scope(self, body: Region | Block, arguments: Sequence[Data], owner: Operation) -> list[Data]:
+        """As `run`, and afterwards what it has put on the stack is gone."""
+        outer, self.stack = self.stack, []
+        results: list[Data] = self.run(body, arguments)
+        for allocation in self.stack:
+            allocation.ended_at = owner.location
+        self.stack = outer
+        return results
+
+
+class Interpreter:
+    """Runs the functions of a module, which must not change meanwhile. Globals keep their contents between calls.
+
+    Memory that was never written reads as zero, and poison is whatever the arithmetic gave. With `scramble` both are
+    something else, so a program that depends on either is likely to show it.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        vscale: int = 1,
+        out: TextIO | None = None,
+        step_budget: int | None = None,
+        *,
+        scramble: bool = False,
+    ) -> None:
+        self.module, self.vscale, self.out, self.scramble = module, vscale, out or sys.stdout, scramble
+        self.steps_left = math.inf if step_budget is None else step_budget
+        self.symbols = Symbols()
+        self.globals: dict[Operation, MemRef] = {}
+        self._plans: dict[Block, list[tuple[Operation, Step, Value | None]]] = {}
+
+    def call(self, name: str, *arguments: Any) -> list[Any]:
+        """Vectors, tensors and memrefs come and go as NumPy arrays. A memref argument is written in place."""
+        table = self.symbols.table(self.module)
+        function = table.get(name)
+        if not isinstance(function, func.Function) or function.is_declaration:
+            raise Error(f"the module defines no function @{name}{did_you_mean(name, table)}")
+        if not isinstance(function, func.Func):
+            raise Unsupported(f"the interpreter cannot run '{function.name}'", function.location)
+        types = function.signature.inputs
+        if len(arguments) != len(types):
+            raise Error(f"@{name} takes {len(types)} arguments, but is given {len(arguments)}", function.location)
+        with np.errstate(all="ignore"):
+            values = list(map(self._admit, arguments, types))
+            try:
+                results = Frame(self).run_in_scope(function.region, values, function)
+                for argument, value in zip(arguments, values, strict=True):
+                    if isinstance(value, MemRef) and value.allocation.kind == "copy":
+                        argument[...] = value.read()
+                return [result.read() if isinstance(result, MemRef) else _owned(result) for result in results]
+            except RecursionError:
+                raise Trap("calls are nested too deeply", function.location) from None
+            except Error as error:
+                raise error.at(function.location) from None
+
+    def _admit(self, argument: Any, type: Type) -> Data:
+        if isinstance(argument, MemRef):
+            return argument
+        kind, array, lanes = numbers(type), np.asarray(argument), self.lanes(element_of(type))
+        if isinstance(type, ShapedType):
+            shape = self.lanes(type) or (*type.shape, *lanes)
+            if not compatible_shapes(shape, array.shape):
+                raise Error(f"an array of shape {list(array.shape)} is not a '{type}'")
+        if not isinstance(type, MemRefType | UnrankedMemRefType):
+            return kind.fit(array)
+        if array.dtype == kind.stored_dtype:
+            memref = MemRef.over(array, kind, array.ndim - len(lanes))
+        else:
+            memref = MemRef.holding(kind.fit(array), kind, array.ndim - len(lanes))
+            memref.allocation.kind = "copy"
+        if not array.flags.writeable:
+            memref.allocation.kind = "constant"
+        return memref
+
+    def plan(self, block: Block) -> list[tuple[Operation, Step, Value | None]]:
+        """Each op with its step, and its result if that comes alone. Asking for it is charged as running it."""
+        if (plan := self._plans.get(block)) is None:
+            plan = self._plans[block] = [(op, self.prepare(op), _lone_result(op)) for op in block]
+        self.spend(len(plan))
+        return plan
+
+    def prepare(self, op: Operation) -> Step:
+        try:
+            for family in type(op).__mro__:
+                if family in SEMANTICS:
+                    return SEMANTICS[family](op, self)
+            raise Unsupported(f"the interpreter cannot run '{op.name}'")
+        except Error as error:
+            raise error.at(op.location) from None
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise OutOfSteps("the step budget is used up")
+
+    def lanes(self, type: Type) -> Sizes:
+        """The shape of a vector on this machine, and () for any other type."""
+        if not isinstance(type, VectorType):
+            return ()
+        return tuple(n * self.vscale if dim in type.scalable else n for dim, n in enumerate(type.shape))
+
+    def undefined(self, sizes: Sequence[int], element: Type) -> Data:
+        """A new array whose contents the program must not rely on."""
+        shape = (*sizes, *self.lanes(element))
+        if min(shape, default=0) < 0 or math.prod(filter(None, shape)) >> 48:
+            raise Trap(f"cannot make an array of shape {list(sizes)}")
+        self.spend(math.prod(shape) // ELEMENTS_PER_STEP)
+        kind = numbers(element) if isinstance(element, ScalarType | VectorType) else Numbers()
+        return np.full(shape, kind.fit(np.int8(-77)), kind.dtype) if self.scramble else np.zeros(shape, kind.dtype)
+
+    def allocate(self, type: MemRefType, sizes: Sequence[int]) -> MemRef:
+        offset, strides = layout_for(type, sizes)
+        low, high = reach(offset, sizes, strides)
+        whole = MemRef.holding(self.undefined([high - min(low, 0)], type.element), numbers(type), 1)
+        return whole.view(offset - min(low, 0), sizes, strides)
+
+    def poison(self, kernel: Kernel, is_poison: Kernel, type: Type) -> Kernel:
+        """The kernel of an op whose result is poison wherever `is_poison` holds of its operands."""
+        if not self.scramble:
+            return kernel
+        kind = numbers(type)
+        return lambda *xs: np.where(is_poison(*xs), kind.fit(~kind.signed(kernel(*xs))), kernel(*xs))[()]
+
+
+def _lone_result(op: Operation) -> Value | None:
+    fields = op.result_fields
+    return op.results[0] if len(op.results) == 1 and (fields[0].is_optional or not fields[0].is_variadic) else None
+
+
+def _owned(result: Data) -> Data:
+    return result.copy() if isinstance(result, np.ndarray) else result
