@@ -26,9 +26,11 @@ class Lexer:
         # The parser tries this one itself, and only where an op may start: at every operand, it would be quadratic.
         self.scan_results = re.compile(scanned.pop("RESULTS"), re.ASCII).match
         marks = sorted((text for text in self.literals if not text[-1].isalnum()), key=len, reverse=True)
-        scanned |= {"$MARK": f"(?:{'|'.join(map(re.escape, marks))})", END: r"\Z", STRAY: r"[\s\S]"}
+        scanned |= {"$MARK": "|".join(map(re.escape, marks)), END: r"\Z", STRAY: r"[\s\S]"}
         # With each group at the end of its branch, the regex engine can pass over a branch by its first character.
-        self.scan = re.compile(f"{SPACE}()(?:{'|'.join(f'{regex}()' for regex in scanned.values())})", re.ASCII).match
+        self.scan = re.compile(
+            f"{SPACE}()(?:{'|'.join(f'(?:{regex})()' for regex in scanned.values())})", re.ASCII
+        ).match
         # By group. Words and marks have None here, since their kinds depend on their text.
         self.terminals = [None, None, *(None if name in ("WORD", "$MARK") else f" {name}" for name in scanned)]
 
