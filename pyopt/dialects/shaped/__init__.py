@@ -1,7 +1,7 @@
 """What tensors and memrefs have in common: families of ops, and helpers that serve both."""
 
 from pyopt.dialects.shaped import patterns  # they register themselves
-from pyopt.dialects.shaped.building import ALIGNMENT, allocate, cast, insert_slice, take_slice, uncast
+from pyopt.dialects.shaped.building import ALIGNMENT, allocate, allocate_as, cast, insert_slice, take_slice, uncast
 from pyopt.dialects.shaped.extents import dim, sizes, trace, updated_operand
 from pyopt.dialects.shaped_ops import (
     Cast,

@@ -14,10 +14,15 @@ ALIGNMENT = 64  # a cache line, and the widest vector
 
 def allocate(b: Builder, kind: type[TensorType | MemRefType], sizes: Sequence[Index], element: Type) -> Value:
     """A tensor.empty or a memref.alloc."""
-    shape, dynamic = split_indices(sizes)
-    if kind is TensorType:
-        return b(tensor.Empty(dynamic, result=TensorType(shape, element)))
-    return b(memref.Alloc(dynamic, alignment=ALIGNMENT, result=MemRefType(shape, element)))
+    return allocate_as(b, kind(split_indices(sizes)[0], element), sizes)
+
+
+def allocate_as(b: Builder, type: TensorType | MemRefType, sizes: Sequence[Index]) -> Value:
+    """The same, of exactly this type. `sizes` has an entry for every dimension."""
+    dynamic = [b.index(size) for size, extent in zip(sizes, type.shape, strict=True) if extent is None]
+    if isinstance(type, TensorType):
+        return b(tensor.Empty(dynamic, result=type))
+    return b(memref.Alloc(dynamic, alignment=ALIGNMENT, result=type))
 
 
 def cast(b: Builder, value: Value, type: Type) -> Value:
@@ -53,7 +58,8 @@ def _window(
 ) -> list[Sequence[Index]]:
     """The three lists of a slice op. Static ones must be in bounds even in code that never runs; dynamic ones not."""
     lists = [offsets, sizes, [1] * len(sizes) if strides is None else strides]
-    if overrun(whole.type.shape, *(split_indices(mixed)[0] for mixed in lists)) is not None:
+    static = [split_indices(mixed)[0] for mixed in lists]
+    if overrun(whole.type.shape, *static) is not None or any((offset or 0) < 0 for offset in static[0]):
         lists[0] = b.indices(offsets)
     return lists
 

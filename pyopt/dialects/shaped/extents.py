@@ -43,7 +43,12 @@ def trace(value: Value, position: int) -> Index | Axis:
         found = earlier
     if tracer.fuel < 0:
         return Axis(value, position)
-    return number if isinstance(found, Value) and (number := as_int(found)) is not None else found
+    return found if isinstance(found, Axis) else known(found)
+
+
+def known(size: Index) -> Index:
+    """The number for a constant, unless it is negative, which no type allows."""
+    return size if (number := as_int(size)) is None or number < 0 else number
 
 
 def updated_operand(result: Value) -> Value | None:

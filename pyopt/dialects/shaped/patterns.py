@@ -6,15 +6,14 @@ from collections.abc import Sequence
 
 from pyopt.dialects import bufferization, memref, shaped_ops, tensor
 from pyopt.dialects.shaped.building import cast, take_slice, uncast
-from pyopt.dialects.shaped.extents import Axis, dim, trace
+from pyopt.dialects.shaped.extents import Axis, dim, known, trace
 from pyopt.dialects.shaped_ops import overrun, same_indices
-from pyopt.ir import Builder, Index, MemRefType, Operation, Value, as_int, split_indices
+from pyopt.ir import Builder, Index, MemRefType, Operation, Value, split_indices
 from pyopt.rewrite import CANONICAL, Outcome, Rewriter
 
 
 def _known(mixed: Sequence[Index]) -> list[Index]:
-    """With numbers for the constants, but for negative ones, which are invalid in a type."""
-    return [item if (number := as_int(item)) is None or number < 0 else number for item in mixed]
+    return list(map(known, mixed))
 
 
 def _known_window(op: shaped_ops.Slice, whole: Value, sizes: Sequence[Index]) -> list[list[Index]] | None:

@@ -58,7 +58,7 @@ def is_contiguous(type: Type) -> bool:
 
 
 def always_casts(source: Any, target: Any) -> bool:
-    """Whether every memref of one type is also one of another type with the same shape."""
+    """Whether a memref of one type always has the layout and memory space of another."""
     if source is target or not memref.Cast.connects(source, target):
         return source is target
     if not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
@@ -88,10 +88,8 @@ def allocate_like(b: Builder, buffer: Value) -> Value:
     """A new contiguous buffer of the same shape."""
     type = buffer.type
     if isinstance(type, MemRefType):
-        sizes = shaped.sizes(b, buffer)
-        return allocate(
-            b, buffer_type(type), [b.index(n) for n, known in zip(sizes, type.shape, strict=True) if known is None]
-        )
+        return shaped.allocate_as(b, buffer_type(type), shaped.sizes(b, buffer))
+    # Unranked: count the elements, allocate that many, and give them the shape.
     rank = b(memref.Rank(buffer))
     shape = shaped.allocate(b, MemRefType, [rank], index)
     loop = scf.for_loop(b, 0, rank, 1, [b.index(1)])
@@ -103,10 +101,6 @@ def allocate_like(b: Builder, buffer: Value) -> Value:
     result = b(memref.Reshape(flat, shape, result=buffer_type(type)))
     b.insert(memref.Dealloc(shape))
     return result
-
-
-def allocate(b: Builder, type: MemRefType, dynamic_sizes: list[Value]) -> Value:
-    return b(memref.Alloc(dynamic_sizes, alignment=shaped.ALIGNMENT, result=type))
 
 
 def copy(b: Builder, source: Value, target: Value) -> None:

@@ -20,12 +20,10 @@ RULES = Rules()
 @RULES.on(tensor.Empty, bufferization.AllocTensor)
 def allocate(op: tensor.Empty | bufferization.AllocTensor, s: Bufferizer) -> None:
     """empty  →  alloc"""
-    type, sizes, original = buffer_type(op.result.type), op.dynamic_sizes, None
+    type, original = buffer_type(op.result.type), None
     if isinstance(op, bufferization.AllocTensor):
         type, original = type.replace(memory_space=op.memory_space), op.copy and s.read(op.copy)
-    if original:
-        sizes = [s.b.index(shaped.dim(s.b, original, dim)) for dim, size in enumerate(type.shape) if size is None]
-    buffer = buffers.allocate(s.b, type, sizes)
+    buffer = shaped.allocate_as(s.b, type, shaped.sizes(s.b, original) if original else op.mixed_sizes)
     if original:
         buffers.copy(s.b, original, buffer)
     else:
@@ -93,6 +91,8 @@ def collapse(op: tensor.CollapseShape, s: Bufferizer) -> None:
     if memref.collapsed_type(source.type, op.reassociation, surely=True) is None:
         place = s.duplicate(op.src, op)
         source = place.memref
+    if not op.reassociation:
+        source = buffers.shaped_as(s.b, source, op.src.type.replace(shape=(1,) * op.src.type.rank))
     _view(op, s, place, s.b(memref.CollapseShape(source, reassociation=op.reassociation)))
 
 

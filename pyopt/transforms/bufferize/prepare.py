@@ -50,11 +50,6 @@ def prepare(module: Module) -> None:
 # Every new tensor becomes an empty one that ops then update.
 
 
-def _empty(b: Builder, type: TensorType, sizes: Sequence[Index]) -> Value:
-    dynamic = [b.index(size) for size, known in zip(sizes, type.shape, strict=True) if known is None]
-    return b(tensor.Empty(dynamic, result=type))
-
-
 def _map(b: Builder, inputs: Sequence[Value], output: Value, body: linalg.structured.BodyBuilder) -> Value:
     rank = output.type.rank
     maps = [AffineMap.identity(rank)] * (len(inputs) + 1)
@@ -69,10 +64,9 @@ def _fill(b: Builder, value: Value, output: Value) -> Value:
 
 def _computed(b: Builder, op: tensor.Computed, sizes: Sequence[Index]) -> Value:
     """A tensor that has what the op's body yields for each element."""
-    output = _empty(b, op.result.type, sizes)
-    if not any(argument.users for argument in op.body.arguments) and all(
-        inner.constant_value() for inner in op.body.ops[:-1]
-    ):
+    output = shaped.allocate_as(b, op.result.type, sizes)
+    ignores_indices = not any(argument.users for argument in op.body.arguments)
+    if ignores_indices and all(inner.constant_value() for inner in op.body.ops[:-1]):
         return _fill(b, b.move_body(op.body, op.body.arguments)[0], output)
     indices = range(len(sizes))
     return _map(b, [], output, lambda b, _: b.move_body(op.body, [b(linalg.Index(dim=dim)) for dim in indices]))
@@ -81,7 +75,7 @@ def _computed(b: Builder, op: tensor.Computed, sizes: Sequence[Index]) -> Value:
 @RULES.on(tensor.Splat)
 def fill_splat(op: tensor.Splat, b: Builder) -> Outcome:
     """splat x  →  fill x into empty"""
-    return _fill(b, op.input, _empty(b, op.result.type, op.mixed_sizes))
+    return _fill(b, op.input, shaped.allocate_as(b, op.result.type, op.mixed_sizes))
 
 
 @RULES.on(arith.Constant)
@@ -99,7 +93,7 @@ def fill_large_splat(op: arith.Constant, b: Builder) -> Outcome:
 def empty_poison(op: ub.Poison, b: Builder) -> Outcome:
     """poison  →  empty"""
     type = op.result.type
-    return _empty(b, type, [0] * type.rank) if isinstance(type, TensorType) else None
+    return shaped.allocate_as(b, type, [0] * type.rank) if isinstance(type, TensorType) else None
 
 
 @RULES.on(tensor.Generate)
@@ -137,7 +131,9 @@ def insert_one_by_one(op: tensor.Concat, b: Builder) -> Outcome:
     starts: list[Index] = [0]
     for sizes in all_sizes:
         starts.append(affine.apply(b, start + size, [starts[-1], sizes[op.dim]]))
-    result = _empty(b, op.result.type, [starts[-1] if dim == op.dim else n for dim, n in enumerate(all_sizes[0])])
+    result = shaped.allocate_as(
+        b, op.result.type, [starts[-1] if dim == op.dim else n for dim, n in enumerate(all_sizes[0])]
+    )
     for part, sizes, offset in zip(op.inputs, all_sizes, starts, strict=False):
         result = shaped.insert_slice(
             b, part, result, [offset if dim == op.dim else 0 for dim in range(len(sizes))], sizes
@@ -160,7 +156,7 @@ def bitcast_elements(op: tensor.Bitcast, b: Builder) -> Outcome:
         bits = b(arith.Bitcast(bits, result=signless(type.element)))
         return [b(UnrealizedConversionCast([bits], outputs=[type.element]))]
 
-    output = _empty(b, source.type.replace(element=type.element), shaped.sizes(b, source))
+    output = shaped.allocate_as(b, source.type.replace(element=type.element), shaped.sizes(b, source))
     return shaped.cast(b, _map(b, [source], output, body), type)
 
 
@@ -181,31 +177,37 @@ def select_by_branching(op: arith.Select, b: Builder) -> Outcome:
 
 def compute_in_destination(insertion: tensor.Insertion) -> None:
     """insert_slice fill(empty) into t  →  insert_slice fill(extract_slice t) into t"""
-    first, value = None, insertion.source
-    while len(value.users) == 1 and (earlier := shaped.updated_operand(value) or _initial(value)):
-        first, value = value.owner, earlier
-    start = value.owner.source.owner if isinstance(value.owner, tensor.ExtractSlice) else value.owner
-    if not isinstance(start, tensor.Empty) or not isinstance(first, linalg.Structured) or len(first.results) > 1:
+    first, start = None, insertion.source
+    while len(start.users) == 1 and (earlier := shaped.updated_operand(start) or _initial(start)):
+        first, start = start.owner, earlier
+    if not isinstance(first, linalg.Structured) or len(first.results) > 1 or reads(first, len(first.inputs)):
         return
-    anchor = insertion.ancestor_in(first.block)
+    last = insertion if insertion.results else insertion.parent_op
     if (
-        value.type is not insertion.source.type
-        or reads(first, len(first.inputs))
-        or anchor not in (insertion, insertion.parent_op)
+        last is None
+        or last.block is not first.block
+        or not _is_empty(start)
+        or not _same_shape(start, insertion.source)
     ):
-        return
-    if isinstance(value.owner, tensor.ExtractSlice) and value.owner.source is insertion.dest:
         return
     if all(_is_available(operand, first) for operand in insertion.operands[1:]):
         window = insertion.mixed_offsets, insertion.mixed_sizes, insertion.mixed_strides
-        first.outputs = [Builder(first)(tensor.ExtractSlice.of([insertion.dest], *window, result=value.type))]
-        for op in value.owner, start:
-            if isinstance(op, Operation) and op.parent and not op.result.users:
-                op.erase()
+        first.outputs = [Builder(first)(tensor.ExtractSlice.of([insertion.dest], *window, result=start.type))]
+        if isinstance(start.owner, Operation) and not start.users:
+            start.owner.erase()
 
 
 def _initial(result: Value) -> Value | None:
     return result.owner.init_args[result.position] if isinstance(result.owner, scf.CountedLoop) else None
+
+
+def _is_empty(value: Value) -> bool:
+    whole = value.owner.source if isinstance(value.owner, tensor.ExtractSlice) else value
+    return isinstance(whole.owner, tensor.Empty)
+
+
+def _same_shape(a: Value, b: Value) -> bool:
+    return a.type is b.type and all(shaped.trace(a, dim) == shaped.trace(b, dim) for dim in range(a.type.rank))
 
 
 def _is_available(value: Value, op: Operation) -> bool:
@@ -214,15 +216,13 @@ def _is_available(value: Value, op: Operation) -> bool:
 
 
 def separate_shared_reads(loop: scf.Forall) -> None:
-    """A thread may read the shared tensor only in the window that it alone writes. Elsewhere it reads the original."""
+    """A thread may read the shared tensor only in the window that it writes. Elsewhere it reads the original."""
     for shared, original in zip(loop.shared_args, loop.shared_outs, strict=True):
         insertions = [op for op in loop.in_parallel.walk(tensor.Insertion) if op.dest is shared]
-        for user, position in shared.uses() + original.uses():
-            if user is loop or not loop.contains(user) or (user in insertions and position == 1):
-                continue
+        for user, position in shared.uses():
             is_own = len(insertions) == 1 and isinstance(user, tensor.ExtractSlice) and user.is_at(insertions[0])
-            if user.operands[position] is shared or is_own:
-                user.set_operand(position, shared if is_own else original)
+            if not is_own and not (user in insertions and position == 1):
+                user.set_operand(position, original)
 
 
 # Branches.

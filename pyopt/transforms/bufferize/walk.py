@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from pyopt.dialects import bufferization, memref, scf, shaped, vector
-from pyopt.ir import Attribute, Block, Builder, Operation, Region, Symbols, UnitAttr, Value
+from pyopt.ir import Attribute, Block, Builder, Operation, Region, Symbols, TensorType, UnitAttr, Value
 from pyopt.ir.dominance import reverse_postorder
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import buffers
@@ -47,9 +47,9 @@ class Bufferizer(Memory):
         sources = [operand.owner for op in self.replaced for operand in op.operands]
         for op in self.replaced:
             op.erase()
-        for op in sources:
-            if isinstance(op, Operation) and op.parent and op.constant_value() and not op.result.users:
-                op.erase()
+        for source in sources:
+            if isinstance(source, Operation) and source.parent and source.constant_value() and not source.result.users:
+                source.erase()
 
     # Walking.
 
@@ -139,7 +139,7 @@ class Bufferizer(Memory):
 
     def fresh(self, value: Value, keep: bool = True) -> Value:
         """A new buffer for a tensor, with its elements if they are to be kept."""
-        old = self.read(value) if hasattr(value.type, "shape") else self.place(value).memref
+        old = self.read(value) if isinstance(value.type, TensorType) else self.place(value).memref
         new = buffers.allocate_like(self.b, old)
         if keep and value not in self.unspecified:
             buffers.copy(self.b, old, new)
@@ -162,10 +162,7 @@ class Bufferizer(Memory):
     def laid_out(self, value: Value, type: Any, op: Operation) -> Place:
         """A place that holds the tensor, and whose memref can be cast to `type`."""
         place = self.place(value)
-        known = place.memref.type
-        if hasattr(known, "shape") and hasattr(type, "shape") and memref.Cast.connects(known, type):
-            known = known.replace(shape=type.shape)
-        return place if buffers.always_casts(known, type) else self.duplicate(value, op)
+        return place if buffers.always_casts(place.memref.type, type) else self.duplicate(value, op)
 
     def cast(self, place: Place, type: Any) -> Value:
         """The memref of a place as another type, which the caller knows it to have."""
