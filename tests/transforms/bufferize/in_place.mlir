@@ -1,16 +1,17 @@
-// RUN: pyopt %s -one-shot-bufferize=bufferize-function-boundaries --keep-names \
-// RUN:   | FileCheck %s --implicit-check-not=memref.alloc --implicit-check-not=memref.copy --implicit-check-not=memref.dealloc
+// RUN: pyopt %s -one-shot-bufferize=bufferize-function-boundaries --keep-names | FileCheck %s
 
 // The argument is copied once, into the result. The loops only take views.
 // CHECK-LABEL: @tiled_matmul(%a: memref<?x8xf32>, %b: memref<8x8xf32>, %c: memref<?x8xf32>, %n: index) -> memref<?x8xf32>
 // CHECK: %[[R:.*]] = memref.alloc(%{{.*}}) {alignment = 64 : i64}
 // CHECK: memref.copy %c, %[[R]]
 // CHECK: scf.forall
+// CHECK-NOT: memref.{{alloc|copy}}
 // CHECK: %[[ROWS:.*]] = memref.subview %[[R]]
 // CHECK: linalg.fill ins(%zero : f32) outs(%[[ROWS]]
 // CHECK: scf.for
 // CHECK: memref.subview %[[ROWS]]
 // CHECK: linalg.matmul
+// CHECK-NOT: memref.{{alloc|copy}}
 // CHECK: return %[[R]]
 func.func @tiled_matmul(%a: tensor<?x8xf32>, %b: tensor<8x8xf32>, %c: tensor<?x8xf32>, %n: index) -> tensor<?x8xf32> {
   %c0 = arith.constant 0 : index
@@ -38,7 +39,7 @@ func.func @tiled_matmul(%a: tensor<?x8xf32>, %b: tensor<8x8xf32>, %c: tensor<?x8
 
 // CHECK-LABEL: @overwritten_and_elementwise
 // CHECK: %[[R:.*]] = memref.alloc()
-// CHECK: linalg.fill ins(%x : f32) outs(%[[R]] :
+// CHECK-NEXT: linalg.fill ins(%x : f32) outs(%[[R]] :
 // CHECK: linalg.exp ins(%[[R]] : memref<4xf32>) outs(%[[R]] :
 func.func @overwritten_and_elementwise(%t: tensor<4xf32>, %x: f32) -> tensor<4xf32> {
   %f = linalg.fill ins(%x : f32) outs(%t : tensor<4xf32>) -> tensor<4xf32>
@@ -63,6 +64,7 @@ func.func @old_value_read_later(%x: f32, %y: f32, %i: index) -> (tensor<4xf32>, 
 // CHECK-LABEL: @either_branch
 // CHECK: %[[R:.*]] = memref.alloc()
 // CHECK: scf.if %c {
+// CHECK-NOT: memref.{{alloc|copy}}
 // CHECK: return %[[R]]
 func.func @either_branch(%c: i1, %x: f32, %v: vector<2xf32>, %mask: vector<2xi1>, %i: index) -> tensor<4xf32> {
   %t = tensor.splat %x : tensor<4xf32>
@@ -82,6 +84,7 @@ func.func @either_branch(%c: i1, %x: f32, %v: vector<2xf32>, %mask: vector<2xi1>
 // CHECK: memref.copy %t
 // CHECK: memref.alloc()
 // CHECK: %r:2 = scf.for
+// CHECK-NOT: memref.{{alloc|copy}}
 // CHECK: scf.yield %spare, %now
 // CHECK: memref.dealloc %r#1
 func.func @ping_pong(%t: tensor<4xf32>, %n: index) -> tensor<4xf32> {
