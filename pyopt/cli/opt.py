@@ -174,6 +174,6 @@ def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:
 def split(source: Source) -> Iterator[Source]:
     """The chunks between markers. Each keeps its line numbers."""
     line = 1
-    for text in re.split(f"{MARKER}(?![-/])", source.text):
+    for text in re.split(f"{MARKER}(?!-).*", source.text):
         yield Source(text, source.name, line)
         line += text.count("\n")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import ClassVar
+
 from pyopt.ir import Body, Folded, Operands, Operation, Property, Results, types_of
 from pyopt.ir.codecs import STRING
 
@@ -13,6 +16,10 @@ class Module(Operation, name="builtin.module"):
     sym_name = Property(STRING, default=None)
     sym_visibility = Property(STRING, default=None)
     body = Body()
+    printer: ClassVar[Callable[[Module], str]] = repr  # until pyopt.syntax, which is built on this, gives its own
+
+    def __str__(self) -> str:
+        return Module.printer(self)
 
     def verify(self) -> None:
         self.require(not self.body.arguments, "region should have no arguments")

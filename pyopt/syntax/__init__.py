@@ -13,6 +13,8 @@ from pyopt.syntax.resources import read_resources
 from pyopt.syntax.tables import builtin_grammar
 from pyopt.syntax.tree import Definitions
 
+Module.printer = print_ir
+
 
 def parse(source: Source | str | bytes, *, allow_unregistered: bool = False) -> Module:
     """Read and verify a module. Raises an Error that points into the text."""

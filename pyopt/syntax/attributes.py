@@ -34,7 +34,7 @@ from pyopt.syntax.tree import Attributes, Definitions, builds
 
 STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
-MOST_DIGITS = 4000  # Python refuses to convert much more
+MOST_DIGITS = 3000  # Python refuses to convert much more
 
 
 class Hex(int):

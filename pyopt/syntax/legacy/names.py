@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arm_neon, arm_sve, vector  # noqa: F401
 from pyopt.ir import OPS
 from pyopt.syntax import dialects  # noqa: F401 (their forms must be there to be borrowed)
 from pyopt.syntax.forms import GENERIC_FORM, RETIRED, SPELLINGS, reads
