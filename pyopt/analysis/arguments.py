@@ -1,0 +1,204 @@
+"""What a function demands of its arguments: which it may write or free, and which of their extents must agree."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from pyopt.dialects import bufferization, func, linalg, memref, shaped_ops, tensor
+from pyopt.ir import Effect, MemRefType, Operation, Symbols, TensorType, Value, as_int, join_indices
+from pyopt.ir.affine import Dim, Expr
+from pyopt.ir.constraints import ANY_MEMREF
+
+MOST_CALLS = 64  # how many calls are looked into, which bounds the cost of recursion and of wide call trees
+
+
+def written_arguments(function: func.Function) -> set[int]:
+    """The positions of the memrefs that it may write, itself or through the functions that it calls."""
+    return _arguments_with(function, {Effect.WRITE, Effect.UNKNOWN})
+
+
+def freed_arguments(function: func.Function) -> set[int]:
+    return _arguments_with(function, {Effect.FREE})
+
+
+def _arguments_with(function: func.Function, effects: set[Effect]) -> set[int]:
+    symbols = Symbols()
+    buffers = [argument for argument in function.body.arguments if ANY_MEMREF.accepts(argument.type)]
+    return {buffer.position for buffer in buffers if effects & _effects_on(buffer, symbols)}
+
+
+def _effects_on(buffer: Value, symbols: Symbols) -> set[Effect]:
+    """All that may happen to the buffer, through any value that may alias it."""
+    effects: set[Effect] = set()
+    aliases, pending = {buffer}, [buffer]
+    while pending:
+        value = pending.pop()
+        for op, position in value.uses():
+            if callee := _defined_callee(op, symbols):
+                reached = [callee.body.arguments[position], *op.results]
+            else:
+                effects.update(_own_effects(op, value))
+                reached = list(_receivers(op, value))
+            fresh = {other for other in reached if ANY_MEMREF.accepts(other.type)} - aliases
+            aliases |= fresh
+            pending += fresh
+    return effects
+
+
+def _defined_callee(op: Operation, symbols: Symbols) -> func.Func | None:
+    callee = symbols.lookup(op, op.callee) if isinstance(op, func.Call) else None
+    return callee if isinstance(callee, func.Func) and not callee.is_declaration else None
+
+
+def _own_effects(op: Operation, buffer: Value) -> list[Effect]:
+    if isinstance(op, memref.Prefetch) or (isinstance(op, func.Call) and op.callee.startswith("printMemref")):
+        return [Effect.READ]
+    if isinstance(op, bufferization.ToTensor) and op.writable:
+        return [Effect.WRITE]
+    if isinstance(op, memref.ExtractAlignedPointerAsIndex) or (isinstance(op, memref.Store) and op.value is buffer):
+        return [Effect.UNKNOWN]  # it goes where we cannot follow
+    return [effect for effect, value in op.effects() if value in (buffer, None)]
+
+
+def _receivers(op: Operation, buffer: Value) -> Iterator[Value]:
+    """The values that the op may hand the buffer on to. Control flow keeps its type."""
+    holder = op.parent_op if op.is_terminator else op
+    if not op.is_terminator and not op.regions:
+        yield from (result for result in op.results if (Effect.ALLOCATE, result) not in op.effects())
+    elif op.successors:
+        edges = zip(op.successors, op.successor_operands(), strict=True)
+        yield from (to for block, values in edges for to, v in zip(block.arguments, values, strict=True) if v is buffer)
+    elif holder and not isinstance(holder, func.Function):
+        arguments = [argument for region in holder.regions for block in region.blocks for argument in block.arguments]
+        yield from (value for value in arguments + holder.results if value.type is buffer.type)
+
+
+class Axis(NamedTuple):
+    argument: int
+    dim: int
+
+
+class SharedExtent(NamedTuple):
+    """Axes that must have one extent: `fixed`, if a type or a constant gives it."""
+
+    axes: tuple[Axis, ...]
+    fixed: int | None
+
+
+class Window(NamedTuple):
+    """An axis that is indexed by an expression of loops, as in a convolution, and must hold its last subscript."""
+
+    axis: Axis
+    subscript: Expr
+    loops: tuple[Axis | int, ...]  # what gives the extent of each dimension of the expression
+
+
+class ExtentRules(NamedTuple):
+    shared: list[SharedExtent]
+    windows: list[Window]
+
+
+def extent_rules(function: func.Function) -> ExtentRules:
+    """What follows from the ops that always run. Ops in loops and branches may never see the arguments."""
+    facts = _Facts()
+    facts.follow(function, 0)
+    groups: dict[Hashable, list[Axis]] = {}
+    for argument in filter(_is_array, function.body.arguments):
+        for dim, extent in enumerate(argument.type.shape):
+            if extent is None:
+                groups.setdefault(facts.find((0, argument, dim)), []).append(Axis(argument.position, dim))
+    shared = [SharedExtent(tuple(axes), root if isinstance(root, int) else None) for root, axes in groups.items()]
+    windows = []
+    for indexed, subscript, loops in facts.windows:
+        roots = [facts.find(loop) if at in subscript.dims else 1 for at, loop in enumerate(loops)]
+        known = [root if isinstance(root, int) else groups[root][0] for root in roots if _is_known(root, groups)]
+        if (axes := groups.get(facts.find(indexed))) and len(known) == len(loops):
+            windows.append(Window(axes[0], subscript, tuple(known)))
+    return ExtentRules([group for group in shared if len(group.axes) > 1 or group.fixed is not None], windows)
+
+
+def _is_known(root: Hashable, groups: dict[Hashable, list[Axis]]) -> bool:
+    return isinstance(root, int) or root in groups
+
+
+def _is_array(value: Value) -> bool:
+    return isinstance(value.type, TensorType | MemRefType)
+
+
+class _Facts:
+    """Classes of equal extents. A member is a number, (call, index value), (call, array, dim) or (call, op, loop)."""
+
+    def __init__(self) -> None:
+        self.parents: dict[Hashable, Hashable] = {}
+        self.windows: list[tuple[Hashable, Expr, list[Hashable]]] = []
+        self.symbols, self.calls = Symbols(), 0
+
+    def find(self, member: Hashable) -> Hashable:
+        """The member that stands for its class: the number, if it has one."""
+        while (parent := self.parents.get(member, member)) != member:
+            self.parents[member] = self.parents.get(parent, parent)
+            member = parent
+        return member
+
+    def join(self, first: Sequence[Hashable], second: Sequence[Hashable]) -> None:
+        for a, b in zip(first, second, strict=False):  # an unranked array has no extents to join
+            a, b = self.find(a), self.find(b)
+            if not isinstance(a, int):
+                self.parents[a] = b
+            elif not isinstance(b, int):
+                self.parents[b] = a
+
+    def follow(self, function: func.Function, call: int) -> None:
+        for op in function.body:
+            if isinstance(op, linalg.Structured):
+                self._structured(op, call)
+            elif isinstance(op, shaped_ops.Dim) and (dim := as_int(op.operands[1])) is not None:
+                self.join(_extents(op.result, call), _extents(op.operands[0], call)[dim:])
+            elif isinstance(op, tensor.Empty | memref.Alloc | memref.Alloca):
+                sizes = join_indices(op.result.type.shape, op.operands)
+                self.join(_extents(op.result, call), [n if isinstance(n, int) else _extents(n, call)[0] for n in sizes])
+            elif op.is_elementwise or isinstance(op, _SHAPE_KEEPING):
+                arrays = list(filter(_is_array, op.operands + op.results))
+                for array in arrays[1:]:
+                    self.join(_extents(array, call), _extents(arrays[0], call))
+            elif (callee := _defined_callee(op, self.symbols)) and self.calls < MOST_CALLS:
+                self._call(op, callee, call)
+
+    def _structured(self, op: linalg.Structured, call: int) -> None:
+        loops: list[Hashable] = [(call, op, loop) for loop in range(len(op.iterators))]
+        for operand, map in zip(op.operands, op.maps, strict=True):
+            for extent, subscript in zip(_extents(operand, call), map.results, strict=False):
+                if isinstance(subscript, Dim):
+                    self.join([extent], [loops[subscript.position]])
+                else:
+                    self.windows.append((extent, subscript, loops))
+        for result, output in zip(op.results, op.outputs, strict=False):
+            self.join(_extents(result, call), _extents(output, call))
+
+    def _call(self, op: Operation, callee: func.Func, outer: int) -> None:
+        self.calls = inner = self.calls + 1
+        self.follow(callee, inner)
+        returned = callee.body.terminator.operands if len(callee.region.blocks) == 1 else []
+        for given, received in zip(op.operands + op.results, callee.body.arguments + returned, strict=False):
+            self.join(_extents(given, outer), _extents(received, inner))
+
+
+_SHAPE_KEEPING = (
+    shaped_ops.Cast,
+    memref.Copy,
+    memref.AssumeAlignment,
+    bufferization.ToTensor,
+    bufferization.ToBuffer,
+    bufferization.MaterializeInDestination,
+    linalg.Softmax,
+)
+
+
+def _extents(value: Value, call: int) -> list[Hashable]:
+    """Those of an array, or the one that an index may stand for."""
+    if _is_array(value):
+        return [(call, value, dim) if extent is None else extent for dim, extent in enumerate(value.type.shape)]
+    if hasattr(value.type, "element"):
+        return []
+    return [(call, value) if (number := as_int(value)) is None else number]

@@ -1,0 +1,131 @@
+"""The Python interface. `import pyopt` offers all that is public here; docs/python.md describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from pyopt import syntax
+from pyopt.dialects import func
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Error
+from pyopt.ir.diagnostics import did_you_mean
+from pyopt.passes import run_steps
+from pyopt.target import Target
+
+if TYPE_CHECKING:
+    from pyopt.backend.calling import Signature
+
+Source = str | bytes | Module
+Implementation = Callable[[Sequence[Any]], list[Any]]  # from checked arguments to results
+
+
+class Function:
+    """A function of a module. It returns None, its one result, or a tuple of several."""
+
+    def __init__(self, signature: Signature, implementation: Implementation) -> None:
+        self._signature, self._implementation = signature, implementation
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
+        results = self._implementation(self._signature.check(arguments, named))
+        return tuple(results) if len(results) > 1 else results[0] if results else None
+
+    def __repr__(self) -> str:
+        return f"<pyopt function @{self._signature.name} : {self._signature.type}>"
+
+
+class UnknownFunction(Error, AttributeError):
+    """Also an AttributeError, so that `hasattr` works."""
+
+
+class Program:
+    """Its attributes are the module's public functions. `program["name"]` reaches any name."""
+
+    def __init__(self, functions: dict[str, Function], refusals: dict[str, str]) -> None:
+        self.__functions, self.__refusals = functions, refusals
+
+    def __getitem__(self, name: str) -> Function:
+        if name in self.__functions:
+            return self.__functions[name]
+        if name in self.__refusals:
+            raise UnknownFunction(f"@{name} cannot be called from Python: {self.__refusals[name]}")
+        raise UnknownFunction(f"the module has no function @{name}{did_you_mean(name, self.__functions)}")
+
+    __getattr__ = __getitem__
+
+    def __dir__(self) -> Iterable[str]:
+        return self.__functions
+
+    def __repr__(self) -> str:
+        return f"<pyopt program of {', '.join(f'@{name}' for name in self.__functions) or 'no functions'}>"
+
+
+def parse(text: str | bytes) -> Module:
+    """Read and verify MLIR text. `str` of the module prints it."""
+    if not isinstance(text, str | bytes):
+        raise Error(f"expected MLIR text, not {type(text).__name__}")
+    return syntax.parse(text)
+
+
+def run_passes(
+    module: Source, passes: str, *, triple: str | None = None, cpu: str | None = None, attributes: str | None = None
+) -> Module:
+    """Run passes, given as on the command line. A module is changed in place, and text is parsed first."""
+    module = module if isinstance(module, Module) else parse(module)
+    _run(module, passes, Target(triple, cpu, attributes))
+    return module
+
+
+def compile(
+    text: Source,
+    passes: str = "",
+    *,
+    cpu: str | None = None,
+    attributes: str | None = None,
+    shared_libs: Sequence[str] = (),
+) -> Program:
+    """Run the passes, lower what is left, and compile it. `cpu` and `attributes` are as -mcpu and -mattr."""
+    from pyopt.backend.calling import load_functions
+
+    target = Target(None, cpu, attributes)
+    return _program(text, passes, target, partial(load_functions, target=target, shared_libs=shared_libs))
+
+
+def interpret(text: Source, passes: str = "", *, vscale: int = 1) -> Program:
+    """As `compile`, but the functions run on NumPy, and report a bad access at its line."""
+    from pyopt.backend.calling.interpreted import interpret_functions
+
+    return _program(text, passes, Target(), partial(interpret_functions, vscale=vscale))
+
+
+def _run(module: Module, passes: str, target: Target) -> None:
+    if not isinstance(passes, str):
+        raise Error(f"passes are one string of flags, such as '-tile -vectorize', not {type(passes).__name__}")
+    run_steps(module, passes, target)
+
+
+def _program(
+    text: Source, passes: str, target: Target, load: Callable[[Module, list[Signature]], Sequence[Implementation]]
+) -> Program:
+    module = text.clone() if isinstance(text, Module) else parse(text)
+    signatures, refusals = _signatures(module)
+    _run(module, passes, target)
+    pairs = zip(signatures, load(module, signatures), strict=True)
+    return Program({signature.name: Function(signature, loaded) for signature, loaded in pairs}, refusals)
+
+
+def _signatures(module: Module) -> tuple[list[Signature], dict[str, str]]:
+    """Those of the functions that Python can call, and why it cannot call each of the others."""
+    from pyopt.backend.calling import Signature
+
+    signatures, refusals = [], {}
+    for op in module.body:
+        if isinstance(op, func.Function) and not op.is_declaration:
+            try:
+                if not op.is_public:
+                    raise Error("it is private")
+                signatures.append(Signature(op))
+            except Error as refusal:
+                refusals[op.sym_name] = refusal.diagnostic.message
+    return signatures, refusals

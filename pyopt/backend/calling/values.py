@@ -1,0 +1,197 @@
+"""How the values of each MLIR type look in Python, and as the slots that cross to native code.
+
+A slot holds 64 bits: an integer, an address or a double. `slots` lists them as the `struct` module spells them.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from pyopt.ir import Error, FloatType, IndexType, IntegerType, MemRefType, ScalarType, TensorType, Type, VectorType
+from pyopt.ir.attributes import to_signed
+from pyopt.ir.types import bf16, f16, f32, f64, i1, row_major_strides, spell_extent
+
+Array = np.ndarray[Any, np.dtype[Any]]
+
+
+class Mismatch(Exception):
+    """Why a value does not suit its type. The signature adds which argument it is."""
+
+
+def dtype_names(element: Type) -> tuple[str, ...]:
+    """The dtypes that can hold it, of which results get the first. NumPy has no bf16, so that travels as its bits."""
+    if isinstance(element, IntegerType | IndexType) and element.width in (8, 16, 32, 64):
+        signed, unsigned = f"int{element.width}", f"uint{element.width}"
+        return {"": (signed, unsigned), "s": (signed,), "u": (unsigned,)}[element.sign]
+    others: dict[Type, tuple[str, ...]] = {i1: ("bool",), bf16: ("uint16", "bfloat16")}
+    others |= {type: (f"float{type.width}",) for type in (f16, f32, f64)}
+    if element not in others:
+        raise Error(f"NumPy has no dtype for '{element}'")
+    return others[element]
+
+
+class Number:
+    def __init__(self, type: ScalarType) -> None:
+        self.type = type
+        self.slots = "d" if isinstance(type, FloatType) else "q"
+
+    def check(self, value: Any) -> Any:
+        type = self.type
+        if isinstance(type, FloatType):
+            if not isinstance(value, float | int | Real):
+                raise Mismatch(f"must be a number, not {_kind(value)}")
+            try:
+                return float(value)
+            except OverflowError:
+                raise Mismatch(f"does not fit in {type}") from None
+        try:
+            number = operator.index(bool(value) if isinstance(value, np.bool_) else value)
+        except TypeError:
+            raise Mismatch(f"must be an integer, not {_kind(value)}") from None
+        half = 1 << type.width >> 1
+        if not (0 if type.sign == "u" else -half) <= number < (half if type.sign == "s" else 2 * half):
+            raise Mismatch(f"is {number}, which does not fit in {type}")
+        return to_signed(number, type.width)
+
+    def to_slots(self, number: Any) -> Sequence[Any]:
+        return (number,)
+
+    def from_slots(self, slots: Iterator[Any]) -> Any:
+        number, type = next(slots), self.type
+        if isinstance(type, FloatType):
+            return float(number)
+        return bool(number) if type is i1 else int(number) % (1 << type.width) if type.sign == "u" else int(number)
+
+
+class Shaped:
+    """An array. Where its elements are vectors, their `lanes` are the last dimensions of the NumPy array."""
+
+    def __init__(self, shape: Sequence[int | None], element: Type) -> None:
+        self.lanes = element.shape if isinstance(element, VectorType) else ()
+        self.scalar = element.element if isinstance(element, VectorType) else element
+        self.dtypes = dtype_names(self.scalar)
+        self.dtype = np.dtype(self.dtypes[0])
+        self.shape = (*shape, *self.lanes)
+        self.static_extents = [(dim, extent) for dim, extent in enumerate(self.shape) if extent is not None]
+
+    def check(self, array: Any) -> Array:
+        if not isinstance(array, np.ndarray):
+            raise Mismatch(f"must be a NumPy array, not {_kind(array)}")
+        if array.dtype != self.dtype and not (array.dtype.name in self.dtypes and array.dtype.isnative):
+            raise Mismatch(f"has dtype {array.dtype}, but must have {' or '.join(self.dtypes)}")
+        shape = array.shape
+        if len(shape) != len(self.shape) or any(shape[dim] != extent for dim, extent in self.static_extents):
+            raise Mismatch(f"has shape {shape}, but must have ({', '.join(map(spell_extent, self.shape))})")
+        return array
+
+
+class Vector(Shaped):
+    def __init__(self, type: VectorType) -> None:
+        super().__init__(type.shape, type.element)
+        self.type, self.slots = type, Number(type.element).slots * type.size
+
+    def to_slots(self, array: Array) -> Sequence[Any]:
+        lanes = array if isinstance(self.scalar, FloatType) else array.astype(np.int64)
+        return list(lanes.ravel().tolist())
+
+    def from_slots(self, slots: Iterator[Any]) -> Array:
+        return np.array(list(islice(slots, self.type.size))).astype(self.dtype).reshape(self.type.shape)
+
+
+class Buffer(Shaped):
+    """A memref or a tensor, whose slots are its descriptor: two addresses, an offset, sizes and strides."""
+
+    def __init__(self, type: MemRefType | TensorType) -> None:
+        super().__init__(type.shape, type.element)
+        self.type, self.rank, self.slots = type, type.rank, "q" * (3 + 2 * type.rank)
+        self.element_size = self.dtype.itemsize * math.prod(self.lanes)
+        self.alignment = self.dtype.itemsize * math.prod(self.lanes[-1:])
+        self.lane_strides = np.empty(self.lanes, self.dtype).strides
+        self.layout = type.strided if isinstance(type, MemRefType) and type.layout else None
+        if isinstance(type, MemRefType) and not type.strided:
+            raise Error(f"no NumPy array has the layout of '{type}'")
+        if self.lanes and (self.alignment.bit_count() != 1 or self.scalar is i1 or type.element.scalable):
+            raise Error(f"no NumPy array is laid out like the vectors in '{type}'")
+
+    def check(self, array: Any) -> Array:
+        checked = super().check(array)
+        is_aligned = address_of(checked) % self.alignment == 0 if self.lanes else checked.flags.aligned
+        if isinstance(self.type, TensorType):
+            return checked if is_aligned and checked.flags.c_contiguous else self._aligned_copy(checked)
+        if checked.size and self.layout:
+            self._check_strides(checked, self.layout.strides)
+        elif not checked.flags.c_contiguous:
+            advice = "pass np.ascontiguousarray(...), or give the memref a strided layout"
+            raise Mismatch(f"has strides {checked.strides}, but must be contiguous in row-major order; {advice}")
+        if checked.size and not is_aligned:
+            raise Mismatch(f"must be aligned to {self.alignment} bytes")
+        return checked
+
+    def _check_strides(self, array: Array, strides: Sequence[int | None]) -> None:
+        wanted = [*(None if n is None else n * self.element_size for n in strides), *self.lane_strides]
+        for dim, (extent, stride, needed) in enumerate(zip(array.shape, array.strides, wanted, strict=True)):
+            if extent > 1 and (stride % self.element_size if needed is None else stride != needed):
+                goal = f"a multiple of {self.element_size}" if needed is None else needed
+                raise Mismatch(f"has a stride of {stride} bytes in dimension {dim}, but must have {goal}")
+
+    def _aligned_copy(self, array: Array) -> Array:
+        space = np.empty(array.nbytes + self.alignment, np.uint8)
+        copy: Array = np.ndarray(array.shape, array.dtype, space, -address_of(space) % self.alignment)
+        copy[...] = array
+        return copy
+
+    def to_slots(self, array: Array) -> Sequence[Any]:
+        address, sizes = address_of(array), array.shape[: self.rank]
+        if not self.layout:  # NumPy's strides are arbitrary where an extent is 1
+            return (address, address, 0, *sizes, *row_major_strides(sizes))
+        offset, given = self.layout.offset or 0, zip(self.layout.strides, array.strides, strict=False)
+        strides = [stride // self.element_size if fixed is None else fixed for fixed, stride in given]
+        return (address, address - offset * self.element_size, offset, *sizes, *strides)
+
+    def from_slots(self, slots: Iterator[Any]) -> Descriptor:
+        allocated, aligned, offset, *rest = islice(slots, len(self.slots))
+        interface = {
+            "version": 3,
+            "typestr": self.dtype.str,
+            "data": (aligned + offset * self.element_size, False),
+            "shape": (*rest[: self.rank], *self.lanes),
+            "strides": (*(stride * self.element_size for stride in rest[self.rank :]), *self.lane_strides),
+        }
+        return Descriptor(allocated, interface)
+
+
+class Descriptor:
+    """Memory that native code gave back. An array made of it keeps it, and so its `owner`, alive."""
+
+    owner: object
+
+    def __init__(self, allocated: int, interface: dict[str, Any]) -> None:
+        self.allocated, self.__array_interface__ = allocated, interface
+
+
+Form = Number | Vector | Buffer
+
+
+def form_of(type: Type) -> Form:
+    if isinstance(type, MemRefType | TensorType):
+        return Buffer(type)
+    if isinstance(type, VectorType) and not type.scalable and type.element is not bf16:
+        return Vector(type)
+    if isinstance(type, ScalarType) and type.width <= 64:
+        return Number(type)
+    raise Error(f"Python has no value for '{type}'")
+
+
+def address_of(array: Array) -> int:
+    return array.ctypes.data
+
+
+def _kind(value: object) -> str:
+    return type(value).__name__
