@@ -97,3 +97,21 @@ func.func @in_loop(%m: memref<?xf32>, %n: index, %zero: f32) {
   }
   return
 }
+
+// -----
+
+func.func private @put(%m: memref<?xindex>, %at: index) {
+  affine.store %at, %m[%at] : memref<?xindex>
+  return
+}
+
+// MLIR would take %at as a symbol, but only until its loop is simplified away.
+// CHECK-LABEL: @fleeting_symbol
+// CHECK: call @put
+func.func @fleeting_symbol(%m: memref<?xindex>, %n: index) {
+  scf.forall (%i) in (%n) {
+    %at = affine.for %j = 0 to 1 iter_args(%x = %n) -> index { affine.yield %i : index }
+    func.call @put(%m, %at) : (memref<?xindex>, index) -> ()
+  }
+  return
+}

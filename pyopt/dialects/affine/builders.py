@@ -47,7 +47,7 @@ def simplest_form(
     if len(map.results) > 1:
         return kind, map, values
     # affine.apply refuses the variable of an affine loop as a symbol. The minimum of one result does not.
-    roles = Roles()
+    roles = Roles(trusts_regions=True)
     return Min if any(roles[value] is Role.DIMENSION for value in values[map.num_dims :]) else Apply, map, values
 
 

@@ -26,12 +26,19 @@ class Role(IntEnum):
 
 
 class Roles(dict[Value, Role]):
-    """The role of each value, worked out when first asked for. It holds until the IR changes."""
+    """The role of each value, worked out when first asked for. It holds until the IR changes.
+
+    MLIR lets the result of a pure loop over symbols be a symbol, but what it simplifies to may not be one. So `trusts_regions`
+    is for asking what MLIR accepts now, and not for making an op rely on it.
+    """
+
+    def __init__(self, trusts_regions: bool = False) -> None:
+        self.trusts_regions = trusts_regions
 
     def __missing__(self, value: Value) -> Role:
         pending, entered = [value], set()
         while pending:
-            inputs, decide = _derivation(pending[-1])
+            inputs, decide = _derivation(pending[-1], self.trusts_regions)
             if pending[-1] not in entered:
                 entered.add(pending[-1])
                 pending += [input for input in inputs if input not in self and input not in entered]
@@ -55,7 +62,7 @@ def is_top_level(value: Value) -> bool:
     return holder is None or holder.is_isolated
 
 
-def _derivation(value: Value) -> tuple[Sequence[Value], Callable[[Role], Role]]:
+def _derivation(value: Value, trusts_regions: bool) -> tuple[Sequence[Value], Callable[[Role], Role]]:
     """The values that its role depends on, and how it follows from the least of their roles."""
     owner = value.owner
     if value.type is not index:
@@ -73,6 +80,8 @@ def _derivation(value: Value) -> tuple[Sequence[Value], Callable[[Role], Role]]:
         if size is None:
             return _fixed(Role.NEITHER)
         return [size] if isinstance(size, Value) else [], _symbol_or_nothing
+    if owner.regions and not trusts_regions:
+        return _fixed(Role.NEITHER)
     if owner.all_effects() or (owner.name in CHECKED_DIVISIONS and owner.can_trap()):
         return _fixed(Role.NEITHER)
     return owner.operands, _symbol_or_nothing
@@ -121,7 +130,7 @@ class Mapped(Operation):
                 raise self.error(f"has {len(operands)} operands for {map}, which takes {wanted}")
 
     def verify_symbols(self, symbols: Symbols) -> None:
-        if problem := self.misuse(_ROLES_BY_RUN.setdefault(symbols, Roles())):
+        if problem := self.misuse(_ROLES_BY_RUN.setdefault(symbols, Roles(trusts_regions=True))):
             raise self.error(problem)
 
 
