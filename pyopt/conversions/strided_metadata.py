@@ -53,9 +53,9 @@ def view_layout(m: Arithmetic, op: Operation, source: Layout) -> Layout:
     offset, sizes, strides = source
     match op:
         case memref.SubView():
-            kept, steps = op.kept_dims, op.mixed_strides
+            kept, sizes, steps = op.kept_dims, op.mixed_sizes, op.mixed_strides
             offset = m.add(offset, *map(m.mul, op.mixed_offsets, strides))
-            return Layout(offset, op.part_sizes, [m.mul(strides[dim], steps[dim]) for dim in kept])
+            return Layout(offset, [sizes[dim] for dim in kept], [m.mul(strides[dim], steps[dim]) for dim in kept])
         case memref.Transpose():
             return Layout(offset, [sizes[dim] for dim in op.source_dims], [strides[dim] for dim in op.source_dims])
         case memref.ExpandShape():

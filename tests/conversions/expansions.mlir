@@ -16,6 +16,13 @@ func.func @arithmetic(%i: i32, %x: f32, %h: bf16, %tiny: f4E2M1FN) {
   return
 }
 
+// CHECK-LABEL: @dynamic_shape
+// CHECK-NEXT: arith.ceildivsi
+func.func @dynamic_shape(%t: tensor<?xi32>) {
+  %0 = arith.ceildivsi %t, %t : tensor<?xi32>
+  return
+}
+
 // CHECK-LABEL: @views
 // CHECK-NEXT: %base_buffer, {{.*}} = memref.extract_strided_metadata %arg0
 // CHECK: %[[OFFSET:.*]] = arith.muli %arg1, %c8
