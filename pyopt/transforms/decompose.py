@@ -41,6 +41,7 @@ class Split:
     """The shape between a plain tensor and a packed one: plain, but with each tiled dimension split in two."""
 
     def __init__(self, op: linalg.Relayout, b: Builder) -> None:
+        op.require(op.source.type.element is op.dest.type.element, "cannot change the element type")
         rank = op.plain.type.rank
         parts = [[at] for at in linalg.inverse_permutation(op.outer_order)]
         for tile, dim in enumerate(op.inner_dims_pos):

@@ -32,6 +32,14 @@ func.func @unpack(%p: tensor<2x5x4xf32>, %a: tensor<8x5xf32>) -> tensor<8x5xf32>
 
 // -----
 
+func.func @two_element_types(%a: tensor<4xf32>, %p: tensor<1x4xi32>) {
+  // expected-error@+1 {{cannot change the element type}}
+  %0 = linalg.pack %a inner_dims_pos = [0] inner_tiles = [4] into %p : tensor<4xf32> -> tensor<1x4xi32>
+  return
+}
+
+// -----
+
 func.func @integers(%m: memref<4xi32>) {
   // expected-error@+1 {{can only be computed on floats}}
   linalg.softmax dimension(0) ins(%m : memref<4xi32>) outs(%m : memref<4xi32>)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pyopt.dialects import memref, shaped, tensor
 from pyopt.dialects.linalg.composite import Pack, Relayout, UnPack
-from pyopt.dialects.linalg.pointwise import Fill, fill
+from pyopt.dialects.linalg.pointwise import Copy, Fill, fill
 from pyopt.dialects.linalg.primitives import Transpose
 from pyopt.dialects.linalg.structured import Generic, Structured, loop_sources
-from pyopt.ir import AffineMap, Builder, Error, MemRefType, ShapedType, Value
+from pyopt.ir import AffineMap, Builder, Error, ShapedType, Value
 from pyopt.rewrite import CANONICAL, Outcome
 
 
@@ -38,7 +38,10 @@ def absorb_casts(op: Structured, b: Builder) -> Outcome:
 
 @CANONICAL.on(Structured)
 def remove_identity(op: Structured, b: Builder) -> Outcome:
-    """copy %a into %b  →  %a, on tensors. On memrefs, only a copy onto itself does nothing."""
+    """generic ins(%a) outs(%b) { yield %in }  →  %a
+
+    A linalg.copy, like any op on memrefs, says where the data must go: it is needless only if the data is there.
+    """
     if op.body.first is not op.body.last:
         return None
     sources = []
@@ -49,7 +52,7 @@ def remove_identity(op: Structured, b: Builder) -> Outcome:
         moves_all = op.maps[yielded.position] is op.maps[at] and op.maps[at].is_permutation
         if not moves_all or source.type is not output.type:
             return None
-        if isinstance(output.type, MemRefType) and (source is not output or len(op.outputs) > 1):
+        if (isinstance(op, Copy) or not op.results) and (source is not output or len(op.outputs) > 1):
             return None
         sources.append(source)
     return sources if op.results else []

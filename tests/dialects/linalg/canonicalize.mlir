@@ -23,13 +23,15 @@ func.func @cast_that_a_map_needs(%a: !t, %b: !d) -> !d {
 }
 
 // CHECK-LABEL: @identities
+// CHECK-NEXT: linalg.copy ins(%arg0 :
 // CHECK-NEXT: linalg.transpose ins(%arg2 : memref<4xf32>) outs(%arg3 : memref<4xf32>)
-// CHECK-NEXT: return %arg0
+// CHECK-NEXT: return
 func.func @identities(%a: !t, %b: !t, %m: memref<4xf32>, %n: memref<4xf32>) -> !t {
-  %0 = linalg.copy ins(%a : !t) outs(%b : !t) -> !t
+  %0 = linalg.transpose ins(%a : !t) outs(%b : !t) permutation = [0]
+  %1 = linalg.copy ins(%0 : !t) outs(%b : !t) -> !t
   linalg.copy ins(%m : memref<4xf32>) outs(%m : memref<4xf32>)
   linalg.transpose ins(%m : memref<4xf32>) outs(%n : memref<4xf32>) permutation = [0]
-  return %0 : !t
+  return %1 : !t
 }
 
 // The second input is unused, but alone says how often to add.
