@@ -82,6 +82,11 @@ class Positioned(Operation):
         """Whether each index is known, and none is the poison index."""
         return None not in self.static_position and POISON_INDEX not in self.static_position
 
+    @property
+    def known_position(self) -> tuple[int, ...]:
+        """The position of an op that `is_static`."""
+        return tuple(at for at in self.static_position if at is not None)
+
     def verify_position(self, whole: VectorType, part: Type, dynamic: Sequence[Value]) -> None:
         position = self.static_position
         self.require(position.count(None) == len(dynamic), "needs one operand for each dynamic position")
@@ -119,7 +124,7 @@ class Extract(Positioned, name="vector.extract"):
     def fold(self) -> Folded:
         if not (self.is_static and self.is_exact):
             return None
-        source, position = trace(self.source, tuple(at or 0 for at in self.static_position))
+        source, position = trace(self.source, self.known_position)
         if source.type is self.result.type:
             return source
         if isinstance(dense := source.constant, DenseElements):
@@ -140,7 +145,7 @@ def trace(value: Value, position: tuple[int, ...]) -> tuple[Value, tuple[int, ..
             case Insert() as insert if insert.is_static and insert.static_position[:depth] != position:
                 value = insert.dest
             case Extract() as extract if extract.is_static and extract.is_exact:
-                value, position = extract.source, (*(at or 0 for at in extract.static_position), *position)
+                value, position = extract.source, extract.known_position + position
             case Broadcast(source=source) if _keeps_trailing_axes(source.type, value.type, rank - depth):
                 axes = axes_of(source.type)
                 kept = zip(position[rank - len(axes) :], axes, strict=False)

@@ -1,0 +1,5 @@
+"""Lowers the vector ops that -lower-vector-to-1d leaves. A rule declines an op that still needs that pass."""
+
+from pyopt.conversions.to_llvm.vector import arithmetic, lanes, memory, printing
+
+RULES = arithmetic.RULES + lanes.RULES + memory.RULES + printing.RULES

@@ -1,0 +1,45 @@
+"""Lowers fused multiply-adds and 1-D reductions to LLVM's intrinsics."""
+
+from __future__ import annotations
+
+from pyopt.conversions.to_llvm.builder import Lowering
+from pyopt.conversions.to_llvm.elementwise import as_instruction, has_native_numbers, fastmath_flags
+from pyopt.dialects import llvm, vector
+from pyopt.ir import OPS, FloatType
+from pyopt.rewrite import Outcome, Rules
+
+RULES = Rules()
+
+# For each kind: the name of its llvm.intr.vector.reduce op, and the op that takes in the accumulator.
+REDUCTIONS = {
+    **{kind: (kind, f"llvm.{kind}") for kind in ("add", "mul", "and", "or", "xor")},
+    "minsi": ("smin", "llvm.intr.smin"),
+    "maxsi": ("smax", "llvm.intr.smax"),
+    "minui": ("umin", "llvm.intr.umin"),
+    "maxui": ("umax", "llvm.intr.umax"),
+    "minnumf": ("fmin", "llvm.intr.minnum"),
+    "maxnumf": ("fmax", "llvm.intr.maxnum"),
+    "minimumf": ("fminimum", "llvm.intr.minimum"),
+    "maximumf": ("fmaximum", "llvm.intr.maximum"),
+}
+ORDERED_STARTS = {"add": 0.0, "mul": 1.0}  # on floats, these intrinsics take the accumulator themselves
+
+
+@RULES.on(vector.FMA)
+def lower_fma(op: vector.FMA, b: Lowering) -> Outcome:
+    """fmuladd is fused where the CPU can do that; llvm.fma would become a library call where it cannot."""
+    return as_instruction(b, op, llvm.intrinsic("fmuladd"))
+
+
+@RULES.on(vector.Reduction)
+def lower_reduction(op: vector.Reduction, b: Lowering) -> Outcome:
+    if op.is_masked or not has_native_numbers(op):
+        return None
+    row, acc, type = b.lowered(op.vector), op.acc and b.lowered(op.acc), op.result.type
+    flags = {"fastmath_flags": fastmath_flags(op.fastmath)} if isinstance(type, FloatType) else {}
+    if flags and op.kind in ORDERED_STARTS:
+        start = acc or b.constant(ORDERED_STARTS[op.kind], type)
+        return b(llvm.intrinsic(f"vector.reduce.f{op.kind}")(start, row, **flags))
+    name, combiner = REDUCTIONS[op.kind]
+    total = b(llvm.intrinsic(f"vector.reduce.{name}")(row, **flags))
+    return b(OPS[combiner](acc, total)) if acc else total

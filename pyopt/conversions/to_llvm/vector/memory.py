@@ -1,0 +1,87 @@
+"""Lowers 1-D loads, stores, gathers and scatters."""
+
+from __future__ import annotations
+
+from pyopt.conversions.strided_metadata import Layout
+from pyopt.conversions.to_llvm.builder import Lowering
+from pyopt.conversions.to_llvm.descriptors import Descriptor, make_memref
+from pyopt.conversions.to_llvm.types import row_type
+from pyopt.conversions.to_llvm.vector.lanes import splat
+from pyopt.dialects import llvm, vector
+from pyopt.dialects.vector.shapes import row_bits
+from pyopt.ir import IntegerType, MemRefType, Value, VectorType, i64
+from pyopt.ir.types import row_major_strides
+from pyopt.rewrite import Outcome, Rules
+
+RULES = Rules()
+
+Read = vector.Load | vector.MaskedLoad | vector.Gather
+Write = vector.Store | vector.MaskedStore | vector.Scatter
+
+
+def _is_on_row(op: Read | Write) -> bool:
+    base, type = op.base.type, op.vector_type
+    is_masked = isinstance(op, vector.Maskable) and op.is_masked
+    return isinstance(base, MemRefType) and base.element is type.element and type.rank <= 1 and not is_masked
+
+
+def _element_bytes(op: Read | Write) -> int:
+    """The room that each element takes in a memref."""
+    return 1 << (max(row_bits(op.vector_type.element), 8) - 1).bit_length() >> 3
+
+
+def _stored_type(op: Read | Write) -> VectorType:
+    """LLVM packs a vector of i1 into bits, where a memref gives each a byte. So odd widths are stored wider."""
+    type = row_type(op.vector_type)
+    return type.replace(element=IntegerType(8 * _element_bytes(op))) if isinstance(type.element, IntegerType) else type
+
+
+def _resized(b: Lowering, row: Value, type: VectorType) -> Value:
+    if row.type is type:
+        return row
+    return b((llvm.ZExt if row.type.element.width < type.element.width else llvm.Trunc)(row, res=type))
+
+
+def _address(b: Lowering, op: Read | Write) -> Value:
+    """For a gather or a scatter, a vector of addresses. Only a lane that is accessed need lie within the memref."""
+    base = Descriptor.of(b, op.base)
+    if not isinstance(op, vector.Gather | vector.Scatter):
+        return base.element_address(b, op.indices, inbounds=isinstance(op, vector.Load | vector.Store))
+    start, steps = base.element_address(b, op.offsets, inbounds=False), b.lowered(op.indices)
+    if base.strides and (stride := base.strides[-1]) != 1:
+        wide = steps.type.replace(element=i64)
+        steps = steps if steps.type is wide else b(llvm.SExt(steps, res=wide))
+        steps = b(llvm.Mul(steps, splat(b, b.i64(stride), wide)))
+    return llvm.gep(b, start, _stored_type(op).element, [steps])
+
+
+@RULES.on(vector.Load, vector.MaskedLoad, vector.Gather)
+def lower_read(op: Read, b: Lowering) -> Outcome:
+    if not _is_on_row(op):
+        return None
+    address, type, alignment = _address(b, op), _stored_type(op), op.alignment or _element_bytes(op)
+    if isinstance(op, vector.Load):
+        row = b(llvm.Load(address, res=type, alignment=alignment, nontemporal=op.nontemporal))
+    else:
+        kind = llvm.MaskedGather if isinstance(op, vector.Gather) else llvm.MaskedLoad
+        row = b(kind(address, b.lowered(op.mask), _resized(b, b.lowered(op.pass_thru), type), alignment=alignment))
+    return _resized(b, row, row_type(op.vector_type))
+
+
+@RULES.on(vector.Store, vector.MaskedStore, vector.Scatter)
+def lower_write(op: Write, b: Lowering) -> Outcome:
+    if not _is_on_row(op):
+        return None
+    address, alignment = _address(b, op), op.alignment or _element_bytes(op)
+    row = _resized(b, b.lowered(op.value_to_store), _stored_type(op))
+    if isinstance(op, vector.Store):
+        return b.insert(llvm.Store(row, address, alignment=alignment, nontemporal=op.nontemporal))
+    kind = llvm.MaskedScatter if isinstance(op, vector.Scatter) else llvm.MaskedStore
+    return b.insert(kind(row, address, b.lowered(op.mask), alignment=alignment))
+
+
+@RULES.on(vector.TypeCast)
+def lower_type_cast(op: vector.TypeCast, b: Lowering) -> Outcome:
+    source, type = Descriptor.of(b, op.source), op.result.type
+    strides = [stride or 0 for stride in row_major_strides(type.shape)]
+    return make_memref(b, type, source.allocated, source.aligned, Layout(0, type.static_shape, strides))

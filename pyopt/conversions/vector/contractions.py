@@ -1,0 +1,124 @@
+"""Unrolls contractions, outer products and n-D reductions. All three accumulate terms over a nest of loops.
+
+One loop, the lane, runs along the rows. If the result has it, each step updates a whole row of the result. If it is
+reduced, each step reduces a row to one element. Either way the terms are accumulated in the order of the loops.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pyopt.conversions.vector.factors import Factor, Point
+from pyopt.conversions.vector.rows import Position, Rows, assemble, extract, positions, row_positions
+from pyopt.dialects import arith, vector
+from pyopt.dialects.vector.kinds import require_kind
+from pyopt.ir import Builder, FloatType, Type, Value, VectorType, element_of
+from pyopt.rewrite import Outcome, Rules
+
+PRODUCTS = Rules()
+REDUCTIONS = Rules()
+
+Loops = Sequence[int]
+
+
+class Nest(NamedTuple):
+    """result[kept] = kind(acc[kept], the product of the operands), over all loops"""
+
+    kind: str
+    axes: Sequence[vector.Axis]  # of each loop
+    operands: Sequence[tuple[Value, Loops]]
+    acc: Value | None
+    kept: Loops
+    lane: int
+    type: Type  # of the result
+
+
+@PRODUCTS.on(vector.Contraction, vector.OuterProduct)
+def unroll_product(op: vector.Contraction | vector.OuterProduct, b: Builder) -> Outcome:
+    """contract  →  for each step of the reduction and each row of the result: fma (broadcast scalar), row, acc"""
+    return lower_product(b, op, None)
+
+
+def lower_product(b: Builder, op: vector.Contraction | vector.OuterProduct, mask: Value | None) -> Value:
+    """The mask has one dimension for each loop."""
+    type = op.result.type
+    axes: Sequence[vector.Axis]
+    if isinstance(op, vector.Contraction):
+        axes, (lhs, rhs, kept) = op.loop_axes, op.loops
+    else:
+        axes, kept = vector.axes_of(type), tuple(range(type.rank))
+        lhs, rhs = kept[:1], kept[1:]
+    scalable = [loop for loop, axis in enumerate(axes) if axis.is_scalable]
+    if len(scalable) > 1:
+        raise op.error("cannot be unrolled: it has more than one scalable loop")
+    lane = (scalable or kept or lhs)[-1]
+    return _Unroller(b, Nest(op.kind, axes, [(op.lhs, lhs), (op.rhs, rhs)], op.acc, kept, lane, type), mask).result()
+
+
+@REDUCTIONS.on(vector.MultiDimReduction)
+def unroll_reduction(op: vector.MultiDimReduction, b: Builder) -> Outcome:
+    """multi_reduction  →  an elementwise op, or a 1-D reduction, for each row"""
+    require_kind(op, op.kind, op.source.type.element)
+    axes = vector.axes_of(op.source.type)
+    loops = range(len(axes))
+    kept = [loop for loop in loops if loop not in op.reduction_dims]
+    return _Unroller(b, Nest(op.kind, axes, [(op.source, loops)], op.acc, kept, loops[-1], op.result.type)).result()
+
+
+class _Unroller:
+    def __init__(self, b: Builder, nest: Nest, mask: Value | None = None) -> None:
+        self.b, self.nest = b, nest
+        self.row = vector.vector_of([nest.axes[nest.lane]], element_of(nest.type))
+        self.factors = [Factor(b, value, loops, nest.lane, self.row) for value, loops in nest.operands]
+        self.mask = mask and Factor(b, mask, range(len(nest.axes)), nest.lane, vector.mask_type(self.row))
+
+    def result(self) -> Value:
+        b, type = self.b, self.nest.type
+        if not isinstance(type, VectorType):
+            return self.reduce_rows(())
+        if self.nest.lane in self.nest.kept:
+            return assemble(b, type, self.update_rows(type).__getitem__)
+        lanes = range(type.shape[-1])
+        return assemble(b, type, lambda row: b(vector.FromElements([self.reduce_rows((*row, at)) for at in lanes])))
+
+    def steps(self) -> Iterator[dict[int, int]]:
+        """The points of the reduced loops, but for the lane."""
+        nest = self.nest
+        loops = [loop for loop in range(len(nest.axes)) if loop not in (*nest.kept, nest.lane)]
+        for step in positions([nest.axes[loop].extent for loop in loops]):
+            yield dict(zip(loops, step, strict=True))
+
+    def term(self, point: Point) -> Value:
+        first, *others = (factor.at(point) for factor in self.factors)
+        return vector.combine(self.b, "mul", first, *others) if others else first
+
+    def update_rows(self, type: VectorType) -> dict[Position, Value]:
+        b, nest = self.b, self.nest
+        rows: dict[Position, Value] = Rows(b, nest.acc) if nest.acc else {}
+        for step in self.steps():
+            for position in row_positions(type):
+                point = step | dict(zip(nest.kept, position, strict=False))
+                rows[position] = self.updated(rows[position], point) if nest.acc else self.term(point)
+        return rows
+
+    def updated(self, row: Value, point: Point) -> Value:
+        b, kind = self.b, self.nest.kind
+        if kind == "add" and len(self.factors) == 2 and isinstance(self.row.element, FloatType):
+            new = b(vector.FMA(*(factor.at(point) for factor in self.factors), row))
+        else:
+            new = vector.combine(b, kind, row, self.term(point))
+        return b(arith.Select(self.mask.at(point), new, row)) if self.mask else new
+
+    def reduce_rows(self, position: Position) -> Value:
+        b, nest = self.b, self.nest
+        assert nest.acc is not None
+        total = extract(b, nest.acc, *position) if position else nest.acc
+        for step in self.steps():
+            point = step | dict(zip(nest.kept, position, strict=True))
+            row = self.term(point)
+            if self.mask:
+                nothing = b.constant(vector.neutral(nest.kind, self.row.element), self.row)
+                row = b(arith.Select(self.mask.at(point), row, nothing))
+            total = b(vector.Reduction(row, total, kind=nest.kind))
+        return total
