@@ -48,7 +48,7 @@ def as_instruction(b: Lowering, op: Operation, kind: type[Operation], **properti
         return None
     for name, value in op.properties.items():
         if name == "fastmath" and "fastmath_flags" in kind.fields:
-            properties["fastmath_flags"] = _fastmath_flags(value)
+            properties["fastmath_flags"] = fastmath_flags(value)
         elif name in ("overflow_flags", "is_exact"):
             properties[name] = value
 
@@ -61,6 +61,6 @@ def as_instruction(b: Lowering, op: Operation, kind: type[Operation], **properti
 
 
 @cache
-def _fastmath_flags(text: str) -> str:
+def fastmath_flags(text: str) -> str:
     """The two dialects list the same flags in different orders."""
     return DIALECT_ATTRIBUTES["llvm.fastmath"](text)

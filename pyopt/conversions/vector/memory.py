@@ -17,7 +17,9 @@ def access_whole_element(op: vector.Load | vector.Store, b: Builder) -> Outcome:
     """vector.load from a memref of vectors  →  memref.load"""
     if not isinstance(op.base.type.element, VectorType):
         return None
-    return b.insert(memref.Load(op.base, op.indices) if op.results else memref.Store(op.operands[0], op.base, op.indices))
+    return b.insert(
+        memref.Load(op.base, op.indices) if op.results else memref.Store(op.operands[0], op.base, op.indices)
+    )
 
 
 @RULES.on(vector.Load, vector.Store, vector.MaskedLoad, vector.MaskedStore, vector.Gather, vector.Scatter)

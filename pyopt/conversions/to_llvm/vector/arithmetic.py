@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.conversions.to_llvm.builder import Lowering
-from pyopt.conversions.to_llvm.elementwise import as_instruction, has_native_numbers, fastmath_flags
+from pyopt.conversions.to_llvm.elementwise import as_instruction, fastmath_flags, has_native_numbers
 from pyopt.dialects import llvm, vector
 from pyopt.ir import OPS, FloatType
 from pyopt.rewrite import Outcome, Rules
