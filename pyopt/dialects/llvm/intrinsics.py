@@ -25,6 +25,7 @@ from pyopt.ir import (
     ScalarAttr,
     Type,
     Value,
+    VectorType,
     as_int,
     i1,
     i8,
@@ -215,6 +216,10 @@ class VectorInsert(Pure, name="llvm.intr.vector.insert"):
     def call_arguments(self) -> Sequence[Argument]:
         return [*self.operands, scalar(self.pos, i64)]
 
+    def verify(self) -> None:
+        super().verify()
+        _check_part(self, self.srcvec.type, self.dstvec.type, self.pos)
+
 
 class VectorExtract(Pure, name="llvm.intr.vector.extract"):
     overloaded = (0, 1)
@@ -224,6 +229,16 @@ class VectorExtract(Pure, name="llvm.intr.vector.extract"):
 
     def call_arguments(self) -> Sequence[Argument]:
         return [self.srcvec, scalar(self.pos, i64)]
+
+    def verify(self) -> None:
+        _check_part(self, self.res.type, self.srcvec.type, self.pos)
+
+
+def _check_part(op: Operation, part: VectorType, whole: VectorType, position: int) -> None:
+    op.require(part.element is whole.element, "requires both vectors to have the same element type")
+    op.require(position >= 0 and position % part.size == 0, "needs a position that is a multiple of the part's length")
+    fits = position + part.size <= whole.size if part.scalable == whole.scalable else whole.scalable
+    op.require(fits, "has a part that does not fit in the whole vector")
 
 
 class Interleave2(Pure, name="llvm.intr.vector.interleave2"):
