@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Iterable
+from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from pyopt.dialects import memref, shaped, tensor
@@ -13,10 +14,11 @@ from pyopt.transforms.bufferize.reads import Timeline, Use, in_step, reads
 
 
 class Claim(NamedTuple):
-    """What is at a place must stay there until a use has ended."""
+    """A value must stay at its place until a use has ended."""
 
     end: int
     use: Use
+    value: Value
     place: Place
 
 
@@ -78,17 +80,17 @@ class Memory:
         """Say where a new tensor is."""
         self.places[value] = place
         if isinstance(value.owner, Operation):  # so that two results of one op never share a buffer
-            self._claim(place, Use(value.owner, None))
+            self._claim(value, place, Use(value.owner, None))
         self.note_uses(value, place, matter=value not in self.unspecified)
 
     def note_uses(self, value: Value, place: Place, matter: bool = True) -> None:
         for user, position in value.uses():
             self.keep_until(place.buffer, user)
             if matter and reads(user, position):
-                self._claim(place, self.timeline.use(value, user, position))
+                self._claim(value, place, self.timeline.use(value, user, position))
 
-    def _claim(self, place: Place, use: Use) -> None:
-        insort(place.buffer.claims, Claim(self.timeline.end[use.op], use, place), key=lambda claim: claim.end)
+    def _claim(self, value: Value, place: Place, use: Use) -> None:
+        insort(place.buffer.claims, Claim(self.timeline.end[use.op], use, value, place), key=attrgetter("end"))
 
     def keep_until(self, buffer: Buffer, user: Operation) -> None:
         start = self.timeline.start
@@ -97,24 +99,20 @@ class Memory:
         elif buffer.last_user is None or start[op] > start[buffer.last_user]:
             buffer.last_user = op
 
-    def may_overwrite(self, place: Place, op: Operation, position: int, ignoring: Iterable[int] = ()) -> bool:
-        """Whether the op may write to `place` for that operand. It will not read the operands in `ignoring` there."""
-        if place.buffer.zone is not self.zone:
-            return False
-        for end, (reader, at), claimed in reversed(place.buffer.claims):
-            if end < self.timeline.start[op]:
-                break
+    def conflicts(self, place: Place, op: Operation, position: int) -> Iterator[Claim]:
+        """The claims that the op would break by writing to `place` for that operand."""
+        for claim in reversed(place.buffer.claims):
+            if claim.end < self.timeline.start[op]:
+                return
+            reader, at = claim.use
             if reader is op:
-                spared = at is not None and (
-                    at in (position, *ignoring) or (in_step(op, at, position) and claimed.is_same(place))
-                )
-            elif isinstance(reader, tensor.Insertion) and at == 1 and place.is_within(claimed, reader):
+                spared = at == position or (at is not None and in_step(op, at, position) and claim.place.is_same(place))
+            elif isinstance(reader, tensor.Insertion) and at == 1 and place.is_within(claim.place, reader):
                 spared = True  # the heart of tiling: an insertion does not read the window that it replaces
             else:
                 spared = self.timeline.exclude_each_other(op, reader)
-            if not spared:
-                return False
-        return True
+            if not spared and self.places.get(claim.value, claim.place) is claim.place:  # it may have moved out
+                yield claim
 
     def release(self, place: Place, terminator: Operation) -> bool:
         """Give up a buffer for the terminator to pass on, if its block owns it and nothing else needs it."""

@@ -157,13 +157,10 @@ def _copy_into(op: Operation, s: Bufferizer, window: shaped.Slice | None) -> Non
     if source.is_slice(dest, window) if window else source is dest:
         s.replace(op, [dest])
         return
-    if not s.may_overwrite(dest, op, 1, ignoring=[0]) or s.options.always_copies:
-        dest = s.write(op, 1)
-    if source.buffer is dest.buffer:  # they might overlap
-        source = s.duplicate(op.operands[0], op)
+    dest = s.write(op, 1)
     if op.operands[0] not in s.unspecified:
         target = _window(window, s, dest) if window else s.memref_at(dest, op.operands[1])
-        buffers.copy(s.b, s.memref_at(source, op.operands[0]), target)
+        buffers.copy(s.b, s.read(op.operands[0]), target)
     s.replace(op, [dest])
 
 

@@ -154,10 +154,23 @@ class Bufferizer(Memory):
     def write(self, op: Operation, position: int) -> Place:
         """Where the op may change that operand: where it is, or in a copy."""
         value = op.operands[position]
-        if not self.options.always_copies and self.may_overwrite(self.place(value), op, position):
-            return self.place(value)
+        place = self.place(value)
+        if place.buffer.zone is self.zone and not self.options.always_copies and self._make_room(place, op, position):
+            return place
         op.remark(f"cannot update operand #{position} in place")
         return self.duplicate(value, op, keep=reads(op, position))
+
+    def _make_room(self, place: Place, op: Operation, position: int) -> bool:
+        """Whether the op can write there. Slices that are in the way move out, which is cheaper than moving it all."""
+        slices: dict[Value, None] = {}
+        for _, use, value, claimed in self.conflicts(place, op, position):
+            is_slice = claimed.parent is place and isinstance(claimed.view, shaped.Slice)
+            if not is_slice or not is_tensor(value) or value.block is not op.block or use == (op, None):
+                return False
+            slices[value] = None
+        for value in slices:
+            self.settle(value, self.duplicate(value, op))
+        return True
 
     def laid_out(self, value: Value, type: Any, op: Operation) -> Place:
         """A place that holds the tensor, and whose memref can be cast to `type`."""

@@ -61,6 +61,20 @@ func.func @old_value_read_later(%x: f32, %y: f32, %i: index) -> (tensor<4xf32>, 
   return %new, %z : tensor<4xf32>, f32
 }
 
+// Only the rows are copied, and not the whole.
+// CHECK-LABEL: @swap_rows
+// CHECK: memref.alloc() {{.*}} memref<8x8xf32>
+// CHECK-NOT: memref.alloc() {{.*}} memref<8x8xf32>
+// CHECK: return
+func.func @swap_rows(%x: f32, %i: index, %j: index) -> tensor<8x8xf32> {
+  %t = tensor.splat %x : tensor<8x8xf32>
+  %a = tensor.extract_slice %t[%i, 0] [1, 8] [1, 1] : tensor<8x8xf32> to tensor<8xf32>
+  %b = tensor.extract_slice %t[%j, 0] [1, 8] [1, 1] : tensor<8x8xf32> to tensor<8xf32>
+  %u = tensor.insert_slice %a into %t[%j, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<8x8xf32>
+  %r = tensor.insert_slice %b into %u[%i, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<8x8xf32>
+  return %r : tensor<8x8xf32>
+}
+
 // CHECK-LABEL: @either_branch
 // CHECK: %[[R:.*]] = memref.alloc()
 // CHECK: scf.if %c {
