@@ -174,6 +174,8 @@ def insert_slice(op: tensor.InsertSlice, s: Bufferizer) -> None:
 def materialize(op: bufferization.MaterializeInDestination, s: Bufferizer) -> None:
     if not op.fills_buffer:
         _copy_into(op, s, None)
+        if s.place(op.result) is not s.place(op.dest):
+            op.warn("gets a new buffer, because its destination is read-only or still needed")
         return
     source = s.place(op.source)
     overlaps = source.buffer.whole is op.dest and source.memref is not op.dest

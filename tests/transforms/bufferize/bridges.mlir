@@ -10,6 +10,12 @@ func.func @signatures_keep_tensors(%t: tensor<4xf32>, %x: f32, %i: index) -> ten
   return %r : tensor<4xf32>
 }
 
+func.func @arguments_are_never_written(%s: tensor<4xf32>, %t: tensor<4xf32>) {
+  // expected-warning @below {{gets a new buffer}}
+  %r = bufferization.materialize_in_destination %s in %t : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
 // CHECK-LABEL: @unknown_op
 // CHECK: %[[T:.*]] = bufferization.to_tensor %[[M:.*]] restrict
 // CHECK: "some.op"(%[[T]])
