@@ -146,6 +146,7 @@ class Interpreter:
     ) -> None:
         self.module, self.vscale, self.out, self.scramble = module, vscale, out or sys.stdout, scramble
         self.steps_left = math.inf if step_budget is None else step_budget
+        self.made_poison = False  # noticed only with `scramble`
         self.symbols = Symbols()
         self.globals: dict[Operation, MemRef] = {}
         self._plans: dict[Block, list[tuple[Operation, Step, Value | None]]] = {}
@@ -240,7 +241,13 @@ class Interpreter:
         if not self.scramble:
             return kernel
         kind = numbers(type)
-        return lambda *xs: np.where(is_poison(*xs), kind.fit(~kind.signed(kernel(*xs))), kernel(*xs))[()]
+
+        def scrambled(*xs: Data) -> Data:
+            result, is_bad = kernel(*xs), is_poison(*xs)
+            self.made_poison |= bool(np.any(is_bad))
+            return np.where(is_bad, kind.fit(~kind.signed(result)), result)[()]
+
+        return scrambled
 
 
 def _lone_result(op: Operation) -> Value | None:

@@ -66,7 +66,8 @@ class MemRef:
         return MemRef(self.allocation, self.numbers, self.storage, offset, tuple(sizes), tuple(strides))
 
     @cached_property
-    def _array(self) -> Data:
+    def array(self) -> Data:
+        """The stored elements themselves."""
         low, high = reach(self.offset, self.sizes, self.strides)
         if low < high and (low < 0 or high > len(self.storage)):
             raise Trap(f"out of bounds: the memref covers elements {low} to {high - 1} of {len(self.storage)}")
@@ -77,21 +78,21 @@ class MemRef:
     def read(self, index: Any = ...) -> Data:
         """What a NumPy index that is known to be in bounds selects."""
         self.allocation.require_live()
-        part = self._array[index]
+        part = self.array[index]
         return self.numbers.unpack(part.copy() if isinstance(part, np.ndarray) else part)
 
     def write(self, index: Any, value: Data) -> None:
         self.allocation.require_live()
         if self.allocation.kind == "constant":
             raise Trap("write to a read-only buffer")
-        self._array[index] = self.numbers.pack(value)
+        self.array[index] = self.numbers.pack(value)
 
     @property
     def address(self) -> int:
         return int(self.storage.ctypes.data)
 
     def overlaps(self, other: MemRef) -> bool:
-        return bool(np.may_share_memory(self._array, other._array))
+        return bool(np.may_share_memory(self.array, other.array))
 
     def flattened(self) -> tuple[MemRef, int]:
         """All the storage from its first element to its last, and where [0, 0, ...] lies in that."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -38,6 +39,17 @@ class Numbers:
         raise Unsupported("the interpreter does not know the bits of this type")
 
 
+def unbounded(x: Data) -> Data:
+    """As an array of Python's own numbers, whose integers do not wrap."""
+    return np.asarray(x).astype(object)
+
+
+def each(function: Callable[..., Any], dtype: Any = object) -> Callable[..., Data]:
+    """Apply a function of Python's numbers to every element."""
+    vectorized = np.vectorize(function, [dtype])
+    return lambda *xs: vectorized(*map(unbounded, xs))
+
+
 def _holder(kind: str, width: int) -> Any:
     """The least dtype with that many bits; past 64, Python's integers."""
     return next((np.dtype(f"{kind}{size}") for size in (1, 2, 4, 8) if 8 * size >= width), np.dtype(object))
@@ -47,7 +59,7 @@ class Integers(Numbers):
     """Held sign-extended, whatever the sign of the type."""
 
     def __init__(self, width: int) -> None:
-        self.width = width
+        self.width, self.mask = width, (1 << width) - 1
         self.least, self.most = -(1 << width >> 1), (1 << width >> 1) - 1
         self.dtype = self.stored_dtype = _holder("i", width)
         self.unsigned_dtype = _holder("u", width)
@@ -56,16 +68,16 @@ class Integers(Numbers):
     def fit(self, exact: Data) -> Data:
         exact = np.asarray(exact)
         if exact.dtype == object or self.width > 64:
-            wrapped = (exact.astype(object) - self.least) % (1 << self.width) + self.least
+            wrapped = (unbounded(exact) - self.least) % (1 << self.width) + self.least
             return np.asarray(wrapped, self.dtype)[... if self.width > 64 else ()]
         spare = 8 * self.dtype.itemsize - self.width
         return exact.astype(self.dtype) << spare >> spare if spare else exact.astype(self.dtype)[()]
 
     def signed(self, x: Data) -> Data:
-        return x if self.width <= 64 else np.asarray(x, object)
+        return x if self.width <= 64 else unbounded(x)
 
     def unsigned(self, x: Data) -> Data:
-        return np.asarray(self.signed(x).astype(self.unsigned_dtype) & ((1 << self.width) - 1), self.unsigned_dtype)
+        return np.asarray(self.signed(x).astype(self.unsigned_dtype) & self.mask, self.unsigned_dtype)
 
     def to_bits(self, x: Data) -> Data:
         return self.unsigned(x)
@@ -118,10 +130,10 @@ class NarrowFloats(Floats):
         return self.from_bits(stored)
 
     def to_bits(self, x: Data) -> Data:
-        return np.vectorize(self.format.encode, [self.bits_dtype])(x)[()]
+        return each(self.format.encode, self.bits_dtype)(x)[()]
 
     def from_bits(self, bits: Data) -> Data:
-        return np.vectorize(self.format.decode, [self.dtype])(bits)[()]
+        return each(self.format.decode, self.dtype)(bits)[()]
 
 
 class BrainFloats(NarrowFloats):

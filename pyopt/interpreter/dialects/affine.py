@@ -19,7 +19,7 @@ from pyopt.interpreter.machine import Frame, Kernel, executes
 from pyopt.interpreter.memory import checked, row_major
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import OPS, AffineMap, Type, Value, index, types_of
-from pyopt.ir.affine import Binary, Constant, Expr
+from pyopt.ir.affine import OPERATORS, Binary, Constant, Dim, Expr, Symbol
 
 yields(affine.Yield)
 
@@ -27,17 +27,27 @@ yields(affine.Yield)
 def evaluate(map: AffineMap, operands: Sequence[Value], frame: Frame) -> list[Data]:
     """The map's results. An operand may be an array, inside a linalg op that runs on whole arrays."""
     inputs = frame.all(operands)
-    for divisor in _divisors(map):
-        if np.any(divisor.evaluate(inputs, inputs[map.num_dims :]) <= 0):
-            raise Trap(f"division by zero, or by a negative number: {divisor} must be positive")
-    return map.evaluate(inputs)
+    return [_compile(result, map.num_dims)(inputs) for result in map.results]
 
 
 @cache
-def _divisors(map: AffineMap) -> list[Expr]:
-    parts = (part for result in map.results for part in result.walk())
-    divisors = (part.rhs for part in parts if isinstance(part, Binary) and part.kind not in "+*")
-    return [divisor for divisor in divisors if not (isinstance(divisor, Constant) and divisor.value > 0)]
+def _compile(expr: Expr, num_dims: int) -> Kernel:
+    """A function of the list of dimensions and symbols."""
+    if isinstance(expr, Constant):
+        return lambda _: expr.value
+    if isinstance(expr, Dim | Symbol):
+        return operator.itemgetter(expr.position + num_dims * isinstance(expr, Symbol))
+    assert isinstance(expr, Binary)
+    combine, lhs, rhs = OPERATORS[expr.kind], _compile(expr.lhs, num_dims), _compile(expr.rhs, num_dims)
+    if expr.kind in "+*" or (isinstance(expr.rhs, Constant) and expr.rhs.value > 0):
+        return lambda inputs: combine(lhs(inputs), rhs(inputs))
+
+    def divide(inputs: Sequence[Data]) -> Data:
+        if np.any((divisor := rhs(inputs)) <= 0):
+            raise Trap(f"division by zero, or by a negative number, in {expr}")
+        return combine(lhs(inputs), divisor)
+
+    return divide
 
 
 @executes(affine.Apply)
@@ -82,9 +92,9 @@ def for_loop(op: affine.For, frame: Frame) -> list[Data]:
 
 @executes(affine.If)
 def conditional(op: affine.If, frame: Frame) -> Data:
-    set = op.condition
-    values = evaluate(AffineMap.of(set.num_dims, (e for e, _ in set.constraints), set.num_symbols), op.operands, frame)
-    holds = all(v == 0 if is_equality else v >= 0 for v, (_, is_equality) in zip(values, set.constraints, strict=True))
+    set, inputs = op.condition, frame.all(op.operands)
+    values = ((_compile(expr, set.num_dims)(inputs), is_equality) for expr, is_equality in set.constraints)
+    holds = all(value == 0 if is_equality else value >= 0 for value, is_equality in values)
     block = op.then_block if holds else op.else_block
     return frame.run(block) if block else []
 

@@ -11,7 +11,7 @@ from pyopt.dialects import arith, ub
 from pyopt.interpreter.errors import Trap, Unsupported
 from pyopt.interpreter.machine import ELEMENTS_PER_STEP, Frame, Interpreter, Kernel, computes, executes
 from pyopt.interpreter.memory import MemRef
-from pyopt.interpreter.numbers import Data, Integers, numbers
+from pyopt.interpreter.numbers import Data, Integers, each, numbers, unbounded
 from pyopt.ir import (
     Attribute,
     DenseElements,
@@ -54,17 +54,21 @@ def poison(op: ub.Poison, frame: Frame) -> Data:
     return frame.interpreter.undefined((), type)[()]
 
 
+def _one_if(condition: Data, like: Data) -> Data:
+    return np.asarray(condition).astype(like.dtype)
+
+
 def _remainder(a: Data, b: Data) -> Data:
     """With the sign of the dividend."""
-    return a - _divide_toward_zero(a, b) * b
+    return a - np.asarray(_divide_toward_zero(a, b), a.dtype) * b
 
 
 def _divide_toward_zero(a: Data, b: Data) -> Data:
-    return a // b + ((a % b != 0) & ((a < 0) != (b < 0)))
+    return a // b + _one_if((a % b != 0) & ((a < 0) != (b < 0)), a)
 
 
 def _divide_upward(a: Data, b: Data) -> Data:
-    return a // b + (a % b != 0)
+    return a // b + _one_if(a % b != 0, a)
 
 
 def _extremum(choose: Kernel, zero_is_negative: Kernel) -> Kernel:
@@ -148,11 +152,6 @@ def neutral_element(kind: type[Operation], type: Type) -> Data:
     return held.fit(np.array(NEUTRAL.get(kind, 0), object))
 
 
-def _unbounded(x: Data) -> Data:
-    """As Python's integers, which do not wrap."""
-    return np.asarray(x).astype(object)
-
-
 def _keeping_promises(op: arith.Elementwise, kernel: Kernel, exact: Kernel, interpreter: Interpreter) -> Kernel:
     """`nsw` and `nuw` make the result poison where it is not the exact one."""
     given, made = numbers(op.operands[0].type), numbers(op.result.type)
@@ -160,7 +159,7 @@ def _keeping_promises(op: arith.Elementwise, kernel: Kernel, exact: Kernel, inte
     checks = [(read, read_result) for flag, read, read_result in promises if flag in getattr(op, "overflow_flags", "")]
 
     def wraps(*xs: Data) -> Data:
-        return np.any([exact(*(_unbounded(r(x)) for x in xs)) != _unbounded(s(kernel(*xs))) for r, s in checks], axis=0)
+        return np.any([exact(*(unbounded(r(x)) for x in xs)) != unbounded(s(kernel(*xs))) for r, s in checks], axis=0)
 
     return interpreter.poison(kernel, wraps, op.result.type) if checks else kernel
 
@@ -214,7 +213,7 @@ def extended(op: arith.AddUIExtended | arith.MulExtended, interpreter: Interpret
     exact, read = operator.mul if isinstance(op, arith.MulExtended) else operator.add, reader(type(op), low)
 
     def kernel(a: Data, b: Data) -> Data:
-        whole = exact(_unbounded(read(a)), _unbounded(read(b)))
+        whole = exact(unbounded(read(a)), unbounded(read(b)))
         return low.fit(np.asarray(whole, object)), high.fit(np.asarray(whole >> low.width, object))
 
     return same_shapes(op, kernel)
@@ -254,8 +253,8 @@ def cast_kernel(kind: type[arith.Cast], source: Type, target: Type) -> Kernel:
         read = reader(kind, given)
         return lambda x: made.fit(read(x))
     if isinstance(made, Integers):
-        whole = np.frompyfunc(int, 1, 1)
-        return lambda x: made.fit(np.asarray(whole(np.where(np.isfinite(x), x, 0)), object))
+        whole = each(int)
+        return lambda x: made.fit(whole(np.where(np.isfinite(x), x, 0)))
     rounded: Kernel = made.fit
     return rounded
 

@@ -12,7 +12,7 @@ from pyopt.dialects import math as ops
 from pyopt.interpreter.dialects.arith import same_shapes
 from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import Interpreter, Kernel, computes
-from pyopt.interpreter.numbers import Data, Floats, numbers
+from pyopt.interpreter.numbers import Data, Floats, each, numbers
 from pyopt.ir import Operation
 
 
@@ -25,7 +25,7 @@ def _libm(function: Kernel, at_the_edges: Kernel) -> Kernel:
         except (OverflowError, ValueError):
             return at_the_edges(*xs)
 
-    return np.vectorize(one, [np.float64])
+    return each(one, np.float64)
 
 
 def _round_half_away(x: Data) -> Data:
@@ -44,8 +44,8 @@ FUNCTIONS: dict[type[Operation], Kernel] = {
     ops.Cbrt: _libm(math.cbrt, np.cbrt),
     ops.Cos: _libm(math.cos, np.cos),
     ops.Cosh: _libm(math.cosh, np.cosh),
-    ops.Erf: np.vectorize(math.erf, [np.float64]),
-    ops.Erfc: np.vectorize(math.erfc, [np.float64]),
+    ops.Erf: each(math.erf, np.float64),
+    ops.Erfc: each(math.erfc, np.float64),
     ops.Exp: _libm(math.exp, np.exp),
     ops.Exp2: _libm(math.exp2, np.exp2),
     ops.ExpM1: _libm(math.expm1, np.expm1),
@@ -105,8 +105,8 @@ def fma_kernel(floats: Floats) -> Kernel:
         return floats.format.decode(floats.format.encode(exact)) if exact else a * b + c  # type: ignore[arg-type]
 
     if floats.dtype == np.float64:
-        each = np.vectorize(of_doubles, [np.float64])
-        return lambda a, b, c: each(a, b, c)[()]
+        exactly = each(of_doubles, np.float64)
+        return lambda a, b, c: exactly(a, b, c)[()]
     return lambda a, b, c: floats.fit(add_rounding_to_odd(a.astype(np.float64) * b, c.astype(np.float64)))
 
 
@@ -148,5 +148,5 @@ INTEGER_FUNCTIONS: dict[type[Operation], Kernel] = {
 
 @computes(*INTEGER_FUNCTIONS)
 def integer_function(op: arith.Elementwise, interpreter: Interpreter) -> Kernel:
-    integers, each = numbers(op.result.type), np.vectorize(INTEGER_FUNCTIONS[type(op)], [object])
-    return same_shapes(op, lambda *xs: integers.fit(each(integers.width, *map(integers.signed, xs))))
+    integers, exact = numbers(op.result.type), each(INTEGER_FUNCTIONS[type(op)])
+    return same_shapes(op, lambda *xs: integers.fit(exact(integers.width, *map(integers.signed, xs))))

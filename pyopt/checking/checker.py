@@ -1,0 +1,117 @@
+"""--verify-semantics and --check-against."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from pyopt.checking.subject import Difference, Subject, Unchecked
+from pyopt.dialects import func
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Error, Location, Symbols
+from pyopt.ir.diagnostics import Diagnostic, report
+from pyopt.passes import Step
+from pyopt.syntax import print_ir
+
+
+class Checker:
+    """Follows the functions of a module through its changes. `observe` is an observer for the pass runner."""
+
+    def __init__(self, module: Module) -> None:
+        self.subjects: list[Subject] = []
+        self.unchecked: dict[str, tuple[str, Location]] = {}  # why, by the function's name
+        self.suspects: dict[Subject, tuple[list[Step], str]] = {}  # the passes since it last ran, and the IR then
+        module = module.clone()  # the subjects keep their originals
+        for function in module.walk(func.Function):
+            if function.is_declaration:
+                continue
+            try:
+                if function.parent_op is not module:
+                    raise Unchecked("it is in a nested module")
+                if not isinstance(function, func.Func):
+                    raise Unchecked(f"the interpreter cannot run '{function.name}'")
+                self.subjects.append(Subject(module, function))
+            except Unchecked as reason:
+                self.unchecked[function.sym_name] = reason.diagnostic.message, function.location
+
+    @contextmanager
+    def observe(self, step: Step, module: Module) -> Iterator[None]:
+        text = print_ir(module)
+        yield
+        table = Symbols().table(module)
+        self.subjects = [subject for subject in self.subjects if subject.is_public or subject.name in table]
+        for subject in self.subjects:
+            steps, before = self.suspects.pop(subject, ([], text))
+            steps.append(step)
+            flags = " ".join(map(str, steps))
+            try:
+                if subject.name not in table:
+                    raise Difference(Error("it is public, but is gone", subject.location), [])
+                subject.follow(module, table[subject.name], any(s.definition.reorders_floats for s in steps))
+                self.unchecked.pop(subject.name, None)
+            except Unchecked as reason:
+                self.suspects[subject] = steps, before
+                self.unchecked[subject.name] = f"after {flags}, {reason.diagnostic.message}", subject.location
+            except Difference as found:
+                error = _explain(f"{flags} changed the meaning of @{subject.name}", found)
+                raise error.with_note(_write_reproducer(before, flags, found)) from None
+
+    def compare(self, other: Module) -> None:
+        table = Symbols().table(other)
+        for subject in self.subjects:
+            try:
+                if subject.name not in table:
+                    raise Unchecked("the other file does not have it")
+                subject.follow(other, table[subject.name], reorders_floats=False)
+            except Unchecked as reason:
+                self.unchecked[subject.name] = reason.diagnostic.message, subject.location
+            except Difference as found:
+                raise _explain(f"the two files differ in @{subject.name}", found) from None
+
+    def conclude(self) -> int:
+        """List the functions that could not be checked. Gives the number of the others."""
+        for name, (reason, location) in self.unchecked.items():
+            report(Diagnostic("warning", f"@{name} was not checked: {reason}", location))
+        passed = [subject for subject in self.subjects if subject.name not in self.unchecked]
+        runs = sum(len(subject.samples) for subject in passed)
+        summary = f"functions that agree: {len(passed)}, on {runs} inputs; not checked: {len(self.unchecked)}"
+        print(summary, file=sys.stderr)
+        return len(passed)
+
+
+def check_against(module: Module, other: Module) -> None:
+    """Raise an Error unless the functions that the two modules share agree, and there is at least one."""
+    checker = Checker(module)
+    checker.compare(other)
+    if not checker.conclude():
+        raise Error("no function could be compared")
+
+
+def _spell_arguments(found: Difference, most_elements: int) -> list[str]:
+    arrays = (
+        np.array2string(array, separator=", ", threshold=most_elements, floatmode="unique") for array in found.arguments
+    )
+    return [f"argument #{number} = {' '.join(text.split())}" for number, text in enumerate(arrays)]
+
+
+def _explain(summary: str, found: Difference) -> Error:
+    error = Error(f"{summary}: {found.diagnostic.message}", found.diagnostic.location)
+    for line in _spell_arguments(found, 16):
+        error.with_note(line)
+    return error
+
+
+def _write_reproducer(text: str, flags: str, found: Difference) -> str:
+    """Gives a note that says where it is."""
+    lines = [f"RUN: pyopt %s --verify-semantics {flags}", *_spell_arguments(found, sys.maxsize)]
+    header = "".join(f"// {' '.join(line.splitlines())}\n" for line in lines)
+    try:
+        with tempfile.NamedTemporaryFile(prefix="pyopt-reproducer-", suffix=".mlir", delete=False) as file:
+            file.write((header + text).encode(errors="surrogateescape"))
+    except OSError as failure:
+        return f"cannot write a reproducer: {failure}"
+    return f"wrote a reproducer to {file.name}"

@@ -1,0 +1,80 @@
+"""Seeded random arguments for a function."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from collections.abc import Iterator
+from itertools import count, cycle
+from typing import Any
+
+import numpy as np
+
+from pyopt.analysis.arguments import Axis, ExtentRules, extent_rules
+from pyopt.dialects import func
+from pyopt.interpreter import OutOfSteps
+from pyopt.interpreter.numbers import Data, numbers
+from pyopt.ir import FloatType, ScalarType, ShapedType, Type, element_of, index
+
+LARGEST_EXTENT = 9
+MOST_ELEMENTS = 1 << 22
+SPECIAL_FLOATS = (np.nan, 0.0, -0.0, np.inf, -np.inf, 1.0)
+
+
+def is_plain(type: Type) -> bool:
+    """Whether its values are numbers, or ranked arrays of numbers."""
+    return isinstance(type.element if isinstance(type, ShapedType) else type, ScalarType)
+
+
+def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator[list[Data]]:
+    """Endless tries. The caller runs them to learn which fit.
+
+    Every other try has special values. Two in four give all free extents one size, which suits most functions.
+    One in three has only small positive numbers, for shifts and roots. An index is mostly a position or a size.
+    """
+    random = np.random.default_rng(zlib.crc32(function.sym_name.encode(errors="replace")))
+    rules, types = extent_rules(function), function.signature.inputs
+    shapes = (value.type.shape for op in function.walk() for value in op.operands if isinstance(value.type, ShapedType))
+    mentioned = sorted({extent for shape in shapes for extent in shape if extent and extent <= 256})
+    for attempt in count():
+        choices = [*range(1, LARGEST_EXTENT + 1), *mentioned * 2 * (attempt >= 8)]
+        sizes = random.choice(choices, 1 if attempt % 4 >= 2 else len(rules.shared) + 1).tolist()
+        extents = _fitting_extents(rules, sizes)
+        arguments = []
+        for at, type in enumerate(types):
+            shape = type.shape if isinstance(type, ShapedType) else ()
+            known = [extents[Axis(at, dim)] if extent is None else extent for dim, extent in enumerate(shape)]
+            bounds = (0, sizes[-1]) if element_of(type) is index else (1, 7) if attempt % 3 == 2 else (-20, 20)
+            is_special = attempt % 2 == 1 and (with_special_floats or not isinstance(element_of(type), FloatType))
+            arguments.append(_random_array(random, known, element_of(type), is_special, bounds))
+        yield arguments
+
+
+def _fitting_extents(rules: ExtentRules, sizes: list[int]) -> dict[Axis, int]:
+    """Take `sizes` for the extents that are free, and work out the others."""
+    extents: dict[Axis, int] = {}
+    peers = {axis: axes for axes, _ in rules.shared for axis in axes}
+    for (axes, fixed), size in zip(rules.shared, cycle(sizes)):
+        extents |= dict.fromkeys(axes, size if fixed is None else fixed)
+    for axis, subscript, loops in rules.windows:
+        last = subscript.evaluate([(loop if isinstance(loop, int) else extents[loop]) - 1 for loop in loops])
+        extents |= dict.fromkeys(peers[axis], max(extents[axis], last + 1))
+    return extents
+
+
+def _random_array(
+    random: np.random.Generator, shape: list[int], element: Any, is_special: bool, bounds: tuple[int, int]
+) -> Data:
+    if math.prod(shape) > MOST_ELEMENTS:
+        raise OutOfSteps("an argument is too large")
+    held = numbers(element)
+    if isinstance(element, FloatType):
+        values, special = random.uniform(*bounds, shape) / 4, np.array(SPECIAL_FLOATS)
+    else:
+        values = random.integers(*bounds, shape, endpoint=True)
+        special = np.array([0, 1, -1, held.least, held.most], object)
+    if is_special:
+        # Few in a large array, or every sum would be NaN.
+        is_chosen = random.random(shape) < 1 / (1 + math.prod(shape) ** 0.75)
+        values = np.where(is_chosen, random.choice(special, shape), values)
+    return np.asarray(held.fit(values))

@@ -1,0 +1,145 @@
+"""One function under check: the inputs on which it is defined, and what it does on each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice
+
+from pyopt.checking.inputs import is_plain, random_arguments
+from pyopt.checking.outcomes import Outcome, difference, interpret
+from pyopt.dialects import arith, func, math, vector
+from pyopt.dialects.builtin import Module
+from pyopt.interpreter import OutOfSteps, Trap
+from pyopt.interpreter.numbers import Data
+from pyopt.ir import Error, FloatType, MemRefType, Operation, Symbols, TensorType, Type, element_of, f64
+
+Runner = Callable[[Sequence[Data]], Outcome]
+ROUNDS = 8  # inputs to keep
+ATTEMPTS = 80
+BUDGET = 100_000  # steps for one run of the original
+LOWERED_BUDGET = 50 * BUDGET  # loops take many more steps than whole arrays did
+
+
+class Unchecked(Error):
+    """Nothing can be said about the function, for this reason."""
+
+
+class Difference(Error):
+    """The function does something else than it did, on these arguments."""
+
+    def __init__(self, error: Error, arguments: Sequence[Data]) -> None:
+        self.diagnostic, self.arguments = error.diagnostic, arguments
+
+
+def _has_fast_math(op: Operation) -> bool:
+    return op.properties.get("fastmath", "none") != "none"
+
+
+def _rounds_loosely(op: Operation) -> bool:
+    """Whether compiled code may round it otherwise than the interpreter does."""
+    is_function = op.dialect == "math" and isinstance(op, arith.FastMath) and not isinstance(op, math.Fma)
+    return is_function or isinstance(
+        op, vector.Contraction | vector.MultiDimReduction | vector.FMA | vector.OuterProduct
+    )
+
+
+def _holds_same_data(old: Type, new: Type) -> bool:
+    """Bufferization turns a tensor into a memref, and may change a memref's layout."""
+    if isinstance(old, TensorType | MemRefType) and isinstance(new, TensorType | MemRefType):
+        return old.shape == new.shape and old.element is new.element
+    return old is new
+
+
+class Subject:
+    def __init__(self, module: Module, function: func.Func) -> None:
+        self.name, self.location, self.is_public = function.sym_name, function.location, function.is_public
+        self.original, self.signature = function, function.signature
+        for type in (*self.signature.inputs, *self.signature.results):
+            if not is_plain(type):
+                raise Unchecked(f"'{type}' is not plain data")
+        ops = _reachable(module, function)
+        self.is_fast, self.rounds_loosely = any(map(_has_fast_math, ops)), any(map(_rounds_loosely, ops))
+        elements = {element_of(value.type) for op in ops for value in op.operands + op.results}
+        digits = min(type.format.fraction_bits for type in {f64, *elements} if isinstance(type, FloatType))
+        self.tolerance = 2 ** (-digits / 2)  # half of the digits of its narrowest float
+        self.samples = self._sample(module, function)
+
+    def _sample(self, module: Module, function: func.Func) -> list[tuple[list[Data], Outcome]]:
+        """Keep the inputs on which it does not trap, run too long, or depend on something undefined."""
+        samples, reasons, overruns = [], [], 0
+        tries = islice(random_arguments(function, not self.is_fast), ATTEMPTS if self.signature.inputs else 1)
+        try:
+            for arguments in tries:
+                try:
+                    samples.append((arguments, _defined_outcome(module, function, arguments)))
+                except (Trap, OutOfSteps) as error:
+                    reasons.append(error.diagnostic.message)
+                    overruns += isinstance(error, OutOfSteps)
+                if len(samples) == ROUNDS or overruns == 3:
+                    break
+        except Error as error:
+            raise Unchecked(error.diagnostic.message) from None
+        if not samples:
+            raise Unchecked(f"no input was found on which it is defined ({reasons[0]})")
+        return samples
+
+    def follow(self, module: Module, function: Operation, reorders_floats: bool) -> None:
+        """Hold a later version to the samples. If it agrees, it is the one that the next must agree with."""
+        try:
+            self._hold(self._interpreted(module, function), reorders_floats)
+        except Unchecked:
+            if not any(op.dialect == "llvm" for op in module.walk()):
+                raise
+            self._hold(self._compiled(module), reorders_floats or self.rounds_loosely)
+
+    def _hold(self, run: Runner, is_loose: bool) -> None:
+        samples = []
+        for arguments, expected in self.samples:
+            try:
+                outcome = run(arguments)
+            except Trap as trap:
+                raise Difference(trap, arguments) from None
+            except Error as error:
+                raise Unchecked(error.diagnostic.message) from None
+            if found := difference(expected, outcome, self.tolerance * (is_loose or self.is_fast)):
+                raise Difference(Error(found, self.location), arguments)
+            samples.append((arguments, outcome))
+        self.samples = samples
+
+    def _interpreted(self, module: Module, function: Operation) -> Runner:
+        if not isinstance(function, func.Func) or function.is_declaration:
+            raise Unchecked("it is no longer a func.func with a body")
+        old, new = self.signature, function.signature
+        for olds, news in (old.inputs, new.inputs), (old.results, new.results):
+            if len(olds) != len(news) or not all(map(_holds_same_data, olds, news)):
+                raise Unchecked(f"its type has changed from {old} to {new}")
+        return partial(interpret, module, function, budget=LOWERED_BUDGET)
+
+    def _compiled(self, module: Module) -> Runner:
+        from pyopt.checking.native import Compiled  # loading LLVM takes a while
+
+        try:
+            return Compiled(module, self.original)
+        except Error as error:
+            raise Unchecked(f"it cannot be compiled: {error.diagnostic.message}") from None
+
+
+def _defined_outcome(module: Module, function: func.Func, arguments: Sequence[Data]) -> Outcome:
+    outcome = interpret(module, function, arguments, BUDGET)
+    if outcome.made_poison:
+        raise Trap("an op gives poison")
+    if difference(outcome, interpret(module, function, arguments, BUDGET, scramble=False)):
+        raise Trap("it depends on memory that was never written, on poison or on the time")
+    return outcome
+
+
+def _reachable(module: Module, function: func.Func) -> list[Operation]:
+    """The ops of the function, and of all that it may call."""
+    table, ops, seen = Symbols().table(module), function.walk(), {function.sym_name}
+    for op in ops:
+        name = op.callee if isinstance(op, func.Call) else op.value if isinstance(op, func.Constant) else None
+        if name in table and name not in seen:
+            seen.add(name)
+            ops += table[name].walk()
+    return ops
