@@ -38,8 +38,7 @@ class Access(Operation):
     @property
     def vector_type(self) -> VectorType:
         """The type of what is read or written."""
-        stored = self.fields.get("value_to_store")
-        type: VectorType = (getattr(self, stored.name) if stored else self.result).type
+        type: VectorType = (getattr(self, "value_to_store", None) or self.result).type
         return type
 
     def effects(self) -> list[tuple[Effect, Value | None]]:

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyopt.dialects.vector.axes import MASK, Axis, axes_of, require_type, vector_of
-from pyopt.dialects.vector.masks import Maskable, is_all_true
+from pyopt.dialects.vector.masks import Maskable
 from pyopt.dialects.vector.memory import BASE, Access, written_types
 from pyopt.dialects.vector.shapes import row_bits
 from pyopt.ir import (
     AffineMap,
-    Builder,
     Effect,
     Folded,
     Operand,
@@ -30,7 +29,6 @@ from pyopt.ir import (
 from pyopt.ir.affine import Constant, Dim
 from pyopt.ir.codecs import BOOL, array_of, attribute
 from pyopt.ir.constraints import INDEX, TENSOR, VECTOR
-from pyopt.rewrite import CANONICAL, Outcome
 
 MAP = attribute(AffineMap, "an affine map")
 
@@ -146,21 +144,3 @@ class TransferWrite(Transfer, name="vector.transfer_write"):
         super().verify()
         self.require(None not in self.base_dims, "should not have broadcast dimensions")
         self.verify_written(self.base)
-
-
-@CANONICAL.on(Transfer)
-def mark_in_bounds(op: Transfer, b: Builder) -> Outcome:
-    """transfer %m[0] : memref<8xf32>, vector<4xf32>  →  the same with in_bounds = [true]"""
-    if op.in_bounds == op.provably_in_bounds:
-        return None
-    op.in_bounds = op.provably_in_bounds
-    return op
-
-
-@CANONICAL.on(Transfer)
-def drop_full_mask(op: Transfer, b: Builder) -> Outcome:
-    """transfer with an all-true mask  →  transfer"""
-    if not (op.mask and is_all_true(op.mask)):
-        return None
-    op.mask = None
-    return op

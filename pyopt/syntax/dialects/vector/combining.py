@@ -21,9 +21,10 @@ yield_form(vector.Yield)
 
 @reads("vector_reduction_form", vector.Reduction)
 def read_reduction(
-    r: Reader, kind: Kind, combining: str | Attribute, names: list[Name], flags: Flags, source: Type, result: Type
+    r: Reader, kind: Kind, combining: str | Attribute, name: Name, acc: list[Name], flags: Flags, *types: Type
 ) -> Operation:
-    operands = r.values(names, [source, result][: len(names)])
+    source, result = types
+    operands = [r.value(name, source), *r.values(acc, result)]
     fields = read_flags(kind, flags)
     return kind(*operands, kind=read_enum(combining, "vector.kind", vector.KINDS), result=result, **fields)
 
@@ -69,13 +70,15 @@ def print_outer_product(p: Printer, op: vector.OuterProduct) -> str:
 def read_contraction(
     r: Reader, kind: Kind, traits: Attribute, names: list[Name], factors: list[Type], result: Type
 ) -> Operation:
-    if not isinstance(traits, DictionaryAttr) or len(factors) != 2:
+    if not isinstance(traits, DictionaryAttr) or len(factors) < 2:
         raise Error(f"'{r.name}' expects a dictionary of traits, and the types of its two factors")
     r.attributes |= traits.entries
     iterators = array_of(STRING).decode(r.attributes.pop("iterator_types", None))
     if iterators is None:
         raise Error(f"'{r.name}' expects 'iterator_types' to be an array of strings")
-    return kind(*r.values(names, [*factors, result]), iterator_types=[one_of(word, ITERATORS) for word in iterators])
+    return kind(
+        *r.values(names, [*factors[:2], result]), iterator_types=[one_of(word, ITERATORS) for word in iterators]
+    )
 
 
 @prints(vector.Contraction)

@@ -9,7 +9,7 @@ from pyopt.ir import Attribute, DialectAttr, Error, Operation, StringAttr, Type,
 from pyopt.ir.codecs import one_of
 from pyopt.ir.constraints import VECTOR
 from pyopt.syntax.dialects.common import cast_form
-from pyopt.syntax.forms import Kind, call_results, prints, reads
+from pyopt.syntax.forms import Kind, call_results, names_results, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, TypedValues
@@ -18,6 +18,7 @@ PLAIN = (vector.FMA, vector.FromElements, vector.CreateMask, vector.Step)
 
 cast_form(vector.Broadcast, vector.ShapeCast, vector.BitCast, vector.TypeCast, vector.ExtractStridedSlice)
 call_results({vector.VectorScale: "vscale"})
+names_results(vector.Deinterleave)(lambda op: ["res1", "res2"])
 
 
 def read_enum(written: str | Attribute, name: str, cases: tuple[str, ...]) -> str:

@@ -1,0 +1,128 @@
+"""The canonical patterns of the vector dialect: simplifications that make new ops, which a fold may not."""
+
+from __future__ import annotations
+
+import math
+
+from pyopt.dialects.vector.axes import axes_of
+from pyopt.dialects.vector.elements import Broadcast, Extract, FromElements, Insert, trace
+from pyopt.dialects.vector.masks import ConstantMask, CreateMask, Mask, is_all_true
+from pyopt.dialects.vector.memory import Load, MaskedLoad, MaskedStore, Store, has_contiguous_rows
+from pyopt.dialects.vector.shapes import ExtractStridedSlice, ShapeCast, Transpose
+from pyopt.dialects.vector.transfers import Transfer
+from pyopt.ir import Builder, Operation, VectorType, as_int, split_indices
+from pyopt.rewrite import CANONICAL, Outcome
+
+
+@CANONICAL.on(Extract, Insert)
+def make_position_static(op: Extract | Insert, b: Builder) -> Outcome:
+    """extract %v[%c1]  →  extract %v[1]"""
+    shape = (op.source if isinstance(op, Extract) else op.dest).type.shape
+    pairs = zip(op.position, map(as_int, op.position), shape, strict=False)
+    static, dynamic = split_indices(known if known is not None and 0 <= known < n else at for at, known, n in pairs)
+    if static == op.static_position:
+        return None
+    op.static_position, op.dynamic_position = static, dynamic
+    return op
+
+
+@CANONICAL.on(Extract)
+def extract_from_origin(op: Extract, b: Builder) -> Outcome:
+    """extract (extract %v[1])[2]  →  extract %v[1, 2], and likewise past insertions and broadcasts"""
+    if not (op.is_static and op.is_exact):
+        return None
+    source, position = trace(op.source, op.known_position)
+    return None if source is op.source else b(Extract.at(source, position))
+
+
+@CANONICAL.on(Extract)
+def extract_before_shape_cast(op: Extract, b: Builder) -> Outcome:
+    """extract (shape_cast %v : 6x4 to 2x3x4)[1, 1]  →  extract %v[4]"""
+    if not (isinstance(cast := op.source.owner, ShapeCast) and op.is_static and op.is_exact):
+        return None
+    old, part = cast.source.type, axes_of(op.result.type)
+    depth = old.rank - len(part)
+    if depth < 0 or axes_of(old)[depth:] != part or old.scalable:
+        return None
+    number = 0
+    for at, extent in zip(op.known_position, cast.result.type.shape, strict=False):
+        number = number * extent + at
+    outer = old.shape[:depth]
+    return b(Extract.at(cast.source, [number // math.prod(outer[dim + 1 :]) % n for dim, n in enumerate(outer)]))
+
+
+@CANONICAL.on(Extract, ExtractStridedSlice, ShapeCast, Transpose)
+def rearrange_splat(op: Operation, b: Builder) -> Outcome:
+    """transpose (broadcast %scalar)  →  broadcast %scalar"""
+    splat = op.operands[0].owner
+    if not isinstance(splat, Broadcast) or isinstance(splat.source.type, VectorType):
+        return None
+    is_vector = isinstance(op.result.type, VectorType)
+    return b(Broadcast(splat.source, result=op.result.type)) if is_vector else splat.source
+
+
+@CANONICAL.on(Broadcast, ShapeCast)
+def skip_inner_cast(op: Broadcast | ShapeCast, b: Builder) -> Outcome:
+    """broadcast (broadcast %x)  →  broadcast %x"""
+    inner = op.source.owner
+    if not isinstance(inner, Operation) or type(inner) is not type(op):
+        return None
+    return b(op.remade(inner.operands))
+
+
+@CANONICAL.on(Transpose)
+def compose_transposes(op: Transpose, b: Builder) -> Outcome:
+    """transpose (transpose %v)  →  transpose %v"""
+    if not isinstance(inner := op.vector.owner, Transpose):
+        return None
+    return b(Transpose(inner.vector, permutation=[inner.permutation[dim] for dim in op.permutation]))
+
+
+@CANONICAL.on(FromElements)
+def splat_equal_elements(op: FromElements, b: Builder) -> Outcome:
+    """from_elements %x, %x, %x  →  broadcast %x"""
+    return b(Broadcast(op.elements[0], result=op.result.type)) if len(set(op.elements)) == 1 else None
+
+
+@CANONICAL.on(CreateMask)
+def make_mask_constant(op: CreateMask, b: Builder) -> Outcome:
+    """create_mask %c3  →  constant_mask [3]"""
+    type, bounds = op.result.type, [bound for value in op.values if (bound := as_int(value)) is not None]
+    if type.scalable or not type.rank or len(bounds) < type.rank:
+        return None
+    return b(ConstantMask(mask_dim_sizes=tuple(map(min, bounds, type.shape)), result=type))
+
+
+@CANONICAL.on(Mask)
+def drop_idle_mask(op: Mask, b: Builder) -> Outcome:
+    """mask %all_true { op }  →  op"""
+    is_idle = is_all_true(op.mask) or not (op.masked_op or op.passthru)
+    return b.move_body(op.body, ()) if is_idle else None
+
+
+@CANONICAL.on(MaskedLoad, MaskedStore)
+def unmask_access(op: MaskedLoad | MaskedStore, b: Builder) -> Outcome:
+    """maskedload with an all-true mask  →  load"""
+    if not (is_all_true(op.mask) and has_contiguous_rows(op.base.type) and op.base.type.rank >= op.vector_type.rank):
+        return None
+    if isinstance(op, MaskedLoad):
+        return b(Load(op.base, op.indices, result=op.vector_type, alignment=op.alignment))
+    return b.insert(Store(op.value_to_store, op.base, op.indices, alignment=op.alignment))
+
+
+@CANONICAL.on(Transfer)
+def mark_in_bounds(op: Transfer, b: Builder) -> Outcome:
+    """transfer %m[0] : memref<8xf32>, vector<4xf32>  →  the same with in_bounds = [true]"""
+    if op.in_bounds == op.provably_in_bounds:
+        return None
+    op.in_bounds = op.provably_in_bounds
+    return op
+
+
+@CANONICAL.on(Transfer)
+def drop_full_mask(op: Transfer, b: Builder) -> Outcome:
+    """transfer with an all-true mask  →  transfer"""
+    if not (op.mask and is_all_true(op.mask)):
+        return None
+    op.mask = None
+    return op
