@@ -111,7 +111,7 @@ def extent_rules(function: func.Function) -> ExtentRules:
     shared = [SharedExtent(tuple(axes), root if isinstance(root, int) else None) for root, axes in groups.items()]
     windows = []
     for indexed, subscript, loops in facts.windows:
-        roots = [facts.find(loop) if at in subscript.dims else 1 for at, loop in enumerate(loops)]
+        roots = list(map(facts.find, loops))
         known = [root if isinstance(root, int) else groups[root][0] for root in roots if _is_known(root, groups)]
         if (axes := groups.get(facts.find(indexed))) and len(known) == len(loops):
             windows.append(Window(axes[0], subscript, tuple(known)))

@@ -50,22 +50,20 @@ class Signature:
         return [*arguments, *(named[name] for name in rest)]
 
     def _check_extents(self, arguments: Sequence[Any]) -> None:
-        def extent(axis: Axis | int) -> int:
-            return axis if isinstance(axis, int) else int(arguments[axis.argument].shape[axis.dim])
-
-        def refuse(axis: Axis, reason: str) -> Error:
-            return self._error(axis.argument, f"has extent {extent(axis)} in dimension {axis.dim}, but {reason}")
-
         for axes, fixed in self.rules.shared:
-            wanted = extent(axes[0]) if fixed is None else fixed
+            wanted = _extent(axes[0], arguments) if fixed is None else fixed
             for axis in axes:
-                if extent(axis) != wanted:
+                if arguments[axis.argument].shape[axis.dim] != wanted:
                     source = f", as in dimension {axes[0].dim} of {self._label(axes[0].argument)}" * (fixed is None)
-                    raise refuse(axis, f"must have {wanted}{source}")
+                    raise self._wrong_extent(axis, arguments, f"{wanted}{source}")
         for axis, subscript, loops in self.rules.windows:
-            last = [extent(loop) - 1 for loop in loops]
-            if min(last, default=0) >= 0 and (needed := subscript.evaluate(last) + 1) > extent(axis):
-                raise refuse(axis, f"must have at least {needed} for the extents of the other arguments")
+            last = [_extent(loop, arguments) - 1 for loop in loops]
+            if min(last, default=0) >= 0 and (needed := subscript.evaluate(last) + 1) > _extent(axis, arguments):
+                raise self._wrong_extent(axis, arguments, f"at least {needed} for the extents of the other arguments")
+
+    def _wrong_extent(self, axis: Axis, arguments: Sequence[Any], wanted: str) -> Error:
+        reason = f"has extent {_extent(axis, arguments)} in dimension {axis.dim}, but must have {wanted}"
+        return self._error(axis.argument, reason)
 
     def _check_written(self, position: int, arguments: Sequence[Any]) -> None:
         array = arguments[position]
@@ -84,6 +82,10 @@ class Signature:
 
     def _error(self, position: int, reason: str) -> Error:
         return Error(f"@{self.name}: {self._label(position)}, a '{self.type.inputs[position]}', {reason}")
+
+
+def _extent(axis: Axis | int, arguments: Sequence[Any]) -> int:
+    return axis if isinstance(axis, int) else int(arguments[axis.argument].shape[axis.dim])
 
 
 def _is_same_view(a: Array, b: Array) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -16,7 +17,7 @@ import numpy as np
 
 from pyopt.ir import Error, FloatType, IndexType, IntegerType, MemRefType, ScalarType, TensorType, Type, VectorType
 from pyopt.ir.attributes import to_signed
-from pyopt.ir.types import bf16, f16, f32, f64, i1, row_major_strides, spell_extent
+from pyopt.ir.types import bf16, compatible_shapes, f16, f32, f64, i1, row_major_strides, spell_extent
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
@@ -79,7 +80,6 @@ class Shaped:
         self.dtypes = dtype_names(self.scalar)
         self.dtype = np.dtype(self.dtypes[0])
         self.shape = (*shape, *self.lanes)
-        self.static_extents = [(dim, extent) for dim, extent in enumerate(self.shape) if extent is not None]
 
     def check(self, array: Any) -> Array:
         if not isinstance(array, np.ndarray):
@@ -87,7 +87,7 @@ class Shaped:
         if array.dtype != self.dtype and not (array.dtype.name in self.dtypes and array.dtype.isnative):
             raise Mismatch(f"has dtype {array.dtype}, but must have {' or '.join(self.dtypes)}")
         shape = array.shape
-        if len(shape) != len(self.shape) or any(shape[dim] != extent for dim, extent in self.static_extents):
+        if shape != self.shape and not _fits(shape, self.shape):
             raise Mismatch(f"has shape {shape}, but must have ({', '.join(map(spell_extent, self.shape))})")
         return array
 
@@ -150,7 +150,7 @@ class Buffer(Shaped):
     def to_slots(self, array: Array) -> Sequence[Any]:
         address, sizes = address_of(array), array.shape[: self.rank]
         if not self.layout:  # NumPy's strides are arbitrary where an extent is 1
-            return (address, address, 0, *sizes, *row_major_strides(sizes))
+            return (address, address, 0, *sizes, *_row_major(sizes))
         offset, given = self.layout.offset or 0, zip(self.layout.strides, array.strides, strict=False)
         strides = [stride // self.element_size if fixed is None else fixed for fixed, stride in given]
         return (address, address - offset * self.element_size, offset, *sizes, *strides)
@@ -187,6 +187,11 @@ def form_of(type: Type) -> Form:
     if isinstance(type, ScalarType) and type.width <= 64:
         return Number(type)
     raise Error(f"Python has no value for '{type}'")
+
+
+# Calls tend to repeat their shapes.
+_fits = lru_cache(256)(compatible_shapes)
+_row_major = lru_cache(256)(row_major_strides)
 
 
 def address_of(array: Array) -> int:

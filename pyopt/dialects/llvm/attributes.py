@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from pyopt.ir.codecs import I32, I64, Codec, converted, enum, flags, numbered_enum
+from pyopt.ir.codecs import I32, I64, Codec, converted, dialect_attribute, enum, flags, numbered_enum
 
 _FAST = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
 LINKAGES = ("private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak")
@@ -36,6 +36,7 @@ OVERFLOW, NO_WRAP = _flag_set(OVERFLOW_FLAGS), _flag_set(NO_WRAP_FLAGS)
 LINKAGE = enum("llvm.linkage", LINKAGES)
 CALLING_CONVENTION = enum("llvm.cconv", CALLING_CONVENTIONS)
 TAIL_CALL_KIND = enum("llvm.tailcallkind", TAIL_CALL_KINDS)
+MEMORY_EFFECTS = dialect_attribute("llvm.memory_effects", str.strip)
 ORDERING, VISIBILITY, UNNAMED_ADDRESS = map(numbered_enum, (ORDERINGS, VISIBILITIES, UNNAMED_ADDRESSES))
 
 

@@ -12,6 +12,7 @@ from pyopt.dialects.llvm.attributes import (
     ALIGNMENT,
     CALLING_CONVENTION,
     LINKAGE,
+    MEMORY_EFFECTS,
     TAIL_CALL_KIND,
     UNNAMED_ADDRESS,
     VISIBILITY,
@@ -61,6 +62,7 @@ class Func(Linked, func.Function, name="llvm.func"):
     function_type = Property(FUNCTION_TYPE)
     calling_convention = Property(CALLING_CONVENTION, default="ccc", key="CConv", always=True)
     passthrough = Property(array_of(ATTRIBUTE), default=None)  # LLVM's function attributes: "key" or ["key", "value"]
+    memory_effects = Property(MEMORY_EFFECTS, default=None)  # a hint, which translation leaves out
     no_inline = Flag()
     always_inline = Flag()
     no_unwind = Flag()

@@ -7,6 +7,9 @@ llvm.mlir.global private constant @table(dense<[1, 2]> : tensor<2xi32>) {alignme
 llvm.mlir.global @text("a\00")
 // CHECK: llvm.func @printf(!llvm.ptr, ...) -> i32
 llvm.func @printf(!llvm.ptr, ...) -> i32
+// CHECK: @erff(f32) -> f32 attributes {memory_effects = #llvm.memory_effects<other = none,
+llvm.func @erff(f32) -> f32 attributes {memory_effects = #llvm.memory_effects<other = none, argMem = none,
+    inaccessibleMem = none, errnoMem = none, targetMem0 = none, targetMem1 = none>}
 // CHECK: llvm.func @types(!llvm.struct<packed (ptr<1>, array<2 x struct<"pair", (f32, i8)>>)>, vector<2x!llvm.ptr>)
 llvm.func @types(!llvm.struct<packed (!llvm.ptr<1>, array<2 x struct<"pair", (f32, i8)>>)>, vector<2x!llvm.ptr>)
 
