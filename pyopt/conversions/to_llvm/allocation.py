@@ -8,18 +8,15 @@ from pyopt.conversions.strided_metadata import Layout, row_major
 from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.descriptors import bytes_of, make_memref, pointers_of
-from pyopt.conversions.to_llvm.types import has_llvm_type, is_memref, llvm_type
+from pyopt.conversions.to_llvm.types import has_llvm_type, llvm_type
 from pyopt.dialects import llvm, memref
-from pyopt.dialects.builtin import UnrealizedConversionCast
 from pyopt.ir import (
     AffineMap,
     Block,
     ComplexType,
     DenseElements,
-    Effect,
     Index,
     MemRefType,
-    Operation,
     ScalarType,
     TensorType,
     Value,
@@ -109,36 +106,11 @@ def lower_dealloc(op: memref.Dealloc, b: Lowering) -> Outcome:
     return []
 
 
-def stays_in_iteration(buffer: Value, trusted: tuple[type[Operation], ...] = ()) -> bool:
-    """Whether the buffer is surely out of reach by the time that the op which made it runs again."""
-    pending, seen = [buffer], {buffer}
-    while pending:
-        value = pending.pop()
-        for user in value.users:
-            if not isinstance(user, trusted) and _may_keep(user, value):
-                return False
-            aliases = [result for result in user.results if is_memref(result.type) and result not in seen]
-            pending += aliases
-            seen.update(aliases)
-    return True
-
-
-def _may_keep(op: Operation, buffer: Value) -> bool:
-    if isinstance(op, memref.Store):
-        return op.value is buffer
-    hides_it = isinstance(op, UnrealizedConversionCast | memref.ExtractAlignedPointerAsIndex)
-    return hides_it or op.is_terminator or bool(op.regions) or (Effect.UNKNOWN, None) in op.effects()
-
-
 @RULES.on(memref.Alloca)
 def lower_alloca(op: memref.Alloca, b: Lowering) -> Outcome:
-    """alloca  →  llvm.alloca, at the top of the function if that is safe: only there can it become registers"""
+    """It stays where it is: -convert-scf-to-cf has hoisted it, if that is safe."""
     type, (layout, count) = op.result.type, _layout(b, op)
-    element, count = llvm_type(type.element), b.integer(count)
-    if isinstance(count, int) and stays_in_iteration(op.result):
-        address = b.stack_slot(element, count, op.alignment)
-    else:
-        address = b(llvm.Alloca(b.i64(count), elem_type=element, alignment=op.alignment))
+    address = b(llvm.Alloca(b.i64(count), elem_type=llvm_type(type.element), alignment=op.alignment))
     return make_memref(b, type, address, address, layout)
 
 

@@ -60,10 +60,9 @@ class Lowering(Converter):
             self._maybe_unused.append(self._constants[key])
         return self._constants[key]
 
-    def stack_slot(self, type: Type, count: int = 1, alignment: int | None = None) -> Value:
+    def stack_slot(self, type: Type) -> Value:
         """Memory that is set aside once for each call of the function, however often this place is reached."""
-        slot = llvm.Alloca(self.i64(count), elem_type=type, alignment=alignment)
-        return self._in_prologue(self._entry_block(CONCURRENT), slot)
+        return self._in_prologue(self._entry_block(CONCURRENT), llvm.Alloca(self.i64(1), elem_type=type))
 
     def _entry_block(self, barriers: Sequence[str] = ()) -> Block:
         block = self.block

@@ -6,7 +6,6 @@ from functools import partial
 
 from pyopt.conversions.strided_metadata import RESTRIDING, Layout, row_major, view_layout
 from pyopt.conversions.to_llvm import calls
-from pyopt.conversions.to_llvm.allocation import stays_in_iteration
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.descriptors import (
     OFFSET,
@@ -22,7 +21,7 @@ from pyopt.conversions.to_llvm.descriptors import (
 )
 from pyopt.conversions.to_llvm.types import llvm_type
 from pyopt.dialects import func, llvm, memref
-from pyopt.ir import MemRefType, Type, Value, i1, i8, i64
+from pyopt.ir import MemRefType, Operation, Type, Value, i1, i8, i64
 from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
@@ -61,10 +60,17 @@ def lower_cast(op: memref.Cast, b: Lowering) -> Outcome:
     ranked = make_memref(b, ranked_type, source.allocated, source.aligned, source.layout)
     if isinstance(type, MemRefType):
         return ranked
-    # A function that wants to keep an unranked descriptor must copy it.
-    is_reusable = stays_in_iteration(op.result, trusted=(func.Call, func.CallIndirect, func.Return))
+    is_reusable = all(map(_keeps_no_descriptor, op.result.users))  # so a cast in a loop need not grow the stack
     slot = None if is_reusable else b(llvm.Alloca(b.i64(1), elem_type=llvm_type(source.type)))
     return b.packed([b.i64(source.type.rank), spill(b, ranked, slot)], type)
+
+
+def _keeps_no_descriptor(op: Operation) -> bool:
+    """Whether it is done with an unranked operand's descriptor when it ends. Functions copy those that they return."""
+    if isinstance(op, memref.Cast):
+        return isinstance(op.result.type, MemRefType)
+    readers = memref.Copy | memref.Dealloc | memref.Dim | memref.Rank | memref.ReinterpretCast | memref.Reshape
+    return isinstance(op, func.Call | func.CallIndirect | func.Return | readers)
 
 
 @RULES.on(memref.AssumeAlignment)

@@ -36,16 +36,19 @@ func.func @aligned(%x: f32, %i: index) {
   return
 }
 
-// CHECK-LABEL: llvm.func @only_a_local_alloca_is_hoisted
-// CHECK: llvm.alloca %{{.*}} x f32
+// A descriptor needs a slot of its own in each iteration only if it outlives that.
+// CHECK-LABEL: llvm.func @unranked
+// CHECK: llvm.alloca %{{.*}} x !llvm.struct<(ptr, ptr, i64)>
 // CHECK: llvm.cond_br
-// CHECK: llvm.alloca %{{.*}} x i32
-func.func @only_a_local_alloca_is_hoisted(%n: index, %x: f32, %first: memref<i32>) {
-  scf.for %i = %n to %n step %n iter_args(%previous = %first) -> memref<i32> {
-    %local = memref.alloca() : memref<f32>
-    memref.store %x, %local[] : memref<f32>
-    %carried = memref.alloca() : memref<i32>
-    scf.yield %carried : memref<i32>
+// CHECK-NOT: llvm.alloca
+// CHECK: llvm.call @unranked
+// CHECK: llvm.alloca
+func.func @unranked(%n: index, %m: memref<i32>, %first: memref<*xi32>) {
+  scf.for %i = %n to %n step %n iter_args(%previous = %first) -> memref<*xi32> {
+    %local = memref.cast %m : memref<i32> to memref<*xi32>
+    func.call @unranked(%n, %m, %local) : (index, memref<i32>, memref<*xi32>) -> ()
+    %carried = memref.cast %m : memref<i32> to memref<*xi32>
+    scf.yield %carried : memref<*xi32>
   }
   return
 }
