@@ -28,8 +28,8 @@ class Role(IntEnum):
 class Roles(dict[Value, Role]):
     """The role of each value, worked out when first asked for. It holds until the IR changes.
 
-    MLIR lets the result of a pure loop over symbols be a symbol, but what it simplifies to may not be one. So `trusts_regions`
-    is for asking what MLIR accepts now, and not for making an op rely on it.
+    MLIR lets the result of a pure loop over symbols be a symbol, but what it simplifies to may not be one.
+    So `trusts_regions` is for asking what MLIR accepts now, and not for making an op rely on it.
     """
 
     def __init__(self, trusts_regions: bool = False) -> None:
