@@ -13,7 +13,8 @@ func.func @main() {
     %e = affine.apply affine_map<(d0) -> (d0 ceildiv 3)>(%i)
     %f = affine.apply affine_map<(d0) -> (d0 mod 3)>(%i)
     %row = vector.from_elements %a, %b, %c, %d, %e, %f : vector<6xindex>
-    vector.print %row : vector<6xindex>
+    %signed = arith.index_cast %row : vector<6xindex> to vector<6xi64>
+    vector.print %signed : vector<6xi64>
   }
 
   // The step after 120 would wrap around to -116, which is below the bound again.
