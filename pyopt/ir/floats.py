@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 from typing import Any, Literal, NamedTuple
 
 
@@ -34,6 +35,8 @@ class FloatFormat(NamedTuple):
     def encode(self, number: float) -> int:
         """The bits of the nearest value, ties to even. An int of any size is rounded only once."""
         if isinstance(number, float):
+            if self in NATIVE and abs(number) < 65504:  # the machine is quicker, where nothing can overflow
+                return int.from_bytes(struct.pack(NATIVE[self], number))
             negative = math.copysign(1, number) < 0
             if not math.isfinite(number):
                 return self._overflow(negative, math.isnan(number))
@@ -145,3 +148,4 @@ FORMATS = {
     "f6E3M2FN": FloatFormat(3, 2, 3, "none"),
     "f4E2M1FN": FloatFormat(2, 1, 1, "none"),
 }
+NATIVE = {FORMATS["f16"]: ">e", FORMATS["f32"]: ">f", FORMATS["f64"]: ">d"}

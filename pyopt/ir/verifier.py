@@ -108,10 +108,10 @@ def _refuse_operand(op: Operation, visible: set[Value]) -> None:
 
 
 def _check_count(op: Operation, noun: str, fields: Sequence[Field], count: int) -> None:
-    if count == len(fields):
-        return
-    least = sum(not field.is_variadic for field in fields)
-    unbounded = any(field.is_variadic and not field.is_optional for field in fields)
+    least, unbounded = 0, False
+    for field in fields:
+        least += not field.is_variadic
+        unbounded |= field.is_variadic and not field.is_optional
     if count < least or (count > len(fields) and not unbounded):
         wanted = f"at least {least}" if unbounded else f"{least} to {len(fields)}" if least < len(fields) else least
         raise op.error(f"expected {wanted} {noun}, but found {count}")

@@ -36,11 +36,14 @@ Action = tuple[int, Any, int, Any, Any]
 
 
 class State:
-    __slots__ = ("actions", "row")
+    """A row of the tables, and what follows from it, which is worked out when it is first needed."""
+
+    __slots__ = ("actions", "gotos", "row")
 
     def __init__(self, row: dict[str, int]) -> None:
         self.row = row
-        self.actions: dict[str, Action] = {}  # by token, worked out as they are first met
+        self.actions: dict[str, Action] = {}  # by token
+        self.gotos: dict[str, State] = {}  # by symbol
 
 
 class Parser:
@@ -50,9 +53,9 @@ class Parser:
         self.states = [State(row) for row in self.tables.rows]
 
     def parse(self, source: Source, definitions: Definitions) -> list[OpNode]:
-        text, states = source.text, self.states
+        text, goto = source.text, self.goto
         scan, scan_results, terminals = self.lexer.scan, self.lexer.scan_results, self.lexer.terminals
-        state = states[self.tables.start]
+        state = self.states[self.tables.start]
         stack = [state]
         values: list[Any] = [definitions, None]  # reductions find these two at the bottom
         starts: dict[int, int] = {}  # where the value at each depth starts in the text
@@ -72,18 +75,19 @@ class Parser:
                     except KeyError:
                         state.actions[token] = self.decide(state, token, word, Location(source, start))
                         continue
-                    if move == RENAME:
-                        stack[-1] = state = states[stack[-2].row[target]]
+                    if move > REDUCE:
+                        break
+                    if not length:
+                        starts[len(values)] = start
+                        values.append(build(*gather(values)) if build else [*gather(values)])
                     elif move == REDUCE:
                         parts = gather(values)
-                        if length:
-                            del values[-length:], stack[-length:]
-                        else:
-                            starts[len(values)] = start
+                        del values[-length:], stack[-length:]
                         values.append(build(*parts) if build else [*parts] if type(parts) is tuple else parts)
-                        stack.append(state := states[stack[-1].row[target]])
                     else:
-                        break
+                        del stack[-1]
+                    state = stack[-1]
+                    stack.append(state := state.gotos.get(target) or goto(state, target))
 
                 starts[len(values)] = start
                 stack.append(state := target)
@@ -94,9 +98,9 @@ class Parser:
                 elif move == SHIFT_BUILT:
                     values.append(build(word))
                 elif move == SHIFT_OP:
-                    form = form_of(word, text, position)
+                    form = form_token(form_of(word, text, position))
                     values += (word, start), form
-                    stack.append(state := states[state.row[form_token(form)]])
+                    stack.append(state := state.gotos.get(form) or goto(state, form))
                 elif move == SHIFT_BRACKETED:
                     if text.startswith("<", position):
                         position = end_of_brackets(text, position)
@@ -113,8 +117,20 @@ class Parser:
             raise Error(unexpected(word, kinds, state.row, self.tables), location)
         if (entry := state.row[kind]) >= 0:
             build = BUILDERS.get(kind)
-            return SHIFTS.get(kind, SHIFT_BUILT if build else SHIFT), self.states[entry], 0, None, build
-        rule = Production(*self.tables.productions[~entry])
+            return SHIFTS.get(kind, SHIFT_BUILT if build else SHIFT), self.goto(state, kind), 0, None, build
+        return self.reduction(~entry)
+
+    def goto(self, state: State, symbol: str) -> State:
+        """The state after a symbol. One that could only rename it, as `plain_type` to `type`, is passed over."""
+        target = self.states[state.row[symbol]]
+        entry, *others = set(target.row.values()) or {0}
+        if entry < 0 and not others and (action := self.reduction(~entry))[0] == RENAME:
+            target = self.goto(state, action[1])
+        state.gotos[symbol] = target
+        return target
+
+    def reduction(self, number: int) -> Action:
+        rule = Production(*self.tables.productions[number])
         gather, build = reducer(rule, BUILDERS.get(rule.label), rule.label in NEED_DEFINITIONS)
         return (
             ACCEPT if rule.symbol == "start" else REDUCE if gather else RENAME,
