@@ -1,0 +1,8 @@
+"""Property tests are seeded and quick. `make fuzz` runs them long, with new seeds."""
+
+from hypothesis import HealthCheck, settings
+
+common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=60, derandomize=True, **common)
+settings.register_profile("long", max_examples=20_000, **common)
+settings.load_profile("quick")
