@@ -34,6 +34,14 @@ class Rules:
 
         return register
 
+    def where(self, condition: Callable[[Any], bool]) -> Rules:
+        """The same rules, for only those ops that meet the condition."""
+
+        def guarded(rule: Rule) -> Rule:
+            return lambda op, b: rule(op, b) if condition(op) else None
+
+        return Rules((kind, guarded(rule)) for kind, rule in self._entries)
+
     def __getitem__(self, kind: type[Operation]) -> list[Rule]:
         if kind not in self._by_class:
             self._by_class[kind] = [rule for base in kind.__mro__ for own, rule in self._entries if own is base]
