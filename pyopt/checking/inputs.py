@@ -14,7 +14,7 @@ from pyopt.analysis.arguments import Axis, ExtentRules, extent_rules
 from pyopt.dialects import func
 from pyopt.interpreter import OutOfSteps
 from pyopt.interpreter.numbers import Data, numbers
-from pyopt.ir import FloatType, ScalarType, ShapedType, Type, element_of, index
+from pyopt.ir import FloatType, ScalarType, Shape, ShapedType, Type, element_of, index
 
 LARGEST_EXTENT = 9
 MOST_ELEMENTS = 1 << 22
@@ -34,32 +34,35 @@ def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator
     """
     random = np.random.default_rng(zlib.crc32(function.sym_name.encode(errors="replace")))
     rules, types = extent_rules(function), function.signature.inputs
-    shapes = (value.type.shape for op in function.walk() for value in op.operands if isinstance(value.type, ShapedType))
+    shapes = {_shape(value.type) for op in function.walk() for value in op.operands}
     mentioned = sorted({extent for shape in shapes for extent in shape if extent and extent <= 256})
+    axes = [Axis(at, dim) for at, type in enumerate(types) for dim, n in enumerate(_shape(type)) if n is None]
     for attempt in count():
         choices = [*range(1, LARGEST_EXTENT + 1), *mentioned * 2 * (attempt >= 8)]
-        sizes = random.choice(choices, 1 if attempt % 4 >= 2 else len(rules.shared) + 1).tolist()
-        extents = _fitting_extents(rules, sizes)
+        sizes = random.choice(choices, 1 if attempt % 4 >= 2 else len(axes) + 1).tolist()
+        extents = dict(zip(axes, cycle(sizes)))
+        _fit_extents(extents, rules)
         arguments = []
         for at, type in enumerate(types):
-            shape = type.shape if isinstance(type, ShapedType) else ()
-            known = [extents[Axis(at, dim)] if extent is None else extent for dim, extent in enumerate(shape)]
+            known = [extents[Axis(at, dim)] if extent is None else extent for dim, extent in enumerate(_shape(type))]
             bounds = (0, sizes[-1]) if element_of(type) is index else (1, 7) if attempt % 3 == 2 else (-20, 20)
             is_special = attempt % 2 == 1 and (with_special_floats or not isinstance(element_of(type), FloatType))
             arguments.append(_random_array(random, known, element_of(type), is_special, bounds))
         yield arguments
 
 
-def _fitting_extents(rules: ExtentRules, sizes: list[int]) -> dict[Axis, int]:
-    """Take `sizes` for the extents that are free, and work out the others."""
-    extents: dict[Axis, int] = {}
+def _shape(type: Type) -> Shape:
+    return type.shape if isinstance(type, ShapedType) else ()
+
+
+def _fit_extents(extents: dict[Axis, int], rules: ExtentRules) -> None:
+    """Change those that must follow from others."""
     peers = {axis: axes for axes, _ in rules.shared for axis in axes}
-    for (axes, fixed), size in zip(rules.shared, cycle(sizes)):
-        extents |= dict.fromkeys(axes, size if fixed is None else fixed)
+    for axes, fixed in rules.shared:
+        extents |= dict.fromkeys(axes, extents[axes[0]] if fixed is None else fixed)
     for axis, subscript, loops in rules.windows:
         last = subscript.evaluate([(loop if isinstance(loop, int) else extents[loop]) - 1 for loop in loops])
-        extents |= dict.fromkeys(peers[axis], max(extents[axis], last + 1))
-    return extents
+        extents |= dict.fromkeys(peers.get(axis, [axis]), max(extents[axis], last + 1))
 
 
 def _random_array(
@@ -68,6 +71,7 @@ def _random_array(
     if math.prod(shape) > MOST_ELEMENTS:
         raise OutOfSteps("an argument is too large")
     held = numbers(element)
+    values: Data
     if isinstance(element, FloatType):
         values, special = random.uniform(*bounds, shape) / 4, np.array(SPECIAL_FLOATS)
     else:

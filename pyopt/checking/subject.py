@@ -33,7 +33,7 @@ class Difference(Error):
 
 
 def _has_fast_math(op: Operation) -> bool:
-    return op.properties.get("fastmath", "none") != "none"
+    return op.properties.get("fastmath") not in (None, "none")
 
 
 def _rounds_loosely(op: Operation) -> bool:

@@ -23,6 +23,7 @@ from pyopt.ir import (
     Operation,
     Region,
     ScalarType,
+    Shape,
     ShapedType,
     Symbols,
     Type,
@@ -180,7 +181,7 @@ class Interpreter:
             return argument
         kind, array, lanes = numbers(type), np.asarray(argument), self.lanes(element_of(type))
         if isinstance(type, ShapedType):
-            shape = self.lanes(type) or (*type.shape, *lanes)
+            shape: Shape = self.lanes(type) or type.shape + lanes
             if not compatible_shapes(shape, array.shape):
                 raise Error(f"an array of shape {list(array.shape)} is not a '{type}'")
         if not isinstance(type, MemRefType | UnrankedMemRefType):

@@ -32,6 +32,16 @@ def test_follows_a_function_from_tensors_to_machine_code():
     assert checker.conclude() == 1
 
 
+def test_chooses_extents_for_a_window_and_for_a_free_argument():
+    module = parse("""!m = memref<?xf32>
+    func.func @f(%image: !m, %filter: !m, %out: !m, %unused: !m) {
+      linalg.conv_1d ins(%image, %filter : !m, !m) outs(%out : !m)
+      return
+    }""")
+    (subject,) = Checker(module).subjects
+    assert len({tuple(map(len, arguments)) for arguments, _ in subject.samples}) > 4
+
+
 def test_catches_a_wrong_pass(monkeypatch, tmp_path):
     def drop_added_zero(module):
         for op in module.walk(arith.AddF):

@@ -45,7 +45,7 @@ def _integer_kernel(instruction: arm.Instruction, result: Type) -> Kernel:
 
 
 def _flush(x: Data) -> Data:
-    return np.where(abs(x) < 2.0**-126, np.copysign(0, x), x).astype(np.float64)
+    return (x * (abs(x) >= 2.0**-126)).astype(np.float64)
 
 
 def _round_to_odd(x: Data) -> Data:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def steps(lower: int, upper: int, step: int) -> range:
     return range(lower, upper, step)
 
 
-def points(ranges: Sequence[Iterable[int]]) -> Iterator[list[Data]]:
+def points(ranges: Sequence[range]) -> Iterator[list[Data]]:
     """Every combination, as index values. Unlike itertools.product, it does not first list each range."""
     if not ranges:
         yield []
@@ -43,7 +43,7 @@ def for_loop(op: scf.For, frame: Frame) -> list[Data]:
 
 
 @executes(scf.While)
-def while_loop(op: scf.While, frame: Frame) -> list[Data]:
+def while_loop(op: scf.While, frame: Frame) -> Data:
     goes_on, *values = frame.run(op.before, frame.all(op.inits))
     while goes_on:
         goes_on, *values = frame.run(op.before, frame.run(op.after, values))
