@@ -26,6 +26,8 @@ def run_program(module: Module, entry: str, target: Target, shared_libs: Sequenc
     for op in module.body:
         if isinstance(op, func.Symbol):
             op.sym_visibility = None if op.sym_name == entry else "private"
+        elif isinstance(op, Module):  # no call can reach into it
+            op.erase()
     remove_dead_symbols(module)
     lower(module, target)
     _add_start(module, entry)

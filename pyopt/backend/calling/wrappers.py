@@ -43,12 +43,6 @@ def _start_entry(b: Builder, name: str) -> tuple[Builder, Iterator[Value]]:
     return inside, (llvm.gep(inside, body.arguments[0], i64, [slot]) for slot in count())
 
 
-def _members(type: Type) -> list[Type]:
-    if isinstance(type, llvm.StructType):
-        return list(type.members)
-    return [type.element] * type.count if isinstance(type, llvm.ArrayType) else []
-
-
 def _slot_type(type: Type) -> Type:
     return f64 if isinstance(type, FloatType) else i64 if isinstance(type, IntegerType) else type
 
@@ -59,7 +53,7 @@ def _load(b: Builder, type: Type, addresses: Iterator[Value]) -> Value:
         for lane in range(type.size):
             vector = b(llvm.InsertElement(vector, _load(b, type.element, addresses), llvm.constant(b, lane, i64)))
         return vector
-    if members := _members(type):
+    if members := llvm.member_types(type):
         aggregate = b(llvm.Poison(res=type))
         for at, member in enumerate(members):
             aggregate = b(llvm.InsertValue(aggregate, _load(b, member, addresses), position=[at]))
@@ -73,7 +67,7 @@ def _store(b: Builder, value: Value, addresses: Iterator[Value]) -> None:
     if isinstance(type, VectorType):
         for lane in range(type.size):
             _store(b, b(llvm.ExtractElement(value, llvm.constant(b, lane, i64))), addresses)
-    elif members := _members(type):
+    elif members := llvm.member_types(type):
         for at in range(len(members)):
             _store(b, llvm.extract_value(b, value, at), addresses)
     else:

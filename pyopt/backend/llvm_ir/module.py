@@ -120,16 +120,11 @@ def _initializer(block: Block) -> str:
     return _joined(trees[result.operands[0]], result.operands[0].type)
 
 
-def _member_types(type: Type) -> list[Type]:
-    assert isinstance(type, llvm.ArrayType | llvm.StructType)
-    return [type.element] * type.count if isinstance(type, llvm.ArrayType) else list(type.members)
-
-
 def _inserted(op: Operation, tree: Tree, type: Type, position: tuple[int, ...], member: Tree) -> Tree:
     if not position:
         return member
     op.require(isinstance(tree, list) or tree.isalpha(), "in an initializer must start from undef, poison or zero")
-    members, at = _member_types(type), position[0]
+    members, at = llvm.member_types(type), position[0]
     trees = list(tree) if isinstance(tree, list) else [tree for _ in members]
     return [*trees[:at], _inserted(op, trees[at], members[at], position[1:], member), *trees[at + 1 :]]
 
@@ -137,7 +132,8 @@ def _inserted(op: Operation, tree: Tree, type: Type, position: tuple[int, ...], 
 def _joined(tree: Tree, type: Type) -> str:
     if isinstance(tree, str):
         return tree
-    return aggregate(type, [f"{type_name(t)} {_joined(m, t)}" for m, t in zip(tree, _member_types(type), strict=True)])
+    members = zip(llvm.member_types(type), tree, strict=True)
+    return aggregate(type, [f"{type_name(t)} {_joined(member, t)}" for t, member in members])
 
 
 def _parameter_attributes(dictionaries: tuple[DictionaryAttr, ...] | None, position: int) -> str:

@@ -73,7 +73,7 @@ def constant(value: Attribute, type: Any) -> str:
         case StringAttr(text):
             return f"c{quote(text)}"
         case ArrayAttr(items):
-            members = type.members if isinstance(type, llvm.StructType) else [type.element] * type.count
+            members = llvm.member_types(type)
             return aggregate(type, [f"{type_name(t)} {constant(v, t)}" for v, t in zip(items, members, strict=True)])
     assert isinstance(value, DenseElements), value
     count, element = flattened(type)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Operation, Source, bf16, element_of, f16
+from pyopt.ir import Operation, Source, Symbols, bf16, element_of, f16
 from pyopt.syntax import parse
 
 _DEFINITION = re.compile(r"^llvm\..*?@([\w.$]+).*\n(?:\n?[ ^}].*\n)*", re.MULTILINE)
@@ -83,8 +83,12 @@ def link_serial_openmp(module: Module) -> None:
 
 def _link(module: Module, helpers: list[llvm.Linked]) -> None:
     symbols = {op.sym_name: op for op in module.body if isinstance(op, llvm.Linked)}
+    own_ops = module.walk()
     for helper in helpers:
-        if (existing := symbols.get(helper.sym_name)) is not None:
+        existing = symbols.get(helper.sym_name)
+        if existing and is_defined(existing) and _type_of(existing) is not _type_of(helper):
+            _rename(existing, own_ops, Symbols().fresh_name(module, existing.sym_name))  # such as a global @signal
+        elif existing:
             if is_defined(existing) or not is_defined(helper):
                 continue
             _check_declaration(existing, helper)
@@ -94,7 +98,19 @@ def _link(module: Module, helpers: list[llvm.Linked]) -> None:
         module.body.insert(helper)
 
 
+def _type_of(symbol: llvm.Linked) -> object:
+    return symbol.properties.get("function_type")
+
+
+def _rename(symbol: llvm.Linked, users: Iterable[Operation], name: str) -> None:
+    for user in users:
+        for field in ("callee", "global_name"):
+            if user.properties.get(field) == symbol.sym_name:
+                setattr(user, field, name)
+    symbol.sym_name = name
+
+
 def _check_declaration(declared: llvm.Linked, helper: llvm.Linked) -> None:
-    given, wanted = (op.properties.get("function_type") for op in (declared, helper))
+    given, wanted = _type_of(declared), _type_of(helper)
     if given is not wanted:
         raise declared.error(f"declares @{helper.sym_name} as '{given}', but that helper has type '{wanted}'")

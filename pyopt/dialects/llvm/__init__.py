@@ -91,6 +91,7 @@ from pyopt.dialects.llvm.types import (
     VoidType,
     is_compatible,
     member_type,
+    member_types,
     ptr,
     void,
 )

@@ -108,6 +108,13 @@ def _check_members(*types: Type) -> None:
             raise Error(f"expected an LLVM-compatible type, but got '{type}'")
 
 
+def member_types(type: Type) -> list[Type]:
+    """Those of a struct or an array. Any other type has none."""
+    if isinstance(type, StructType):
+        return list(type.members)
+    return [type.element] * type.count if isinstance(type, ArrayType) else []
+
+
 def member_type(aggregate: Type, position: tuple[int, ...]) -> Any:
     """The type that `position` leads to in nested arrays and structs."""
     for index in position:

@@ -41,3 +41,12 @@ func.func @sha() -> i32 {
   %sum = "llvm.intr.vector.reduce.add"(%mixed) : (vector<4xi32>) -> i32
   return %sum : i32
 }
+
+// The helpers use a function of this name in the C library.
+memref.global constant @signal : memref<i32> = dense<5>
+
+func.func @namesake() -> i32 {
+  %signal = memref.get_global @signal : memref<i32>
+  %number = memref.load %signal[] : memref<i32>
+  return %number : i32
+}
