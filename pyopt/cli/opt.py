@@ -60,6 +60,10 @@ Examples:
 @answer("--help-pass", catalogue.describe_pass, metavar="NAME", group="Passes", help="Describe one, with its options.")
 @flag("--dump-pass-pipeline", group="Passes", help="Print the flags that the passes stand for, and stop.")
 @flag("--remarks", group="Passes", help="Have passes say what they did, and why not.")
+@flag("--verify-semantics", group="Passes", help="Run each function before and after each pass, and compare.")
+@flag(
+    "--check-against", metavar="FILE", group="Passes", help="Instead of printing, compare with that file's functions."
+)
 @flag("--mlir-print-ir-before-all", group="Passes", help="Print the IR to stderr before each pass.")
 @flag("--mlir-print-ir-after-all", group="Passes", help="Print it after each pass.")
 @flag("--mlir-print-ir-after-change", group="Passes", help="Print it after those that changed it.")
@@ -138,23 +142,40 @@ class Run(SimpleNamespace):
             return b""
 
     def compile(self, source: Source) -> bytes:
-        timing = self.stopwatch.timing
-        options = PrintOptions(
-            self.mlir_print_op_generic, self.mlir_print_debuginfo, self.mlir_print_local_scope, self.keep_names
-        )
-        only_changes = self.mlir_print_ir_after_change
-        before = _chosen(self.mlir_print_ir_before, self.mlir_print_ir_before_all)
-        after = _chosen(
-            self.mlir_print_ir_after, self.mlir_print_ir_after_all or (only_changes and not self.mlir_print_ir_after)
-        )
-        with timing("Parser"):
+        with self.stopwatch.timing("Parser"):
             module = parse(source, allow_unregistered=self.allow_unregistered_dialect)
-        run_steps(module, self.steps, self.target, [dumping(options, before, after, only_changes), timing])
-        with timing("Output"):
-            output = self.render(module, options)
+        self.transform(module)
+        with self.stopwatch.timing("Output"):
+            output = self.render(module)
         return output.encode(errors="surrogateescape") if isinstance(output, str) else output
 
-    def render(self, module: Module, options: PrintOptions) -> str | bytes:
+    @property
+    def options(self) -> PrintOptions:
+        return PrintOptions(
+            self.mlir_print_op_generic, self.mlir_print_debuginfo, self.mlir_print_local_scope, self.keep_names
+        )
+
+    def transform(self, module: Module) -> None:
+        only_changes = self.mlir_print_ir_after_change
+        after_all = self.mlir_print_ir_after_all or (only_changes and not self.mlir_print_ir_after)
+        before = _chosen(self.mlir_print_ir_before, self.mlir_print_ir_before_all)
+        dump = dumping(self.options, before, _chosen(self.mlir_print_ir_after, after_all), only_changes)
+        if self.verify_semantics:
+            from pyopt.checking import Checker
+
+            checker = Checker(module)
+            run_steps(module, self.steps, self.target, [checker.observe, dump, self.stopwatch.timing])
+            checker.conclude()
+        else:
+            run_steps(module, self.steps, self.target, [dump, self.stopwatch.timing])
+
+    def render(self, module: Module) -> str | bytes:
+        if self.check_against:
+            from pyopt.checking import check_against
+
+            other = parse(read_source(self.check_against), allow_unregistered=self.allow_unregistered_dialect)
+            check_against(module, other)
+            return ""
         if self.emit:
             from pyopt.backend import emit
 
@@ -163,7 +184,7 @@ class Run(SimpleNamespace):
             from pyopt.explain.structured import explain
 
             return explain(module, self.target)
-        return print_ir(module, options, Printer2020 if self.print_syntax == "2020" else Printer) + "\n"
+        return print_ir(module, self.options, Printer2020 if self.print_syntax == "2020" else Printer) + "\n"
 
 
 def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:

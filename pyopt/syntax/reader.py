@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from pyopt.syntax.locations import resolve_location
 from pyopt.syntax.tree import Argument, Attributes, BlockNode, Definitions, Name, OpNode, RegionNode, TypedValues
 
 T = TypeVar("T", bound=Type)
+NEARBY = 20_000  # how far back to look for the name that a misspelt one meant
 
 
 class Reader:
@@ -212,6 +214,6 @@ class Reader:
                 raise self._undeclared((key, offset))
 
     def _undeclared(self, name: Name) -> Error:
-        nearby = {f"%{value.hint}" for op in self._block.walk()[-5000:] for value in op.operands + op.results}
-        hint = did_you_mean(name[0], sorted(nearby - {"%", name[0]}))
+        nearby = self.source.text[max(name[1] - NEARBY, 0) : name[1]]
+        hint = did_you_mean(name[0], sorted(set(re.findall(r"(%[\w$.-]+)\s*[=:]", nearby)) - {name[0]}))
         return self.error(f"use of undeclared SSA value name '{name[0]}'{hint}", name)

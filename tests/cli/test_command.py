@@ -1,0 +1,27 @@
+"""How a run ends when something goes wrong outside the input."""
+
+import subprocess
+import sys
+
+CRASHING = """
+from pyopt.cli.opt import main
+from pyopt.passes import PASSES, Pass
+PASSES["crash"] = Pass("crash", lambda module: 1 / 0)
+main()
+"""
+
+
+def test_a_bug_names_its_pass_without_a_traceback(monkeypatch):
+    monkeypatch.delenv("PYOPT_TRACEBACK", raising=False)
+    done = subprocess.run([sys.executable, "-c", CRASHING, "-crash"], input="", capture_output=True, text=True)
+    assert done.returncode == 70
+    assert "internal error: pass -crash failed: ZeroDivisionError" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_closed_pipe_ends_quietly():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-m", "pyopt"], **pipes) as process:
+        process.stdout.close()
+        process.stdin.close()
+        assert process.stderr.read() == b""

@@ -1,0 +1,60 @@
+// RUN: pyopt %s -split-input-file -verify-diagnostics
+
+func @f(%a: memref<?xi8>, %i: index) {
+  // expected-error @+1 {{'linalg.buffer_alloc' is from an older MLIR, and has no twin in MLIR 22}}
+  %0 = linalg.buffer_alloc %i : !linalg.buffer<?xf32>
+  return
+}
+
+// -----
+func @f(%a: memref<?xi8>, %i: index) {
+  // expected-error @+1 {{became 'memref.dma_wait', which pyopt does not have}}
+  dma_wait %a[%i], %i : memref<?xi8>
+  return
+}
+
+// -----
+func @f(%a: memref<?xi8>, %i: index) {
+  // expected-error @+1 {{takes 2 operands, for its dynamic offset and sizes}}
+  %0 = view %a[][%i] : memref<?xi8> to memref<?xf32, offset: ?, strides: [1]>
+  return
+}
+
+// -----
+func @f(%a: memref<?xi8>, %i: index) {
+  // expected-error @+1 {{a subview without sizes needs a type in which they are static}}
+  %0 = subview %a[%i][][] : memref<?xi8> to memref<?xi8, offset: ?, strides: [1]>
+  return
+}
+
+// -----
+func @f(%a: memref<?xi8>, %i: index) {
+  // expected-error @+1 {{'linalg.matmul' takes 3 operands}}
+  linalg.matmul(%a) : memref<?xi8>
+  return
+}
+
+// -----
+func @f(%a: memref<?xi8>, %i: index) {
+  // expected-error @+1 {{needs 'args_in' and 'args_out'}}
+  linalg.generic {fun = @f} %a : memref<?xi8>
+  return
+}
+
+// -----
+func @f(%a: memref<?xi8>, %i: index) {
+  // expected-error @+1 {{must come straight from a 'linalg.range'}}
+  %0 = linalg.slice %a[%a] : memref<?xi8>, !linalg.range, memref<?xi8>
+  return
+}
+
+// -----
+func @f(%a: memref<?xi8>, %i: index) {
+  // expected-error @+1 {{with an accumulator has no twin in MLIR 22}}
+  gml_st.set_yield %a into %a[%i] acc (%new, %old: f32) {
+  return
+}
+
+// -----
+// expected-error @+1 {{typed pointers and quoted LLVM types have no twin}}
+llvm.func @f(!llvm<"float*">)
