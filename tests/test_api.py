@@ -105,6 +105,12 @@ def test_memrefs_are_written_in_place(program):
     assert (c == a @ b + 1).all()
 
 
+def test_arrays_may_be_empty(program):
+    c = np.ones((2, 3), np.float32)
+    program.matmul(matrix(2, 0), matrix(0, 3), c)
+    assert (c == 1).all()
+
+
 def test_strided_memrefs_take_any_view(program):
     numbers = np.arange(8, dtype=np.int32)
     program.copy(numbers[::-2], numbers[::2])

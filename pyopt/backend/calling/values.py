@@ -17,7 +17,7 @@ import numpy as np
 
 from pyopt.ir import Error, FloatType, IndexType, IntegerType, MemRefType, ScalarType, TensorType, Type, VectorType
 from pyopt.ir.attributes import to_signed
-from pyopt.ir.types import bf16, compatible_shapes, f16, f32, f64, i1, row_major_strides, spell_extent
+from pyopt.ir.types import bf16, compatible_shapes, f16, f32, f64, i1, spell_extent
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
@@ -191,7 +191,11 @@ def form_of(type: Type) -> Form:
 
 # Calls tend to repeat their shapes.
 _fits = lru_cache(256)(compatible_shapes)
-_row_major = lru_cache(256)(row_major_strides)
+
+
+@lru_cache(256)
+def _row_major(sizes: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(math.prod(sizes[dim + 1 :]) for dim in range(len(sizes)))
 
 
 def address_of(array: Array) -> int:
