@@ -1,0 +1,68 @@
+"""Measures pyopt beside its peers, checks the results, and prints Markdown tables. See docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import platform
+import re
+from importlib.metadata import version
+from pathlib import Path
+
+from harness import DOCS, Options, require
+
+PARTS = ["blog", "optimize", "threads", "arm", "tool"]  # each is a module with a `report`
+PAGE = DOCS / "performance.md"
+
+
+def set_environment() -> None:
+    """OpenBLAS and OpenMP read these once, so this comes before either is loaded."""
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":  # they can force a slower kernel on our rival
+        os.environ.pop(name, None)
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")  # no spinning during a rival's turn
+
+
+def setting() -> str:
+    from pyopt import __version__
+    from pyopt.target import Target
+
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return (
+        f"Measured on {model[1] if model else platform.machine()} ({Target().cpu}, {os.cpu_count()} cores), "
+        f"{platform.system()}, with pyopt {__version__}, Python {platform.python_version()}, "
+        f"llvmlite {version('llvmlite')} and NumPy {version('numpy')}."
+    )
+
+
+def write(part: str, text: str) -> None:
+    start, end = f"<!-- {part} -->\n", f"<!-- /{part} -->"
+    before, _, rest = PAGE.read_text(encoding="utf-8").partition(start)
+    require(end in rest, f"{PAGE} has no markers for '{part}'")
+    PAGE.write_text(f"{before}{start}{text}\n{rest[rest.index(end) :]}", encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--quick", action="store_true", help="tiny sizes: checks the results, but times mean nothing")
+    mode.add_argument("--write", action="store_true", help="also update docs/performance.md and docs/speed.svg")
+    arguments = parser.parse_args()
+    if unknown := [part for part in arguments.parts if part not in PARTS]:
+        parser.error(f"no part is called '{unknown[0]}'; choose from {', '.join(PARTS)}")
+
+    set_environment()
+    options = Options(arguments.quick, arguments.write)
+    for part in arguments.parts or PARTS:
+        print(f"## {part}\n", flush=True)
+        text = f"{importlib.import_module(part).report(options)}\n\n{setting()}"
+        print(text, end="\n\n", flush=True)
+        if options.write:
+            write(part, text)
+
+
+if __name__ == "__main__":
+    main()
