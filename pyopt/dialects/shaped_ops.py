@@ -336,3 +336,8 @@ class Reshape(Operation):
         check_element(self, "result", type.element, self.source.type.element)
         if isinstance(type, ShapedType) and self.shape.type.shape != (type.rank,):
             raise self.error(f"needs a shape operand of static length {type.rank} for '{type}'")
+
+    def fold(self) -> Folded:
+        """There is only one shape of rank 1 for a number of elements."""
+        type = self.result.type
+        return self.source if type is self.source.type and isinstance(type, ShapedType) and type.rank == 1 else None

@@ -386,4 +386,4 @@ class Reshape(shaped_ops.Reshape, name="tensor.reshape"):
         self.require(len({type.size for type in static}) < 2, "source and result must have as many elements")
 
     def fold(self) -> Folded:
-        return _retyped(self.source.constant, self.result.type)
+        return super().fold() or _retyped(self.source.constant, self.result.type)

@@ -5,13 +5,14 @@ that is still to come needs what is there; then it gets a new buffer. Each buffe
 which frees it after its last use or hands it over through its terminator. So ownership is static, and costs nothing
 at run time.
 
-    prepare.py   rewrites tensor ops into the few that the walk knows
-    reads.py     which operands an op reads, and for how long
-    memory.py    buffers, places in them, and the decisions: in place or not, hand over or copy, when to free
-    walk.py      the walk, and the bridges to ops that keep their tensors
-    ops.py       the memref form of each op without control flow
-    control.py   the same for loops, branches and calls
-    buffers.py   allocating, copying and casting memrefs
+    prepare.py       rewrites tensor ops into the few that the walk knows
+    destinations.py  has temporaries computed right where they end up
+    reads.py         which operands an op reads, and for how long
+    memory.py        buffers, the places in them, what must stay there, and when they are freed
+    walk.py          the walk and its decisions: in place or not, hand over or copy
+    ops.py           the memref form of each op without control flow
+    control.py       the same for loops, branches and calls
+    buffers.py       allocating, copying and casting memrefs
 """
 
 from __future__ import annotations

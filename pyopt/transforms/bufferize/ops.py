@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects import arith, bufferization, builtin, linalg, memref, scf, shaped, tensor, vector
-from pyopt.ir import DenseElements, MemRefType, Operation, Value, split_indices
+from pyopt.ir import DenseElements, MemRefType, Operation, Value
 from pyopt.ir.constraints import ANY_MEMREF
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import buffers
@@ -76,11 +76,9 @@ def take_subview(op: tensor.ExtractSlice, s: Bufferizer) -> None:
 
 @RULES.on(tensor.ExpandShape)
 def expand(op: tensor.ExpandShape, s: Bufferizer) -> None:
-    source, shape = s.read(op.src), op.result.type.shape if op.reassociation else (1,) * op.result.type.rank
-    mixed = [s.b.index(size) if known is None else known for size, known in zip(op.mixed_sizes, shape, strict=True)]
-    view = memref.ExpandShape(
-        source, split_indices(mixed)[1], reassociation=op.reassociation, static_output_shape=shape
-    )
+    shape = op.result.type.shape if op.reassociation else (1,) * op.result.type.rank
+    sizes = [s.b.index(size) for size, extent in zip(op.mixed_sizes, shape, strict=True) if extent is None]
+    view = memref.ExpandShape(s.read(op.src), sizes, reassociation=op.reassociation, static_output_shape=shape)
     _view(op, s, s.place(op.src), s.b(view))
 
 
@@ -141,9 +139,9 @@ def work_on_buffers(op: Operation, s: Bufferizer) -> None:
 @RULES.on(vector.Mask)
 def drop_masked_result(op: vector.Mask, s: Bufferizer) -> None:
     """The masked op writes to a buffer, so there is nothing left to yield."""
-    masked, terminator = op.regions[0].entry.ops[0], op.regions[0].entry.terminator
-    if masked is not terminator:
-        s.visit(masked)
+    terminator = op.body.terminator
+    if op.masked_op:
+        s.visit(op.masked_op)
     for result, value in zip(op.results, terminator.operands, strict=True):
         if is_tensor(result):
             s.settle(result, s.place(value))
@@ -243,13 +241,14 @@ def _views_in_sight(buffer: Value) -> list[Value]:
         for user, position in view.uses():
             if isinstance(user, memref.ViewLike):
                 views += user.results[:1] if position == 0 else []
-            elif (
-                user.is_terminator
-                or isinstance(
-                    user, memref.Dealloc | memref.ExtractAlignedPointerAsIndex | builtin.UnrealizedConversionCast
-                )
-                or (isinstance(user, memref.Store) and user.value is view)
-                or any(ANY_MEMREF.accepts(result.type) for result in user.results)
-            ):
+            elif _loses_sight(user, position):
                 return []
     return views
+
+
+def _loses_sight(op: Operation, position: int) -> bool:
+    """Whether the op might free the memref in that operand, or pass it on."""
+    if isinstance(op, memref.Dealloc | memref.ExtractAlignedPointerAsIndex | builtin.UnrealizedConversionCast):
+        return True
+    is_stored = isinstance(op, memref.Store) and position == 0
+    return is_stored or op.is_terminator or any(ANY_MEMREF.accepts(result.type) for result in op.results)

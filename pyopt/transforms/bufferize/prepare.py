@@ -14,7 +14,6 @@ from pyopt.ir import (
     DenseElements,
     Index,
     IntegerType,
-    Operation,
     Region,
     ScalarType,
     TensorType,
@@ -28,7 +27,7 @@ from pyopt.ir.dominance import reverse_postorder
 from pyopt.rewrite import Outcome, Rules, apply_rules
 from pyopt.transforms import decompose, elementwise
 from pyopt.transforms.bufferize.buffers import is_tensor, touches_tensors
-from pyopt.transforms.bufferize.reads import reads
+from pyopt.transforms.bufferize.destinations import choose_destinations
 
 RULES = Rules()
 LARGEST_SPLAT_GLOBAL = 1024  # elements; a larger splat is filled in at run time rather than stored in the program
@@ -41,8 +40,7 @@ def prepare(module: Module) -> None:
             for region in (region for op in ops for region in op.regions if len(region.blocks) > 1):
                 split_edges(region)
     apply_rules(module, RULES + elementwise.RULES + decompose.RULES)
-    for insertion in module.walk(tensor.Insertion):
-        compute_in_destination(insertion)
+    choose_destinations(module)
     for loop in module.walk(scf.Forall):
         separate_shared_reads(loop)
 
@@ -172,47 +170,7 @@ def select_by_branching(op: arith.Select, b: Builder) -> Outcome:
     return branch
 
 
-# Destinations.
-
-
-def compute_in_destination(insertion: tensor.Insertion) -> None:
-    """insert_slice fill(empty) into t  →  insert_slice fill(extract_slice t) into t"""
-    first, start = None, insertion.source
-    while len(start.users) == 1 and (earlier := shaped.updated_operand(start) or _initial(start)):
-        first, start = start.owner, earlier
-    if not isinstance(first, linalg.Structured) or len(first.results) > 1 or reads(first, len(first.inputs)):
-        return
-    last = insertion if insertion.results else insertion.parent_op
-    if (
-        last is None
-        or last.block is not first.block
-        or not _is_empty(start)
-        or not _same_shape(start, insertion.source)
-    ):
-        return
-    if all(_is_available(operand, first) for operand in insertion.operands[1:]):
-        window = insertion.mixed_offsets, insertion.mixed_sizes, insertion.mixed_strides
-        first.outputs = [Builder(first)(tensor.ExtractSlice.of([insertion.dest], *window, result=start.type))]
-        if isinstance(start.owner, Operation) and not start.users:
-            start.owner.erase()
-
-
-def _initial(result: Value) -> Value | None:
-    return result.owner.init_args[result.position] if isinstance(result.owner, scf.CountedLoop) else None
-
-
-def _is_empty(value: Value) -> bool:
-    whole = value.owner.source if isinstance(value.owner, tensor.ExtractSlice) else value
-    return isinstance(whole.owner, tensor.Empty)
-
-
-def _same_shape(a: Value, b: Value) -> bool:
-    return a.type is b.type and all(shaped.trace(a, dim) == shaped.trace(b, dim) for dim in range(a.type.rank))
-
-
-def _is_available(value: Value, op: Operation) -> bool:
-    """For a value that is known to be available later in the op's block."""
-    return value.block is not op.block or isinstance(value.owner, Block) or value.owner.is_before(op)
+# Control flow.
 
 
 def separate_shared_reads(loop: scf.Forall) -> None:
@@ -223,9 +181,6 @@ def separate_shared_reads(loop: scf.Forall) -> None:
             is_own = len(insertions) == 1 and isinstance(user, tensor.ExtractSlice) and user.is_at(insertions[0])
             if not is_own and not (user in insertions and position == 1):
                 user.set_operand(position, original)
-
-
-# Branches.
 
 
 def split_edges(region: Region) -> None:

@@ -119,6 +119,13 @@ func.func @another_split_is_no_round_trip(%t: tensor<?x?xf32>, %m: index, %n: in
   return %r : tensor<?x?xf32>
 }
 
+// CHECK-LABEL: @flat_stays_flat
+// CHECK-NEXT: return %t
+func.func @flat_stays_flat(%t: tensor<?xf32>, %shape: tensor<1xindex>) -> tensor<?xf32> {
+  %r = tensor.reshape %t(%shape) : (tensor<?xf32>, tensor<1xindex>) -> tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+
 // CHECK-LABEL: @idle_memory
 // CHECK-NEXT: %[[S:.*]] = arith.constant 2 : index
 // CHECK-NEXT: return %[[S]]

@@ -47,6 +47,21 @@ func.func @overwritten_and_elementwise(%t: tensor<4xf32>, %x: f32) -> tensor<4xf
   return %r : tensor<4xf32>
 }
 
+// The temporary is computed in the window that the last op writes.
+// CHECK-LABEL: @fused_tile
+// CHECK: %[[TILE:.*]] = memref.subview
+// CHECK-NEXT: linalg.fill ins(%x : f32) outs(%[[TILE]] :
+// CHECK-NEXT: linalg.add ins(%[[TILE]], %bias : {{.*}}) outs(%[[TILE]] :
+// CHECK-NEXT: return
+func.func @fused_tile(%m: memref<8xf32>, %bias: tensor<4xf32>, %x: f32, %i: index) {
+  %t = bufferization.to_tensor %m restrict writable : memref<8xf32> to tensor<8xf32>
+  %temporary = tensor.splat %x : tensor<4xf32>
+  %old = tensor.extract_slice %t[%i] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  %new = linalg.add ins(%temporary, %bias : tensor<4xf32>, tensor<4xf32>) outs(%old : tensor<4xf32>) -> tensor<4xf32>
+  %r = tensor.insert_slice %new into %t[%i] [4] [1] : tensor<4xf32> into tensor<8xf32>
+  return
+}
+
 // CHECK-LABEL: @old_value_read_later
 // CHECK: %[[OLD:.*]] = memref.alloc()
 // CHECK: %[[NEW:.*]] = memref.alloc()

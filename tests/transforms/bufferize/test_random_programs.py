@@ -98,6 +98,13 @@ class Program:
             f" linalg.yield %z : i32 }} -> {typed(size)}"
         )
 
+    def make_sum(self, size):
+        return self.emit(f"arith.addi {self.pick(size)}, {self.make_fill(size)} : {typed(size)}")
+
+    def make_copy(self, size):
+        out, type = self.pick(size), typed(size)
+        return self.emit(f"linalg.copy ins({self.make_sum(size)} : {type}) outs({out} : {type}) -> {type}")
+
     def take(self, whole, window, size):
         return self.emit(f"tensor.extract_slice {whole}{window} : {typed(size)} to {typed(size // 2)}")
 
@@ -145,7 +152,7 @@ class Program:
             whole, window = self.pick(size), self.window(size)
             self.tensors[size // 2].append(self.take(whole, window, size))
             for _ in range(self.random.randrange(3)):
-                update = self.random.choice([self.make_insert, self.make_fill, self.make_generic, self.nest_for])
+                update = self.random.choice([self.make_insert, self.make_copy, self.make_generic, self.nest_for])
                 self.tensors[size // 2].append(update(size // 2))
             return self.put(self.pick(size // 2), whole, window, size)
 
@@ -190,8 +197,9 @@ class Program:
             name = self.emit(f"scf.forall ({i}) in (2) shared_outs({shared} = {self.pick(size)}) -> ({typed(size)}) {{")
             window, types = f"[{i}] [{size // 2}] [2]", f"{typed(size // 2)} into {typed(size)}"
             tile = self.take(self.random.choice([shared, self.pick(size)]), window, size)
-            ending = f"scf.forall.in_parallel {{{{ tensor.parallel_insert_slice {{}} into {shared}{window} : {types} }}}} }}}}"
-            self.region([(tile, size // 2)], [size // 2], lambda ts: ending.format(*ts), bit=i)
+            opening = "scf.forall.in_parallel { tensor.parallel_insert_slice"
+            self.region([(tile, size // 2)], [size // 2], lambda ts: f"{opening} {ts[0]}", bit=i)
+            self.lines.append(f"into {shared}{window} : {types} }} }}")
             return name
 
     def nest_blocks(self, size):
