@@ -8,6 +8,7 @@ from functools import cache
 
 from pyopt.conversions.vector.rows import Position, Rows, assemble, extract, row_positions, row_type, splat
 from pyopt.dialects import arith, ub, vector
+from pyopt.dialects.vector.elements import Positioned
 from pyopt.ir import Builder, Index, Operation, Value, VectorType, as_int
 from pyopt.rewrite import Outcome, Rules
 
@@ -42,13 +43,12 @@ def extract_exact_type(op: vector.Extract, b: Builder) -> Outcome:
     return extract(b, part, 0) if isinstance(part.type, VectorType) else splat(b, part, op.result.type)
 
 
-def _candidates(
-    b: Builder, position: Sequence[Index], type: VectorType
-) -> tuple[list[tuple[list[Index], Value]], Sequence[Index]] | None:
+def _candidates(b: Builder, op: Positioned) -> tuple[list[tuple[list[Index], Value]], list[Index]] | None:
     """Split a position at the first dynamic index that chooses among rows.
 
     Gives each static prefix that it may stand for, with the condition that it does, and the rest of the position.
     """
+    position, type = op.position, op.whole_type
     for dim, at in enumerate(position[: type.rank - 1]):
         if isinstance(at, Value):
             known, every = as_int(at), range(type.shape[dim])
@@ -61,7 +61,7 @@ def _candidates(
 @RULES.on(vector.Extract)
 def extract_dynamic_row(op: vector.Extract, b: Builder) -> Outcome:
     """extract %v[%i]  →  %i == 1 ? extract %v[1] : extract %v[0]"""
-    if not (split := _candidates(b, op.position, op.source.type)):
+    if not (split := _candidates(b, op)):
         return None
     ((first, _), *others), rest = split
     part = extract(b, op.source, *first)
@@ -73,7 +73,7 @@ def extract_dynamic_row(op: vector.Extract, b: Builder) -> Outcome:
 @RULES.on(vector.Insert)
 def insert_dynamic_row(op: vector.Insert, b: Builder) -> Outcome:
     """insert %x, %v[%i]  →  for each row n: insert (%i == n ? %x : extract %v[n]), %v[n]"""
-    if not (split := _candidates(b, op.position, op.dest.type)):
+    if not (split := _candidates(b, op)):
         return None
     whole, (candidates, rest) = op.dest, split
     for prefix, is_chosen in candidates:

@@ -68,10 +68,15 @@ class Broadcast(Operation, name="vector.broadcast"):
 
 
 class Positioned(Operation):
-    """An op on the part of a vector that some leading indices select."""
+    """An op on the part of a vector that some leading indices select. Its last operands are the vector and those."""
 
     is_pure = True
     static_position = Property(EXTENTS)
+
+    @property
+    def whole_type(self) -> VectorType:
+        type: VectorType = self.operands[len(self.operand_fields) - 2].type
+        return type
 
     @property
     def position(self) -> list[Index]:
@@ -84,11 +89,11 @@ class Positioned(Operation):
 
     @property
     def known_position(self) -> tuple[int, ...]:
-        """The position of an op that `is_static`."""
+        """The indices that are known now."""
         return tuple(at for at in self.static_position if at is not None)
 
-    def verify_position(self, whole: VectorType, part: Type, dynamic: Sequence[Value]) -> None:
-        position = self.static_position
+    def verify_position(self, part: Type, dynamic: Sequence[Value]) -> None:
+        whole, position = self.whole_type, self.static_position
         self.require(position.count(None) == len(dynamic), "needs one operand for each dynamic position")
         self.require(len(position) <= whole.rank, "has more indices than the vector has dimensions")
         self.require(not isinstance(part, VectorType) or part.rank, "expects a scalar instead of a 0-D vector")
@@ -117,7 +122,7 @@ class Extract(Positioned, name="vector.extract"):
 
     def verify(self) -> None:
         whole = self.source.type
-        self.verify_position(whole, self.result.type, self.dynamic_position)
+        self.verify_position(self.result.type, self.dynamic_position)
         if {self.result.type, *self.infer_types()} != {whole.element, VectorType((1,), whole.element)}:
             require_type(self, "result", self.result, self.infer_types()[0])
 
@@ -192,7 +197,7 @@ class Insert(Positioned, name="vector.insert"):
 
     def verify(self) -> None:
         whole, part = self.dest.type, self.value_to_store
-        self.verify_position(whole, part.type, self.dynamic_position)
+        self.verify_position(part.type, self.dynamic_position)
         require_type(self, "result", self.result, whole)
         require_type(self, "value", part, part_type(whole, len(self.static_position)))
 

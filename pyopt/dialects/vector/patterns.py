@@ -17,8 +17,7 @@ from pyopt.rewrite import CANONICAL, Outcome
 @CANONICAL.on(Extract, Insert)
 def make_position_static(op: Extract | Insert, b: Builder) -> Outcome:
     """extract %v[%c1]  →  extract %v[1]"""
-    shape = (op.source if isinstance(op, Extract) else op.dest).type.shape
-    pairs = zip(op.position, map(as_int, op.position), shape, strict=False)
+    pairs = zip(op.position, map(as_int, op.position), op.whole_type.shape, strict=False)
     static, dynamic = split_indices(known if known is not None and 0 <= known < n else at for at, known, n in pairs)
     if static == op.static_position:
         return None

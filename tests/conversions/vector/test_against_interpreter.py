@@ -30,7 +30,8 @@ def shaped(shape: Sequence[int], element: str) -> str:
 
 
 def picking(count: int, dims: Iterable[int | None]) -> str:
-    return f"affine_map<({listed(f'd{n}' for n in range(count))}) -> ({listed(0 if n is None else f'd{n}' for n in dims)})>"
+    inputs, results = listed(f"d{n}" for n in range(count)), listed(0 if n is None else f"d{n}" for n in dims)
+    return f"affine_map<({inputs}) -> ({results})>"
 
 
 class Case:

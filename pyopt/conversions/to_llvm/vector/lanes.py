@@ -63,14 +63,18 @@ def lower_create_mask(op: vector.CreateMask, b: Lowering) -> Outcome:
     return b(llvm.ICmp(steps(b, numbers), splat(b, narrow, numbers), predicate="slt"))
 
 
-def _rows_at(type: VectorType, position: Sequence[int | None]) -> slice | None:
-    """Which of a vector's rows the position lies in, if that is known."""
-    start, outer = 0, type.shape[:-1]
-    for at, extent in zip(position, outer, strict=False):
-        if at is None or at == vector.POISON_INDEX:
-            return None
+def _knows_rows(op: vector.Extract | vector.Insert) -> bool:
+    """Whether it is known now which rows the position lies in. The lane may be dynamic."""
+    outer = op.static_position[: op.whole_type.rank - 1]
+    return None not in outer and vector.POISON_INDEX not in outer
+
+
+def _span(op: vector.Extract | vector.Insert) -> slice:
+    """Those rows, among all the vector's."""
+    start, outer = 0, op.whole_type.shape[:-1]
+    for at, extent in zip(op.known_position, outer, strict=False):
         start = start * extent + at
-    count = math.prod(outer[len(position) :])
+    count = math.prod(outer[len(op.static_position) :])
     return slice(start * count, (start + 1) * count)
 
 
@@ -80,22 +84,39 @@ def _lane(b: Lowering, op: vector.Extract | vector.Insert) -> Value:
 
 @RULES.on(vector.Extract)
 def lower_extract(op: vector.Extract, b: Lowering) -> Outcome:
-    if not op.is_exact or (span := _rows_at(op.source.type, op.static_position)) is None:
+    if not (op.is_exact and _knows_rows(op)):
         return None
-    rows = b.unpacked(op.source)[span]
+    rows = b.unpacked(op.source)[_span(op)]
     if isinstance(op.result.type, VectorType):
         return b.packed(rows, op.result.type)
     return b(llvm.ExtractElement(rows[0], _lane(b, op)))
 
 
+def _is_continued(op: vector.Insert) -> bool:
+    """Whether its only use is to be inserted into further."""
+    user = next(iter(op.result.users), None)
+    if len(op.result.users) != 1 or not isinstance(user, vector.Insert):
+        return False
+    return user.value_to_store is not op.result and user.block is op.block and _knows_rows(user) and _knows_rows(op)
+
+
 @RULES.on(vector.Insert)
-def lower_insert(op: vector.Insert, b: Lowering) -> Outcome:
-    if (span := _rows_at(op.dest.type, op.static_position)) is None:
+def lower_insertions(op: vector.Insert, b: Lowering) -> Outcome:
+    """A chain of insertions is lowered at its end, all at once, since each link would copy the list of rows."""
+    if not _knows_rows(op) or _is_continued(op):
         return None
-    rows, part = list(b.unpacked(op.dest)), b.unpacked(op.value_to_store)
-    if not isinstance(op.value_to_store.type, VectorType):
-        part = [b(llvm.InsertElement(rows[span.start], part[0], _lane(b, op)))]
-    rows[span] = part
+    chain = [op]
+    while isinstance(link := chain[-1].dest.owner, vector.Insert) and _is_continued(link):
+        chain.append(link)
+    op.dest = chain[-1].dest
+    rows = list(b.unpacked(op.dest))
+    for link in reversed(chain):
+        span, part = _span(link), b.unpacked(link.value_to_store)
+        if not isinstance(link.value_to_store.type, VectorType):
+            part = [b(llvm.InsertElement(rows[span.start], part[0], _lane(b, link)))]
+        rows[span] = part
+    for link in chain[1:]:
+        link.erase()
     return b.packed(rows, op.result.type)
 
 
