@@ -42,6 +42,8 @@ class Checker:
     def observe(self, step: Step, module: Module) -> Iterator[None]:
         text = print_ir(module)
         yield
+        if print_ir(module) == text:
+            return
         table = Symbols().table(module)
         self.subjects = [subject for subject in self.subjects if subject.is_public or subject.name in table]
         for subject in self.subjects:

@@ -18,7 +18,7 @@ Runner = Callable[[Sequence[Data]], Outcome]
 ROUNDS = 8  # inputs to keep
 ATTEMPTS = 80
 BUDGET = 100_000  # steps for one run of the original
-LOWERED_BUDGET = 50 * BUDGET  # loops take many more steps than whole arrays did
+LATER_BUDGET = 2 * BUDGET  # past this, a later version is compiled instead
 
 
 class Unchecked(Error):
@@ -63,6 +63,7 @@ class Subject:
         elements = {element_of(value.type) for op in ops for value in op.operands + op.results}
         digits = min(type.format.fraction_bits for type in {f64, *elements} if isinstance(type, FloatType))
         self.tolerance = 2 ** (-digits / 2)  # half of the digits of its narrowest float
+        self.is_heavy = False  # too slow to interpret, now that it has become loops
         self.samples = self._sample(module, function)
 
     def _sample(self, module: Module, function: func.Func) -> list[tuple[list[Data], Outcome]]:
@@ -87,11 +88,13 @@ class Subject:
     def follow(self, module: Module, function: Operation, reorders_floats: bool) -> None:
         """Hold a later version to the samples. If it agrees, it is the one that the next must agree with."""
         try:
-            self._hold(self._interpreted(module, function), reorders_floats)
-        except Unchecked:
-            if not any(op.dialect == "llvm" for op in module.walk()):
+            if not self.is_heavy:
+                return self._hold(self._interpreted(module, function), reorders_floats)
+        except Unchecked as reason:
+            self.is_heavy = isinstance(reason.__cause__, OutOfSteps)
+            if not self.is_heavy and not any(op.dialect == "llvm" for op in module.walk()):
                 raise
-            self._hold(self._compiled(module), reorders_floats or self.rounds_loosely)
+        self._hold(self._compiled(module), reorders_floats or self.rounds_loosely)
 
     def _hold(self, run: Runner, is_loose: bool) -> None:
         samples = []
@@ -101,7 +104,7 @@ class Subject:
             except Trap as trap:
                 raise Difference(trap, arguments) from None
             except Error as error:
-                raise Unchecked(error.diagnostic.message) from None
+                raise Unchecked(error.diagnostic.message) from error
             if found := difference(expected, outcome, self.tolerance * (is_loose or self.is_fast)):
                 raise Difference(Error(found, self.location), arguments)
             samples.append((arguments, outcome))
@@ -114,7 +117,7 @@ class Subject:
         for olds, news in (old.inputs, new.inputs), (old.results, new.results):
             if len(olds) != len(news) or not all(map(_holds_same_data, olds, news)):
                 raise Unchecked(f"its type has changed from {old} to {new}")
-        return partial(interpret, module, function, budget=LOWERED_BUDGET)
+        return partial(interpret, module, function, budget=LATER_BUDGET)
 
     def _compiled(self, module: Module) -> Runner:
         from pyopt.checking.native import Compiled  # loading LLVM takes a while
