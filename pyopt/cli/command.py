@@ -73,8 +73,8 @@ class Command(click.Command):
     """
 
     def __init__(self, *names: Any, takes_passes: bool = False, **settings: Any) -> None:
-        context = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
-        super().__init__(*names, context_settings=context, **settings)
+        settings["context_settings"] = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
+        super().__init__(*names, **settings)
         self.takes_passes = takes_passes
 
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
@@ -121,7 +121,7 @@ class Command(click.Command):
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so does a closed pipe, quietly
         status = FAILURE
         try:
-            status = super().main(*arguments, **settings, standalone_mode=False) or 0
+            status = super().main(*arguments, **settings | {"standalone_mode": False}) or 0
         except click.ClickException as misuse:
             show(Error(f"{misuse.format_message().rstrip('.')}; see --help").diagnostic)
         except MemoryError:

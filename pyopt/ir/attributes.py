@@ -237,5 +237,5 @@ class DialectAttr(Attribute):
         return f"{text} : {show(self.type)}" if self.type else text
 
 
-# For each registered DialectAttr name: a function that checks a body and returns it as MLIR prints it.
-DIALECT_ATTRIBUTES: dict[str, Callable[[str], str]] = {}
+# For each registered DialectAttr name: a function that checks a body and returns it as MLIR prints it, if at all.
+DIALECT_ATTRIBUTES: dict[str, Callable[[str], str | None]] = {}

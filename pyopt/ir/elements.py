@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from pyopt.ir.attributes import DenseElements, element_bytes, quote, spell_name, spell_nested
 from pyopt.ir.diagnostics import Error
@@ -16,11 +16,16 @@ MOST_BYTES = 1 << 30  # that a sparse literal may be expanded to
 class IndirectElements(DenseElements):
     """Its data is worked out when a pass first asks, and a changed copy is a plain literal."""
 
+    @classmethod
+    def make(cls, *fields: Any) -> Self:
+        """For mypy, which takes `data` to be a field still."""
+        return cls(*fields)
+
     def expanded(self) -> bytes:
         raise NotImplementedError
 
     @cached_property
-    def data(self) -> bytes:  # type: ignore[override]
+    def data(self) -> bytes:  # type: ignore[override, misc]
         return DenseElements.from_data(self.type, self.expanded()).data
 
     def replace(self, **changes: Any) -> Any:

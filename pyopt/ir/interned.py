@@ -46,7 +46,8 @@ class Interned:
             instance = object.__new__(cls)
             vars(instance).update(zip(cls._fields, values, strict=True), _depth=depth)
             instance.check()
-            instance = cls._instances.setdefault(values, instance)  # another thread may have been first
+            first: Self = cls._instances.setdefault(values, instance)  # another thread may have been quicker
+            return first
         return instance
 
     def check(self) -> None:

@@ -121,7 +121,7 @@ class Operation:
             self._adopt([_as_region(part) for part in _gather(self.region_fields, named)])
         if self.successor_fields:
             self.successors = _gather(self.successor_fields, named)
-        types = []
+        types: list[Type] = []
         for field in self.result_fields:
             if (given := named.pop(field.name, None)) is not None:
                 types += given if field.is_variadic and not field.is_optional else (given,)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -35,8 +35,8 @@ class Aliases:
 
         def depth(attribute: Attribute) -> int:
             if attribute not in depths:
-                parts: list[Attribute] = []
-                attribute.spell(lambda part: str(parts.append(part)))
+                parts = defaultdict[Attribute, str](str)  # notes each part that is asked for
+                attribute.spell(parts.__getitem__)
                 deepest = max(map(depth, parts), default=0)
                 depths[attribute] = deepest + 1 if deepest or attribute.alias else 0
             return depths[attribute]

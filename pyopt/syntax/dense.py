@@ -61,7 +61,7 @@ def parse_dense(token: str, type: Type) -> Attribute:
 
 @builds("resource_attribute", with_definitions=True)
 def _resource(definitions: Definitions, name: str, type: Type) -> Attribute:
-    return DenseResource(_number_type(type), name, definitions.resources.get(name))
+    return DenseResource.make(_number_type(type), name, definitions.resources.get(name))
 
 
 @builds("sparse_attribute")
@@ -75,7 +75,7 @@ def _sparse(token: str, type: Type) -> Attribute:
     shape: tuple[int, ...] = (int(bool(indices)), type.rank)
     if indices.startswith("["):
         shape = (indices.count("[") - 1, type.rank) if "[" in indices[1:] else (len(NUMBER.findall(indices)),)
-    return SparseElements(
+    return SparseElements.make(
         type, _numbers(indices, TensorType(shape, i64)), _numbers(entries, TensorType(shape[:1], type.element))
     )
 

@@ -34,7 +34,7 @@ def read_parallel(
     types = [type for _, _, type in outs]
     if types != (results or []):
         raise Error(f"'{r.name}' gives {results or []}, but its outs are {types}")
-    op = read_forall(r, kind, names, ranges, [[out[:2] for out in outs], types], body)
+    op = read_forall(r, kind, names, ranges, ([out[:2] for out in outs], types), body)
     assert isinstance(op, scf.Forall)
     for processor in distribution:
         axes = "xyz"[: len(names)] if len(names) <= 3 else [f"linear_dim_{dim}" for dim in range(len(names))]
