@@ -119,9 +119,9 @@ class Command(click.Command):
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the run at once, even in native code
         if hasattr(signal, "SIGPIPE"):
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so does a closed pipe, quietly
-        status = FAILURE
+        status, settings["standalone_mode"] = FAILURE, False
         try:
-            status = super().main(*arguments, **settings | {"standalone_mode": False}) or 0
+            status = super().main(*arguments, **settings) or 0
         except click.ClickException as misuse:
             show(Error(f"{misuse.format_message().rstrip('.')}; see --help").diagnostic)
         except MemoryError:

@@ -24,8 +24,8 @@ class IndirectElements(DenseElements):
     def expanded(self) -> bytes:
         raise NotImplementedError
 
-    @cached_property
-    def data(self) -> bytes:  # type: ignore[override, misc]
+    @cached_property  # type: ignore[misc]
+    def data(self) -> bytes:  # type: ignore[override]
         return DenseElements.from_data(self.type, self.expanded()).data
 
     def replace(self, **changes: Any) -> Any:

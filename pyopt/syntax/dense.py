@@ -1,4 +1,4 @@
-"""Reads tensor literals. The lexer hands over the body of `dense<...>` and `sparse<...>` whole."""
+"""Reads tensor literals. The lexer hands over `dense<...>`, `sparse<...>` and `dense_resource<...>` whole."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from pyopt.ir import (
     i1,
     i64,
 )
-from pyopt.ir.attributes import element_bytes, part_type
+from pyopt.ir.attributes import BARE_NAME, element_bytes, part_type
 from pyopt.ir.elements import DenseResource, DenseStrings, SparseElements
 from pyopt.ir.types import DialectType
 from pyopt.syntax.attributes import STRING, literal_bits, parse_integer, unquote
@@ -45,30 +45,34 @@ def _number_type(type: Type) -> ShapedType:
     return type
 
 
-def _body(token: str) -> str:
-    return token[token.index("<") + 1 : -1].strip()
+@builds("dense_attribute", with_definitions=True)
+def parse_dense(definitions: Definitions, token: str, type: Type) -> Attribute:
+    keyword, _, body = (part.strip() for part in token[:-1].partition("<"))
+    if keyword == "dense_resource":
+        return _resource(definitions, body, _number_type(type))
+    if keyword == "sparse":
+        return _sparse(body, _number_type(type))
+    type = _literal_type(type)
+    return _strings(body, type) if isinstance(type.element, DialectType) else _numbers(body, _number_type(type))
 
 
-@builds("dense_attribute")
-def parse_dense(token: str, type: Type) -> Attribute:
-    type, body = _literal_type(type), _body(token)
-    if not isinstance(type.element, DialectType):
-        return _numbers(body, _number_type(type))
+def _strings(body: str, type: ShapedType) -> Attribute:
     _check_nesting("".join(re.sub(STRING, "x", body).split()), type)
     strings = tuple(map(unquote, re.findall(STRING, body)))
     return DenseStrings(type, strings[:1] if len(set(strings)) == 1 else strings)
 
 
-@builds("resource_attribute", with_definitions=True)
-def _resource(definitions: Definitions, name: str, type: Type) -> Attribute:
-    return DenseResource.make(_number_type(type), name, definitions.resources.get(name))
+def _resource(definitions: Definitions, name: str, type: ShapedType) -> Attribute:
+    if re.fullmatch(STRING, name):
+        name = unquote(name)
+    elif not BARE_NAME.fullmatch(name):
+        raise Error("expected the name of a resource")
+    return DenseResource.make(type, name, definitions.resources.get(name))
 
 
-@builds("sparse_attribute")
-def _sparse(token: str, type: Type) -> Attribute:
+def _sparse(body: str, type: ShapedType) -> Attribute:
     """Each of its two literals has the shape that its brackets show."""
-    type = _number_type(type)
-    parts = re.fullmatch(r"(?s)(\[\s*\[.*?\]\s*\]|\[[^][]*\]|\d+)\s*,\s*(.+)|", _body(token))
+    parts = re.fullmatch(r"(?s)(\[\s*\[.*?\]\s*\]|\[[^][]*\]|\d+)\s*,\s*(.+)|", body)
     if not parts:
         raise Error("expected a literal of indices and a literal of values")
     indices, entries = parts.groups("")

@@ -35,6 +35,8 @@ def _stray(character: str) -> str:
 
     if character == '"':
         return "this string has no closing quote"
+    if character == "\x1b":
+        return "unexpected escape character; the text seems to have been saved with a terminal's colour codes"
     if character in NEEDS_NAME:
         return f"expected a name after '{character}'"
     if "\udc80" <= character <= "\udcff":

@@ -73,7 +73,7 @@ class Parser:
                     try:
                         move, target, length, gather, build = state.actions[token]
                     except KeyError:
-                        state.actions[token] = self.decide(state, token, word, Location(source, start))
+                        state.actions[token] = self.decide(stack, token, word, Location(source, start))
                         continue
                     if move > REDUCE:
                         break
@@ -110,15 +110,27 @@ class Parser:
         except Error as error:
             raise error.at(Location(source, starts.get(len(values), position))) from None
 
-    def decide(self, state: State, token: str, word: str, location: Location) -> Action:
-        kinds = self.lexer.kinds(token)
+    def decide(self, stack: list[State], token: str, word: str, location: Location) -> Action:
+        state, kinds = stack[-1], self.lexer.kinds(token)
         kind = next((kind for kind in kinds if kind in state.row), None)
         if kind is None:
-            raise Error(unexpected(word, kinds, state.row, self.tables), location)
+            acceptable = [symbol for symbol in state.row if self.fits(stack, symbol)]
+            raise Error(unexpected(word, kinds, acceptable, self.tables), location)
         if (entry := state.row[kind]) >= 0:
             build = BUILDERS.get(kind)
             return SHIFTS.get(kind, SHIFT_BUILT if build else SHIFT), self.goto(state, kind), 0, None, build
         return self.reduction(~entry)
+
+    def fits(self, stack: list[State], symbol: str) -> bool:
+        """Whether it could come next. A state also lists what could follow it only in other places."""
+        stack = stack.copy()
+        while (entry := stack[-1].row.get(symbol)) is not None and entry < 0:
+            move, target, length, *_ = self.reduction(~entry)
+            if move == ACCEPT:
+                break
+            del stack[len(stack) - length :]
+            stack.append(self.goto(stack[-1], target))
+        return entry is not None
 
     def goto(self, state: State, symbol: str) -> State:
         """The state after a symbol. One that could only rename it, as `plain_type` to `type`, is passed over."""

@@ -38,6 +38,10 @@ func.func @inline_map(%a: i1 {test.map = affine_map<(d0) -> (d0 + 1)>}) { return
 
 // -----
 // CHECK: a = dense_resource<weights> : tensor<2xi16>, b = dense_resource<__elided__> : tensor<9xf32>
+// CHECK: memref.global @g : memref<2xi16> = dense_resource<weights>
+// CHECK: arith.constant dense_resource<weights> : tensor<2xi16>
 // CHECK: weights: "0x0200000001000200"
 "test.resources"() {a = dense_resource<weights> : tensor<2xi16>, b = dense_resource<__elided__> : tensor<9xf32>} : () -> ()
+memref.global @g : memref<2xi16> = dense_resource<weights>
+%0 = arith.constant dense_resource<weights> : tensor<2xi16>
 {-# dialect_resources: { builtin: { weights: "0x0200000001000200" } } #-}

@@ -129,3 +129,7 @@ func.func @f() {
   // expected-error @+1 {{reference to an undefined block '^missing'}}
   cf.br ^missing
 }
+
+// -----
+// expected-error @+1 {{expected ']' or ',', found ':'}}
+#a = strided<[1 : i32]>

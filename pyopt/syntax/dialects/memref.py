@@ -119,7 +119,7 @@ def _initial_value(r: Reader, text: str, type: TensorType) -> Attribute:
     if text == "uninitialized":
         return UnitAttr()
     if text.endswith(">") and not text.startswith("#"):
-        return parse_dense(text, type)
+        return parse_dense(r.definitions, text, type)
     if not isinstance(value := r.definitions.aliases.get(text), DenseElements):
         raise Error(f"expected 'uninitialized' or a dense literal, found '{text}'")
     return value
@@ -130,7 +130,8 @@ def print_global(p: Printer, op: memref.Global) -> str:
     text = f" {quote(op.sym_visibility)}" if op.sym_visibility else ""
     text += f"{' constant' * op.constant} {SymbolRef(op.sym_name)} : {p[op.type]}"
     if value := op.initial_value:
-        text += f" = dense<{value.spell_literal()}>" if isinstance(value, DenseElements) else " = uninitialized"
+        literal = p[value].removesuffix(f" : {p[value.type]}") if isinstance(value, DenseElements) else "uninitialized"
+        text += f" = {literal}"
     return text + p.attrs(op, "sym_name", "sym_visibility", "constant", "type", "initial_value")
 
 

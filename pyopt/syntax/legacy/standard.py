@@ -67,6 +67,11 @@ def read_rank(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operation
     return (tensor.Rank if ANY_TENSOR.accepts(type) else kind).assemble(r.values(names, [type]), [index])
 
 
+@reads(GENERIC_FORM, memref.Rank, spelled=['"std.rank"'])
+def read_generic_rank(r: Reader, kind: Kind, *parts: Any) -> Operation:
+    return read_generic(r, tensor.Rank if any(map(ANY_TENSOR.accepts, parts[-1].inputs)) else kind, *parts)
+
+
 @reads("old_typed_form", bufferization.ToTensor, spelled=standard("tensor_load"))
 def read_tensor_load(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operation:
     """tensor_load %m  →  a copy of to_tensor %m, since a later store to %m must not change the tensor"""

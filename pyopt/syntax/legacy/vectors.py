@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from pyopt.dialects import arith, arm_sve, tensor, vector
-from pyopt.ir import Error, Index, IntegerType, Operation, Type, VectorType, index
-from pyopt.ir.constraints import INDEX, SIGNLESS, TENSOR, VECTOR
-from pyopt.syntax.forms import Kind, reads
+from pyopt.ir import Error, Index, IntegerType, Operation, TensorType, Type, UnrankedTensorType, VectorType, index
+from pyopt.ir.constraints import ANY_TENSOR, INDEX, SIGNLESS, TENSOR, VECTOR
+from pyopt.syntax.forms import GENERIC_FORM, Kind, reads
+from pyopt.syntax.generic import read_generic
 from pyopt.syntax.legacy.names import standard
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, builds
 
 Position = list[tuple[Name | int, Type | None]]
+TYPED_POSITION = r"[^[\n]*\[\d+\s*:"
 ONE_TYPE = r"%[\w$.#-]+\[[^]\n]*\]\s*:\s*vector<[^<>\n]*>(?!\s*(?:from|//))"
 
 
@@ -21,6 +24,11 @@ def read_splat(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operatio
     """splat %x  →  vector.broadcast %x, or tensor.splat"""
     values = r.values(names, [r.expect(type, VECTOR | TENSOR).element])
     return (vector.Broadcast if isinstance(type, VectorType) else kind).assemble(values, [type])
+
+
+@reads(GENERIC_FORM, tensor.Splat, spelled=['"std.splat"'])
+def read_generic_splat(r: Reader, kind: Kind, *parts: Any) -> Operation:
+    return read_generic(r, vector.Broadcast if any(map(VECTOR.accepts, parts[-1].results)) else kind, *parts)
 
 
 def _position(r: Reader, position: Position) -> list[Index]:
@@ -40,7 +48,9 @@ def _as_index(r: Reader, name: Name, type: Type) -> Index:
 @reads("old_extract_form", vector.Extract, spelled=["vector.extract"], before=ONE_TYPE)
 def read_extract(r: Reader, kind: Kind, name: Name, position: Position, type: Type) -> Operation:
     """extract_element %a[%i]  →  vector.extract %a[%i], or tensor.extract"""
-    source, subscripts = r.value(name, r.expect(type, VECTOR | TENSOR)), _position(r, position)
+    source, subscripts = r.value(name, r.expect(type, VECTOR | ANY_TENSOR)), _position(r, position)
+    if isinstance(type, UnrankedTensorType):
+        source = r.builder(tensor.Cast(source, result=TensorType((None,) * len(subscripts), type.element)))
     if len(subscripts) > source.type.rank:
         raise Error(f"'{type}' has fewer dimensions than there are subscripts")
     if isinstance(type, VectorType):
@@ -48,10 +58,20 @@ def read_extract(r: Reader, kind: Kind, name: Name, position: Position, type: Ty
     return tensor.Extract(source, r.builder.indices(subscripts), result=source.type.element)
 
 
+@reads(GENERIC_FORM, vector.Extract, spelled=['"std.extract_element"'])
+def read_generic_extract(r: Reader, kind: Kind, names: list[Name], *parts: Any) -> Operation:
+    if not (operands := r.values(names, parts[-1].inputs)):
+        raise Error("'std.extract_element' needs an operand")
+    return read_extract(r, kind, names[0], [(name, None) for name in names[1:]], operands[0].type)
+
+
 @reads("old_insert_form", vector.Insert, spelled=["vector.insertelement"])
-def read_insert(r: Reader, kind: Kind, element: Name, name: Name, position: Position, type: Type) -> Operation:
+@reads("old_insert_form", vector.Insert, spelled=["vector.insert"], before=TYPED_POSITION)
+def read_insert(
+    r: Reader, kind: Kind, part: Name, name: Name, position: Position, part_type: Type | None, type: Type
+) -> Operation:
     dest = r.value(name, r.expect(type, VECTOR))
-    return vector.Insert.at(r.value(element, dest.type.element), dest, _position(r, position))
+    return vector.Insert.at(r.value(part, part_type or dest.type.element), dest, _position(r, position))
 
 
 @builds("old_scalable")

@@ -39,7 +39,7 @@ def read_view(
     The old parser ignored which bracket held what: there is an offset if the result's layout has a dynamic one.
     """
     b, type = r.builder, r.expect(written, STRIDED)
-    source, layout = r.value(name, r.expect(source_type, STRIDED)), layout_of(type)
+    source, layout = r.value(name, r.expect(source_type, memref.View.operand_fields[0].constraint)), layout_of(type)
     operands, wanted = r.indices(first + second), (layout.offset, *type.shape)
     if len(operands) != wanted.count(None):
         raise Error(f"a view of '{type}' takes {wanted.count(None)} operands, for its dynamic offset and sizes")

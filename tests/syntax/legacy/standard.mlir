@@ -53,6 +53,20 @@ func @containers(%t: tensor<?xf32>, %m: memref<?xf32>, %i: index) {
   return
 }
 
+// CHECK-LABEL: @generic_forms
+// CHECK-NEXT: tensor.rank
+// CHECK-NEXT: tensor.cast %arg0 : tensor<*xf32> to tensor<?xf32>
+// CHECK-NEXT: tensor.extract %cast[%rank]
+// CHECK-NEXT: vector.broadcast
+// CHECK-NEXT: vector.insert %extracted, %0 [1] : f32 into vector<2xf32>
+func @generic_forms(%t: tensor<*xf32>) {
+  %0 = "std.rank"(%t) : (tensor<*xf32>) -> index
+  %1 = "std.extract_element"(%t, %0) : (tensor<*xf32>, index) -> f32
+  %2 = "std.splat"(%1) : (f32) -> vector<2xf32>
+  %3 = vector.insert %1, %2[1 : i32] : f32 into vector<2xf32>
+  return
+}
+
 #lower = ()[s0] -> (0, s0)
 // CHECK-LABEL: @loops
 // CHECK-NEXT: affine.for %{{.*}} = max affine_map<()[s0] -> (0, s0)>()[%arg0] to 9
