@@ -8,7 +8,7 @@ from pyopt.conversions.vector.contractions import lower_product
 from pyopt.conversions.vector.rows import Position, assemble, mask_bounds, row_type
 from pyopt.conversions.vector.transfers import in_vector_order, intersect
 from pyopt.dialects import arith, vector
-from pyopt.ir import Builder, Operation, Value
+from pyopt.ir import Builder, Operation, Value, i1, types_of, with_element
 from pyopt.rewrite import Outcome, Rules
 
 REGIONS = Rules()
@@ -18,6 +18,10 @@ RULES = Rules()
 @REGIONS.on(vector.Mask)
 def dissolve_region(op: vector.Mask, b: Builder) -> Outcome:
     """mask %m { op }  →  ops that take %m as an operand"""
+    if op.passthru and not op.masked_op:
+        type = op.passthru.type
+        fits = types_of(op.outputs) == (type,) and with_element(type, i1) is op.mask.type
+        op.require(fits, "needs its passthru value and its result to have the shape of its mask")
     match inner := op.masked_op:
         case vector.Contraction() | vector.OuterProduct():
             return lower_product(b, inner, op.mask)
@@ -29,7 +33,7 @@ def dissolve_region(op: vector.Mask, b: Builder) -> Outcome:
     if op.passthru is None:
         return results
     lanes = in_vector_order(b, inner, op.mask) if isinstance(inner, vector.Transfer) else op.mask
-    return [b(arith.Select(lanes, results[0], op.passthru)), *results[1:]]
+    return b(arith.Select(lanes, results[0], op.passthru))
 
 
 def _neutralize(b: Builder, op: Operation, kind: str, mask: Value) -> None:
