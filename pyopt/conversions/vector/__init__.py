@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from pyopt.conversions.vector import contractions, masks, memory, printing, shapes, transfers
 from pyopt.conversions.vector.rows import has_rows
-from pyopt.dialects import vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Operation
-from pyopt.rewrite import Outcome, Rules, apply_rules, is_dead
+from pyopt.rewrite import Outcome, Rules, apply_rules, is_dead, is_masked
 
 SCAFFOLDING = ("vector", "arith", "ub")  # the dialects of the ops that unrolling may leave unused
 
@@ -53,7 +52,7 @@ def _where_unrollable(rules: Rules) -> Rules:
 
     @guarded.on(Operation)
     def first_that_applies(op: Operation, b: Builder) -> Outcome:
-        if not (candidates := rules[type(op)]) or isinstance(op.parent_op, vector.Mask):
+        if not (candidates := rules[type(op)]) or is_masked(op):
             return None
         mask = getattr(op, "mask", None)  # a mask can often be made again with its dimensions in another order
         if not all(has_rows(v.type) for inner in op.walk() for v in inner.operands + inner.results if v is not mask):
