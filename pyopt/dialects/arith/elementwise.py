@@ -28,6 +28,7 @@ from pyopt.ir import (
 from pyopt.ir.attributes import scalar_from_bits, to_bits, to_signed
 from pyopt.ir.codecs import Codec, flags
 from pyopt.ir.constraints import BOOL, FLOAT, INDEX, SIGNLESS, like
+from pyopt.ir.elements import DenseResource
 
 INTEGER_LIKE, FLOAT_LIKE, BOOL_LIKE = like(SIGNLESS | INDEX), like(FLOAT), like(BOOL)
 FAST = ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")
@@ -67,6 +68,8 @@ def constant_bits(value: Value) -> list[int] | None:
     constant = value.constant
     if isinstance(constant, ScalarAttr):
         return [constant.bits]
+    if isinstance(constant, DenseResource):
+        return None  # its data may have been left out
     if isinstance(constant, DenseElements) and isinstance(constant.type.element, ScalarType):
         return constant.bits if constant.is_splat or 0 < constant.type.size <= MOST_FOLDED_ELEMENTS else None
     return None

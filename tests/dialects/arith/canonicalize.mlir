@@ -88,3 +88,11 @@ func.func @conditions(%x: i32) -> i32 {
   %r = arith.select %less, %zero, %one : i32
   return %r : i32
 }
+
+// CHECK-LABEL: @elided_weights
+//       CHECK: arith.addf %arg0, %cst
+func.func @elided_weights(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %weights = arith.constant dense_resource<__elided__> : tensor<4xf32>
+  %r = arith.addf %weights, %x : tensor<4xf32>
+  return %r : tensor<4xf32>
+}
