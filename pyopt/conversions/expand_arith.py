@@ -28,15 +28,13 @@ def expand_arith(
 ) -> None:
     """Expand rounded divisions, minima and maxima to simpler arith ops."""
     extras = [BF16] * include_bf16 + [narrow_floats.CASTS] * (include_f4e2m1 or include_f8e8m0)
-    rules = sum(extras, DIVISIONS + EXTREMA)
+    apply_rules(module, sum(extras, DIVISIONS + EXTREMA).where(_can_have_constants))
 
-    def expand(op: arith.Elementwise, b: Builder) -> Outcome:
-        if rules[type(op)] and op.splat(0) is None:
-            op.remark("is left alone: its expansion needs constants, which cannot have a dynamic shape")
-            return None
-        return next((outcome for rule in rules[type(op)] if (outcome := rule(op, b)) is not None), None)
 
-    apply_rules(module, Rules([(arith.Elementwise, expand)]))
+def _can_have_constants(op: arith.Elementwise) -> bool:
+    if (zero := op.splat(0)) is None:
+        op.remark("is left alone: its expansion needs constants, which cannot have a dynamic shape")
+    return zero is not None
 
 
 def _is_negative(b: Builder, value: Value) -> Value:

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from pyopt.conversions.to_llvm.types import Position, has_llvm_type, llvm_type, part_positions
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module, UnrealizedConversionCast
-from pyopt.ir import Attribute, Block, Builder, Error, Index, Operation, Region, Symbols, Type, Value, as_int, i8, i64
+from pyopt.ir import Attribute, Block, Builder, Index, Operation, Region, Symbols, Type, Value, as_int, i8, i64
 from pyopt.ir.attributes import to_signed
-from pyopt.rewrite import Converter, Outcome, Rules, apply_rules, reconcile_casts
+from pyopt.rewrite import Converter, Rules, apply_rules, reconcile_casts
 
 # Their bodies may run on several threads at once, and so cannot share the function's stack slots.
 CONCURRENT = ("scf.forall", "scf.parallel", "affine.parallel")
@@ -177,17 +177,10 @@ def insert_members(b: Builder, aggregate: Value, members: Iterable[Value], posit
 
 def lower(module: Module, rules: Rules, options: Options | None = None) -> None:
     """Apply rules that take a Lowering. An op with a type that LLVM has nothing for is left as it is."""
-    guarded = Rules()
-
-    @guarded.on(Operation)
-    def first_that_applies(op: Operation, b: Lowering) -> Outcome:
-        if (candidates := rules[type(op)]) and all(has_llvm_type(value.type) for value in op.operands + op.results):
-            try:
-                return next((outcome for rule in candidates if (outcome := rule(op, b)) is not None), None)
-            except Error as error:
-                raise error.at(op.location) from None
-        return None
-
     b = Lowering(module, options or Options())
-    apply_rules(module, guarded, b.for_op)
+    apply_rules(module, rules.where(_has_llvm_types), b.for_op)
     b.finish(module)
+
+
+def _has_llvm_types(op: Operation) -> bool:
+    return all(has_llvm_type(value.type) for value in op.operands + op.results)

@@ -101,15 +101,16 @@ class BarePointer(Expanded):
     """A memref is the address of its data, and its type must say all the rest."""
 
     def memref_parameters(self, type: Type) -> list[Type]:
-        _static_layout(type)
         return [llvm.ptr]
 
     def pass_memref(self, b: Lowering, memref: Value) -> list[Value]:
+        _static_layout(b, memref.type)
         return b.unpacked(memref)[1:2]
 
     def receive_memref(self, b: Lowering, parameters: list[Value], type: Type) -> Value:
+        layout = _static_layout(b, type)
         assert isinstance(type, MemRefType)
-        return make_memref(b, type, parameters[0], parameters[0], _static_layout(type))
+        return make_memref(b, type, parameters[0], parameters[0], layout)
 
     def result_type(self, type: Type) -> Type:
         return self.parameters(type)[0]
@@ -121,12 +122,13 @@ class BarePointer(Expanded):
         return self.receive_memref(b, [result], type) if is_memref(type) else result
 
 
-def _static_layout(type: Type) -> Layout:
+def _static_layout(b: Lowering, type: Type) -> Layout:
+    """Or an error, if the type leaves any of it open."""
     if isinstance(type, MemRefType) and type.is_static and (layout := type.strided) and layout.offset is not None:
         strides = [stride for stride in layout.strides if stride is not None]
         if len(strides) == type.rank:
             return Layout(layout.offset, type.static_shape, strides)
-    raise Error(f"'{type}' cannot be passed as a bare pointer, since its shape or layout is not static")
+    raise Error(f"'{type}' cannot be passed as a bare pointer, since its shape or layout is not static", b.location)
 
 
 EXPANDED, BY_POINTER, BARE_POINTER = Expanded(), ByPointer(), BarePointer()

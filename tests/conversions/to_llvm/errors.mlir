@@ -41,7 +41,9 @@ func.func @erf(%x: f64) -> f64 {
 // -----
 
 // expected-error @below {{'memref<?xf32>' cannot be passed as a bare pointer}}
-func.func private @f(memref<?xf32>) attributes {llvm.bareptr}
+func.func @f(%m: memref<?xf32>) attributes {llvm.bareptr} {
+  return
+}
 
 // -----
 
