@@ -44,9 +44,10 @@ def register_tile(product: MatrixProduct, machine: Machine, rows: int = 0, vecto
     """The tile with the most multiply-adds for each load, of those that fit in the registers."""
     unit = dot_unit_for(product, machine)
     lanes = machine.lanes(product.contraction.output.type.element.width)
-    if unit and unit.rows > 1:  # 16 accumulators hide Arm's latencies, and leave room to load ahead
-        best = (8, 2) if unit.rows == 2 else (4, 4)
-        return RegisterTile(_round_up(rows or best[0], unit.rows), (vectors or best[1]) * lanes, unit)
+    if machine.is_scalable or (unit and unit.rows > 1):  # 16 accumulators hide Arm's latencies, with room to load ahead
+        together = unit.rows if unit else 1
+        height = 8 if together == 2 else 4
+        return RegisterTile(_round_up(rows or height, together), (vectors or 16 // height) * lanes, unit)
     spare = 1 if (unit.signs == "mixed" if unit else machine.has_fma) else 2  # an element of A, and perhaps a product
     width = product.op.static_extents[product.column]
     widths = [n for n in (1, 2, 4) if n == 1 or width is None or (n // 2) * lanes < width]

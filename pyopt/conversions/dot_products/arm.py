@@ -54,6 +54,8 @@ def _choose(features: frozenset[str], is_sve: bool, a: Side, b: Side) -> Instruc
 
 
 def _emit(mnemonic: str, is_sve: bool, b: Builder, acc: Value, lhs: Value, rhs: Value) -> Value:
+    if mnemonic.endswith("dot"):
+        lhs, rhs = rhs, lhs  # it is the second factor that can be a lane of a register
     if kind := OPS.get(f"arm_sve.{mnemonic}" if is_sve else f"arm_neon.intr.{mnemonic}"):
         return b(kind(acc, lhs, rhs))
     # MLIR has no op for Neon's udot.
