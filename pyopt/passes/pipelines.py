@@ -10,13 +10,18 @@ TO_BUFFERS = "-bufferize-module -linalg-decompose"
 TO_LOOPS = """-convert-bufferization-to-memref -convert-linalg-to-loops -convert-memref-copy-to-loops
     -lower-affine -lower-vector-to-1d"""
 TO_LLVM = "-convert-scf-to-cf -convert-to-llvm -check-lowered"
+PLUGIN_LOWERINGS: list[str] = []  # flags that plugins add, which must run before anything else is lowered
+
+
+def _to_buffers() -> str:
+    return " ".join([*PLUGIN_LOWERINGS, TO_BUFFERS])
 
 
 def lower_to_llvm(*, threads: Threads = True) -> str:
     """Lower everything to the llvm dialect, in the right order."""
-    return f"{TO_BUFFERS} {TO_LOOPS} {'-convert-scf-to-threads' * threads} {TO_LLVM}"
+    return f"{_to_buffers()} {TO_LOOPS} {'-convert-scf-to-threads' * threads} {TO_LLVM}"
 
 
 def linalg_to_llvm(*, threads: Threads = True) -> str:
     """Turn linalg ops into calls of your own C kernels, and lower everything else to the llvm dialect."""
-    return f"{TO_BUFFERS} -convert-linalg-to-library-calls -lower-to-llvm=threads={threads}"
+    return f"{_to_buffers()} -convert-linalg-to-library-calls -lower-to-llvm=threads={threads}"
