@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import statistics
 import subprocess
 import time
@@ -36,10 +37,21 @@ class Times:
     def seconds(self, name: str) -> float:
         return statistics.median(self.rounds[name])
 
+    def gflops(self, name: str, operations: int) -> float:
+        return operations / self.seconds(name) / 1e9
+
     def speedup(self, name: str, over: str) -> float:
         """Ratios are taken within a round, so a drift in the machine's speed cancels."""
         pairs = zip(self.rounds[name], self.rounds[over], strict=True)
         return statistics.median(theirs / ours for ours, theirs in pairs)
+
+
+def use_threads(count: int) -> None:
+    """OpenBLAS and OpenMP read these variables once, so call this before either is loaded."""
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":  # they can force a slower kernel on our rival
+        os.environ.pop(name, None)
+    os.environ.update(OMP_NUM_THREADS=str(count), OPENBLAS_NUM_THREADS=str(count))
+    os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")  # no spinning in a rival's turn
 
 
 def seconds(job: Job) -> float:

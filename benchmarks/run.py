@@ -10,18 +10,10 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from harness import DOCS, Options, require
+from harness import DOCS, Options, require, use_threads
 
 PARTS = ["blog", "optimize", "threads", "arm", "tool"]  # each is a module with a `report`
 PAGE = DOCS / "performance.md"
-
-
-def set_environment() -> None:
-    """OpenBLAS and OpenMP read these once, so this comes before either is loaded."""
-    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":  # they can force a slower kernel on our rival
-        os.environ.pop(name, None)
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_THREAD_TIMEOUT="4")  # no spinning during a rival's turn
 
 
 def setting() -> str:
@@ -54,7 +46,7 @@ def main() -> None:
     if unknown := [part for part in arguments.parts if part not in PARTS]:
         parser.error(f"no part is called '{unknown[0]}'; choose from {', '.join(PARTS)}")
 
-    set_environment()
+    use_threads(1)
     options = Options(arguments.quick, arguments.write)
     for part in arguments.parts or PARTS:
         print(f"## {part}\n", flush=True)

@@ -36,7 +36,7 @@ def stanza(n: int) -> str:
   %same{n} = arith.addi %i, %c0 : index
   %at{n} = affine.apply affine_map<(d0, d1) -> ((d0 + d1) mod 56)>(%same{n}, %k{n})
   %view{n} = memref.subview %m[%at{n}] [8] [1] : memref<64xf32> to {VIEW}
-  %sum{n} = scf.for %j = %c0 to %i step %c1 iter_args(%so_far = %x{n}) -> f32 {{
+  %sum{n} = scf.for %j = %c0 to %i step %c1 iter_args(%so_far = %x{n}) -> (f32) {{
     %fixed = arith.mulf %x{n}, %x{n} : f32
     %again = arith.mulf %x{n}, %x{n} : f32
     %item = memref.load %view{n}[%j] : {VIEW}
