@@ -63,4 +63,4 @@ def as_instruction(b: Lowering, op: Operation, kind: type[Operation], **properti
 @cache
 def fastmath_flags(text: str) -> str:
     """The two dialects list the same flags in different orders."""
-    return DIALECT_ATTRIBUTES["llvm.fastmath"](text)
+    return DIALECT_ATTRIBUTES["llvm.fastmath"](text) or "none"
