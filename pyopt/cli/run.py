@@ -87,6 +87,6 @@ def _entry_point(module: Module, name: str, result: str | None) -> func.Function
 def _interpret(module: Module, function: func.Function, vscale: int) -> None:
     from pyopt.interpreter import Interpreter
 
-    results: list[Any] = Interpreter(module, vscale=vscale).call(function.sym_name)
+    results: list[Any] = Interpreter(module, vscale=vscale, forgiving=True).call(function.sym_name)
     for number, type in zip(results, function.signature.results, strict=True):
         print(f"{float(number):e}" if isinstance(type, FloatType) else int(number))

@@ -133,7 +133,8 @@ class Interpreter:
     """Runs the functions of a module, which must not change meanwhile. Globals keep their contents between calls.
 
     Memory that was never written reads as zero, and poison is whatever the arithmetic gave. With `scramble` both are
-    something else, so a program that depends on either is likely to show it.
+    something else, so a program that depends on either is likely to show it. With `forgiving`, a false claim about a
+    shape, as long as every access stays within its buffer, is a warning and not a Trap.
     """
 
     def __init__(
@@ -144,10 +145,12 @@ class Interpreter:
         step_budget: int | None = None,
         *,
         scramble: bool = False,
+        forgiving: bool = False,
     ) -> None:
         self.module, self.vscale, self.out, self.scramble = module, vscale, out or sys.stdout, scramble
         self.steps_left = math.inf if step_budget is None else step_budget
         self.made_poison = False  # noticed only with `scramble`
+        self.forgiving, self._forgiven = forgiving, set[Operation]()
         self.symbols = Symbols()
         self.globals: dict[Operation, MemRef] = {}
         self._plans: dict[Block, list[tuple[Operation, Step, Value | None]]] = {}
@@ -215,6 +218,14 @@ class Interpreter:
         self.steps_left -= steps
         if self.steps_left < 0:
             raise OutOfSteps("the step budget is used up")
+
+    def false_claim(self, op: Operation, message: str) -> None:
+        """If this returns, the op goes on as if it were right, as compiled code does."""
+        if not self.forgiving:
+            raise Trap(message)
+        if op not in self._forgiven:
+            self._forgiven.add(op)
+            op.warn(f"is undefined here: {message}")
 
     def lanes(self, type: Type) -> Sizes:
         """The shape of a vector on this machine, and () for any other type."""

@@ -94,10 +94,9 @@ class MemRef:
     def overlaps(self, other: MemRef) -> bool:
         return bool(np.may_share_memory(self.array, other.array))
 
-    def flattened(self) -> tuple[MemRef, int]:
-        """All the storage from its first element to its last, and where [0, 0, ...] lies in that."""
-        low, high = reach(self.offset, self.sizes, self.strides)
-        return self.view(low, [high - low], [1]), self.offset - low
+    def storage_view(self) -> MemRef:
+        """The whole buffer, in one dimension."""
+        return self.view(0, [len(self.storage)], [1])
 
 
 def row_major(sizes: Sequence[int]) -> Sizes:
@@ -131,11 +130,11 @@ def checked(index: Sequence[int], sizes: Sequence[int]) -> Sizes:
     return tuple(index)
 
 
-def require_within(positions: Data, size: int, what: str) -> None:
-    """For an array of positions along one dimension."""
+def outside(positions: Data, size: int, what: str) -> str | None:
+    """A message, if any of these positions along one dimension is out of bounds."""
     positions = np.asarray(positions)
-    if (outside := positions[(positions < 0) | (positions >= size)]).size:
-        raise Trap(f"out of bounds: {what} has size {size}, but is accessed at {outside[0]}")
+    strays = positions[(positions < 0) | (positions >= size)]
+    return f"out of bounds: {what} has size {size}, but is accessed at {strays[0]}" if strays.size else None
 
 
 def require_slice(offsets: Sequence[int], sizes: Sequence[int], strides: Sequence[int], whole: Sequence[int]) -> None:

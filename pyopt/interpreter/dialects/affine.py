@@ -64,7 +64,7 @@ def extremum(op: affine.Min | affine.Max, frame: Frame) -> Data:
 def load(op: affine.Load | affine.VectorLoad, frame: Frame) -> Data:
     memref, position = frame[op.memref], evaluate(op.map, op.map_operands, frame)
     if isinstance(op, affine.VectorLoad):
-        return load_vector(memref, position, frame.interpreter.undefined((), op.result.type))
+        return load_vector(op, frame, memref, position, frame.interpreter.undefined((), op.result.type))
     return memref.read(checked(position, memref.sizes))
 
 
@@ -72,7 +72,7 @@ def load(op: affine.Load | affine.VectorLoad, frame: Frame) -> Data:
 def store(op: affine.Store | affine.VectorStore, frame: Frame) -> None:
     memref, position = frame[op.memref], evaluate(op.map, op.map_operands, frame)
     if isinstance(op, affine.VectorStore):
-        store_vector(memref, position, frame[op.value])
+        store_vector(op, frame, memref, position, frame[op.value])
     else:
         memref.write(checked(position, memref.sizes), frame[op.value])
 

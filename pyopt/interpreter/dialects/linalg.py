@@ -14,10 +14,10 @@ from pyopt.interpreter.dialects.arith import binary_kernel
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.math import function_kernel
 from pyopt.interpreter.dialects.scf import points
-from pyopt.interpreter.dialects.tensor import as_memref, require_sizes
+from pyopt.interpreter.dialects.tensor import as_memref, claimed_sizes, require_sizes
 from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import ELEMENTS_PER_STEP, Frame, executes
-from pyopt.interpreter.memory import MemRef, require_within
+from pyopt.interpreter.memory import MemRef, outside
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import AffineMap, MemRefType, ScalarType, TensorType
 from pyopt.ir.affine import Dim, ceildiv
@@ -73,7 +73,8 @@ def _check_bounds(accesses: Sequence[Access], extents: Sequence[int]) -> None:
     grid = np.ix_(*(np.arange(extent) for extent in extents))
     for number, (buffer, map) in enumerate(accesses):
         for dim, size in enumerate(buffer.sizes if buffer else ()):
-            require_within(map.results[dim].evaluate(grid), size, f"dimension {dim} of operand #{number}")
+            if message := outside(map.results[dim].evaluate(grid), size, f"dimension {dim} of operand #{number}"):
+                raise Trap(message)
 
 
 def _independent_loops(op: linalg.Structured, accesses: Sequence[Access], outputs: Sequence[Access]) -> list[int]:
@@ -98,7 +99,7 @@ def _tiling(op: linalg.Pack | linalg.UnPack, frame: Frame) -> tuple[list[Data], 
         max(ceildiv(plain[dim], tiles.get(dim, 1)), packed[at] * (dim in tiles))
         for at, dim in enumerate(op.outer_order)
     ]
-    require_sizes(packed, [*counts, *tiles.values()], "the packed tensor")
+    claimed_sizes(op, frame, packed, (*counts, *tiles.values()), "the packed tensor")
     grid = np.indices(packed)
     which, where = dict(zip(op.outer_order, grid, strict=False)), dict(zip(tiles, grid[len(plain) :], strict=True))
     places = [which[dim] * tiles.get(dim, 1) + where.get(dim, 0) for dim in range(len(plain))]
@@ -111,7 +112,7 @@ def pack(op: linalg.Pack, frame: Frame) -> Data:
     if op.padding_value:
         result[...] = frame[op.padding_value]
     elif not is_there.all():
-        raise Trap("the tiles do not divide the source, and there is no padding value")
+        frame.interpreter.false_claim(op, "the tiles do not divide the source, and there is no padding value")
     result[is_there] = frame[op.source][tuple(place[is_there] for place in places)]
     return result
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,9 +15,9 @@ from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.tensor import require_sizes, reshaped_sizes, slice_lists
 from pyopt.interpreter.errors import Trap, Unsupported
 from pyopt.interpreter.machine import Frame, Interpreter, Kernel, computes, executes
-from pyopt.interpreter.memory import MemRef, checked, require_slice, row_major
+from pyopt.interpreter.memory import MemRef, Sizes, checked, require_slice, row_major
 from pyopt.interpreter.numbers import Data, numbers
-from pyopt.ir import UnitAttr
+from pyopt.ir import Operation, UnitAttr
 
 yields(memref.AllocaScopeReturn)
 executes(memref.Prefetch)(lambda op, frame: None)
@@ -83,7 +84,12 @@ def copy(op: memref.Copy, frame: Frame) -> None:
 def subview(op: memref.SubView, frame: Frame) -> MemRef:
     source: MemRef = frame[op.source]
     offsets, sizes, strides = slice_lists(op, frame)
-    require_slice(offsets, sizes, strides, source.sizes)
+    try:
+        require_slice(offsets, sizes, strides, source.sizes)
+    except Trap as trap:
+        if op.result.users:
+            raise
+        frame.interpreter.false_claim(op, trap.diagnostic.message)
     offset, kept = source.offset + sum(map(operator.mul, offsets, source.strides)), op.kept_dims
     return source.view(offset, [sizes[dim] for dim in kept], [strides[dim] * source.strides[dim] for dim in kept])
 
@@ -91,13 +97,20 @@ def subview(op: memref.SubView, frame: Frame) -> MemRef:
 @executes(memref.ReinterpretCast)
 def reinterpret(op: memref.ReinterpretCast, frame: Frame) -> Data:
     offsets, sizes, strides = slice_lists(op, frame)
-    return frame[op.source].view(offsets[0], sizes, strides)
+    return frame[op.source].view(offsets[0], _possible(op, sizes, frame), strides)
+
+
+def _possible(op: Operation, sizes: Sequence[int], frame: Frame) -> Sizes:
+    if min(sizes, default=0) < 0:
+        frame.interpreter.false_claim(op, f"a memref cannot have the sizes {list(sizes)}")
+    return tuple(max(size, 0) for size in sizes)
 
 
 @executes(memref.View)
 def view(op: memref.View, frame: Frame) -> MemRef:
     source, type, shift = frame[op.source], op.result.type, int(frame[op.byte_shift])
-    held, sizes, lanes = numbers(type), frame.shape(type, op.sizes), frame.interpreter.lanes(type.element)
+    held, lanes = numbers(type), frame.interpreter.lanes(type.element)
+    sizes = _possible(op, frame.shape(type, op.sizes), frame)
     if np.dtype(held.stored_dtype).hasobject:
         raise Unsupported(f"the interpreter cannot view bytes as '{type.element}'")
     length = math.prod(sizes + lanes) * held.stored_dtype.itemsize

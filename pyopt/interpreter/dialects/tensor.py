@@ -14,7 +14,7 @@ from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import Frame, executes
 from pyopt.interpreter.memory import MemRef, Sizes, checked, slices
 from pyopt.interpreter.numbers import Data, numbers
-from pyopt.ir import Operation, ShapedType, Value, element_of
+from pyopt.ir import MemRefType, Operation, Shape, ShapedType, Type, Value, element_of
 from pyopt.ir.types import compatible_shapes
 
 yields(tensor.Yield)
@@ -28,9 +28,31 @@ def sizes_of(value: Value, frame: Frame) -> Sizes:
     return tuple(held.shape[: held.ndim - len(frame.interpreter.lanes(element_of(value.type)))])
 
 
-def require_sizes(given: Sequence[int | None], wanted: Sequence[int | None], what: str) -> None:
+def _mismatch(given: Sequence[int], wanted: Sequence[int | None], what: str) -> str:
+    return f"{what} has the shape {list(given)}, but needs {list(wanted)}".replace("None", "?")
+
+
+def require_sizes(given: Sequence[int], wanted: Sequence[int | None], what: str) -> None:
     if not compatible_shapes(given, wanted):
-        raise Trap(f"{what} has the shape {list(given)}, but needs {list(wanted)}".replace("None", "?"))
+        raise Trap(_mismatch(given, wanted, what))
+
+
+def claimed_sizes(op: Operation, frame: Frame, given: Sequence[int], claimed: Shape, what: str) -> list[int]:
+    """The sizes, where the op says nothing else."""
+    if len(given) != len(claimed):
+        raise Trap(_mismatch(given, claimed, what))
+    if not compatible_shapes(given, claimed):
+        frame.interpreter.false_claim(op, _mismatch(given, claimed, what))
+    return [size if claim is None else claim for size, claim in zip(given, claimed, strict=True)]
+
+
+def _refitted(array: Data, sizes: Sequence[int], element: Type, frame: Frame) -> Data:
+    """Cut off, or filled up with undefined elements, where the sizes are not the array's."""
+    if array.shape[: len(sizes)] == tuple(sizes):
+        return array
+    result, common = frame.interpreter.undefined(sizes, element), tuple(map(slice, map(min, array.shape, sizes)))
+    result[common] = array[common]
+    return result
 
 
 def as_memref(value: Value, frame: Frame) -> MemRef:
@@ -54,9 +76,18 @@ def rank(op: tensor.Rank | memref.Rank, frame: Frame) -> Data:
 
 @executes(tensor.Cast, memref.Cast)
 def cast(op: tensor.Cast | memref.Cast, frame: Frame) -> Data:
-    if isinstance(op.result.type, ShapedType):
-        require_sizes(sizes_of(op.source, frame), op.result.type.shape, "the source")
-    return frame[op.source]
+    source, type = frame[op.source], op.result.type
+    if not isinstance(type, ShapedType):
+        return source
+    sizes = claimed_sizes(op, frame, sizes_of(op.source, frame), type.shape, "the source")
+    if isinstance(type, MemRefType):
+        given, layout = [source.offset, *source.strides], type.strided
+        claimed = (layout.offset, *layout.strides) if layout and 0 not in sizes else (None,) * len(given)
+        matters = [True, *(size > 1 for size in sizes)]
+        claimed = tuple(claim if counts else None for claim, counts in zip(claimed, matters, strict=True))
+        offset, *strides = claimed_sizes(op, frame, given, claimed, "the layout, as offset and strides,")
+        return source.view(offset, sizes, strides)
+    return _refitted(source, sizes, type.element, frame)
 
 
 @executes(tensor.Bitcast)
@@ -97,7 +128,7 @@ def generate(op: tensor.Generate, frame: Frame) -> Data:
 def pad(op: tensor.Pad, frame: Frame) -> Data:
     low, high, inner = frame.ints(op.mixed_low), frame.ints(op.mixed_high), sizes_of(op.source, frame)
     sizes = list(map(sum, zip(low, inner, high, strict=True)))
-    require_sizes(sizes, op.result.type.shape, "the padded tensor")
+    sizes = claimed_sizes(op, frame, sizes, op.result.type.shape, "the padded tensor")
     result, is_padding = frame.interpreter.undefined(sizes, op.result.type.element), np.ones(sizes, bool)
     middle = slices(low, inner, [1] * len(low), sizes)
     result[middle], is_padding[middle] = frame[op.source], False
@@ -165,7 +196,10 @@ def reshaped_sizes(op: Any, frame: Frame) -> list[int]:
     else:
         sizes = as_memref(op.shape, frame).read().tolist()
     if math.prod(sizes) != math.prod(source) or min(sizes, default=0) < 0:
-        raise Trap(f"cannot reshape {list(source)} to {sizes}")
+        if math.prod(sizes) > math.prod(source):
+            raise Trap(f"cannot reshape {list(source)} to {sizes}")
+        frame.interpreter.false_claim(op, f"cannot reshape {list(source)} to {sizes}")
+        sizes = [max(size, 0) for size in sizes]
     if isinstance(op.result.type, ShapedType):
         require_sizes(sizes, op.result.type.shape, "the result")
     return sizes
@@ -174,7 +208,8 @@ def reshaped_sizes(op: Any, frame: Frame) -> list[int]:
 @executes(tensor.CollapseShape, tensor.ExpandShape, tensor.Reshape)
 def reshape(op: Operation, frame: Frame) -> Data:
     lanes = frame.interpreter.lanes(element_of(op.result.type))
-    return frame[op.operands[0]].reshape((*reshaped_sizes(op, frame), *lanes))
+    sizes = reshaped_sizes(op, frame)
+    return frame[op.operands[0]].reshape((-1, *lanes))[: math.prod(sizes)].reshape((*sizes, *lanes))
 
 
 @executes(bufferization.ToTensor)
