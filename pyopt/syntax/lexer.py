@@ -13,6 +13,7 @@ Kinds = tuple[str, ...]  # the terminals that a token could be, best first
 
 # Terminals that stand for another where they do not fit.
 ALSO = {"STRING": ("OP_NAME",), "_OLD_MAP": ("LPAR",)}
+AMBIGUOUS_MARKS = ("(", "{")
 CLOSERS = dict(zip("<([{", ">)]}", strict=True))
 
 
@@ -26,13 +27,20 @@ class Lexer:
         # The parser tries this one itself, and only where an op may start: at every operand, it would be quadratic.
         self.scan_results = re.compile(scanned.pop("RESULTS"), re.ASCII).match
         marks = sorted((text for text in self.literals if not text[-1].isalnum()), key=len, reverse=True)
-        scanned |= {"$MARK": "|".join(map(re.escape, marks)), END: r"\Z", STRAY: r"[\s\S]"}
+        # Most tokens are marks, so those that start no other terminal are tried first.
+        plain = "|".join(re.escape(mark) for mark in marks if mark not in AMBIGUOUS_MARKS)
+        others = "|".join(map(re.escape, AMBIGUOUS_MARKS))
+        scanned = {"$MARK": plain, **scanned, "$OTHER_MARK": others, END: r"\Z", STRAY: r"[\s\S]"}
         # With each group at the end of its branch, the regex engine can pass over a branch by its first character.
         self.scan = re.compile(
             f"{SPACE}()(?:{'|'.join(f'(?:{regex})()' for regex in scanned.values())})", re.ASCII
         ).match
         # By group. Words and marks have None here, since their kinds depend on their text.
-        self.terminals = [None, None, *(None if name in ("WORD", "$MARK") else f" {name}" for name in scanned)]
+        self.terminals = [
+            None,
+            None,
+            *(None if name in ("WORD", "$MARK", "$OTHER_MARK") else f" {name}" for name in scanned),
+        ]
 
     def kinds(self, token: str) -> Kinds:
         """A token is known by its text, or by its terminal with a space in front."""
