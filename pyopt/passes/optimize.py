@@ -35,7 +35,7 @@ def optimize(
         _flag("tile-for-caches", depth=depth, width=width, rows=rows, vectors=vectors),
         _flag("pack-operands", rows=rows, vectors=vectors),
         _flag("tile-for-registers", rows=rows, vectors=vectors, order=order != "rows" and order),
-        "-vectorize=scalable" if is_scalable else "-vectorize",
+        "-vectorize=scalable" if is_scalable else "-vectorize=pad",
         f"-lower-contraction-to-{extension} -loop-invariant-code-motion",
     ]
     return " ".join(flags)

@@ -5,7 +5,7 @@
 // RUN:   | FileCheck %s --check-prefix=FLAGS
 
 // FLAGS: -spread-over-threads=threads=1 -tile-for-caches=rows=4 -pack-operands=rows=4 -tile-for-registers=rows=4
-// FLAGS-SAME: -vectorize -lower-contraction-to-neon
+// FLAGS-SAME: -vectorize=pad -lower-contraction-to-neon
 
 // One buffer for the result and one for the panels of B, with the bias and the ReLU in the product's own tile.
 // AVX2-LABEL: @layer

@@ -16,12 +16,14 @@ from pyopt.transforms.tile import ChainTiling, Nest
 
 Rows = Annotated[int, "the rows of a matrix product's register tile; 0 leaves it to the model"]
 Vectors = Annotated[int, "the vectors in each of those rows; 0 leaves it to the model"]
-MOST_PER_SIDE = 32
+MOST_ROWS = 32
 
 
 def check_register_options(rows: int, vectors: int) -> None:
-    if not (0 <= rows <= MOST_PER_SIDE and 0 <= vectors <= MOST_PER_SIDE):
-        raise Error(f"rows and vectors must be between 0 and {MOST_PER_SIDE}")
+    if not 0 <= rows <= MOST_ROWS:
+        raise Error(f"rows must be between 0 and {MOST_ROWS}")
+    if vectors not in (0, 1, 2, 4, 8):
+        raise Error("vectors must be 1, 2, 4 or 8: LLVM keeps no other row in registers across a loop")
 
 
 def candidates(module: Module) -> Iterator[linalg.Structured]:

@@ -7,6 +7,7 @@ from typing import Annotated
 from pyopt.analysis import structured
 from pyopt.analysis.aliasing import may_alias
 from pyopt.analysis.bounds import upper_bound, vscale_bound
+from pyopt.analysis.contraction import match_matrix_product
 from pyopt.dialects import affine, linalg, vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Index, Operation, ScalarType
@@ -25,6 +26,7 @@ def vectorize(
     module: Module,
     *,
     scalable: Annotated[bool, "use scalable vectors along each op's innermost loop, whatever its extent"] = False,
+    pad: Annotated[bool, "round a matrix product's rows up to a power of two, which LLVM keeps in registers"] = False,
 ) -> None:
     """Turn small structured ops into vector ops, with masks for partial tiles.
 
@@ -36,24 +38,26 @@ def vectorize(
         for op in reversed(module.walk(linalg.Structured)):
             try:
                 check_body(op)
-                _vectorize(op, scalable)
+                _vectorize(op, scalable, pad)
             except Unsuitable as reason:
                 op.remark(f"is not vectorized: {reason}")
 
 
-def _vectorize(op: linalg.Structured, scalable: bool) -> None:
+def _vectorize(op: linalg.Structured, scalable: bool, pad: bool) -> None:
     b = Builder(op)
     extents = op.extents(b)
     if 0 in extents:
         op.replace_with(op.outputs if op.results else [])
         return
     if scalable and (strip := _scalable_strip(b, op, extents)):
-        _split(op, strip, scalable)
+        _split(op, strip, scalable, pad)
         return
     axes = axes_of(op, extents, scalable)
     if serial := serial_loops(op, list(axes)):
-        _split(op, dict.fromkeys(serial, 1), scalable)
+        _split(op, dict.fromkeys(serial, 1), scalable, pad)
         return
+    if pad and (product := match_matrix_product(op)) and (axis := axes.get(product.column)) and not scalable:
+        axes[product.column] = axis._replace(lanes=1 << (axis.lanes - 1).bit_length())
     updates = emit(op, Space(b, axes))
     accumulators = [update for at, update in enumerate(updates) if update.old and _is_private(op, at)]
     op.replace_with([update.write.result for update in updates] if op.results else [])
@@ -62,14 +66,14 @@ def _vectorize(op: linalg.Structured, scalable: bool) -> None:
         hoist_accumulator(old.owner, write, strangers_to=set(b.created))
 
 
-def _split(op: linalg.Structured, sizes: dict[int, Index], scalable: bool) -> None:
+def _split(op: linalg.Structured, sizes: dict[int, Index], scalable: bool, pad: bool) -> None:
     """Put loops around the op, and vectorize what is within them."""
     nest = Nest(StructuredTiling(op))
     for loop, reason in nest.possible(sizes)[1].items():
         raise Unsuitable(f"loop {op.loop_names[loop]} would have to be tiled, but {reason}")
     for piece in nest.sequential(sizes):
         assert isinstance(piece, linalg.Structured)
-        _vectorize(piece, scalable)
+        _vectorize(piece, scalable, pad)
 
 
 def _scalable_strip(b: Builder, op: linalg.Structured, extents: list[Index]) -> dict[int, Index] | None:
