@@ -8,6 +8,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 
 _SET_PARENT_DEATH_SIGNAL = 1  # Linux's PR_SET_PDEATHSIG
 libc = ctypes.CDLL(None)
@@ -29,7 +30,14 @@ def in_child(action: Callable[[], object]) -> int:
             os.write(2, f"{error}\n".encode(errors="replace"))
         finally:
             os._exit(status)
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    try:
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    except KeyboardInterrupt:
+        with suppress(ChildProcessError):  # it may have been collected just before
+            if os.waitpid(child, os.WNOHANG)[0] == 0:
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+        raise
 
 
 def captured_in_child(action: Callable[[], bytes]) -> tuple[bytes | None, str]:

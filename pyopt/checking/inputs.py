@@ -41,7 +41,7 @@ def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator
         choices = [*range(1, LARGEST_EXTENT + 1), *mentioned * 2 * (attempt >= 8)]
         sizes = random.choice(choices, 1 if attempt % 4 >= 2 else len(axes) + 1).tolist()
         extents = dict(zip(axes, cycle(sizes)))
-        _fit_extents(extents, rules)
+        fit_extents(extents, rules)
         arguments = []
         for at, type in enumerate(types):
             known = [extents[Axis(at, dim)] if extent is None else extent for dim, extent in enumerate(_shape(type))]
@@ -55,7 +55,7 @@ def _shape(type: Type) -> Shape:
     return type.shape if isinstance(type, ShapedType) else ()
 
 
-def _fit_extents(extents: dict[Axis, int], rules: ExtentRules) -> None:
+def fit_extents(extents: dict[Axis, int], rules: ExtentRules) -> None:
     """Change those that must follow from others."""
     peers = {axis: axes for axes, _ in rules.shared for axis in axes}
     for axes, fixed in rules.shared:

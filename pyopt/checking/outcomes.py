@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import io
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
 from pyopt.interpreter import Interpreter, MemRef
 from pyopt.interpreter.numbers import Data
-from pyopt.ir import MemRefType, Type
+from pyopt.ir import FloatType, MemRefType, Operation, Type, element_of, f64
 
 PLACEMENT = re.compile(r"base@ = \w+|offset = -?\d+|strides = \[.*?\]")  # printMemref tells where a buffer lies
 NUMBER = re.compile(r"-?(?:\d+\.?\d*(?:e[-+]\d+)?|inf|nan)")
@@ -49,6 +50,13 @@ def interpret(
     values = in_buffers(interpreter, function.signature.inputs, arguments)
     results = interpreter.call(function.sym_name, *values)
     return Outcome(results, contents(values), printed.getvalue(), interpreter.made_poison)
+
+
+def tolerance_for(ops: Iterable[Operation]) -> float:
+    """Half of the digits of the narrowest float that they use."""
+    elements = {element_of(value.type) for op in ops for value in op.operands + op.results}
+    digits = min(type.format.fraction_bits for type in {f64, *elements} if isinstance(type, FloatType))
+    return math.sqrt(2**-digits)
 
 
 def difference(before: Outcome, after: Outcome, tolerance: float = 0) -> str | None:

@@ -7,12 +7,12 @@ from functools import partial
 from itertools import islice
 
 from pyopt.checking.inputs import is_plain, random_arguments
-from pyopt.checking.outcomes import Outcome, difference, interpret
+from pyopt.checking.outcomes import Outcome, difference, interpret, tolerance_for
 from pyopt.dialects import arith, func, math, vector
 from pyopt.dialects.builtin import Module
 from pyopt.interpreter import OutOfSteps, Trap
 from pyopt.interpreter.numbers import Data
-from pyopt.ir import Error, FloatType, MemRefType, Operation, Symbols, TensorType, Type, element_of, f64
+from pyopt.ir import Error, MemRefType, Operation, Symbols, TensorType, Type
 
 Runner = Callable[[Sequence[Data]], Outcome]
 ROUNDS = 8  # inputs to keep
@@ -60,9 +60,7 @@ class Subject:
                 raise Unchecked(f"'{type}' is not plain data")
         ops = _reachable(module, function)
         self.is_fast, self.rounds_loosely = any(map(_has_fast_math, ops)), any(map(_rounds_loosely, ops))
-        elements = {element_of(value.type) for op in ops for value in op.operands + op.results}
-        digits = min(type.format.fraction_bits for type in {f64, *elements} if isinstance(type, FloatType))
-        self.tolerance = 2 ** (-digits / 2)  # half of the digits of its narrowest float
+        self.tolerance = tolerance_for(ops)
         self.is_heavy = False  # too slow to interpret, now that it has become loops
         self.samples = self._sample(module, function)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from typing import Any, NoReturn
 
@@ -18,6 +18,8 @@ from pyopt.ir import Error, InternalError
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.passes import PASSES, Step, parse_pipeline, parse_step
 from pyopt.passes.definition import parse_truth
+from pyopt.plugin import load_installed_plugins, load_plugin
+from pyopt.plugin.blame import plugins_fault
 from pyopt.target import Target
 
 Callback = Callable[..., Any]
@@ -50,6 +52,9 @@ def answer(name: str, text: Callable[..., str], **settings: Any) -> Callable[[Ca
 
 input_argument = click.argument("path", metavar="[FILE]", default="-")
 output_option = flag("-o", "output", metavar="FILE", default="-", help="Write there, unless the run fails.")
+plugin_option = flag(
+    "--load-plugin", metavar="FILE", multiple=True, expose_value=False, help="Add a Python file's passes and dialects."
+)
 version_option = answer("--version", lambda: f"pyopt {__version__}", help="Print the version.")
 
 
@@ -81,7 +86,8 @@ class Command(click.Command):
         """Left to itself, click would read -convert-to-llvm as `-c -o nvert-to-llvm`, and forget the order."""
         options = [option for option in self.get_params(context) if isinstance(option, click.Option)]
         known = {name.lstrip("-"): (name, option) for option in options for name in option.opts}
-        steps: list[Step] = []
+        plugins: list[str] = []
+        others: list[str] = []  # passes, which may come from a plugin that is named after them
         flags: list[str] = []
         paths: list[str] = []
         words = iter(args)
@@ -91,20 +97,29 @@ class Command(click.Command):
                 paths += words
             elif word == "-" or not word.startswith("-"):
                 paths.append(word)
+            elif name == "load-plugin" and name in known:
+                plugins.append(_value_of(word, words))
             elif name in known:
                 flags += _for_click(*known[name], word, words)
-            elif self.takes_passes and name in PASSES:
-                steps.append(parse_step(word))
             elif self.takes_passes and name in ("pass-pipeline", "p"):
-                steps += parse_pipeline(_value_of(word, words))
+                others.append(f"-pass-pipeline={_value_of(word, words)}")
             else:
-                names = [*known, *([*PASSES, "pass-pipeline"] if self.takes_passes else ())]
-                hint = did_you_mean(f"-{name}", (f"-{other}" for other in names)) or "; see --help"
-                raise Error(f"unknown {'pass or ' * self.takes_passes}flag '-{name}'{hint}")
+                others.append(word)
+        if "load-plugin" in known:
+            _load_plugins(plugins, known)
+        steps = [step for word in others for step in self._steps(word, known)]
         rest = super().parse_args(context, [*flags, "--", *paths])
         if self.takes_passes:
             context.params["steps"] = steps
         return rest
+
+    def _steps(self, word: str, flags: Iterable[str]) -> list[Step]:
+        name, _, value = word.lstrip("-").partition("=")
+        passes = [*PASSES, "pass-pipeline"] if self.takes_passes else []
+        if name not in passes:
+            hint = did_you_mean(f"-{name}", (f"-{other}" for other in [*flags, *passes])) or "; see --help"
+            raise Error(f"unknown {'pass or ' * self.takes_passes}flag '-{name}'{hint}")
+        return parse_pipeline(value) if name == "pass-pipeline" else [parse_step(word)]
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
@@ -129,11 +144,21 @@ class Command(click.Command):
         except Exception as error:
             if isinstance(error, Error) and not isinstance(error, InternalError):
                 show(error.diagnostic)
+            elif fault := plugins_fault(error):
+                show(fault.diagnostic)
             else:
                 show_bug(error)
                 status = BUG
         gc.freeze()  # or Python would take the IR apart on its way out
         sys.exit(status)
+
+
+def _load_plugins(paths: list[str], flags: Iterable[str]) -> None:
+    load_installed_plugins()
+    for path in paths:
+        load_plugin(path)
+    if hidden := next((name for name in flags if name in PASSES), None):
+        raise Error(f"a plugin's pass -{hidden} has the name of a flag")
 
 
 def _for_click(name: str, option: click.Option, word: str, rest: Iterator[str]) -> list[str]:

@@ -18,6 +18,7 @@ from pyopt.cli.command import (
     flag,
     input_argument,
     output_option,
+    plugin_option,
     target_options,
     version_option,
 )
@@ -54,6 +55,7 @@ Examples:
 )
 @flag("--explain", help="Instead of the IR, describe each linalg op in words and as loops.")
 @flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
+@plugin_option
 @version_option
 @answer("--show-dialects", catalogue.list_dialects, help="List the dialects.")
 @answer("--list-passes", catalogue.list_passes, group="Passes", help="List the passes.")

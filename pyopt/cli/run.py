@@ -6,21 +6,24 @@ from typing import Any
 
 import click
 
-from pyopt.cli.command import Command, flag, input_argument, target_options, version_option
-from pyopt.cli.files import read_source
+from pyopt.cli.command import Command, flag, input_argument, plugin_option, target_options, version_option
+from pyopt.cli.files import read_source, write_output
+from pyopt.cli.functions import find_function, size_option
 from pyopt.cli.messages import show
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, FloatType, ScalarType, i64, index
-from pyopt.ir.diagnostics import did_you_mean, reporting_to
+from pyopt.ir.diagnostics import reporting_to
 from pyopt.passes import Step, run_steps
 from pyopt.syntax import parse
 from pyopt.target import Target
 
 RESULTS = ("f32", "f64", "i32", "i64", "void")
+BENCHMARK_SECONDS = 0.5
 EXAMPLES = """\b
 Examples:
   pyopt-run mm.mlir -e matmul -tile -vectorize
+  pyopt-run mm.mlir -e matmul -optimize --benchmark         time it on generated arguments
   pyopt-run mm.mlir --interpret                             find a bad access at its line
   pyopt-run sve.mlir -mtriple=aarch64-linux-gnu --vscale=4  run under QEMU with 512-bit vectors
 """
@@ -39,6 +42,9 @@ Examples:
 @flag("--shared-libs", metavar="FILE,...", multiple=True, help="Libraries that define the functions it only declares.")
 @flag("--interpret", help="Run on NumPy, checking every access, instead of compiling.")
 @flag("--vscale", metavar="N", type=click.IntRange(1, 16), help="The length of scalable vectors, in units of 128 bits.")
+@flag("--benchmark", help="Time the function on generated arguments, instead of printing its result.")
+@size_option
+@plugin_option
 @version_option
 @target_options
 def main(
@@ -49,39 +55,57 @@ def main(
     shared_libs: tuple[str, ...],
     interpret: bool,
     vscale: int | None,
+    benchmark: bool,
+    size: int | None,
     target: Target,
 ) -> int:
     """Run the passes, lower what is left, compile it, call a function and print its result.
 
     Reads FILE, or stdin. It takes the passes that `pyopt --list-passes` lists.
     """
+    if benchmark and (interpret or vscale):
+        raise Error("--benchmark times code on this machine, so it takes neither --interpret nor --vscale")
+    if size and not benchmark:
+        raise Error("--size works only with --benchmark")
+    libraries = [library for listed in shared_libs for library in listed.split(",") if library]
     with reporting_to(lambda diagnostic: show(diagnostic) if diagnostic.severity != "remark" else None):
         module = parse(read_source(path))
-        function = _entry_point(module, entry, result)
+        function = find_function(module, entry)
+        if benchmark:
+            write_output("-", _benchmark(module, function, steps, target, size, libraries) + "\n")
+            return 0
+        _check_entry_point(function, result)
         run_steps(module, steps, target)
         if interpret:
             _interpret(module, function, vscale or 1)
             return 0
         from pyopt.backend.program import run_program  # LLVM and NumPy are slow to load, and a run needs only one
 
-        libraries = [library for listed in shared_libs for library in listed.split(",") if library]
         return run_program(module, entry, target, libraries, vscale)
 
 
-def _entry_point(module: Module, name: str, result: str | None) -> func.Function:
-    functions = {op.sym_name: op for op in module.body if isinstance(op, func.Function) and not op.is_declaration}
-    if name not in functions:
-        hint = did_you_mean(name, functions) or (f"; choose one with -e: {', '.join(functions)}" if functions else "")
-        raise Error(f"there is no function @{name} to run{hint}")
-    function = functions[name]
-    function.sym_visibility = None  # or a pass may drop it as unused
+def _check_entry_point(function: func.Function, result: str | None) -> None:
     inputs, results = function.signature.inputs, function.signature.results
-    function.require(not inputs, "cannot be run, since it takes arguments; call it from Python with pyopt.compile")
+    function.require(not inputs, "cannot be run, since it takes arguments; use --benchmark, or pyopt.compile in Python")
     is_number = all(isinstance(type, ScalarType) and type.width <= 64 for type in results)
     function.require(len(results) <= 1 and is_number, "cannot be run, since it must return one number or nothing")
     returned = str(i64 if results[0] is index else results[0]) if results else "void"
     function.require(result in (None, returned), f"returns {returned}, but -entry-point-result is {result}")
-    return function
+
+
+def _benchmark(
+    module: Module, function: func.Function, steps: list[Step], target: Target, size: int | None, libraries: list[str]
+) -> str:
+    from pyopt.tuning.kernel import Failure, Kernel, spell_time
+
+    kernel = Kernel(module, function, target, size, libraries)
+    compiled = kernel.compile(steps)
+    try:
+        seconds, calls, _ = kernel.measure(lambda: compiled, BENCHMARK_SECONDS)
+    except Failure as failure:
+        raise Error(f"on random arguments, {kernel} {failure.diagnostic.message}") from None
+    rate = f", {gigaflops:.2f} GFLOP/s" if (gigaflops := kernel.gigaflops(seconds)) else ""
+    return f"{kernel}: {spell_time(seconds)}{rate} (the fastest of {calls} call{'s' * (calls > 1)})"
 
 
 def _interpret(module: Module, function: func.Function, vscale: int) -> None:

@@ -10,7 +10,7 @@ from pyopt.syntax.parser import parser_for
 from pyopt.syntax.printer import PrintOptions, print_ir
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.resources import read_resources
-from pyopt.syntax.tables import builtin_grammar
+from pyopt.syntax.tables import whole_grammar
 from pyopt.syntax.tree import Definitions
 
 Module.printer = print_ir
@@ -20,7 +20,7 @@ def parse(source: Source | str | bytes, *, allow_unregistered: bool = False) -> 
     """Read and verify a module. Raises an Error that points into the text."""
     source = source if isinstance(source, Source) else decode(source)
     definitions = Definitions(allow_unregistered, read_resources(source))
-    tree = parser_for(builtin_grammar()).parse(source, definitions)
+    tree = parser_for(whole_grammar()).parse(source, definitions)
     module = Reader(source, definitions).read_module(tree)
     verify(module)
     return module

@@ -21,6 +21,7 @@ GRAMMAR = f"{PACKAGE}/grammar" if os.path.isdir(f"{PACKAGE}/grammar") else f"{PA
 CORE = ("core.lark", "types.lark", "attributes.lark")
 END = "$END"
 CACHED_GRAMMARS = 16
+PLUGIN_GRAMMARS: list[str] = []
 
 
 class Production(NamedTuple):
@@ -50,6 +51,10 @@ def builtin_grammar() -> str:
     """The core comes first and the legacy last, since a file may extend the rules of those before it."""
     names = sorted(os.listdir(GRAMMAR), key=lambda name: (name not in CORE, name == "legacy.lark", name))
     return "\n".join(_read(f"{GRAMMAR}/{name}").decode() for name in names if name.endswith(".lark"))
+
+
+def whole_grammar() -> str:
+    return "\n".join([builtin_grammar(), *PLUGIN_GRAMMARS])
 
 
 @cache

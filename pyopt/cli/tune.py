@@ -1,0 +1,131 @@
+"""The pyopt-tune command."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from time import monotonic, process_time
+from typing import TYPE_CHECKING
+
+import click
+
+from pyopt.cli.command import Command, flag, input_argument, plugin_option, target_options, version_option
+from pyopt.cli.files import read_source, write_output
+from pyopt.cli.functions import find_function, size_option
+from pyopt.ir import Error
+from pyopt.passes import parse_steps
+from pyopt.syntax import parse
+from pyopt.target import Target
+
+if TYPE_CHECKING:
+    from pyopt.tuning.search import Search
+
+INTERRUPTED = 128 + signal.SIGINT
+DRAWING_SECONDS = 0.3
+MOST_SECONDS = 1_000_000
+EXAMPLES = """\b
+Examples:
+  pyopt-tune mm.mlir -e matmul --budget 30 --plot mm.svg
+  pyopt-tune mm.mlir -e matmul --try='-tile=32,32,8 -vectorize'
+"""
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) <= MOST_SECONDS:
+            return float(text)
+    raise click.BadParameter(f"'{text}' is not a number of seconds above 0, and up to {MOST_SECONDS}")
+
+
+@click.command("pyopt-tune", cls=Command, epilog=EXAMPLES)
+@input_argument
+@flag("-e", "entry", metavar="NAME", default="main", help="The function to tune. The default is main.")
+@flag("--budget", metavar="SECONDS", type=_seconds, default=60, help="How long to take in all. The default is 60.")
+@flag("--trials", metavar="N", type=click.IntRange(1), help="Stop sooner, after this many candidates.")
+@flag(
+    "--timeout", metavar="SECONDS", type=_seconds, help="For one candidate. The default follows what -optimize takes."
+)
+@flag("--try", "extras", metavar="FLAGS", multiple=True, help="Also try these passes.")
+@flag("--plot", metavar="FILE.svg", help="Draw the results there.")
+@size_option
+@plugin_option
+@version_option
+@target_options
+def main(
+    path: str,
+    entry: str,
+    budget: float,
+    trials: int | None,
+    timeout: float | None,
+    extras: tuple[str, ...],
+    plot: str | None,
+    size: int | None,
+    target: Target,
+) -> int:
+    """Search for the passes that make a function fastest on this machine, and print them last.
+
+    It tries tile sizes, loop orders and register shapes around -optimize's choice, and checks each one's result.
+    Ctrl-C gives the best so far.
+    """
+    deadline = monotonic() - process_time() + budget - DRAWING_SECONDS * bool(plot)  # starting up counts too
+    from pyopt.tuning import report  # NumPy and LLVM are slow to load, and --help needs neither
+    from pyopt.tuning.kernel import Kernel
+    from pyopt.tuning.search import BASELINE, Search
+
+    if plot is not None:
+        _check_plot_path(plot)
+        report.require_matplotlib()
+    own = dict.fromkeys(" ".join(map(str, parse_steps(flags))) for flags in extras)
+    module = parse(read_source(path))
+    kernel = Kernel(module, find_function(module, entry), target, size)
+    search = Search(kernel, deadline, timeout, [flags for flags in own if flags != BASELINE])
+    status = _follow(search, trials)
+    if not search.trials:
+        return status
+    if len(search.trials) == 1 and not status:
+        raise Error(f"the budget of {budget:g} s ran out before the first candidate was timed; raise --budget")
+    verdict = "The best flags:" if search.best else "The best flags are none: nothing beat the function as written."
+    write_output("-", f"{report.table(search)}\n\n{verdict}\n{search.best}\n")
+    if plot:
+        write_output(plot, report.chart(search))
+    return status
+
+
+def _check_plot_path(path: str) -> None:
+    """Now, rather than when the budget is spent."""
+    if not path.lower().endswith(".svg"):
+        raise Error(f"--plot writes SVG, but '{path}' does not end in .svg")
+    if os.path.isdir(path) or not os.access(os.path.join(os.path.dirname(path), "."), os.W_OK):
+        raise Error(f"cannot write '{path}'")
+
+
+def _follow(search: Search, most: int | None) -> int:
+    """Run the search until it ends or is interrupted. Gives the exit status."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        for flags in search.run():
+            if most and len(search.trials) > most:  # the first trial is no candidate
+                break
+            _show_progress(_status(search, flags))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        _show_progress("")
+    return 0
+
+
+def _status(search: Search, flags: str) -> str:
+    from pyopt.tuning.kernel import spell_time
+
+    best = f", best {spell_time(search.seconds[search.best])}" if search.trials else ""
+    return f"{search.time_left:.0f} s left{best}; #{len(search.trials)}: {flags or 'no passes'}"
+
+
+def _show_progress(line: str) -> None:
+    """On a terminal, in place of the last one."""
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+        print(f"\r{line[: width - 1]}\x1b[K", end="", file=sys.stderr, flush=True)

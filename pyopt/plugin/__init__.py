@@ -1,0 +1,31 @@
+"""All that a plugin needs to add passes and dialects. docs/plugins.md describes it."""
+
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Builder, Error, Operand, Operands, Operation, Property, Result, Results, Value
+from pyopt.plugin.loading import load_installed_plugins, load_plugin
+from pyopt.plugin.registering import add_grammar, evaluates, lowers, register_pass
+from pyopt.rewrite import Rules, apply_rules
+from pyopt.syntax.forms import prints, reads
+
+__all__ = [
+    "Builder",
+    "Error",
+    "Module",
+    "Operand",
+    "Operands",
+    "Operation",
+    "Property",
+    "Result",
+    "Results",
+    "Rules",
+    "Value",
+    "add_grammar",
+    "apply_rules",
+    "evaluates",
+    "load_installed_plugins",
+    "load_plugin",
+    "lowers",
+    "prints",
+    "reads",
+    "register_pass",
+]

@@ -1,0 +1,94 @@
+"""Finds plugins and imports them. A plugin registers what it has as it is imported."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from types import ModuleType
+
+from pyopt.ir import OPS, Error, Operation
+from pyopt.plugin.blame import ROOTS, as_error, line_in, read_text
+from pyopt.syntax.forms import SPELLINGS
+from pyopt.syntax.tables import whole_grammar
+
+GROUP = "pyopt.plugins"
+
+
+def load_plugin(path: str | os.PathLike[str]) -> None:
+    """Run a Python file as a plugin, unless it is loaded already."""
+    name, real = os.fspath(path), os.path.realpath(path)
+    if real in ROOTS:
+        return
+    try:
+        with open(name, "rb") as file:
+            code = file.read()
+    except OSError as error:
+        raise Error(f"cannot read the plugin '{name}': {error.strerror}") from None
+    ROOTS.add(real)
+    module = ModuleType(f"pyopt_plugin_{len(ROOTS)}")
+    module.__file__, sys.modules[module.__name__] = name, module
+    with _checked():
+        exec(compile(code, name, "exec", dont_inherit=True), vars(module))
+
+
+def load_installed_plugins() -> None:
+    """Import each module that a package names in its `pyopt.plugins` entry points."""
+    if os.environ.get("PYOPT_NO_PLUGINS") or not any(f"[{GROUP}]" in text for text in _entry_point_files()):
+        return
+    from importlib.metadata import entry_points
+    from importlib.util import find_spec
+
+    for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
+        try:
+            with _checked():
+                if spec := find_spec(entry.module.partition(".")[0]):
+                    ROOTS.update(map(os.path.realpath, spec.submodule_search_locations or [str(spec.origin)]))
+                entry.load()
+        except Error as error:
+            raise error.with_note(f"the plugin '{entry.name}' is installed; PYOPT_NO_PLUGINS=1 leaves it out") from None
+
+
+def _entry_point_files() -> Iterator[str]:
+    """Their texts. Looking for ourselves spares most runs importlib.metadata, which is slow to import."""
+    for folder in sys.path:
+        with suppress(OSError):
+            for name in os.listdir(folder or "."):
+                if name.endswith((".dist-info", ".egg-info")):
+                    with suppress(Error):
+                        yield read_text(os.path.join(folder, name, "entry_points.txt")).text
+
+
+@contextmanager
+def _checked() -> Iterator[None]:
+    """Around the import of a plugin."""
+    known = dict(OPS)
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise as_error(error) from None
+    finally:
+        clashes = [OPS[name] for name, kind in known.items() if OPS[name] is not kind]
+        OPS.update(known)
+    if clashes:
+        raise _redefinition(clashes[0])
+    _check_forms()
+
+
+def _redefinition(kind: type[Operation]) -> Error:
+    error = Error(f"there is already an op '{kind.name}'")
+    if path := getattr(sys.modules.get(kind.__module__), "__file__", None):
+        before = re.split(rf"\bclass {re.escape(kind.__name__)}\b", read_text(path).text)[0]
+        error.at(line_in(path, before.count("\n") + 1))
+    return error
+
+
+def _check_forms() -> None:
+    forms = set(re.findall(r"(?m)^!?(\w+_form)\s*:", whole_grammar()))
+    for spelling in (spelling for spellings in SPELLINGS.values() for spelling in spellings):
+        if spelling.rule not in forms:
+            code = spelling.read.__code__
+            message = f"the grammar has no form '{spelling.rule}'; add_grammar takes rules whose names end in _form"
+            raise Error(message, line_in(code.co_filename, code.co_firstlineno))

@@ -1,0 +1,42 @@
+"""A fault in a plugin ends the run with status 1 and a message at its line. Each needs a process of its own."""
+
+import subprocess
+import sys
+
+import pytest
+
+PASS = "@register_pass\ndef mine(module):\n"
+GRAMMAR = "add_grammar('my.lark')"
+FAULTS = {
+    "missing": (None, "", "error: cannot read the plugin 'my.py': No such file"),
+    "syntax": ("def f(:", "", "my.py:2:1: error: SyntaxError in a plugin: invalid syntax"),
+    "exception": ("def f():\n    1 / 0\nf()", "", "my.py:3:5: error: ZeroDivisionError in a plugin: division by zero"),
+    "crash in a pass": (PASS + "    module.typo", "", "my.py:4:5: error: AttributeError in a plugin"),
+    "invalid IR": (PASS + "    module.walk()[-1].erase()", "", "note: the IR was valid before -mine"),
+    "pass name": ("@register_pass\ndef tile(module): ...", "", "my.py:2:1: error: there is already a pass -tile"),
+    "flag name": ("@register_pass\ndef emit(module): ...", "", "a plugin's pass -emit has the name of a flag"),
+    "signature": ("@register_pass\ndef mine(module, n=1): ...", "", "my.py:2:1: error: a pass takes the module"),
+    "option": ("@register_pass\ndef mine(module, *, n=0.5): ...", "", "my.py:2:1: error: option 'n' must be a bool"),
+    "op name": ("class A(Operation, name='arith.addi'): ...", "", "my.py:2:1: error: there is already an op 'arith"),
+    "form": (
+        "class A(Operation, name='my.a'): ...\n@reads('my_form', A)\ndef read(r, kind): ...",
+        "",
+        "my.py:3:1: error: the grammar has no form 'my_form'",
+    ),
+    "missing grammar": ("add_grammar('no.lark')", "", "my.py:2:1: error: cannot read 'no.lark'"),
+    "grammar syntax": (GRAMMAR, "a_form: VALUE\nb_form: VALUE )\n", "my.lark:2:15: error: the grammar is invalid"),
+    "conflict": (GRAMMAR, "a_form: VALUE\nb_form: VALUE [location]\n", "my.lark:2:1: error: the grammar is invalid"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_fault(fault, tmp_path):
+    code, grammar, message = FAULTS[fault]
+    if code:
+        (tmp_path / "my.py").write_text(f"from pyopt.plugin import *\n{code}\n")
+    (tmp_path / "my.lark").write_text(grammar)
+    command = [sys.executable, "-m", "pyopt", "--load-plugin=my.py", "-mine"]
+    run = subprocess.run(command, input="func.func @f() { return }", cwd=tmp_path, capture_output=True, text=True)
+    assert message in run.stderr
+    assert run.returncode == 1
+    assert "Traceback" not in run.stderr and "bug in pyopt" not in run.stderr
