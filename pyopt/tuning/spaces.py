@@ -79,7 +79,7 @@ def _product_knobs(work: Work, product: MatrixProduct, machine: Machine) -> dict
     lanes = machine.lanes(product.contraction.output.type.element.width)
     shapes = [
         (rows, vectors)
-        for vectors in (1, 2, 3, 4, 6)
+        for vectors in (1, 2, 4, 8)
         for rows in (2, 3, 4, 5, 6, 8, 10, 12, 14)
         if (rows + 1) * vectors < machine.registers and (rows, vectors * lanes) != (model.rows, model.columns)
         if rows <= extents[product.row] and (vectors - 1) * lanes < extents[product.column]
