@@ -50,7 +50,7 @@ def measure(kernel: Kernel, peak_job: Job, peak_operations: int, rounds: int) ->
     compile_seconds = time.perf_counter() - start
     if peers.HAS_IREE:
         jobs["IREE"] = peers.iree(kernel)
-    if peers.HAS_MLIR and kernel.tiles_evenly:
+    if peers.HAS_MLIR and kernel.tiles_evenly and kernel.answer.dtype.kind == "f":
         jobs["MLIR 22"] = peers.mlir(kernel, vectorize=True)
     jobs = {name: kernel.checked(name, job) for name, job in jobs.items()}
     times = race({"OpenBLAS": kernel.numpy, **jobs, "peak": peak_job}, rounds)

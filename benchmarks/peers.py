@@ -59,9 +59,13 @@ def _schedule(batch_loops: int, vectorize: bool) -> str:
         steps.append(f"""
           %function = transform.structured.match ops{{["func.func"]}} in %root : ({HANDLE}) -> {HANDLE}
           transform.apply_patterns to %function {{ transform.apply_patterns.canonicalization }} : {HANDLE}
-          %vectorized = transform.structured.vectorize_children_and_apply_patterns %function
-              {{fold_type_extensions_into_contract}} : ({HANDLE}) -> {HANDLE}
-          transform.apply_patterns to %vectorized {{
+          %smallest = transform.structured.match {matmuls} in %root : ({HANDLE}) -> {HANDLE}
+          transform.structured.vectorize %smallest : {HANDLE}
+          transform.apply_patterns to %function {{
+            transform.apply_patterns.vector.reduction_to_contract
+            transform.apply_patterns.vector.transfer_permutation_patterns
+          }} : {HANDLE}
+          transform.apply_patterns to %function {{
             transform.apply_patterns.vector.cast_away_vector_leading_one_dim
           }} : {HANDLE}""")
     body = "\n".join(steps)
