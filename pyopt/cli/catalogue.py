@@ -30,11 +30,11 @@ def describe_pass(name: str) -> str:
     page.write(f"-{row.name}: {row.description}\n")
     if row.options:
         with page.section(f'Options, given as -{row.name}="a=1 b=2,3"'):
-            page.write_dl([_describe_option(option) for option in row.options.values()], col_max=36)
+            page.write_dl([describe_option(option) for option in row.options.values()], col_max=36)
     return page.getvalue().rstrip()
 
 
-def _describe_option(option: Option) -> tuple[str, str]:
+def describe_option(option: Option) -> tuple[str, str]:
     default = ",".join(map(str, option.default)) if isinstance(option.default, tuple) else option.default
     mention = "" if default is None or default is False or default == "" else f"  [default: {str(default).lower()}]"
     return f"{option.name}={_placeholder(option.type)}", option.help + mention

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import Annotated
 
+from pyopt.passes.pipelines import PLUGIN_LOWERINGS
 from pyopt.target import Target
 from pyopt.transforms.optimize.caches import Depth, Width
 from pyopt.transforms.optimize.common import Rows, Vectors
@@ -29,18 +30,20 @@ def optimize(
     is_arm, is_scalable = target.architecture == "aarch64", "sve" in target.features
     extension = "sve" if is_scalable else "neon" if is_arm else "x86"
     flags = [
+        *PLUGIN_LOWERINGS,
         "-convert-elementwise-to-linalg -linalg-decompose -linalg-fuse-elementwise-ops -canonicalize",
         "-linalg-reuse-inputs -one-shot-bufferize=bufferize-function-boundaries -canonicalize",
-        _flag("spread-over-threads", threads=threads),
-        _flag("tile-for-caches", depth=depth, width=width, rows=rows, vectors=vectors),
-        _flag("pack-operands", rows=rows, vectors=vectors),
-        _flag("tile-for-registers", rows=rows, vectors=vectors, order=order != "rows" and order),
+        flag("spread-over-threads", threads=threads),
+        flag("tile-for-caches", depth=depth, width=width, rows=rows, vectors=vectors),
+        flag("pack-operands", rows=rows, vectors=vectors),
+        flag("tile-for-registers", rows=rows, vectors=vectors, order=order != "rows" and order),
         "-vectorize=scalable" if is_scalable else "-vectorize=pad",
         f"-lower-contraction-to-{extension} -loop-invariant-code-motion",
     ]
     return " ".join(flags)
 
 
-def _flag(name: str, **options: object) -> str:
+def flag(name: str, **options: object) -> str:
+    """A pass with those of the options that are set, quoted for a shell."""
     text = " ".join(f"{option}={value}" for option, value in options.items() if value)
     return f"-{name}={shlex.quote(text)}" if text else f"-{name}"

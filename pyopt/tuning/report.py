@@ -46,7 +46,7 @@ def require_matplotlib() -> None:
     try:
         import matplotlib.figure  # noqa: F401
     except ImportError:
-        raise Error("--plot needs matplotlib; install it with: pip install 'pyopt[plot]'") from None
+        raise Error("--plot needs matplotlib; install it with: pip install matplotlib") from None
 
 
 def chart(search: Search) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice, permutations
 from typing import Any
 
 from pyopt.analysis.contraction import MatrixProduct, match_matrix_product
+from pyopt.passes.optimize import flag
 from pyopt.target.machine import Machine, available_threads
 from pyopt.target.tile_sizes import cache_blocks, register_tile, tile_levels
 from pyopt.tuning.work import Work
@@ -59,11 +59,6 @@ def spaces_for(work: Sequence[Work], machine: Machine) -> list[Space]:
     return spaces
 
 
-def _flag(name: str, **options: object) -> str:
-    words = [f"{option}={value}" for option, value in options.items() if value]
-    return f"-{name}={shlex.quote(' '.join(words))}" if words else f"-{name}"
-
-
 def _commas(numbers: Iterable[int]) -> str:
     return ",".join(map(str, numbers))
 
@@ -99,7 +94,7 @@ def _product_knobs(work: Work, product: MatrixProduct, machine: Machine) -> dict
 def _spell_optimize(point: Point) -> str:
     options = dict(point)
     rows, vectors = options.pop("registers", (0, 0))
-    return _flag("optimize", rows=rows, vectors=vectors, **options)
+    return flag("optimize", rows=rows, vectors=vectors, **options)
 
 
 def _explicit_tiles(work: Work, machine: Machine, is_alone: bool) -> Space:
@@ -117,8 +112,8 @@ def _explicit_tiles(work: Work, machine: Machine, is_alone: bool) -> Space:
         blocks = [point["block"] if point["block"] < extent else 0 for extent in work.extents]
         has_remainder = any(not n or n % size for n, size in zip(op.static_extents, sizes, strict=True) if size > 1)
         peel = has_remainder and point["peel"]
-        flags = [_flag("tile", sizes=_commas(blocks), op=only)] if any(blocks) else []
-        flags += [_flag("tile", sizes=_commas(sizes), interchange=point["order"], peel=peel, op=only), "-vectorize"]
+        flags = [flag("tile", sizes=_commas(blocks), op=only)] if any(blocks) else []
+        flags += [flag("tile", sizes=_commas(sizes), interchange=point["order"], peel=peel, op=only), "-vectorize"]
         return " ".join(flags if is_alone else [*flags, "-optimize"])
 
     return Space(knobs, spell)

@@ -47,4 +47,4 @@ func.func @unranked(%a: memref<*xf32>) {
 
 // RUN: mkdir -p %t.bare && echo 'raise ImportError' > %t.bare/matplotlib.py
 // RUN: env PYTHONPATH=%t.bare:%examples/.. not pyopt-tune %s --plot %t.svg 2>&1 | FileCheck %s --check-prefix=BARE
-// BARE: error: --plot needs matplotlib; install it with: pip install 'pyopt[plot]'
+// BARE: error: --plot needs matplotlib; install it with: pip install matplotlib

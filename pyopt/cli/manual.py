@@ -1,0 +1,47 @@
+"""Prints docs/passes.md from the pass table: `make docs`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pyopt.cli.catalogue import describe_option
+from pyopt.passes import Pass, table
+
+INTRODUCTION = """# Passes
+
+<!-- `make docs` writes this page from the pass table and the passes' docstrings. -->
+
+Passes run in the order given, and may repeat. Options go after `=`, as in `-tile="sizes=8,8 peel"`. A switch needs no
+value, and numbers without a name go to the first option: `-tile=8,8`. `pyopt --help-pass=NAME` prints one entry.
+"""
+GROUPS = {
+    "Pipelines": table.PIPELINES,
+    "Transformations": table.TRANSFORMS,
+    "The steps of `-optimize`": table.OPTIMIZATIONS,
+    "Lowerings": table.CONVERSIONS,
+    "Lowerings to the llvm dialect": table.TO_LLVM,
+}
+
+
+def manual() -> str:
+    lines = [INTRODUCTION]
+    for heading, rows in GROUPS.items():
+        lines.append(f"## {heading}\n")
+        lines += (part for row in rows for part in _entry(row))
+    return "\n".join(lines)
+
+
+def _entry(row: Pass) -> Iterator[str]:
+    yield f"### `-{row.name}`\n"
+    yield row.description + " It may reorder floating-point sums." * row.reorders_floats + "\n"
+    if row.options:
+        cells = (map(_in_cell, describe_option(option)) for option in row.options.values())
+        yield "| Option | Meaning |\n|---|---|\n" + "".join(f"| `{usage}` | {help} |\n" for usage, help in cells)
+
+
+def _in_cell(text: str) -> str:
+    return text.replace("|", "\\|").replace("<", "\\<")
+
+
+if __name__ == "__main__":
+    print(manual(), end="")

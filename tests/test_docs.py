@@ -1,0 +1,80 @@
+"""The manual tells the truth: its commands run and print what it shows, its Python runs, and its links lead somewhere."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from pyopt.cli.manual import manual
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NEEDS = {"llc-22": ["llc-22"], r"pyopt-run.*aarch64": ["qemu-aarch64", "aarch64-linux-gnu-gcc"]}
+
+
+def blocks(language):
+    return [
+        pytest.param(textwrap.dedent(found[1]), id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, found in enumerate(re.finditer(rf"(?ms)^ *```{language}\n(.*?)^ *```", page.read_text("utf-8")), 1)
+    ]
+
+
+def run(command, folder):
+    if not (folder / "examples").exists():
+        shutil.copytree(ROOT / "examples", folder / "examples")
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+def as_pattern(shown):
+    """`...` stands for any text in a line, and for any lines where it has a line to itself."""
+    lines = [r"(?:.*\n)*?" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + "\n" for line in shown]
+    return "".join(lines)
+
+
+@pytest.mark.parametrize("session", blocks("console"))
+def test_commands(session, tmp_path):
+    missing = [
+        tool for use, tools in NEEDS.items() if re.search(use, session) for tool in tools if not shutil.which(tool)
+    ]
+    if missing:
+        pytest.skip(f"needs {missing[0]}")
+    for exchange in re.split(r"(?m)^\$ ", session)[1:]:
+        command, *shown = exchange.splitlines()
+        printed = run(["sh", "-c", command], tmp_path)
+        assert not shown or re.fullmatch(as_pattern(shown), printed), f"{command}\n{printed}"
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_python(code, tmp_path):
+    run([sys.executable, "-c", code], tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_page_of_passes_is_fresh():
+    assert (ROOT / "docs/passes.md").read_text("utf-8") == manual(), "run `make docs`"
