@@ -45,12 +45,14 @@ def iree_version() -> str:
     return f"IREE {version('iree-base-compiler')}"
 
 
-def _schedule(batch_loops: int, vectorize: bool) -> str:
+def _schedule(kernel: Kernel, vectorize: bool) -> str:
     """The blog's three levels of tiles, in MLIR's transform dialect."""
+    *batch, m, n = kernel.answer.shape
+    k = kernel.arguments[0].shape[-1]
     matmuls = 'ops{["linalg.matmul", "linalg.batch_matmul"]}'
     steps = [f"%tile0 = transform.structured.match {matmuls} in %root : ({HANDLE}) -> {HANDLE}"]
     for level, size in enumerate((256, 32, 8)):
-        sizes = [1] * batch_loops + [size] * 3
+        sizes = [1] * len(batch) + [min(size, extent) for extent in (m, n, k)]  # a larger tile would be dynamic
         steps.append(
             f"%tile{level + 1}, %loops{level}:{len(sizes)} = transform.structured.tile_using_for %tile{level} "
             f"tile_sizes {sizes} : ({HANDLE}) -> ({', '.join([HANDLE] * (len(sizes) + 1))})"
@@ -84,7 +86,7 @@ def mlir(kernel: Kernel, *, vectorize: bool) -> Job:
         code, library = Path(folder, "kernel.o"), Path(folder, "kernel.so")
         triple = pipe("", ["cc", "-dumpmachine"]).strip()
         pipe(
-            kernel.text + _schedule(kernel.answer.ndim - 2, vectorize),
+            kernel.text + _schedule(kernel, vectorize),
             ["mlir-opt-22", *MLIR_PASSES.split()],
             ["mlir-translate-22", "-mlir-to-llvmir"],
             ["opt-22", "-O3", "-S", f"-mtriple={triple}", "-mcpu=native"],
