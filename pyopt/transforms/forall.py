@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import affine, scf
+from pyopt.dialects import affine, scf, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Value
 from pyopt.ir.affine import ceildiv, dims
@@ -29,7 +29,18 @@ def normalize_loop(op: scf.Forall) -> None:
 def forall_to_for(module: Module) -> None:
     """Turn every scf.forall into a nest of scf.for loops, which carry its shared outputs."""
     for op in reversed(module.walk(scf.Forall)):
+        separate_shared_reads(op)
         op.replace_with(_nest(Builder(op), op, [], op.shared_outs))
+
+
+def separate_shared_reads(loop: scf.Forall) -> None:
+    """A thread may read the shared tensor only in the window that it writes. Elsewhere it reads the original."""
+    for shared, original in zip(loop.shared_args, loop.shared_outs, strict=True):
+        insertions = [op for op in loop.in_parallel.walk(tensor.Insertion) if op.dest is shared]
+        for user, position in shared.uses():
+            is_own = len(insertions) == 1 and isinstance(user, tensor.ExtractSlice) and user.is_at(insertions[0])
+            if not is_own and not (user in insertions and position == 1):
+                user.set_operand(position, original)
 
 
 def _nest(b: Builder, op: scf.Forall, variables: list[Value], shared: list[Value]) -> list[Value]:

@@ -36,3 +36,18 @@ func.func @tensors(%t: tensor<4x2xf32>, %s: tensor<f32>) -> tensor<4x2xf32> {
   }
   return %r : tensor<4x2xf32>
 }
+
+// An iteration must not see what earlier ones have inserted.
+// FOR-LABEL: @reads_elsewhere
+// FOR: tensor.extract_slice %arg0[0]
+func.func @reads_elsewhere(%t: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-warning @+1 {{run -one-shot-bufferize first}}
+  %r = scf.forall (%i) in (4) shared_outs(%o = %t) -> tensor<4xf32> {
+    %first = tensor.extract_slice %o[0] [1] [1] : tensor<4xf32> to tensor<f32>
+    %negated = arith.negf %first : tensor<f32>
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %negated into %o[%i] [1] [1] : tensor<f32> into tensor<4xf32>
+    }
+  }
+  return %r : tensor<4xf32>
+}

@@ -28,6 +28,7 @@ from pyopt.rewrite import Outcome, Rules, apply_rules
 from pyopt.transforms import decompose, elementwise
 from pyopt.transforms.bufferize.buffers import is_tensor, touches_tensors
 from pyopt.transforms.bufferize.destinations import choose_destinations
+from pyopt.transforms.forall import separate_shared_reads
 
 RULES = Rules()
 LARGEST_SPLAT_GLOBAL = 1024  # elements; a larger splat is filled in at run time rather than stored in the program
@@ -171,16 +172,6 @@ def select_by_branching(op: arith.Select, b: Builder) -> Outcome:
 
 
 # Control flow.
-
-
-def separate_shared_reads(loop: scf.Forall) -> None:
-    """A thread may read the shared tensor only in the window that it writes. Elsewhere it reads the original."""
-    for shared, original in zip(loop.shared_args, loop.shared_outs, strict=True):
-        insertions = [op for op in loop.in_parallel.walk(tensor.Insertion) if op.dest is shared]
-        for user, position in shared.uses():
-            is_own = len(insertions) == 1 and isinstance(user, tensor.ExtractSlice) and user.is_at(insertions[0])
-            if not is_own and not (user in insertions and position == 1):
-                user.set_operand(position, original)
 
 
 def split_edges(region: Region) -> None:

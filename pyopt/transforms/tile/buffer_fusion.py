@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from enum import Enum
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
 from itertools import permutations
 from typing import NamedTuple
 
 from pyopt.analysis.aliasing import may_alias
+from pyopt.analysis.structured import is_array
 from pyopt.dialects import linalg, memref
-from pyopt.ir import AffineMap, Builder, Effect, Index, MemRefType, Operation, Value
+from pyopt.ir import AffineMap, Builder, Effect, Index, Operation, Value
 from pyopt.ir.affine import Dim
 from pyopt.transforms.tile.structured import StructuredTiling
 from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable
@@ -19,23 +20,39 @@ LOOKS_PAST = 64  # ops that touch no memory
 
 
 class Overlap(Enum):
-    NONE, SAME_OR_NONE, ANY = range(3)
+    """How two buffers may lie, in a program that is defined."""
+
+    NONE = auto()
+    SAME_OR_NONE = auto()
+    ANY = auto()
+
+
+class Access(NamedTuple):
+    buffer: Value
+    map: AffineMap
+    writes: bool
+
+
+def _accesses(op: linalg.Structured) -> list[Access]:
+    operands = enumerate(zip([*op.inputs, *op.outputs], op.maps, strict=True))
+    return [Access(value, map, at >= len(op.inputs)) for at, (value, map) in operands if is_array(value)]
 
 
 class Member(NamedTuple):
     tiling: StructuredTiling
     loops: Mapping[int, int]  # its own loop for each of the anchor's
 
-    def accesses(self) -> Iterator[tuple[Value, AffineMap, bool]]:
-        """Each buffer, its map, and whether it is written."""
-        op = self.tiling.op
-        for at, (operand, map) in enumerate(zip([*op.inputs, *op.outputs], op.maps, strict=True)):
-            if isinstance(operand.type, MemRefType):
-                yield operand, map, at >= len(op.inputs)
-
     def places(self, map: AffineMap) -> dict[int, int]:
         """Which dimension of an operand each of the anchor's loops runs along."""
         return {loop: map.results.index(Dim(own)) for loop, own in self.loops.items() if Dim(own) in map.results}
+
+
+class Contact(NamedTuple):
+    """An op's access and a member's, which may be to the same memory, and of which one writes."""
+
+    own: Access
+    other: Value
+    places: dict[int, int]  # of the anchor's loops in the other buffer
 
 
 class ChainTiling(Tileable):
@@ -50,43 +67,48 @@ class ChainTiling(Tileable):
         super().__init__(anchor, anchor.loop_names)
         self.anchor = Member(StructuredTiling(anchor), {loop: loop for loop in loops})
         self.members = [self.anchor]
-        for is_earlier in (True, False) if loops and _is_plain(anchor) else ():
-            op: Operation | None = anchor
-            for _ in range(MOST_NEIGHBOURS):
-                op = _neighbour(op, is_earlier)
-                if not (isinstance(op, linalg.Structured) and admits(op) and (member := self._as_member(op))):
-                    break
-                self.members.insert(0 if is_earlier else len(self.members), member)
+        if loops and _is_plain(anchor):
+            self._extend(admits, is_earlier=True)
+            self._extend(admits, is_earlier=False)
+
+    def _extend(self, admits: Callable[[linalg.Structured], bool], is_earlier: bool) -> None:
+        op: Operation | None = self.op
+        for _ in range(MOST_NEIGHBOURS):
+            op = _neighbour(op, is_earlier)
+            if not (isinstance(op, linalg.Structured) and admits(op) and (member := self._as_member(op))):
+                return
+            self.members.insert(0 if is_earlier else len(self.members), member)
 
     @property
     def ops(self) -> list[linalg.Structured]:
         return [member.tiling.op for member in self.members]
 
     def _as_member(self, op: linalg.Structured) -> Member | None:
-        if not _is_plain(op):
-            return None
-        tiling = StructuredTiling(op)
-        touching = [
-            (buffer, map, other, member.places(other_map))
-            for buffer, map, writes in Member(tiling, {}).accesses()
-            for member in self.members
-            for other, other_map, other_writes in member.accesses()
-            if (writes or other_writes) and may_alias(buffer, other)
-        ]
-        shared = next(((map, places) for buffer, map, other, places in touching if buffer is other), None)
+        """A buffer that it shares with a member says which of its loops are the anchor's. All others must agree."""
+        contacts = self._contacts(op) if _is_plain(op) else []
+        shared = next((contact for contact in contacts if contact.own.buffer is contact.other), None)
         if shared is None:
             return None
-        exprs = {loop: shared[0].results[dim] for loop, dim in shared[1].items()}
-        member = Member(tiling, {loop: expr.position for loop, expr in exprs.items() if isinstance(expr, Dim)})
-        own = set(member.loops.values())
-        if len(own) < len(self.anchor.loops) or not tiling.can_cut_freely(own):
+        exprs = {loop: shared.own.map.results[dim] for loop, dim in shared.places.items()}
+        loops = {loop: expr.position for loop, expr in exprs.items() if isinstance(expr, Dim)}
+        member, own_loops = Member(StructuredTiling(op), loops), set(loops.values())
+        if len(own_loops) < len(self.anchor.loops) or not member.tiling.can_cut_freely(own_loops):
             return None
-        for buffer, map, other, places in touching:
-            overlap = Overlap.SAME_OR_NONE if buffer is other else _overlap([member, *self.members], buffer, other)
-            is_in_step = member.places(map) == places and len(places) == len(own)
+        for own, other, places in contacts:
+            overlap = _overlap([op, *self.ops], own.buffer, other)
+            is_in_step = member.places(own.map) == places and len(places) == len(loops)
             if overlap is Overlap.ANY or (overlap is Overlap.SAME_OR_NONE and not is_in_step):
                 return None
         return member
+
+    def _contacts(self, op: linalg.Structured) -> list[Contact]:
+        return [
+            Contact(own, other.buffer, member.places(other.map))
+            for own in _accesses(op)
+            for member in self.members
+            for other in _accesses(member.tiling.op)
+            if (own.writes or other.writes) and may_alias(own.buffer, other.buffer)
+        ]
 
     def extents(self, b: Builder) -> Sequence[Index]:
         self._extents = [member.tiling.extents(b) for member in self.members]
@@ -125,14 +147,15 @@ class ChainTiling(Tileable):
             op.erase()
 
 
-def _overlap(members: Sequence[Member], a: Value, b: Value) -> Overlap:
+def _overlap(ops: Sequence[linalg.Structured], a: Value, b: Value) -> Overlap:
     """An op's output may overlap its input only as the same view under the same map, and without a reduction."""
+    if a is b:
+        return Overlap.SAME_OR_NONE
     found = Overlap.ANY
-    for member in members:
-        op = member.tiling.op
-        for (x, x_map, x_writes), (y, y_map, y_writes) in permutations(member.accesses(), 2):
-            if x is a and y is b and x_writes != y_writes:
-                if x_map is not y_map or linalg.REDUCTION in op.iterators:
+    for op in ops:
+        for x, y in permutations(_accesses(op), 2):
+            if x.buffer is a and y.buffer is b and x.writes != y.writes:
+                if x.map is not y.map or linalg.REDUCTION in op.iterators:
                     return Overlap.NONE
                 found = Overlap.SAME_OR_NONE
     return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from pyopt.analysis.bounds import upper_bound
@@ -78,21 +78,22 @@ def tile(
 
     with tidying(module):
         for candidate in reversed(module.walk()):  # consumers first, so that they can take their producers along
-            if candidate.parent is None or (names and candidate.name not in names):
-                continue
-            if (tiling := tiling_of(candidate)) is None:
-                continue
-            if is_masked(candidate):
-                candidate.warn("is left whole: it stands in a vector.mask")
-                continue
-            if auto and isinstance(candidate, linalg.Structured):
-                pieces = level.repeat(tiling, tile_levels(candidate, machine_of(target)))
-            elif level.sizes:
-                pieces = level.apply(tiling)
-            else:
-                pieces = level.repeat(tiling, [[size] * len(tiling.loop_names) for size in DEFAULT_LEVELS])
-            for piece in pieces if promote else ():
-                _promote(piece, promote)
+            if candidate.parent and (not names or candidate.name in names) and tiling_of(candidate):
+                for piece in _tile_op(candidate, level, target if auto else None):
+                    _promote(piece, promote)
+
+
+def _tile_op(op: Operation, level: _Level, target: Target | None) -> list[Operation]:
+    """With the level's sizes, or else with those for the target if there is one, or else with the default ones."""
+    if is_masked(op):
+        op.warn("is left whole: it stands in a vector.mask")
+        return []
+    level = replace(level, warned=set())
+    if level.sizes:
+        return level.apply(op)
+    if target and isinstance(op, linalg.Structured):
+        return level.repeat(op, tile_levels(op, machine_of(target)))
+    return level.repeat(op, [[size] * len(_tiling(op).loop_names) for size in DEFAULT_LEVELS])
 
 
 def _require(condition: bool, message: str) -> None:
@@ -107,6 +108,8 @@ def _processor(word: str) -> DialectAttr:
 
 
 def _promote(op: Operation, positions: Sequence[int]) -> None:
+    if not positions:
+        return
     if not isinstance(op, linalg.Structured):
         op.warn("has no operands to promote: it is not a structured op")
         return
@@ -127,30 +130,32 @@ class _Level:
     mapping: Sequence[DialectAttr]
     fuse: bool
     peel: bool
+    only_shorter: bool = False  # cut only the loops that are longer than their size
+    warned: set[int] = field(default_factory=set)  # the op's loops that an outer level has already left whole
 
-    def repeat(self, tiling: Tileable, levels: Sequence[Sequence[int]]) -> list[Operation]:
-        """Several levels, each only for the loops that it would shorten."""
-        level, ops, warned = self, [tiling.op], set[int]()
+    def repeat(self, op: Operation, levels: Sequence[Sequence[int]]) -> list[Operation]:
+        """Several levels. Only the first one that cuts anything fuses, and has this kind of loop."""
+        level, ops = replace(self, only_shorter=True), [op]
         for sizes in levels:
-            level = replace(level, sizes=sizes)
-            pieces = [piece for op in ops for piece in level.apply(_tiling(op), only_shorter=True, warned=warned)]
+            pieces = [piece for op in ops for piece in replace(level, sizes=sizes).apply(op)]
             if pieces != ops:
                 level, ops = replace(level, kind="for", mapping=(), fuse=False), pieces
         return ops
 
-    def apply(self, tiling: Tileable, only_shorter: bool = False, warned: set[int] | None = None) -> list[Operation]:
+    def apply(self, op: Operation) -> list[Operation]:
         """Gives the ops that compute the tiles, or the op itself if nothing is cut."""
-        op, nest = tiling.op, Nest(tiling)
-        sizes, refused = nest.possible(self._sizes(nest, only_shorter), range(len(self.sizes)) if self.peel else ())
-        warned = set() if warned is None else warned
-        for loop in sorted(refused.keys() - warned):
+        nest = Nest(tiling := _tiling(op))
+        wanted = self._sizes(nest)
+        sizes, refused = nest.possible(wanted, self._peeled(wanted))
+        for loop in sorted(refused.keys() - self.warned):
             op.warn(f"leaves loop {tiling.loop_names[loop]} whole: {refused[loop]}")
-            warned.add(loop)
+            self.warned.add(loop)
         if self.kind == "parallel" and op.results and sizes:
             raise op.error("works on tensors, which scf.parallel cannot carry; use loop=forall")
         if self.kind == "for" and not self.fuse:
             return nest.sequential(sizes, self._peeled(sizes)) if sizes else [op]
 
+        # Only independent loops can be parallel or shared with producers, so the others go inside.
         outer = {loop: size for loop, size in sizes.items() if tiling.is_independent(loop)}
         inner = {loop: size for loop, size in sizes.items() if loop not in outer}
         pieces = self._independent_loops(tiling, outer) if outer else [op]
@@ -158,13 +163,13 @@ class _Level:
             return pieces
         return [part for piece in pieces for part in Nest(_tiling(piece)).sequential(inner, self._peeled(inner))]
 
-    def _sizes(self, nest: Nest, only_shorter: bool) -> dict[int, Index]:
+    def _sizes(self, nest: Nest) -> dict[int, Index]:
         order = [*self.interchange, *range(len(self.interchange), len(self.sizes))]
         sizes: dict[int, Index] = {}
         for loop in order:
             if loop < min(len(self.sizes), len(nest.extents)) and (number := self.sizes[loop]):
                 bound = upper_bound(nest.extents[loop])
-                if bound != 0 and not (only_shorter and bound is not None and bound <= number):
+                if bound != 0 and not (self.only_shorter and bound is not None and bound <= number):
                     sizes[loop] = nest.size_for_count(loop, number) if self.are_counts else number
         return sizes
 

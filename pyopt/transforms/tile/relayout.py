@@ -8,7 +8,7 @@ from pyopt.analysis.bounds import divides
 from pyopt.dialects import affine, linalg, shaped, tensor
 from pyopt.ir import Builder, Index, Operation, TensorType, Value, as_int, split_indices
 from pyopt.ir.affine import Expr, as_expr, ceildiv, dims
-from pyopt.transforms.tile.tileable import Piece, Slicer, Tile, Tileable, Window
+from pyopt.transforms.tile.tileable import Piece, Slicer, Tile, Tileable, Window, shift
 
 d0, d1, d2 = dims(3)
 
@@ -40,7 +40,8 @@ class PadTiling(Tileable):
     def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
         op, b = self.op, slicer.b
         starts, lengths, lows, highs = [], [], [], []
-        for offset, size, low, extent in zip(*tile[:2], op.mixed_low, shaped.sizes(b, op.source), strict=True):
+        extents = shaped.sizes(b, op.source)
+        for offset, size, low, extent in zip(tile.offsets, tile.sizes, op.mixed_low, extents, strict=True):
             start = _clamp(b, d0 - d1, [offset, low], extent)
             stop = _clamp(b, d0 + d2 - d1, [offset, low, size], extent)
             starts.append(start)
@@ -52,14 +53,13 @@ class PadTiling(Tileable):
         fields = {"static_low": static_low, "static_high": static_high, "body": op.regions[0].clone()}
         type = op.result.type.replace(shape=split_indices(tile.sizes)[0])
         piece = b.insert(tensor.Pad(source, low_values, high_values, result=type, **fields))
-        inside = b.at_start(piece.regions[0].entry)
-        for index, offset in zip(piece.regions[0].entry.arguments, tile.offsets, strict=True):
-            if users := list(index.users):
-                index.replace_uses(inside.index(affine.apply(inside, d0 + d1, [index, offset])), users)
-        return Piece(piece, [(piece.result, Window.dense(*tile[:2]))])
+        for index, offset in zip(piece.body.arguments, tile.offsets, strict=True):
+            shift(b.at_start(piece.body), index, offset)
+        return Piece(piece, [(piece.result, tile.window)])
 
 
 def _clamp(b: Builder, expr: Expr, operands: Sequence[Index], limit: Index) -> Index:
+    """min(max(expr, 0), limit)"""
     return affine.minimum(b, [d0, d1], [affine.maximum(b, [expr, as_expr(0)], operands), limit])
 
 
@@ -77,9 +77,9 @@ class _PackedTiling(Tileable):
     def moved(self, b: Builder, source: Value, dest: Value) -> Operation:
         return b.insert(self.op.remade([source, dest, *self.op.operands[2:]], [dest.type]))
 
-    def packed_window(self, b: Builder, packed: Value, offsets: Sequence[Index], sizes: Sequence[Index]) -> Window:
-        inner = shaped.sizes(b, packed)[len(offsets) :]
-        return Window.dense([*offsets, *[0] * len(inner)], [*sizes, *inner])
+    def packed_window(self, firsts: Sequence[Index], counts: Sequence[Index]) -> Window:
+        """Whole blocks: along each outer dimension, so many from that one on."""
+        return Window.dense([*firsts, *[0] * len(self.blocks)], [*counts, *self.op.tiles])
 
 
 class PackTiling(_PackedTiling):
@@ -93,15 +93,16 @@ class PackTiling(_PackedTiling):
         starts, lengths = [], []
         for dim, extent in enumerate(shaped.sizes(b, op.source)):
             loop, block = self.outer_order.index(dim), self.blocks.get(dim, 1)
-            start, length = (affine.apply(b, d0 * d1, [part[loop], block]) for part in tile[:2])
+            start = affine.apply(b, d0 * d1, [tile.offsets[loop], block])
+            length = affine.apply(b, d0 * d1, [tile.sizes[loop], block])
             if loop not in tile.cut:
                 length = extent
-            elif not divides(block, extent):
+            elif not divides(block, extent):  # the last block is partly padding
                 start = affine.minimum(b, [d0, d1], [start, extent])
                 length = affine.minimum(b, [d0, d1 - d2], [length, extent, start])
             starts.append(start)
             lengths.append(length)
-        window = self.packed_window(b, op.dest, *tile[:2])
+        window = self.packed_window(tile.offsets, tile.sizes)
         source = slicer.take(op.source, Window.dense(starts, lengths))
         piece = self.moved(b, source, slicer.take(op.dest, window, *into))
         return Piece(piece, [(piece.result, window)])
@@ -117,20 +118,19 @@ class UnPackTiling(_PackedTiling):
         return range(len(self.loop_names))
 
     def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
-        op, b = self.op, slicer.b
+        op, b, order = self.op, slicer.b, self.outer_order
         firsts, counts, skipped, lengths = [], [], [], []
-        for dim, (offset, size) in enumerate(zip(*tile[:2], strict=True)):
+        for dim, (offset, size) in enumerate(zip(tile.offsets, tile.sizes, strict=True)):
             block = as_int(self.blocks.get(dim, 1)) or self.blocks[dim]
             firsts.append(affine.apply(b, d0 // d1, [offset, block]))
             skipped.append(0 if offset == 0 or divides(block, offset) else affine.apply(b, d0 % d1, [offset, block]))
             lengths.append(affine.apply(b, d0 + d1, [skipped[-1], size]))
             counts.append(affine.apply(b, ceildiv(d0, d1), [lengths[-1], block]))
-        outer = ([part[dim] for dim in self.outer_order] for part in (firsts, counts))
-        source = slicer.take(op.source, self.packed_window(b, op.source, *outer))
-        window = Window.dense(*tile[:2])
+        blocks = self.packed_window([firsts[dim] for dim in order], [counts[dim] for dim in order])
+        source = slicer.take(op.source, blocks)
         if all(skip == 0 for skip in skipped):
-            piece = self.moved(b, source, slicer.take(op.dest, window, *into))
-            return Piece(piece, [(piece.result, window)])
-        scratch = shaped.allocate(b, TensorType, lengths, op.dest.type.element)
-        piece = self.moved(b, source, scratch)
-        return Piece(piece, [(shaped.take_slice(b, piece.result, skipped, tile.sizes), window)])
+            piece = self.moved(b, source, slicer.take(op.dest, tile.window, *into))
+            return Piece(piece, [(piece.result, tile.window)])
+        # The tile starts within a block, so unpack from that block's start and drop what comes before the tile.
+        piece = self.moved(b, source, shaped.allocate(b, TensorType, lengths, op.dest.type.element))
+        return Piece(piece, [(shaped.take_slice(b, piece.result, skipped, tile.sizes), tile.window)])

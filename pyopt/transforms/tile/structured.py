@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from pyopt.analysis import structured
 from pyopt.analysis.bounds import divides
@@ -10,7 +11,7 @@ from pyopt.analysis.structured import block_of, linear_terms
 from pyopt.dialects import affine, linalg, shaped
 from pyopt.ir import AffineMap, Builder, Index, Value
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, as_expr
-from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window
+from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window, shift
 
 
 class StructuredTiling(Tileable):
@@ -49,7 +50,10 @@ class StructuredTiling(Tileable):
         return found
 
     def _reordered(self, cuts: Mapping[int, Cut]) -> list[int]:
-        """Cut loops that would overtake others in a reduction for which that matters."""
+        """Cut loops that would overtake others in a reduction for which that matters.
+
+        The order is kept if the cuts are those of its first loops, and all but the last have tiles of one iteration.
+        """
         carried = [loop for loop in structured.carried_loops(self.op) if self.op.static_extents[loop] != 1]
         if len(carried) < 2 or structured.combiners(self.op):
             return []
@@ -66,9 +70,9 @@ class StructuredTiling(Tileable):
             return None
         if (linear := linear_terms(expr)) is None:
             return "which no slice can follow"
-        extents = self.op.static_extents
-        varying = [loop for loop in linear[0] if not (cuts[loop].is_static if loop in cuts else extents[loop])]
-        if len({linear[0][loop] > 0 for loop in varying}) > 1:
+        factors, extents = linear[0], self.op.static_extents
+        varying = [loop for loop in factors if not (cuts[loop].is_static if loop in cuts else extents[loop])]
+        if any(factors[loop] > 0 for loop in varying) and any(factors[loop] < 0 for loop in varying):
             return "which runs both ways in tiles of unknown size"
         return None
 
@@ -86,9 +90,7 @@ class StructuredTiling(Tileable):
         piece = b.insert(op.on(inputs, outputs) if is_same else remapped(op, inputs, outputs, maps))
         for index in piece.index_ops:
             if index.dim in tile.cut:
-                users = list(index.result.users)
-                shifted = affine.apply(b.after(index), Dim(0) + Dim(1), [index.result, tile.offsets[index.dim]])
-                index.result.replace_uses(b.after(index).index(shifted), users)
+                shift(b.after(index), index.result, tile.offsets[index.dim])
         return Piece(piece, list(zip(piece.results, windows[first_output:], strict=False)))
 
 
@@ -109,34 +111,52 @@ def _window(b: Builder, operand: Value, map: AffineMap, tile: Tile) -> tuple[Win
     return Window(offsets, sizes, strides), map.replace(results=exprs)
 
 
-def _span(b: Builder, operand: Value, dim: int, expr: Expr, tile: Tile) -> tuple[Index, Index, int, Expr]:
-    """Offset, size, stride and local index along one dimension."""
-    if isinstance(expr, Dim):
-        return tile.offsets[expr.position], tile.sizes[expr.position], 1, expr
-    if not expr.dims & tile.cut:
-        return 0, shaped.dim(b, operand, dim), 1, expr
-    if block := block_of(expr):  # the tile lies within one block
-        assert isinstance(expr, Binary)
-        loop, block_size = block
-        if expr.kind == "floordiv":
-            return affine.apply(b, expr, tile.offsets), 1, 1, Constant(0)
-        offset = 0 if divides(block_size, tile.offsets[loop]) else affine.apply(b, expr, tile.offsets)
-        return offset, tile.sizes[loop], 1, Dim(loop)
+class _Span(NamedTuple):
+    """One dimension of a slice, and the index into it."""
 
-    # The slice runs the way of the loops whose sizes vary. Those that run against it start from its far end,
-    # and that distance is a constant, as it must be to stand in a map.
+    offset: Index
+    size: Index
+    stride: int
+    subscript: Expr
+
+
+def _span(b: Builder, operand: Value, dim: int, expr: Expr, tile: Tile) -> _Span:
+    if isinstance(expr, Dim):
+        return _Span(tile.offsets[expr.position], tile.sizes[expr.position], 1, expr)
+    if not expr.dims & tile.cut:
+        return _Span(0, shaped.dim(b, operand, dim), 1, expr)
+    if block := block_of(expr):
+        return _span_in_block(b, expr, tile, *block)
     linear = linear_terms(expr)
     assert linear is not None
-    factors, constant = linear
-    way = -1 if any(c < 0 and not isinstance(tile.sizes[loop], int) for loop, c in factors.items()) else 1
-    lead = sum(
-        -way * c * (n - 1) for loop, c in factors.items() if way * c < 0 and isinstance(n := tile.sizes[loop], int)
-    )
-    offset = affine.apply(b, expr - way * lead, tile.offsets)
-    length = sum((abs(c) * (Dim(loop) - 1) for loop, c in factors.items()), as_expr(1)).simplified()
-    may_be_empty = [loop for loop in factors if loop not in tile.cut and not isinstance(tile.sizes[loop], int)]
-    if sum(abs(factors[loop]) for loop in may_be_empty) > 1:
+    return _linear_span(b, expr, tile, *linear)
+
+
+def _span_in_block(b: Builder, expr: Expr, tile: Tile, loop: int, block_size: int) -> _Span:
+    """For `loop floordiv block_size` and `loop mod block_size`, where each tile lies within one block."""
+    if isinstance(expr, Binary) and expr.kind == "floordiv":
+        return _Span(affine.apply(b, expr, tile.offsets), 1, 1, Constant(0))
+    offset = 0 if divides(block_size, tile.offsets[loop]) else affine.apply(b, expr, tile.offsets)
+    return _Span(offset, tile.sizes[loop], 1, Dim(loop))
+
+
+def _linear_span(b: Builder, expr: Expr, tile: Tile, factors: dict[int, int], constant: int) -> _Span:
+    """For a sum of loops times factors, such as a window's `2 * i + k` or a mirror's `9 - i`.
+
+    The slice runs the way of the loops whose sizes vary. Those that run against it need a lead, so that they end at
+    its start. Their sizes are static, so the lead is a constant, as it must be to stand in a map.
+    """
+    static = {loop: size for loop in factors if isinstance(size := tile.sizes[loop], int)}
+    stride = -1 if any(factor < 0 and loop not in static for loop, factor in factors.items()) else 1
+    lead = sum(abs(factors[loop]) * (size - 1) for loop, size in static.items() if factors[loop] * stride < 0)
+    offset = affine.apply(b, expr - stride * lead, tile.offsets)
+
+    length = sum((abs(factor) * (Dim(loop) - 1) for loop, factor in factors.items()), as_expr(1)).simplified()
+    may_be_empty = [loop for loop in factors if loop not in tile.cut and loop not in static]
+    if sum(abs(factors[loop]) for loop in may_be_empty) > 1:  # the length could come out negative
         size = affine.maximum(b, [length, as_expr(0)], tile.sizes)
     else:
         size = affine.apply(b, length, tile.sizes)
-    return offset, size, way, expr if way == 1 and lead == constant else (way * (expr - constant) + lead).simplified()
+
+    is_unchanged = stride == 1 and lead == constant
+    return _Span(offset, size, stride, expr if is_unchanged else (stride * (expr - constant) + lead).simplified())

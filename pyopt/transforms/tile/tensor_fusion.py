@@ -9,7 +9,7 @@ from pyopt.ir import Builder, Index, Operation, TensorType, Value
 from pyopt.rewrite import is_dead
 from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window
 
-MOST_PRODUCERS = 64
+MOST_PRODUCERS = 64  # each is built by a recursive call
 
 
 class FusedTiling(Tileable):
@@ -28,12 +28,12 @@ class FusedTiling(Tileable):
         self.threaded: set[Value] = set()  # results that are computed straight into what the loops carry
 
     def _joins(self, op: Operation, tiling_of: Callable[[Operation], Tileable | None]) -> Tileable | None:
-        users = {user for result in op.results for user in result.users if not isinstance(user, tensor.Dim)}
-        if op.parent is not self.op.parent or op.effects() or not users <= {self.op, *self.producers}:
+        """The op's tiling, if any slice of it can be computed alone, and only the fused ops need its elements."""
+        if op.parent is not self.op.parent or (tiling := tiling_of(op)) is None or not _is_sliceable(tiling):
             return None
-        tiling = tiling_of(op)
-        is_sliceable = tiling and all(tiling.result_loops(at) is not None for at in range(len(op.results)))
-        return tiling if is_sliceable and not op.all_effects() else None
+        users = (user for result in op.results for user in result.users if not isinstance(user, tensor.Dim))
+        is_private = all(user is self.op or user in self.producers for user in users)
+        return tiling if is_private and not op.all_effects() else None
 
     def extents(self, b: Builder) -> Sequence[Index]:
         return self.consumer.extents(b)
@@ -47,14 +47,15 @@ class FusedTiling(Tileable):
     def destinations(self, b: Builder) -> list[Value]:
         """Where an output starts as a producer's result, the loops start from that producer's own output."""
         found = self.consumer.destinations(b)
-        for at in range(len(found)):
-            is_covered = isinstance(self.op, linalg.Structured) and self.consumer.result_loops(at) is not None
-            while is_covered and isinstance(op := found[at].owner, linalg.Structured):
-                if op not in self.producers or len(op.results) > 1:
-                    break
-                self.threaded.add(found[at])
-                found[at] = op.outputs[0]
+        if isinstance(self.op, linalg.Structured) and _is_sliceable(self.consumer):  # its tiles cover its outputs
+            return [self._thread(value) for value in found]
         return found
+
+    def _thread(self, value: Value) -> Value:
+        while isinstance(op := value.owner, linalg.Structured) and op in self.producers and len(op.results) == 1:
+            self.threaded.add(value)
+            value = op.outputs[0]
+        return value
 
     def slicer(self, b: Builder) -> Slicer:
         return _FusingSlicer(b, self)
@@ -64,9 +65,16 @@ class FusedTiling(Tileable):
 
     def replace(self, results: Sequence[Value]) -> None:
         self.consumer.replace(results)
-        for op in self.producers:  # each comes after all its users
+        for op, tiling in self.producers.items():  # each comes after all its users
+            for position, result in enumerate(op.results):
+                if dims := [user for user in result.users if isinstance(user, tensor.Dim)]:
+                    result.replace_uses(tiling.destinations(Builder(op))[position], dims)
             if is_dead(op):
                 op.erase()
+
+
+def _is_sliceable(tiling: Tileable) -> bool:
+    return all(tiling.result_loops(position) is not None for position in range(len(tiling.op.results)))
 
 
 class _FusingSlicer(Slicer):
@@ -81,7 +89,8 @@ class _FusingSlicer(Slicer):
         producer = self.fused.producers.get(op) if isinstance(op, Operation) else None
         if not producer or not window or set(window.strides) != {1} or (into and value not in self.fused.threaded):
             return super().compute(value, window, into)
-        tile = Tile.whole(producer.extents(self.b))
-        for loop, offset, size in zip(producer.result_loops(value.position) or (), *window[:2], strict=True):
+        tile, loops = Tile.whole(producer.extents(self.b)), producer.result_loops(value.position) or ()
+        for loop, offset, size in zip(loops, window.offsets, window.sizes, strict=True):
             tile = tile.narrowed(loop, offset, size)
-        return producer.build(self, tile, [into] * len(producer.op.results)).results[value.position][0]
+        part, _ = producer.build(self, tile, [into] * len(producer.op.results)).results[value.position]
+        return part

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pyopt.dialects import shaped
+from pyopt.dialects import affine, shaped
 from pyopt.ir import Builder, Index, Operation, Value
+from pyopt.ir.affine import Dim
 
 
 class Tile(NamedTuple):
@@ -24,6 +25,11 @@ class Tile(NamedTuple):
         offsets, sizes = list(self.offsets), list(self.sizes)
         offsets[loop], sizes[loop] = offset, size
         return Tile(tuple(offsets), tuple(sizes), self.cut | {loop})
+
+    @property
+    def window(self) -> Window:
+        """Its place in an operand that has one dimension for each loop."""
+        return Window.dense(self.offsets, self.sizes)
 
 
 class Window(NamedTuple):
@@ -71,6 +77,8 @@ class Slicer:
 
 
 class Tileable:
+    """What a nest of loops needs to know of an op, or of several that are tiled as one."""
+
     def __init__(self, op: Operation, loop_names: Sequence[str]) -> None:
         self.op, self.loop_names = op, loop_names
 
@@ -98,6 +106,7 @@ class Tileable:
         return None
 
     def slicer(self, b: Builder) -> Slicer:
+        """What `build` gets its operands' slices from."""
         return Slicer(b)
 
     def builder(self) -> Builder:
@@ -106,3 +115,9 @@ class Tileable:
 
     def replace(self, results: Sequence[Value]) -> None:
         self.op.replace_with(results)
+
+
+def shift(b: Builder, index: Value, offset: Index) -> None:
+    """Within a tile an index counts from the tile's start, but its users need it to count from the op's."""
+    if users := list(index.users):
+        index.replace_uses(b.index(affine.apply(b, Dim(0) + Dim(1), [index, offset])), users)

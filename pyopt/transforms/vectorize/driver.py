@@ -8,13 +8,13 @@ from pyopt.analysis import structured
 from pyopt.analysis.aliasing import may_alias
 from pyopt.analysis.bounds import upper_bound, vscale_bound
 from pyopt.analysis.contraction import match_matrix_product
-from pyopt.dialects import affine, linalg, vector
+from pyopt.dialects import affine, linalg, shaped, vector
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, Index, Operation, ScalarType
+from pyopt.ir import Builder, Index, ScalarType, Value
 from pyopt.ir.affine import Dim
 from pyopt.transforms.tidy import tidying
 from pyopt.transforms.tile import Nest, StructuredTiling
-from pyopt.transforms.vectorize.emit import emit
+from pyopt.transforms.vectorize.emit import Update, emit
 from pyopt.transforms.vectorize.hoist import hoist_accumulator
 from pyopt.transforms.vectorize.plan import Unsuitable, axes_of, check_body, serial_loops
 from pyopt.transforms.vectorize.space import Space
@@ -30,9 +30,9 @@ def vectorize(
 ) -> None:
     """Turn small structured ops into vector ops, with masks for partial tiles.
 
-    A contraction becomes a vector.contract. An accumulator stays in registers across the loops around it, where
-    they do nothing else. An op is small if its extents have known bounds that multiply to 4096 at most, so tile
-    first. Any other op is left to loops, and --remarks says why.
+    A contraction becomes a vector.contract, and a tensor.extract in a body a vector.gather. An accumulator stays in
+    registers across the loops around it, where they do nothing else. An op is small if its extents have known bounds
+    that multiply to 4096 at most, so tile first. Any other op is left to loops, and --remarks says why.
     """
     with tidying(module):
         for op in reversed(module.walk(linalg.Structured)):
@@ -58,12 +58,21 @@ def _vectorize(op: linalg.Structured, scalable: bool, pad: bool) -> None:
         return
     if pad and (product := match_matrix_product(op)) and (axis := axes.get(product.column)) and not scalable:
         axes[product.column] = axis._replace(lanes=1 << (axis.lanes - 1).bit_length())
-    updates = emit(op, Space(b, axes))
-    accumulators = [update for at, update in enumerate(updates) if update.old and _is_private(op, at)]
-    op.replace_with([update.write.result for update in updates] if op.results else [])
-    for old, write in accumulators:
-        assert old is not None and isinstance(old.owner, Operation)
-        hoist_accumulator(old.owner, write, strangers_to=set(b.created))
+    _replace(op, emit(op, Space(b, axes)), b)
+
+
+def _replace(op: linalg.Structured, updates: list[Update], b: Builder) -> None:
+    """Let the vector ops that `b` has made take over, and keep what they accumulate in registers."""
+    accumulators = [(read, write) for at, (_, read, write) in enumerate(updates) if read and _is_private(op, at)]
+    op.replace_with([_updated(b, op.outputs[at], updates[at]) for at in range(len(op.results))])
+    for read, write in accumulators:
+        hoist_accumulator(read, write, harmless=set(b.created))
+
+
+def _updated(b: Builder, output: Value, update: Update) -> Value:
+    """All of an output tensor, of which the write may have seen only a slice."""
+    written, window = update.write.result, update.place.window
+    return shaped.insert_slice(b, written, output, *window) if window else written
 
 
 def _split(op: linalg.Structured, sizes: dict[int, Index], scalable: bool, pad: bool) -> None:

@@ -6,43 +6,42 @@ from typing import NamedTuple
 
 from pyopt.analysis import structured
 from pyopt.analysis.contraction import Contraction, Factor, match_contraction
-from pyopt.dialects import affine, arith, linalg, vector
-from pyopt.ir import AffineMap, Operation, Value, VectorType, index
+from pyopt.dialects import affine, arith, linalg, shaped, tensor, vector
+from pyopt.ir import AffineMap, Operation, Value, VectorType, i1, index
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol
-from pyopt.transforms.vectorize.space import Axis, Space, restricted
+from pyopt.transforms.vectorize.space import Axis, Place, Space, restricted
 
 AFFINE_OPERATORS = {"+": arith.AddI, "*": arith.MulI, "floordiv": arith.FloorDivSI, "ceildiv": arith.CeilDivSI}
 
 
 class Update(NamedTuple):
-    """An output's old value, if the op reads it, and the op that writes the new one."""
+    """Of one output: the op that reads its old value, if that is needed, and the one that writes the new value."""
 
-    old: Value | None
+    place: Place
+    read: Operation | None
     write: Operation
 
 
 def emit(op: linalg.Structured, space: Space) -> list[Update]:
-    contraction = match_contraction(op)
-    if contraction and _keep_a_reduction(contraction, space):
-        return [_contract(contraction, space)]
+    found = match_contraction(op)
+    if found and (axes := _axes_for_contract(found, space.axes)):
+        return [_contract(found, Space(space.b, axes))]
     return _Body(op, space).emit()
 
 
-def _keep_a_reduction(found: Contraction, space: Space) -> bool:
-    """A vector.contract needs a loop to reduce, even one of a single iteration, and a row and column to each input."""
+def _axes_for_contract(found: Contraction, axes: dict[int, Axis]) -> dict[int, Axis] | None:
+    """A vector.contract needs every loop in an input, and a loop to reduce, be it one of a single iteration."""
     maps = found.lhs.map, found.rhs.map
-    if not all(loop in maps[0].dims | maps[1].dims for loop in space.axes):
-        return False
-    if any(loop in space.axes for loop in found.reductions):
-        return True
+    if not axes.keys() <= maps[0].dims | maps[1].dims:
+        return None
+    if any(loop in axes for loop in found.reductions):
+        return axes
     for loop in reversed(found.reductions):
-        exprs = [
-            restricted(e, map.num_dims, [*space.axes, loop]) for map in maps for e in map.results if loop in e.dims
-        ]
+        uses = [expr for map in maps for expr in map.results if loop in expr.dims]
+        exprs = [restricted(expr, maps[0].num_dims, [*axes, loop]) for expr in uses]
         if len(exprs) == 2 and all(expr.dims == {loop} and structured.linear_terms(expr) for expr in exprs):
-            space.axes = {loop: Axis(1, 1), **space.axes}
-            return True
-    return False
+            return {loop: Axis(1, 1), **axes}
+    return None
 
 
 def _contract(found: Contraction, space: Space) -> Update:
@@ -52,7 +51,7 @@ def _contract(found: Contraction, space: Space) -> Update:
 
     def read(factor: Factor, padding: float) -> tuple[Value, list[int]]:
         place = space.overreaching(space.place(factor.operand, factor.map), harmless=parallel)
-        value = space.read(place, list(place.dims), padding)
+        value = space.read(place, list(place.dims), padding).result
         if factor.cast:
             value = b(factor.cast.remade([value], [value.type.replace(element=factor.cast.result.type)]))
         return value, list(place.dims)
@@ -63,8 +62,8 @@ def _contract(found: Contraction, space: Space) -> Update:
     (lhs, lhs_loops), (rhs, rhs_loops) = read(found.lhs, -0.0), read(found.rhs, 0.0)
     maps = [AffineMap.picking(len(loops), map(loops.index, own)) for own in (lhs_loops, rhs_loops, parallel)]
     iterators = [linalg.PARALLEL if loop in parallel else linalg.REDUCTION for loop in loops]
-    new = b(vector.Contraction(lhs, rhs, old, indexing_maps=maps, iterator_types=iterators))
-    return Update(old, space.write(new, output, parallel))
+    new = b(vector.Contraction(lhs, rhs, old.result, indexing_maps=maps, iterator_types=iterators))
+    return Update(output, old, space.write(new, output, parallel))
 
 
 class _Body:
@@ -77,26 +76,49 @@ class _Body:
 
     def emit(self) -> list[Update]:
         op, space, maps = self.op, self.space, structured.output_maps(self.op)
-        kept = [loop for loop in self.loops if all(loop in map.dims for map in maps)]
-        combiners = structured.combiners(op) if kept != self.loops else None
+        kept = [loop for loop in self.loops if all(loop in map.dims for map in maps)]  # the others are reduced
         places = [space.place(output, map) for output, map in zip(op.outputs, maps, strict=True)]
-        olds = [
-            space.read(place, kept) if argument.users else None
-            for argument, place in zip(structured.old_outputs(op), places, strict=True)
-        ]
-        self.values |= {arg: old for arg, old in zip(structured.old_outputs(op), olds, strict=True) if old}
+        reads = [self.bind(old, place, kept) for old, place in zip(structured.old_outputs(op), places, strict=True)]
         for operand, map, argument in zip(op.inputs, op.maps, op.body_arguments, strict=False):
-            if argument.users:
-                is_array = structured.is_array(operand)
-                self.values[argument] = space.read(space.place(operand, map), self.loops) if is_array else operand
-        for inner in op.body.ops[:-1]:
-            if not any(inner is combiner.op for combiner in combiners or ()):
-                self.values.update(zip(inner.results, self.compute(inner), strict=True))
-        if combiners:
-            news = [self.reduce(combiner, old, kept) for combiner, old in zip(combiners, olds, strict=True)]
-        else:
-            news = [self.spread(value) for value in op.body.terminator.operands]
-        return [Update(old, space.write(new, place, kept)) for old, new, place in zip(olds, news, places, strict=True)]
+            if not structured.is_array(operand):
+                self.values[argument] = operand
+            elif argument.users:
+                self.bind(argument, space.place(operand, map), self.loops)
+        news = self.elementwise() if kept == self.loops else self.reductions(kept)
+        return [
+            Update(place, read, space.write(new, place, kept))
+            for place, read, new in zip(places, reads, news, strict=True)
+        ]
+
+    def bind(self, argument: Value, place: Place, loops: list[int]) -> Operation | None:
+        """Read an argument of the body, if it is used."""
+        if not argument.users:
+            return None
+        read = self.space.read(place, loops)
+        self.values[argument] = read.result
+        return read
+
+    def elementwise(self) -> list[Value]:
+        self.run(self.op.body.ops[:-1])
+        return [self.spread(value) for value in self.op.body.terminator.operands]
+
+    def reductions(self, kept: list[int]) -> list[Value]:
+        """Each output's combiner becomes a vector.multi_reduction."""
+        combiners = structured.combiners(self.op)
+        assert combiners is not None
+        self.run([inner for inner in self.op.body.ops[:-1] if all(inner is not each.op for each in combiners)])
+        dims, news = tuple(dim for dim, loop in enumerate(self.loops) if loop not in kept), []
+        for (kind, _, contribution), old in zip(combiners, structured.old_outputs(self.op), strict=True):
+            lanes = self.or_else(self.spread(contribution), vector.neutral(kind, contribution.type))
+            news.append(self.b(vector.MultiDimReduction(lanes, self.values[old], kind=kind, reduction_dims=dims)))
+        return news
+
+    def run(self, ops: list[Operation]) -> None:
+        for inner in ops:
+            self.values.update(zip(inner.results, self.compute(inner), strict=True))
+
+    def is_uniform(self, values: list[Value]) -> bool:
+        return not any(isinstance(self.values.get(value, value).type, VectorType) for value in values)
 
     def spread(self, value: Value) -> Value:
         """A value of the body, as a whole vector."""
@@ -115,15 +137,31 @@ class _Body:
             return [self.iteration(inner.dim)]
         if isinstance(inner, affine.Apply):
             return [self.evaluate(inner.map.results[0], inner)]
-        operands = [self.values.get(operand, operand) for operand in inner.operands]
-        needs_care = inner.can_trap() and self.space.mask(self.loops)
-        if not needs_care and not any(isinstance(operand.type, VectorType) for operand in operands):
-            return self.b.insert(inner.remade(operands)).results
+        needs_mask = inner.can_trap() and self.space.mask(self.loops)
+        if not needs_mask and self.is_uniform(inner.operands):
+            return self.b.insert(inner.remade([self.values.get(value, value) for value in inner.operands])).results
+        if isinstance(inner, tensor.Extract):
+            return [self.gather(inner)]
         operands = [self.spread(operand) for operand in inner.operands]
-        if needs_care:  # a division: unused lanes divide by 1
+        if needs_mask:  # a division: unused lanes divide by 1
             operands[-1] = self.or_else(operands[-1], 1)
         types = [self.space.type(self.loops, result.type) for result in inner.results]
         return self.b.insert(inner.remade(operands, types)).results
+
+    def gather(self, op: tensor.Extract) -> Value:
+        """t[i, j]  →  vector.gather t[i, 0][j], or from the flattened tensor if `i` differs between lanes too"""
+        b, space, source, (*outer, last) = self.b, self.space, op.tensor, op.indices
+        if self.is_uniform(outer):
+            offsets, positions = [self.values.get(value, value) for value in outer], self.spread(last)
+        else:
+            offsets, positions = [], self.spread(outer[0])
+            for size, within in zip(shaped.sizes(b, source)[1:], op.indices[1:], strict=True):
+                row_starts = b(arith.MulI(positions, self.spread(b.index(size))))
+                positions = b(arith.AddI(row_starts, self.spread(within)))
+            source = b(tensor.CollapseShape(source, reassociation=(tuple(range(source.type.rank)),)))
+        mask = space.mask(self.loops) or b.constant(1, space.type(self.loops, i1))
+        padding = b.constant(0, space.type(self.loops, op.result.type))
+        return b(vector.Gather(source, [*offsets, b.index(0)], positions, mask, padding))
 
     def evaluate(self, expr: Expr, op: affine.Apply) -> Value:
         """affine.apply has no vector form, but its arithmetic has."""
@@ -142,13 +180,7 @@ class _Body:
         """linalg.index  →  0, 1, 2, ... along that loop's dimension"""
         if loop not in self.loops:
             return self.b.index(0)
-        order = [*(other for other in self.loops if other != loop), loop]
         steps = self.b(vector.Step(result=self.space.type([loop], index)))
-        steps = self.b(vector.Broadcast(steps, result=self.space.type(order, index)))
-        return self.b(vector.Transpose(steps, permutation=tuple(map(order.index, self.loops))))
-
-    def reduce(self, combiner: structured.Combiner, old: Value | None, kept: list[int]) -> Value:
-        lanes = self.spread(combiner.contribution)
-        lanes = self.or_else(lanes, vector.neutral(combiner.kind, lanes.type.element))
-        dims = tuple(dim for dim, loop in enumerate(self.loops) if loop not in kept)
-        return self.b(vector.MultiDimReduction(lanes, old, kind=combiner.kind, reduction_dims=dims))
+        if units := (1,) * (len(self.loops) - 1 - self.loops.index(loop)):  # a broadcast aligns the last dimensions
+            steps = self.b(vector.ShapeCast(steps, result=steps.type.replace(shape=steps.type.shape + units)))
+        return self.b(vector.Broadcast(steps, result=self.space.type(self.loops, index)))

@@ -5,24 +5,28 @@ for k: v = read(C); write(v + ..., C)   →   v = read(C); for k (carrying v): v
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from pyopt.analysis.bounds import DEPTH
-from pyopt.dialects import memref, scf, shaped, tensor
+from pyopt.dialects import memref, scf, tensor
 from pyopt.dialects.affine.ranges import range_of
 from pyopt.ir import Block, Builder, Operation, Value
 from pyopt.transforms.carried import add_carried, drop_carried
 
 
-def hoist_accumulator(read: Operation, write: Operation, strangers_to: Collection[Operation]) -> None:
-    """Out of as many loops as possible. The ops in `strangers_to` are known to keep off the accumulator's memory."""
-    while isinstance(loop := read.parent_op, scf.For) and write.parent is loop.body:
-        if not (_hoist_from_tensor if write.results else _hoist_from_buffer)(loop, read, write, strangers_to):
+def hoist_accumulator(read: Operation, write: Operation, harmless: Collection[Operation]) -> None:
+    """Out of as many loops as possible. The ops in `harmless` are known to keep off the accumulator's memory."""
+    while isinstance(loop := read.parent_op, scf.For):
+        if write.results:
+            is_hoisted = _hoist_from_tensor(loop, read, write)
+        else:
+            is_hoisted = _hoist_from_buffer(loop, read, write, harmless)
+        if not is_hoisted:
             return
 
 
-def _hoist_from_buffer(loop: scf.For, read: Operation, write: Operation, strangers_to: Collection[Operation]) -> bool:
-    if any(op not in strangers_to and op.all_effects() for op in loop.body):
+def _hoist_from_buffer(loop: scf.For, read: Operation, write: Operation, harmless: Collection[Operation]) -> bool:
+    if any(op not in harmless and op.all_effects() for op in _outwards(write)):
         return False
     if not _lift(loop, [*read.operands, *write.operands[1:]]):
         return False
@@ -30,23 +34,31 @@ def _hoist_from_buffer(loop: scf.For, read: Operation, write: Operation, strange
     return True
 
 
-def _hoist_from_tensor(loop: scf.For, read: Operation, write: Operation, _: Collection[Operation]) -> bool:
+def _outwards(op: Operation) -> Iterator[Operation]:
+    """The other ops of its block, nearest first, so that a search in a long block ends soon."""
+    earlier, later = op.previous, op.next
+    while earlier or later:
+        yield from filter(None, (earlier, later))
+        earlier, later = earlier and earlier.previous, later and later.next
+
+
+def _hoist_from_tensor(loop: scf.For, read: Operation, write: Operation) -> bool:
     """The tensor is one that the loop carries, or a slice of that which goes back where it came from."""
     before, after, whole = [read], [write], read.operands[0]
-    if set(whole.users) != {read, write}:
+    if not _is_only_for(whole, read, write):
         return False
     if isinstance(part := whole.owner, tensor.ExtractSlice):
-        back = next(iter(write.result.users), None)
-        if not isinstance(back, tensor.InsertSlice) or len(write.result.uses()) > 1 or not _same_slice(part, back):
+        if (back := _put_back(part, write.result)) is None or not _surely_runs(loop):
             return False
         before, after, whole = [part, read], [write, back], part.source
-    position = loop.iter_args.index(whole) if whole in loop.iter_args else -1
-    if set(whole.users) != {before[0], after[-1]} or after[-1].result.uses() != [(loop.body.terminator, position)]:
+    if whole not in loop.iter_args or not _is_only_for(whole, before[0], after[-1]):
         return False
-    chain = {whole, write.operands[0], *(op.result for op in (*before, *after))}
-    if not _lift(
-        loop, [value for op in (*before, *after) for value in op.operands if value not in chain], len(before) > 1
-    ):
+    position = loop.iter_args.index(whole)
+    if after[-1].result.uses() != [(loop.body.terminator, position)]:
+        return False
+    ops = [*before, *after]
+    varying = {whole, write.operands[0], *(op.result for op in ops)}
+    if not _lift(loop, [value for op in ops for value in op.operands if value not in varying]):
         return False
     whole.replace_uses(loop.init_args[position])
     final = loop.results[position]
@@ -56,12 +68,20 @@ def _hoist_from_tensor(loop: scf.For, read: Operation, write: Operation, _: Coll
     return True
 
 
-def _same_slice(part: tensor.ExtractSlice, back: tensor.InsertSlice) -> bool:
-    lists = "mixed_offsets", "mixed_sizes", "mixed_strides"
-    return back.dest is part.source and all(shaped.same_indices(getattr(part, n), getattr(back, n)) for n in lists)
+def _is_only_for(value: Value, first: Operation, second: Operation) -> bool:
+    return value.users.keys() == {first, second}
+
+
+def _put_back(part: tensor.ExtractSlice, updated: Value) -> tensor.InsertSlice | None:
+    """The only user of an updated slice, if that inserts it where it was taken from."""
+    match updated.uses():
+        case [(tensor.InsertSlice() as back, 0)] if back.dest is part.source and back.is_at(part):
+            return back
+    return None
 
 
 def _carry(loop: scf.For, before: list[Operation], after: list[Operation]) -> None:
+    """Move the ops that read the accumulator and those that write it out of the loop, which carries it instead."""
     old, users = before[-1].result, list(before[-1].result.users)
     for op in before:
         op.move_before(loop)
@@ -73,7 +93,7 @@ def _carry(loop: scf.For, before: list[Operation], after: list[Operation]) -> No
         b.insert(op)
 
 
-def _lift(loop: scf.For, values: Iterable[Value], takes_slice: bool = False) -> bool:
+def _lift(loop: scf.For, values: Iterable[Value]) -> bool:
     """Move the definitions of these values before the loop, if they are the same in every iteration."""
     pending, needed = list(values), set[Operation]()
     while pending:
@@ -84,8 +104,7 @@ def _lift(loop: scf.For, values: Iterable[Value], takes_slice: bool = False) -> 
                 return False
             needed.add(op)
             pending += op.operands
-    # If the loop never runs, nothing says that a slice which it would have taken is in bounds.
-    if (takes_slice or any(isinstance(op, memref.ViewLike) for op in needed)) and not _surely_runs(loop):
+    if any(isinstance(op, memref.ViewLike) for op in needed) and not _surely_runs(loop):
         return False
     for op in loop.body:
         if op in needed:
@@ -94,4 +113,5 @@ def _lift(loop: scf.For, values: Iterable[Value], takes_slice: bool = False) -> 
 
 
 def _surely_runs(loop: scf.For) -> bool:
+    """If a loop never runs, nothing says that a slice which it would have taken is in bounds."""
     return range_of(loop.lower_bound, DEPTH).high < range_of(loop.upper_bound, DEPTH).low

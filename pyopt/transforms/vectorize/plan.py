@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pyopt.analysis import structured
 from pyopt.analysis.bounds import upper_bound, vscale_bound
 from pyopt.analysis.contraction import match_contraction
-from pyopt.dialects import affine, arith, linalg
-from pyopt.ir import Index, ScalarType
+from pyopt.dialects import affine, arith, linalg, tensor
+from pyopt.ir import AffineMap, Index, Operation, ScalarType
 from pyopt.rewrite import is_masked
 from pyopt.transforms.vectorize.space import Axis, restricted
 
@@ -30,13 +30,19 @@ def check_body(op: linalg.Structured) -> None:
         if not isinstance(element := linalg.scalar_type(operand.type), ScalarType):
             raise Unsuitable(f"its elements are '{element}', which no vector holds")
     for inner in op.body.ops[:-1]:
-        is_scalar = all(isinstance(value.type, ScalarType) for value in (*inner.operands, *inner.results))
-        if not (is_scalar and (inner.is_elementwise or isinstance(inner, SPECIAL_CASES))):
+        if not _has_vector_form(inner):
             raise Unsuitable(f"'{inner.name}' in its body has no vector form")
 
 
+def _has_vector_form(op: Operation) -> bool:
+    if isinstance(op, tensor.Extract):
+        return isinstance(op.result.type, ScalarType)
+    is_scalar = all(isinstance(value.type, ScalarType) for value in (*op.operands, *op.results))
+    return is_scalar and (op.is_elementwise or isinstance(op, SPECIAL_CASES))
+
+
 def axes_of(op: linalg.Structured, extents: Sequence[Index], may_scale: bool) -> dict[int, Axis]:
-    """For each loop that has more than one iteration, in the order of the operand that has most of them."""
+    """For each loop that has more than one iteration, in the order that they get in the vectors."""
     axes = {}
     for loop, extent in enumerate(extents):
         if may_scale and (lanes := vscale_bound(extent)):
@@ -46,17 +52,20 @@ def axes_of(op: linalg.Structured, extents: Sequence[Index], may_scale: bool) ->
         elif extent != 1:
             axes[loop] = Axis(extent, max(lanes, 1))
     orders = [[loop for expr in map.results for loop in sorted(expr.dims) if loop in axes] for map in op.maps]
-    leading = max(reversed(orders), key=lambda order: len(set(order)), default=[])
-    output = [loop for loop in orders[-1] if loop not in leading]
-    rest = [loop for loop in axes if loop not in leading and loop not in output]
-    if len(set(leading)) < len(axes):  # no operand has them all, so follow the output
-        leading, output = [loop for loop in axes if loop not in orders[-1]], orders[-1]
-    axes = {loop: axes[loop] for loop in (*rest, *leading, *output)}
-    lanes_list = [axis.lanes for axis in axes.values()]
-    if math.prod(lanes_list) > MOST_ELEMENTS or math.prod(lanes_list[:-1]) > MOST_ROWS:
-        raise Unsuitable(f"{' x '.join(map(str, lanes_list))} iterations are too many; tile it first")
+    axes = {loop: axes[loop] for loop in _vector_order(list(axes), orders)}
+    shape = [axis.lanes for axis in axes.values()]
+    if math.prod(shape) > MOST_ELEMENTS or math.prod(shape[:-1]) > MOST_ROWS:
+        raise Unsuitable(f"{' x '.join(map(str, shape))} iterations are too many; tile it first")
     _check_scalable(op, axes, orders)
     return axes
+
+
+def _vector_order(loops: list[int], orders: list[list[int]]) -> list[int]:
+    """That of the last operand that has all loops, which then needs no transposing. Or else the output's come last."""
+    for order in reversed(orders):
+        if set(order) == set(loops):
+            return order
+    return [loop for loop in loops if loop not in orders[-1]] + orders[-1]
 
 
 def _check_scalable(op: linalg.Structured, axes: dict[int, Axis], orders: list[list[int]]) -> None:
@@ -71,17 +80,23 @@ def serial_loops(op: linalg.Structured, loops: Sequence[int]) -> list[int]:
     """Those of `loops` that must stay loops, so that each subscript has one at most and each reduction is plain."""
     outputs = structured.output_maps(op)
     reduced = [loop for loop in loops if not all(loop in map.dims for map in outputs)]
-    is_uniform = not any(loop in map.dims for loop in reduced for map in outputs)
-    serial = set() if is_uniform and structured.combiners(op) else set(reduced)
-    for map in op.maps:
-        exprs = [restricted(expr, map.num_dims, loops) for expr in map.results]
-        if not all(structured.linear_terms(expr) for expr in exprs):
-            raise Unsuitable("an operand is indexed through a mod or a division")
-        counts = Counter(loop for expr in exprs for loop in expr.dims)
-        serial |= {loop for loop, count in counts.items() if count > 1}
-        for expr in exprs:
-            sharing = sorted(expr.dims - serial, key=lambda loop: (loop not in reduced, loops.index(loop)))
-            serial |= set(sharing if map in outputs and len(expr.dims) > 1 else sharing[:-1])
+    outputs_agree = not any(loop in map.dims for loop in reduced for map in outputs)
+    serial = set() if outputs_agree and structured.combiners(op) else set(reduced)
+    for at, map in enumerate(op.maps):
+        subscripts = _loops_by_subscript(map, loops)
+        counts = Counter(loop for subscript in subscripts for loop in subscript)
+        serial |= {loop for loop, count in counts.items() if count > 1}  # a diagonal
+        for subscript in (subscript for subscript in subscripts if len(subscript) > 1):  # a sliding window
+            sharing = sorted(subscript - serial, key=lambda loop: (loop not in reduced, loops.index(loop)))
+            # An input can give its lanes to one of them, best a parallel one. An output's lanes could collide.
+            serial |= set(sharing[:-1] if at < len(op.inputs) else sharing)
     if serial and serial == set(loops):
         raise Unsuitable("every one of its loops depends on earlier iterations or on another loop")
     return sorted(serial)
+
+
+def _loops_by_subscript(map: AffineMap, loops: Sequence[int]) -> list[frozenset[int]]:
+    exprs = [restricted(expr, map.num_dims, loops) for expr in map.results]
+    if not all(structured.linear_terms(expr) for expr in exprs):
+        raise Unsuitable("an operand is indexed through a mod or a division")
+    return [expr.dims for expr in exprs]

@@ -10,6 +10,7 @@ from pyopt.analysis.structured import linear_terms
 from pyopt.dialects import affine, memref, shaped, tensor, vector
 from pyopt.ir import AffineMap, Builder, Index, MemRefType, Operation, Type, Value, VectorType, i1
 from pyopt.ir.affine import Dim, Expr
+from pyopt.transforms.tile.tileable import Window
 
 
 class Subscript(NamedTuple):
@@ -32,10 +33,13 @@ def subscripts(map: AffineMap, loops: Collection[int]) -> list[Subscript]:
 
 
 def restricted(expr: Expr, num_loops: int, loops: Collection[int]) -> Expr:
+    """With 0 for all other loops."""
     return expr.substitute([Dim(loop) if loop in loops else 0 for loop in range(num_loops)])
 
 
 class Axis(NamedTuple):
+    """A loop as a dimension of vectors. The lanes past its extent are masked off."""
+
     extent: Index
     lanes: int
     is_scalable: bool = False
@@ -52,9 +56,12 @@ class Place(NamedTuple):
     indices: list[Index]
     dims: dict[int, int]
     masked: frozenset[int]  # the loops along which the vector may reach past the operand
+    window: Window | None = None  # set if `base` is a strided slice of the operand, since a transfer has no strides
 
 
 class Space:
+    """The axes of one op, by loop and in the order of the vectors' dimensions."""
+
     def __init__(self, b: Builder, axes: dict[int, Axis]) -> None:
         self.b, self.axes = b, axes
         self._masks: dict[tuple[tuple[int, ...], frozenset[int]], Value] = {}
@@ -77,12 +84,13 @@ class Space:
     def place(self, operand: Value, map: AffineMap) -> Place:
         parts = subscripts(map, self.axes)
         dims = {part.loop: dim for dim, part in enumerate(parts) if part.loop is not None}
-        starts: list[Index] = [part.start for part in parts]
-        if any(part.stride != 1 for part in parts):
-            sizes = [1 if part.loop is None else self.axes[part.loop].extent for part in parts]
-            operand = shaped.take_slice(self.b, operand, starts, sizes, [part.stride for part in parts])
-            starts = [0] * len(parts)
-        return Place(operand, starts, dims, frozenset(loop for loop in dims if not self.axes[loop].is_full))
+        masked = frozenset(loop for loop in dims if not self.axes[loop].is_full)
+        starts, strides = tuple(part.start for part in parts), tuple(part.stride for part in parts)
+        if all(stride == 1 for stride in strides):
+            return Place(operand, list(starts), dims, masked)
+        sizes = tuple(1 if part.loop is None else self.axes[part.loop].extent for part in parts)
+        window = Window(starts, sizes, strides)
+        return Place(shaped.take_slice(self.b, operand, *window), [0] * len(parts), dims, masked, window)
 
     def overreaching(self, place: Place, harmless: Collection[int]) -> Place:
         """The same place without the masks along `harmless` loops, where it is part of a buffer with room to spare."""
@@ -101,20 +109,21 @@ class Space:
         roomy = set(filter(has_room, place.masked & set(harmless)))
         return Place(base, indices, place.dims, place.masked - roomy) if roomy else place
 
-    def read(self, place: Place, loops: Sequence[int], padding: float = 0) -> Value:
+    def read(self, place: Place, loops: Sequence[int], padding: float = 0) -> Operation:
         """A vector over `loops`, repeated along those that the operand lacks; or a scalar, if it has none of them."""
-        b, element = self.b, place.base.type.element
+        b, element, indices = self.b, place.base.type.element, self.b.indices(place.indices)
         if not place.dims:
             kind = memref.Load if isinstance(place.base.type, MemRefType) else tensor.Extract
-            return b(kind(place.base, b.indices(place.indices)))
-        operands = place.base, b.indices(place.indices), b.constant(padding, element)
-        return b(vector.TransferRead(*operands, result=self.type(loops, element), **self._transfer(place, loops)))
+            return b.insert(kind(place.base, indices))
+        filler, fields = b.constant(padding, element), self._transfer(place, loops)
+        return b.insert(vector.TransferRead(place.base, indices, filler, result=self.type(loops, element), **fields))
 
     def write(self, value: Value, place: Place, loops: Sequence[int]) -> Operation:
-        operands = value, place.base, self.b.indices(place.indices)
-        if place.dims:
-            return self.b.insert(vector.TransferWrite(*operands, **self._transfer(place, loops)))
-        return self.b.insert((memref.Store if isinstance(place.base.type, MemRefType) else tensor.Insert)(*operands))
+        b, indices = self.b, self.b.indices(place.indices)
+        if not place.dims:
+            kind = memref.Store if isinstance(place.base.type, MemRefType) else tensor.Insert
+            return b.insert(kind(value, place.base, indices))
+        return b.insert(vector.TransferWrite(value, place.base, indices, **self._transfer(place, loops)))
 
     def _transfer(self, place: Place, loops: Sequence[int]) -> dict[str, object]:
         picks = [Dim(place.dims[loop]) if loop in place.dims else 0 for loop in loops]

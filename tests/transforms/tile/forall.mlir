@@ -6,6 +6,14 @@
 // RUN: not pyopt %s -tile="sizes=8 num-threads=2" 2>&1 | FileCheck %s --check-prefix=BOTH
 // RUN: not pyopt %s -tile=op=linalg.matmull 2>&1 | FileCheck %s --check-prefix=TYPO
 
+// No static offset is in bounds of an empty tensor.
+// SIZE-LABEL: @nothing_to_insert
+// SIZE: tensor.parallel_insert_slice {{.*}}, %c0] [8, 0]
+func.func @nothing_to_insert(%a: tensor<8x0xi32>, %x: i32) -> tensor<8x0xi32> {
+  %r = linalg.fill ins(%x : i32) outs(%a : tensor<8x0xi32>) -> tensor<8x0xi32>
+  return %r : tensor<8x0xi32>
+}
+
 // COUNT:      scf.forall (%[[I:.*]], %[[J:.*]]) in (16, 16) shared_outs(%[[OUT:.*]] = %arg2)
 // COUNT-NEXT:   %[[ROW:.*]] = affine.apply affine_map<(d0) -> (d0 * 8)>(%[[I]])
 // COUNT-NEXT:   %[[COLUMN:.*]] = affine.apply affine_map<(d0) -> (d0 * 4)>(%[[J]])

@@ -1,4 +1,5 @@
 // RUN: pyopt %s -tile="sizes=4,4,2 fuse" | FileCheck %s
+// RUN: pyopt %s --verify-semantics -tile="sizes=4,4,2 fuse" -o %t
 
 // The fill goes straight into the carried tensor, outside the reduction.
 // CHECK-LABEL: @tensors
@@ -52,4 +53,30 @@ func.func @may_alias(%a: memref<8x8xf32>, %c: memref<8x8xf32>, %d: memref<8x8xf3
   linalg.matmul ins(%a, %a : memref<8x8xf32>, memref<8x8xf32>) outs(%c : memref<8x8xf32>)
   linalg.abs ins(%c : memref<8x8xf32>) outs(%d : memref<8x8xf32>)
   return
+}
+
+// The mirrored output is tiled in another order, so no tile of the producer can be computed straight into it.
+// CHECK-LABEL: @starts_two_outputs
+// CHECK: scf.for
+func.func @starts_two_outputs(%a: tensor<8xi32>) -> (tensor<8xi32>, tensor<8xi32>) {
+  %twice = linalg.add ins(%a, %a : tensor<8xi32>, tensor<8xi32>) outs(%a : tensor<8xi32>) -> tensor<8xi32>
+  %r:2 = linalg.generic {iterator_types = ["parallel"], indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (7 - i)>]}
+      outs(%twice, %twice : tensor<8xi32>, tensor<8xi32>) {
+  ^bb0(%x: i32, %y: i32):
+    linalg.yield %y, %x : i32, i32
+  } -> (tensor<8xi32>, tensor<8xi32>)
+  return %r#0, %r#1 : tensor<8xi32>, tensor<8xi32>
+}
+
+// A producer is not kept just for its shape.
+// CHECK-LABEL: @measured
+// CHECK:     tensor.dim %arg0
+// CHECK:     linalg.exp
+// CHECK-NOT: linalg.exp
+func.func @measured(%a: tensor<?xf32>) -> (tensor<?xf32>, index) {
+  %c0 = arith.constant 0 : index
+  %e = linalg.exp ins(%a : tensor<?xf32>) outs(%a : tensor<?xf32>) -> tensor<?xf32>
+  %n = tensor.dim %e, %c0 : tensor<?xf32>
+  %r = linalg.abs ins(%e : tensor<?xf32>) outs(%a : tensor<?xf32>) -> tensor<?xf32>
+  return %r, %n : tensor<?xf32>, index
 }
