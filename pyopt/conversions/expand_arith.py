@@ -24,7 +24,7 @@ def expand_arith(
     *,
     include_bf16: Annotated[bool, "also expand casts between bf16 and f32 to integer arithmetic"] = False,
     include_f4e2m1: Annotated[bool, "also expand casts of every float that LLVM has no type for"] = False,
-    include_f8e8m0: Annotated[bool, "the same"] = False,
+    include_f8e8m0: Annotated[bool, "the same as include-f4e2m1"] = False,
 ) -> None:
     """Expand rounded divisions, minima and maxima to simpler arith ops."""
     extras = [BF16] * include_bf16 + [narrow_floats.CASTS] * (include_f4e2m1 or include_f8e8m0)

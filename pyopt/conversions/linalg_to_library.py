@@ -9,11 +9,10 @@ descriptor with any offset and strides:
 
 from __future__ import annotations
 
+from pyopt.conversions.to_llvm.func import DESCRIPTORS_BY_POINTER
 from pyopt.dialects import func, linalg, shaped
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, FunctionType, MemRefType, Operation, StridedLayout, Symbols, Type, UnitAttr, VectorType
-
-BY_POINTER = "pyopt.descriptors_by_pointer"
 
 
 def linalg_to_library(module: Module) -> None:
@@ -67,7 +66,7 @@ def _declare(user: Operation, name: str, signature: FunctionType, symbols: Symbo
         error = user.error(f"needs @{name} to be a function of type {signature}")
         raise error.with_note("that name is taken here", kernel.location)
     if kernel.is_declaration:
-        kernel.attributes[BY_POINTER] = UnitAttr()
+        kernel.attributes[DESCRIPTORS_BY_POINTER] = UnitAttr()
 
 
 def _parameter_type(type: Type) -> Type:

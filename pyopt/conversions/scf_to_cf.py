@@ -114,8 +114,9 @@ class _Lowering(Flattener):
         return carried
 
     def advance(self, variable: Value, upper: Value, step: Value, is_unsigned: bool) -> Value:
-        """The next value of a loop's variable. One of a narrow type stops at the bound rather than wrap around."""
-        if as_int(step) == 1 or (variable.type is index and not is_unsigned):
+        """The next value of a loop's variable. One that might wrap around stops at the bound instead."""
+        has_room = variable.type is index and not is_unsigned and (as_int(upper) or 0) < 1 << 62
+        if as_int(step) == 1 or has_room:
             return self(arith.AddI(variable, step, overflow_flags="nuw" if is_unsigned else "nsw"))
         room = self(arith.SubI(upper, variable))
         return self(arith.AddI(variable, self(arith.MinUI(step, room))))

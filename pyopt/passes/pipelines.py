@@ -8,7 +8,7 @@ Threads = Annotated[bool, "run parallel loops on OpenMP's threads; otherwise the
 
 TO_BUFFERS = "-bufferize-module -linalg-decompose"
 TO_LOOPS = """-convert-bufferization-to-memref -convert-linalg-to-loops -convert-memref-copy-to-loops
-    -lower-affine -lower-vector-to-1d"""
+    -normalize-memrefs -lower-affine -lower-vector-to-1d"""
 TO_LLVM = "-convert-scf-to-cf -convert-to-llvm -check-lowered"
 PLUGIN_LOWERINGS: list[str] = []  # flags that plugins add, which must run before anything else is lowered
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pyopt.ir import Operation, TensorType, UnrankedTensorType
+from pyopt.ir import MemRefType, Operation, TensorType, Type, UnrankedTensorType
 from pyopt.passes.definition import Pass
 
 
@@ -12,16 +12,24 @@ def _named(*prefixes: str) -> Callable[[Operation], bool]:
     return lambda op: op.name.startswith(prefixes)
 
 
-def _has_tensors(op: Operation) -> bool:
+def _types(op: Operation) -> list[Type]:
     types = [value.type for value in op.operands + op.results]
     if op.name == "func.func":
         types += op.properties["function_type"].inputs + op.properties["function_type"].results
-    return any(isinstance(type, TensorType | UnrankedTensorType) for type in types)
+    return types
+
+
+def _has_tensors(op: Operation) -> bool:
+    return any(isinstance(type, TensorType | UnrankedTensorType) for type in _types(op))
+
+
+def _has_unstrided_memrefs(op: Operation) -> bool:
+    return any(isinstance(type, MemRefType) and not type.strided for type in _types(op))
 
 
 def _to_llvm(dialect: str, summary: str) -> Pass:
     function = "conversions.to_llvm.passes:convert_dialects"
-    return Pass(f"convert-{dialect}-to-llvm", function, summary, preset={"dialects": [dialect], "options": None})
+    return Pass(f"convert-{dialect}-to-llvm", function, summary, preset={"dialects": [dialect]})
 
 
 TRANSFORMS = [
@@ -84,6 +92,7 @@ CONVERSIONS = [
     Pass("convert-linalg-to-loops", "conversions.linalg_to_loops:linalg_to_loops", applies=_named("linalg.")),
     Pass("convert-linalg-to-library-calls", "conversions.linalg_to_library:linalg_to_library"),
     Pass("convert-memref-copy-to-loops", "conversions.expand_memref:copies_to_loops", applies=_named("memref.copy")),
+    Pass("normalize-memrefs", "conversions.normalize_memrefs:normalize_memrefs", applies=_has_unstrided_memrefs),
     Pass("lower-affine", "conversions.affine_to_scf:lower_affine", applies=_named("affine.")),
     Pass("lower-vector-mask", "conversions.vector:lower_masks", reorders_floats=True),
     Pass("lower-vector-multi-reduction", "conversions.vector:lower_multi_reductions", reorders_floats=True),
@@ -116,7 +125,7 @@ TO_LLVM = [
         "convert-index-to-llvm",
         "conversions.to_llvm.passes:convert_dialects",
         "Do nothing, since pyopt has no index dialect. Accepted so that MLIR's pipelines work.",
-        preset={"dialects": [], "options": None},
+        preset={"dialects": []},
     ),
     Pass("llvm-request-c-wrappers", "conversions.to_llvm.passes:request_c_wrappers"),
     Pass("reconcile-unrealized-casts", "conversions.to_llvm.passes:reconcile"),

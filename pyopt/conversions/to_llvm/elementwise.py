@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial, reduce
 from typing import Any
 
 from pyopt.conversions.narrow_floats import is_narrow
+from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.types import llvm_type, row_type
 from pyopt.dialects import llvm
-from pyopt.ir import Operation, Type, Value, VectorType
+from pyopt.ir import Operation, Type, Value, VectorType, i64
 from pyopt.ir.attributes import DIALECT_ATTRIBUTES
 
 Row = Callable[[Sequence[Value], Any], Value]  # a row of the result, from those of the operands and its type
+Step = Callable[[Lowering, Sequence[Value], Value, Value], Value]  # from rows, a lane and what is carried so far
+
+# LLVM turns these into a call for each element, which it cannot be relied on to do for a scalable vector.
+LIBRARY_CALLS = {llvm.FRem, *map(llvm.intrinsic, ("cos", "exp", "exp2", "log", "log10", "log2", "pow", "sin"))}
 
 
 def has_native_numbers(op: Operation) -> bool:
@@ -27,19 +32,39 @@ def by_rows(b: Lowering, op: Operation, row: Row) -> Value:
     return b.packed([row(rows, part) for rows in zip(*map(b.unpacked, op.operands), strict=True)], type)
 
 
-def by_elements(b: Lowering, op: Operation, element: Callable[[Sequence[Value]], Value]) -> Value | None:
-    """For what only a scalar function can do. The elements of a scalable vector cannot be listed."""
+def by_elements(b: Lowering, op: Operation, element: Callable[[Lowering, Sequence[Value]], Value]) -> Value:
+    """For what only a scalar function can do."""
+
+    def step(b: Lowering, rows: Sequence[Value], lane: Value, result: Value) -> Value:
+        scalars = [b(llvm.ExtractElement(row, lane)) for row in rows]
+        return b(llvm.InsertElement(result, element(b, scalars), lane))
 
     def row(operands: Sequence[Value], type: Type) -> Value:
         if not isinstance(type, VectorType):
-            return element(operands)
-        vector = b(llvm.Poison(res=type))
-        for lane in map(b.i64, range(type.size)):
-            scalars = [b(llvm.ExtractElement(operand, lane)) for operand in operands]
-            vector = b(llvm.InsertElement(vector, element(scalars), lane))
-        return vector
+            return element(b, operands)
+        return across_lanes(b, op.name, operands, b(llvm.Poison(res=type)), step)
 
-    return None if getattr(op.result.type, "scalable", False) else by_rows(b, op, row)
+    return by_rows(b, op, row)
+
+
+def across_lanes(b: Lowering, name: str, rows: Sequence[Value], start: Value, step: Step) -> Value:
+    """Carry a value through each lane in turn. Scalable lanes cannot be listed, so a helper loops over them."""
+    type = rows[0].type
+    if not type.scalable:
+        return reduce(lambda carried, lane: step(b, rows, b.i64(lane), carried), range(type.size), start)
+
+    def define(b: Lowering, arguments: list[Value]) -> None:
+        count = b.i64(b.mul(b(llvm.VScale(res=i64)), type.size))
+
+        def iteration(b: Lowering, state: list[Value]) -> list[Value]:
+            left, carried = state
+            return [b.i64(b.add(left, -1)), step(b, arguments[1:], b(llvm.Sub(count, left)), carried)]
+
+        b, (_, result) = calls.loop_until_zero(b, [count, arguments[0]], iteration)
+        b.insert(llvm.Return(result))
+
+    helper = ".".join(["pyopt", name, *(f"nxv{type.size}{row.type.element}" for row in rows)])
+    return calls.compute(b, helper, [start, *rows], start.type, define)
 
 
 def as_instruction(b: Lowering, op: Operation, kind: type[Operation], **properties: Any) -> Value | None:
@@ -52,12 +77,14 @@ def as_instruction(b: Lowering, op: Operation, kind: type[Operation], **properti
         elif name in ("overflow_flags", "is_exact"):
             properties[name] = value
 
-    def row(operands: Sequence[Value], type: Type) -> Value:
+    def apply(b: Lowering, operands: Sequence[Value], type: Type) -> Value:
         instruction = kind.assemble(operands, [type])
         instruction.properties.update(properties)
         return b.insert(instruction).result
 
-    return by_rows(b, op, row)
+    if kind in LIBRARY_CALLS and getattr(op.result.type, "scalable", False):
+        return by_elements(b, op, lambda b, scalars: apply(b, scalars, scalars[0].type))
+    return by_rows(b, op, partial(apply, b))
 
 
 @cache

@@ -12,7 +12,7 @@ from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
 C_INTERFACE, C_PREFIX = "llvm.emit_c_interface", "_mlir_ciface_"
-DESCRIPTORS_BY_POINTER = "pyopt.descriptors_by_pointer"
+DESCRIPTORS_BY_POINTER = "pyopt.descriptors_by_pointer"  # marks the kernels of -convert-linalg-to-library-calls
 NO_ATTRIBUTES = DictionaryAttr(())
 
 

@@ -58,11 +58,12 @@ def _narrowed(b: Lowering, number: Value, type: Type) -> Value:
 def lower_to_libm(op: Operation, b: Lowering) -> Outcome:
     """math.tanh x : f32  →  call @tanhf(x)"""
 
-    def element(numbers: Sequence[Value]) -> Value:
+    def element(b: Lowering, numbers: Sequence[Value]) -> Value:
         wide = [_widened(b, number) for number in numbers]
         name = _function_name(op) + LIBM_SUFFIXES[wide[0].type.name]
-        if getattr(op.enclosing(Function), "sym_name", None) == name:
-            raise op.error(f"would call the C library's '{name}', which this function hides; rename the function")
+        if isinstance(own := b.symbols.lookup(op, name), Function) and not own.is_declaration:
+            error = op.error(f"would call the C library's '{name}', which a function of this module hides")
+            raise error.with_note("rename this function", own.location)
         return _narrowed(b, calls.compute(b, name, wide, wide[0].type), element_of(op.result.type))
 
     return by_elements(b, op, element) if has_native_numbers(op) else None
@@ -72,7 +73,7 @@ def lower_to_libm(op: Operation, b: Lowering) -> Outcome:
 def lower_integer_power(op: IPowI | FPowI, b: Lowering) -> Outcome:
     """ipowi x, n  →  a call of a helper that squares and multiplies"""
 
-    def element(numbers: Sequence[Value]) -> Value:
+    def element(b: Lowering, numbers: Sequence[Value]) -> Value:
         base, exponent = _widened(b, numbers[0]), numbers[1]
         name = f"pyopt.power.{base.type}.{exponent.type}"
         power = calls.compute(b, name, [base, exponent], base.type, _define_power)

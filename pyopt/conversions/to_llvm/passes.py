@@ -12,7 +12,7 @@ from pyopt.conversions.to_llvm.func import C_INTERFACE
 from pyopt.conversions.to_llvm.types import has_llvm_type
 from pyopt.dialects import func, llvm
 from pyopt.dialects.builtin import Module, UnrealizedConversionCast
-from pyopt.ir import Error, MemRefType, Operation, UnitAttr, types_of
+from pyopt.ir import Error, MemRefType, Operation, UnitAttr, VectorType, types_of
 from pyopt.ir.codecs import one_of
 from pyopt.rewrite import Rules, reconcile_casts
 
@@ -31,8 +31,9 @@ def _rules(dialects: Iterable[str]) -> Rules:
 
 
 def convert_dialects(
-    module: Module, *, dialects: Sequence[str], options: Options | None = None, index_bitwidth: IndexBitwidth = 0
+    module: Module, dialects: Sequence[str], options: Options | None = None, *, index_bitwidth: IndexBitwidth = 0
 ) -> None:
+    """The function behind each -convert-DIALECT-to-llvm."""
     if index_bitwidth not in (0, 64):
         raise Error(f"index-bitwidth={index_bitwidth} is not supported: an index has 64 bits")
     lower(module, _rules(dialects), options)
@@ -59,7 +60,7 @@ def convert_func(
     llvm.emit_c_interface gets a twin, _mlir_ciface_NAME, that takes descriptors by pointer.
     """
     options = Options(bare_pointers=use_bare_ptr_memref_call_conv)
-    convert_dialects(module, dialects=["func"], options=options, index_bitwidth=index_bitwidth)
+    convert_dialects(module, ["func"], options, index_bitwidth=index_bitwidth)
 
 
 def convert_memref(
@@ -71,7 +72,7 @@ def convert_memref(
 ) -> None:
     """Lower every memref op, views included, to the llvm dialect."""
     options = Options(aligned_alloc=use_aligned_alloc, generic_allocator=use_generic_functions)
-    convert_dialects(module, dialects=["memref"], options=options, index_bitwidth=index_bitwidth)
+    convert_dialects(module, ["memref"], options, index_bitwidth=index_bitwidth)
 
 
 def convert_math(module: Module, *, approximate_log1p: NoEffect = True) -> None:
@@ -136,6 +137,8 @@ def _obstacle(op: Operation) -> str | None:
     for type in types:
         if isinstance(type, MemRefType) and not type.strided:
             return f": the layout of '{type}' is not strided"
+        if isinstance(type, VectorType) and type.scalable - {type.rank - 1}:
+            return f": in LLVM, only the last dimension of '{type}' could be scalable"
         if not has_llvm_type(type):
             return f": LLVM has no type for '{type}'"
     return None

@@ -5,13 +5,17 @@ Only printing and transfers on memrefs of vectors need control flow. All else is
 
 from __future__ import annotations
 
+import math
+
 from pyopt.conversions.vector import contractions, masks, memory, printing, shapes, transfers
 from pyopt.conversions.vector.rows import has_rows
+from pyopt.dialects import vector
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, Operation
-from pyopt.rewrite import Outcome, Rules, apply_rules, is_dead, is_masked
+from pyopt.ir import Operation, VectorType
+from pyopt.rewrite import Rules, apply_rules, is_dead, is_masked
 
 SCAFFOLDING = ("vector", "arith", "ub")  # the dialects of the ops that unrolling may leave unused
+MANY_STEPS = 10_000  # from here on, lowering one op takes seconds
 
 
 def lower_masks(module: Module) -> None:
@@ -26,7 +30,8 @@ def lower_multi_reductions(module: Module) -> None:
 
 def lower_transfers(module: Module) -> None:
     """Lower transfers on memrefs to loads and stores of rows, and vector.print to loops over the elements."""
-    _lower(module, masks.REGIONS, transfers.RULES + printing.RULES)
+    masked_transfers = masks.REGIONS.where(lambda op: isinstance(op.masked_op, vector.Transfer))
+    _lower(module, masked_transfers, transfers.RULES + printing.RULES)
 
 
 def lower_to_1d(module: Module) -> None:
@@ -34,6 +39,7 @@ def lower_to_1d(module: Module) -> None:
 
     Transfers on tensors are left alone, and so are vectors with a scalable dimension that is not the last.
     """
+    _warn_of_long_unrolling(module)
     # Contractions go first, while they can still see which transfers their operands come from.
     arithmetic = masks.REGIONS + contractions.PRODUCTS + contractions.REDUCTIONS
     _lower(module, arithmetic, masks.RULES + transfers.RULES + printing.RULES + memory.RULES + shapes.RULES)
@@ -41,22 +47,23 @@ def lower_to_1d(module: Module) -> None:
 
 def _lower(module: Module, *phases: Rules) -> None:
     for rules in phases:
-        apply_rules(module, _where_unrollable(rules))
+        apply_rules(module, rules.where(_is_unrollable))
         for op in reversed(module.walk()):
             if op.parent and op.dialect in SCAFFOLDING and is_dead(op):
                 op.erase()
 
 
-def _where_unrollable(rules: Rules) -> Rules:
-    guarded = Rules()
+def _is_unrollable(op: Operation) -> bool:
+    mask = getattr(op, "mask", None)  # a mask can often be made again with its dimensions in another order
+    values = (value for inner in op.walk() for value in inner.operands + inner.results if value is not mask)
+    return not is_masked(op) and all(has_rows(value.type) for value in values)
 
-    @guarded.on(Operation)
-    def first_that_applies(op: Operation, b: Builder) -> Outcome:
-        if not (candidates := rules[type(op)]) or is_masked(op):
-            return None
-        mask = getattr(op, "mask", None)  # a mask can often be made again with its dimensions in another order
-        if not all(has_rows(v.type) for inner in op.walk() for v in inner.operands + inner.results if v is not mask):
-            return None
-        return next((outcome for rule in candidates if (outcome := rule(op, b)) is not None), None)
 
-    return guarded
+def _warn_of_long_unrolling(module: Module) -> None:
+    for op in module.walk():
+        shapes = [value.type.shape for value in op.operands + op.results if isinstance(value.type, VectorType)]
+        if isinstance(op, vector.Contraction):
+            shapes.append(tuple(axis.extent for axis in op.loop_axes))
+        if (steps := max((math.prod(shape[:-1]) for shape in shapes), default=0)) > MANY_STEPS:
+            op.warn(f"unrolls to some {steps} ops, which is slow to compile: tile before vectorizing")
+            return

@@ -28,5 +28,5 @@ def print_in_loops(op: vector.Print, b: Builder) -> Outcome:
         later = scf.if_then(inner, inner(arith.CmpI(indices[-1], zero, predicate="ne")))
         b.at(later.then_block.terminator).insert(vector.Print(punctuation="comma"))
     inner.insert(vector.Print(inner(memref.Load(buffer, indices)), punctuation="no_punctuation"))
-    b.insert(memref.Dealloc(buffer))
-    return b.insert(vector.Print(punctuation=op.punctuation))
+    b.insert(vector.Print(punctuation=op.punctuation))
+    return b.insert(memref.Dealloc(buffer))  # last, or mlir-opt would read the next op's result as a bare print's

@@ -1,6 +1,7 @@
 // Partial conversions compose in any order, and mlir-opt accepts what each leaves.
 // REQUIRES: mlir-opt
-// RUN: pyopt %s -convert-vector-to-llvm -finalize-memref-to-llvm -convert-math-to-llvm | %mlir-opt \
+// RUN: pyopt %s -convert-vector-to-scf | %mlir-opt \
+// RUN:   | pyopt -convert-vector-to-llvm -finalize-memref-to-llvm -convert-math-to-llvm | %mlir-opt \
 // RUN:   | pyopt -convert-arith-to-llvm -convert-scf-to-cf -convert-cf-to-llvm | %mlir-opt \
 // RUN:   | pyopt -convert-func-to-llvm -convert-arith-to-llvm -reconcile-unrealized-casts -check-lowered \
 // RUN:   | %mlir-opt | pyopt-run | FileCheck %s
@@ -39,4 +40,11 @@ func.func @main() {
   vector.print %which : index
   call @printNewline() : () -> ()
   return
+}
+
+// Its lowering must not end in a bare vector.print, which mlir-opt cannot read before an op that has a result.
+func.func @print_and_go_on(%v: vector<2xi32>) -> vector<2xi32> {
+  vector.print %v : vector<2xi32>
+  %0 = arith.addi %v, %v : vector<2xi32>
+  return %0 : vector<2xi32>
 }

@@ -18,7 +18,17 @@ func.func @main() {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
   %c3 = arith.constant 3 : i32
-  // CHECK: 0
+  // A loop ends even if its next value would not fit.
+  // CHECK: 9223372036854775805
+  %top = arith.constant 9223372036854775807 : index
+  %near = arith.constant 9223372036854775805 : index
+  %three = arith.constant 3 : index
+  scf.for %i = %near to %top step %three {
+    vector.print %i : index
+    %is_first = arith.cmpi eq, %i, %near : index
+    cf.assert %is_first, "it wrapped around"
+  }
+  // CHECK-NEXT: {{^}}0
   // CHECK-NEXT: 10
   // CHECK-NEXT: 20
   scf.for %i = %c0 to %c3 step %c1 : i32 {

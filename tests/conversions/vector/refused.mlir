@@ -21,3 +21,11 @@ func.func @too_wide(%x: i128) {
   vector.print %x : i128
   return
 }
+
+// -----
+
+func.func @huge(%x: f32) {
+  // expected-warning @below {{unrolls to some 10100 ops, which is slow to compile}}
+  %0 = vector.broadcast %x : f32 to vector<100x101x2xf32>
+  return
+}

@@ -63,6 +63,25 @@ func.func @rows() {
   return
 }
 
+// SVE has no instruction for any of these.
+func.func @lane_by_lane() {
+  %lanes = vector.step : vector<[2]xindex>
+  %from_zero = arith.index_cast %lanes : vector<[2]xindex> to vector<[2]xi64>
+  %x = arith.sitofp %from_zero : vector<[2]xi64> to vector<[2]xf64>
+  %two = arith.constant dense<2.0> : vector<[2]xf64>
+  // TWO-NEXT: ( 0, 0.761594, 0.964028, 0.995055 )
+  %tanh = math.tanh %x : vector<[2]xf64>
+  vector.print %tanh : vector<[2]xf64>
+  // TWO-NEXT: ( 0, 1, 0, 1 )
+  %odd = arith.remf %x, %two : vector<[2]xf64>
+  vector.print %odd : vector<[2]xf64>
+  // TWO-NEXT: 64
+  %powers = math.powf %two, %x : vector<[2]xf64>
+  %product = vector.reduction <mul>, %powers : vector<[2]xf64> into f64
+  vector.print %product : f64
+  return
+}
+
 func.func @neon() {
   // CHECK: ( -511, 27 )
   %acc = arith.constant dense<1> : vector<2xi32>
@@ -76,6 +95,7 @@ func.func @neon() {
 func.func @main() {
   call @predicated_tail() : () -> ()
   call @rows() : () -> ()
+  call @lane_by_lane() : () -> ()
   call @neon() : () -> ()
   return
 }

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pyopt.conversions.to_llvm.builder import Lowering
-from pyopt.conversions.to_llvm.elementwise import as_instruction, fastmath_flags, has_native_numbers
+from pyopt.conversions.to_llvm.elementwise import across_lanes, as_instruction, fastmath_flags, has_native_numbers
 from pyopt.dialects import llvm, vector
-from pyopt.ir import OPS, FloatType
+from pyopt.ir import OPS, FloatType, Value
 from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
@@ -37,9 +39,16 @@ def lower_reduction(op: vector.Reduction, b: Lowering) -> Outcome:
         return None
     row, acc, type = b.lowered(op.vector), op.acc and b.lowered(op.acc), op.result.type
     flags = {"fastmath_flags": fastmath_flags(op.fastmath)} if isinstance(type, FloatType) else {}
+    if op.kind == "mul" and row.type.scalable:  # SVE has no such instruction, and LLVM no expansion
+        return across_lanes(b, "product", [row], acc or b.constant(1, row.type.element), _multiply_lane)
     if flags and op.kind in ORDERED_STARTS:
         start = acc or b.constant(ORDERED_STARTS[op.kind], type)
         return b(llvm.intrinsic(f"vector.reduce.f{op.kind}")(start, row, **flags))
     name, combiner = REDUCTIONS[op.kind]
     total = b(llvm.intrinsic(f"vector.reduce.{name}")(row, **flags))
     return b(OPS[combiner](acc, total)) if acc else total
+
+
+def _multiply_lane(b: Lowering, rows: Sequence[Value], lane: Value, product: Value) -> Value:
+    multiply = llvm.FMul if isinstance(product.type, FloatType) else llvm.Mul
+    return b(multiply(product, b(llvm.ExtractElement(rows[0], lane))))

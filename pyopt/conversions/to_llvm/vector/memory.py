@@ -9,7 +9,7 @@ from pyopt.conversions.to_llvm.types import row_type
 from pyopt.conversions.to_llvm.vector.lanes import splat
 from pyopt.dialects import llvm, vector
 from pyopt.dialects.vector.shapes import row_bits
-from pyopt.ir import IntegerType, MemRefType, Value, VectorType, i64
+from pyopt.ir import FloatType, IntegerType, MemRefType, ScalarType, Value, VectorType, i64
 from pyopt.ir.types import row_major_strides
 from pyopt.rewrite import Outcome, Rules
 
@@ -33,6 +33,8 @@ def _element_bytes(op: Read | Write) -> int:
 def _stored_type(op: Read | Write) -> VectorType:
     """LLVM packs a vector of i1 into bits, where a memref gives each a byte. So odd widths are stored wider."""
     type = row_type(op.vector_type)
+    if isinstance(type.element, FloatType) and type.element.width != 8 * _element_bytes(op):
+        raise op.error(f"cannot be lowered for '{type.element}', which has padding in a memref but none in a vector")
     return type.replace(element=IntegerType(8 * _element_bytes(op))) if isinstance(type.element, IntegerType) else type
 
 
@@ -80,8 +82,16 @@ def lower_write(op: Write, b: Lowering) -> Outcome:
     return b.insert(kind(row, address, b.lowered(op.mask), alignment=alignment))
 
 
+def _is_laid_out_plainly(type: VectorType) -> bool:
+    """LLVM packs the elements of a row bit by bit, and pads each row to a power of two."""
+    return type.element.width in (8, 16, 32, 64) and (type.rank < 2 or type.shape[-1].bit_count() == 1)
+
+
 @RULES.on(vector.TypeCast)
 def lower_type_cast(op: vector.TypeCast, b: Lowering) -> Outcome:
+    """The same memory. -lower-vector-to-1d has seen to the loads and stores that use it directly."""
     source, type = Descriptor.of(b, op.source), op.result.type
+    if isinstance(source.type.element, ScalarType) and not _is_laid_out_plainly(type.element):
+        op.warn(f"has users that will not see the same elements, since LLVM lays out '{type.element}' differently")
     strides = [stride or 0 for stride in row_major_strides(type.shape)]
     return make_memref(b, type, source.allocated, source.aligned, Layout(0, type.static_shape, strides))
