@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from pyopt import syntax
 from pyopt.dialects import func
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pyopt.backend.calling import Signature
 
 Source = str | bytes | Module
+Path = str | os.PathLike[str]
 Implementation = Callable[[Sequence[Any]], list[Any]]  # from checked arguments to results
 
 
@@ -26,6 +28,7 @@ class Function:
 
     def __init__(self, signature: Signature, implementation: Implementation) -> None:
         self._signature, self._implementation = signature, implementation
+        self.__name__ = signature.name
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         results = self._implementation(self._signature.check(arguments, named))
@@ -53,6 +56,12 @@ class Program:
         raise UnknownFunction(f"the module has no function @{name}{did_you_mean(name, self.__functions)}")
 
     __getattr__ = __getitem__
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.__functions)
+
+    def __reduce__(self) -> NoReturn:
+        raise Error("a program cannot be copied or pickled; compile its text again")
 
     def __dir__(self) -> Iterable[str]:
         return self.__functions
@@ -83,13 +92,14 @@ def compile(
     *,
     cpu: str | None = None,
     attributes: str | None = None,
-    shared_libs: Sequence[str] = (),
+    shared_libs: Path | Iterable[Path] = (),
 ) -> Program:
     """Run the passes, lower what is left, and compile it. `cpu` and `attributes` are as -mcpu and -mattr."""
     from pyopt.backend.calling import load_functions
 
     target = Target(None, cpu, attributes)
-    return _program(text, passes, target, partial(load_functions, target=target, shared_libs=shared_libs))
+    paths = [os.fspath(path) for path in ([shared_libs] if isinstance(shared_libs, str | os.PathLike) else shared_libs)]
+    return _program(text, passes, target, partial(load_functions, target=target, shared_libs=paths))
 
 
 def interpret(text: Source, passes: str = "", *, vscale: int = 1) -> Program:

@@ -1,5 +1,6 @@
 """The Python interface: values, ownership, and the checks that come before native code."""
 
+import copy
 import gc
 import subprocess
 import sys
@@ -24,6 +25,18 @@ func.func @matmul(%a: !matrix, %b: !matrix, %c: !matrix) {
 }
 func.func @through_call(%x: !matrix, %y: !matrix, %z: !matrix) {
   call @matmul(%y, %x, %z) : (!matrix, !matrix, !matrix) -> ()
+  return
+}
+func.func @repeat(%a: !matrix, %b: !matrix, %c: !matrix) {
+  affine.for %i = 0 to 3 {
+    linalg.matmul ins(%a, %b : !matrix, !matrix) outs(%c : !matrix)
+  }
+  return
+}
+func.func @lone(%t: tensor<f32>) -> tensor<f32> {
+  return %t : tensor<f32>
+}
+func.func @tiny(%x: f8E5M2) {
   return
 }
 func.func @double(%t: tensor<?xf64>) -> tensor<?xf64> {
@@ -137,6 +150,7 @@ def test_other_values(program):
     assert program.square(np.int16([[1, 2, 3], [4, 5, -6]])).tolist() == [[1, 4, 9], [16, 25, 36]]
     assert program.negate(np.uint16([0x3F80, 0xC000])).tolist() == [0xBF80, 0x4000]
     assert program.last(matrix(2, 4)).tolist() == [4, 5, 6, 7]
+    assert program.lone(matrix(2, 2).sum()) == 6
     assert program.get_primes().tolist() == [2, 3, 5]
 
 
@@ -181,6 +195,7 @@ MISALIGNED = np.zeros(17, np.uint8)[1:].view(np.int32)
         ("matmul", (matrix(2, 2),), r"takes 3 arguments \(a, b, c\)"),
         ("through_call", (matrix(2, 2), matrix(2, 2), read_only(matrix(2, 2))), r"%z.*is read-only"),
         ("through_call", (matrix(3, 2), matrix(2, 2), matrix(2, 2)), r"%y.*must have 3"),
+        ("repeat", (matrix(2, 3), matrix(4, 2), matrix(2, 2)), r"%b.*must have 3"),
         ("blur", (matrix(1, 5)[0], matrix(1, 3)[0], matrix(1, 4)[0]), r"%signal.*at least 6"),
         ("copy", (SHARED[:4], SHARED[2:6]), r"%to.*partly overlaps argument 0"),
         ("copy", (MISALIGNED, SHARED[:4]), r"%from.*aligned to 4 bytes"),
@@ -189,6 +204,7 @@ MISALIGNED = np.zeros(17, np.uint8)[1:].view(np.int32)
         ("scalars", (0, 1.5, 0.0, 0), r"%byte.*must be an integer"),
         ("scalars", (0, 0, "1", 0), r"%half.*must be a number"),
         ("release", (), r"frees argument 0"),
+        ("tiny", (1.0,), r"no value for 'f8E5M2'"),
         ("matmull", (), r"did you mean 'matmul'"),
     ],
 )
@@ -216,6 +232,50 @@ def test_threads_compile_and_call_at_once():
         assert list(pool.map(answer, range(8))) == list(range(8))
 
 
+def test_compiling_does_not_disturb_a_thread_in_numpy():
+    """Forking would hang here. So it is a script, which can be given a time limit."""
+    script = """if True:
+        import threading, numpy, pyopt
+        worker = threading.Thread(target=lambda: [numpy.ones((400, 400)) @ numpy.ones((400, 400)) for _ in range(100)])
+        pyopt.compile("")
+        worker.start()
+        pyopt.compile("", cpu="native")
+        worker.join()"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
+def test_functions_may_have_any_name():
+    program = pyopt.compile("""
+    func.func @abs(%x: i32) -> i32 {
+      return %x : i32
+    }
+    func.func @tanh(%x: f64) -> f64 {
+      %r = math.tanh %x : f64
+      return %r : f64
+    }
+    func.func @malloc(%t: tensor<1xf64>) -> tensor<1xf64> {
+      return %t : tensor<1xf64>
+    }
+    func.func @"llvm.a b"(%x: i32) -> i32 {
+      %r = call @abs(%x) : (i32) -> i32
+      return %r : i32
+    }""")
+    assert list(program) == ["abs", "tanh", "malloc", "llvm.a b"]
+    assert (program.abs(-4), program["llvm.a b"](-5)) == (-4, -5)
+    assert program.tanh(1) == pytest.approx(np.tanh(1))
+    assert program.malloc(np.ones(1)) == 1
+
+
+def test_only_what_can_be_called_is_compiled():
+    unused = "module @inner {} func.func private @gone() func.func private @f() { call @gone() : () -> () return }"
+    assert pyopt.compile(unused + " func.func @g() { return }").g() is None
+
+
+def test_a_program_refuses_to_be_copied(compiled):
+    with pytest.raises(pyopt.Error, match="cannot be copied"):
+        copy.copy(compiled)
+
+
 def test_modules():
     module = pyopt.parse(KERNELS)
     assert pyopt.compile(module).spin(1) == 1.0
@@ -229,6 +289,13 @@ def test_modules():
     [
         ("func.func @f(", {}, r"<string>:1:\d+: error"),
         ("", {"passes": "-tilt"}, "did you mean '-tile'"),
+        ("", {"shared_libs": "absent.so"}, "cannot load the shared library 'absent.so'"),
+        ("", {"shared_libs": [Path("absent.so")]}, "cannot load the shared library 'absent.so'"),
+        (
+            'func.func @f() { llvm.call_intrinsic "llvm.nope"() : () -> () return }',
+            {},
+            ":1:18: error: .* there is no intrinsic 'llvm.nope'",
+        ),
         ("", {"cpu": "z80"}, "unknown CPU 'z80'"),
         ("func.func private @gone() func.func @f() { call @gone() : () -> () return }", {}, "unresolved symbol 'gone'"),
     ],

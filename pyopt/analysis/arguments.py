@@ -5,12 +5,34 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from pyopt.dialects import bufferization, func, linalg, memref, shaped_ops, tensor
-from pyopt.ir import Effect, MemRefType, Operation, Symbols, TensorType, Value, as_int, join_indices
+from pyopt.dialects import affine, bufferization, func, linalg, memref, scf, shaped_ops, tensor
+from pyopt.ir import (
+    Block,
+    Effect,
+    IndexType,
+    IntegerType,
+    MemRefType,
+    Operation,
+    Symbols,
+    TensorType,
+    Type,
+    Value,
+    as_int,
+    bf16,
+    f16,
+    f32,
+    f64,
+    join_indices,
+)
 from pyopt.ir.affine import Dim, Expr
 from pyopt.ir.constraints import ANY_MEMREF
 
 MOST_CALLS = 64  # how many calls are looked into, which bounds the cost of recursion and of wide call trees
+
+
+def is_machine_number(type: Type) -> bool:
+    """Whether a caller outside of MLIR can hold it in an int64_t or a double."""
+    return type in (f16, bf16, f32, f64) or (isinstance(type, IntegerType | IndexType) and type.width <= 64)
 
 
 def written_arguments(function: func.Function) -> set[int]:
@@ -100,9 +122,9 @@ class ExtentRules(NamedTuple):
 
 
 def extent_rules(function: func.Function) -> ExtentRules:
-    """What follows from the ops that always run. Ops in loops and branches may never see the arguments."""
+    """What follows from its ops, but for those in branches, which may be there to tell shapes apart."""
     facts = _Facts()
-    facts.follow(function, 0)
+    facts.follow(function.body, 0)
     groups: dict[Hashable, list[Axis]] = {}
     for argument in filter(_is_array, function.body.arguments):
         for dim, extent in enumerate(argument.type.shape):
@@ -149,8 +171,8 @@ class _Facts:
             elif not isinstance(b, int):
                 self.parents[b] = a
 
-    def follow(self, function: func.Function, call: int) -> None:
-        for op in function.body:
+    def follow(self, block: Block, call: int) -> None:
+        for op in block:
             if isinstance(op, linalg.Structured):
                 self._structured(op, call)
             elif isinstance(op, shaped_ops.Dim) and (dim := as_int(op.operands[1])) is not None:
@@ -162,6 +184,8 @@ class _Facts:
                 arrays = list(filter(_is_array, op.operands + op.results))
                 for array in arrays[1:]:
                     self.join(_extents(array, call), _extents(arrays[0], call))
+            elif isinstance(op, _LOOPS_AND_SCOPES):
+                self.follow(op.regions[0].entry, call)
             elif (callee := _defined_callee(op, self.symbols)) and self.calls < MOST_CALLS:
                 self._call(op, callee, call)
 
@@ -178,12 +202,13 @@ class _Facts:
 
     def _call(self, op: Operation, callee: func.Func, outer: int) -> None:
         self.calls = inner = self.calls + 1
-        self.follow(callee, inner)
+        self.follow(callee.body, inner)
         returned = callee.body.terminator.operands if len(callee.region.blocks) == 1 else []
         for given, received in zip(op.operands + op.results, callee.body.arguments + returned, strict=False):
             self.join(_extents(given, outer), _extents(received, inner))
 
 
+_LOOPS_AND_SCOPES = (scf.For, scf.Forall, scf.Parallel, scf.While, scf.ExecuteRegion, affine.For, memref.AllocaScope)
 _SHAPE_KEEPING = (
     shaped_ops.Cast,
     memref.Copy,

@@ -5,7 +5,9 @@ from __future__ import annotations
 from pyopt.backend.header import c_header
 from pyopt.backend.llvm_ir import is_translatable
 from pyopt.backend.runtime import link_helpers
+from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
+from pyopt.ir import DictionaryAttr, UnitAttr, i1
 from pyopt.passes import run_steps
 from pyopt.target import Target
 
@@ -24,4 +26,12 @@ def emit(module: Module, kind: str, target: Target) -> bytes:
 
     lower(module, target)
     link_helpers(module)
+    _return_clean_bools(module)
     return compile_module(module, target, kind)
+
+
+def _return_clean_bools(module: Module) -> None:
+    """C reads all eight bits of a bool, where LLVM would define only the lowest."""
+    for op in module.body:
+        if isinstance(op, llvm.Func) and op.function_type.result is i1 and not op.res_attrs:
+            op.res_attrs = (DictionaryAttr((("llvm.zeroext", UnitAttr()),)),)

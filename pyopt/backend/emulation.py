@@ -10,21 +10,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pyopt.backend.jit import export_only
 from pyopt.backend.machine import compile_module
 from pyopt.backend.runtime import link_helpers, link_serial_openmp, undefined_symbols
+from pyopt.backend.sealing import export_only
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error
 from pyopt.target import Target
 
 
-def emulate(module: Module, start: str, target: Target, shared_libs: Sequence[str], vscale: int) -> int:
-    """The exit status of the program whose C `main` is `start`: minus the number of the signal, if one ended it."""
+def emulate(module: Module, target: Target, shared_libs: Sequence[str], vscale: int) -> int:
+    """The exit status of a program with a C `main`: minus the number of the signal, if one ended it."""
     link_helpers(module)
     link_serial_openmp(module)  # emulated time means nothing, and the cross compiler may lack the runtime
-    export_only(module, [start])
+    export_only(module, ["main"])
     code = compile_module(module, target, "obj")
-    if target.architecture != "aarch64" or "linux" not in target.triple:
+    if target.architecture != "aarch64" or not code.startswith(b"\x7fELF"):
         raise Error(f"cannot run code for {target.triple} here: only aarch64-linux-gnu is emulated")
     if shared_libs:
         raise Error("-shared-libs cannot be used for an emulated target")
@@ -33,7 +33,7 @@ def emulate(module: Module, start: str, target: Target, shared_libs: Sequence[st
     with TemporaryDirectory(prefix="pyopt-") as folder:
         object_file, program = Path(folder, "program.o"), Path(folder, "program")
         object_file.write_bytes(code)
-        command = [compiler, "-static", f"-Wl,--defsym=main={start}", str(object_file), "-lm", "-o", str(program)]
+        command = [compiler, "-static", str(object_file), "-lm", "-o", str(program)]
         linked = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if linked.returncode:
             raise _link_error(linked.stderr, module)

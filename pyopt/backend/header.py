@@ -80,10 +80,11 @@ def _prototype(function: func.Function, structs: dict[str, str]) -> str:
     returned = _c_type(results[0], structs) if results else "void"
     if len(results) > 1:
         fields = [f"{_c_type(type, structs)} result{at}" for at, type in enumerate(results)]
-        returned = _struct(f"{name}_results", fields, structs)
+        returned = _struct(f"results_of_{name}", fields, structs)
     if results and (len(results) > 1 or results[0] not in SCALARS):
         returned, parameters = "void", [f"{returned} *result", *parameters]
-    return f"/* {function.signature} */\n{returned} {PREFIX}{name}({', '.join(parameters) or 'void'});"
+    comment = str(function.signature).replace("*/", "* /").replace("/*", "/ *")  # a type may hold any string
+    return f"/* {comment} */\n{returned} {PREFIX}{name}({', '.join(parameters) or 'void'});"
 
 
 def _c_type(type: Type, structs: dict[str, str]) -> str:

@@ -1,4 +1,7 @@
-"""Runs native code in a forked process, so that its crash or abort can be explained instead of ending ours."""
+"""Runs native code in a forked process, so that its crash or abort can be explained instead of ending ours.
+
+Only the commands use it: forking is not safe in a user's own process, which may have threads.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from tempfile import TemporaryFile
 
 _SET_PARENT_DEATH_SIGNAL = 1  # Linux's PR_SET_PDEATHSIG
 libc = ctypes.CDLL(None)
@@ -42,8 +46,6 @@ def in_child(action: Callable[[], object]) -> int:
 
 def captured_in_child(action: Callable[[], bytes]) -> tuple[bytes | None, str]:
     """What `action` gives, or None if it fails, and what it wrote to stderr."""
-    from tempfile import TemporaryFile
-
     with TemporaryFile() as output, TemporaryFile() as messages:
 
         def run() -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -12,11 +13,12 @@ from typing import Any, NoReturn
 
 import llvmlite.binding as binding
 
+from pyopt.backend.codegen import target_machine
 from pyopt.backend.isolation import libc
-from pyopt.backend.machine import LLVM_LOCK, compile_module, target_machine
+from pyopt.backend.machine import compile_module, describe
 from pyopt.backend.requirements import check_runs_here
-from pyopt.backend.runtime import is_defined, link_helpers, link_serial_openmp, undefined_symbols, uses_openmp
-from pyopt.dialects import llvm
+from pyopt.backend.runtime import link_helpers, link_serial_openmp, undefined_symbols, uses_openmp
+from pyopt.backend.sealing import export_only
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Operation
 from pyopt.ir.diagnostics import Diagnostic, report
@@ -25,6 +27,7 @@ from pyopt.target import Target
 OPENMP_LIBRARIES = ("libgomp.so.1", "libomp.so.5", "libomp.so", "libomp.dylib", "/opt/homebrew/lib/libomp.dylib")
 SUPPORT_LIBRARIES = ("libm.so.6", "libgcc_s.so.1")  # for the calls that LLVM itself makes: sinf, __divti3, ...
 _library_numbers = count()
+_linking = threading.Lock()  # all threads share one engine
 
 
 class Library:
@@ -42,7 +45,7 @@ class Library:
             builder.import_symbol(name, address)
         for name in exports:
             builder.export_symbol(name)
-        with LLVM_LOCK:
+        with _linking:
             try:
                 self._tracker = builder.link(_engine(), f"pyopt{next(_library_numbers)}")
             except RuntimeError as failure:
@@ -52,16 +55,9 @@ class Library:
         return int(self._tracker[name])
 
 
-def export_only(module: Module, exports: Collection[str]) -> None:
-    """LLVM may then drop a function once it has inlined it, instead of compiling it twice."""
-    for op in module.body:
-        if isinstance(op, llvm.Linked) and is_defined(op) and op.linkage == "external" and op.sym_name not in exports:
-            op.linkage = "internal"
-
-
 @cache
 def _engine() -> Any:
-    engine = binding.create_lljit_compiler(target_machine(Target()), use_jit_link=True)
+    engine = binding.create_lljit_compiler(target_machine(*describe(Target())), use_jit_link=True)
     engine._owned = True  # never torn down: results and OpenMP's threads may outlive the interpreter's clean-up
     return engine
 

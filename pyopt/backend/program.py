@@ -11,33 +11,27 @@ from pyopt.backend.compiler import lower
 from pyopt.backend.isolation import in_child, libc
 from pyopt.backend.jit import Library
 from pyopt.backend.requirements import with_needed_features
-from pyopt.dialects import func, llvm
+from pyopt.backend.sealing import seal, sealed_name
+from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Error, FloatType, StringAttr, Symbols, Value, f64, i1, i8, i32, i64
 from pyopt.target import Target
-from pyopt.transforms.symbol_dce import remove_dead_symbols
 
-START = "__pyopt_start"
 _SET_VECTOR_LENGTH = 50  # Linux's PR_SVE_SET_VL
 
 
 def run_program(module: Module, entry: str, target: Target, shared_libs: Sequence[str], vscale: int | None) -> int:
     """Call a function without arguments and print its result. Gives the exit status, and raises on a crash."""
-    for op in module.body:
-        if isinstance(op, func.Symbol):
-            op.sym_visibility = None if op.sym_name == entry else "private"
-        elif isinstance(op, Module):  # no call can reach into it
-            op.erase()
-    remove_dead_symbols(module)
+    seal(module, [entry])
     lower(module, target)
-    _add_start(module, entry)
+    _add_main(module, sealed_name(entry))
     target = with_needed_features(module, target)
     if target.runs_here:
-        status = _run_here(Library(module, target, [START], shared_libs), vscale if "sve" in target.features else None)
+        status = _run_here(Library(module, target, ["main"], shared_libs), vscale if "sve" in target.features else None)
     else:
         from pyopt.backend.emulation import emulate
 
-        status = emulate(module, START, target, shared_libs, vscale or 1)
+        status = emulate(module, target, shared_libs, vscale or 1)
     if status < 0 and -status != signal.SIGPIPE:
         name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
         hint = "run it with --interpret to find the line at fault"
@@ -50,21 +44,21 @@ def _run_here(library: Library, vscale: int | None) -> int:
         raise Error(f"this CPU cannot run with --vscale={vscale}; --interpret can")
 
     def run() -> None:
-        ctypes.CFUNCTYPE(ctypes.c_int)(library[START])()
+        ctypes.CFUNCTYPE(ctypes.c_int)(library["main"])()
         libc.fflush(None)
 
     sys.stdout.flush()
     return in_child(run)
 
 
-def _add_start(module: Module, entry: str) -> None:
-    """A function like C's `main`, which calls the entry and prints its result as mlir-runner does."""
+def _add_main(module: Module, entry: str) -> None:
+    """C's `main`, which calls the entry and prints its result as mlir-runner does."""
     function = Symbols().lookup(module, entry)
     assert isinstance(function, llvm.Func)
     symbols = Builder(module.body, function.location)
     symbols.insert(llvm.Func(sym_name="pyopt.flush_on_crash", function_type=llvm.FunctionType(llvm.void, ())))
-    start = symbols.insert(llvm.Func(sym_name=START, function_type=llvm.FunctionType(i32, ()), region=Block()))
-    b = symbols.at(start.body)
+    main = symbols.insert(llvm.Func(sym_name="main", function_type=llvm.FunctionType(i32, ()), region=Block()))
+    b = symbols.at(main.body)
     b.insert(llvm.Call([], callee="pyopt.flush_on_crash"))
     types = function.function_type.results
     call = llvm.Call([], callee=entry, output=types[0] if types else None)

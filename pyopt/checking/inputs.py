@@ -6,7 +6,6 @@ import math
 import zlib
 from collections.abc import Iterator
 from itertools import count, cycle
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,8 @@ def is_plain(type: Type) -> bool:
 def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator[list[Data]]:
     """Endless tries. The caller runs them to learn which fit.
 
-    Every other try has special values. Two in four give all free extents one size, which suits most functions.
+    Every other try has special values, in an order in which two arguments meet with each pair of them.
+    Two in four give all free extents one size, which suits most functions.
     One in three has only small positive numbers, for shifts and roots. An index is mostly a position or a size.
     """
     random = np.random.default_rng(zlib.crc32(function.sym_name.encode(errors="replace")))
@@ -46,8 +46,11 @@ def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator
         for at, type in enumerate(types):
             known = [extents[Axis(at, dim)] if extent is None else extent for dim, extent in enumerate(_shape(type))]
             bounds = (0, sizes[-1]) if element_of(type) is index else (1, 7) if attempt % 3 == 2 else (-20, 20)
-            is_special = attempt % 2 == 1 and (with_special_floats or not isinstance(element_of(type), FloatType))
-            arguments.append(_random_array(random, known, element_of(type), is_special, bounds))
+            values = _random_array(random, known, element_of(type), bounds)
+            if attempt % 2 and (with_special_floats or not isinstance(element_of(type), FloatType)):
+                lap, turn = divmod(attempt // 2, len(SPECIAL_FLOATS))
+                _add_special_values(random, values, element_of(type), first=turn + at * lap)
+            arguments.append(values)
         yield arguments
 
 
@@ -65,20 +68,18 @@ def fit_extents(extents: dict[Axis, int], rules: ExtentRules) -> None:
         extents |= dict.fromkeys(peers.get(axis, [axis]), max(extents[axis], last + 1))
 
 
-def _random_array(
-    random: np.random.Generator, shape: list[int], element: Any, is_special: bool, bounds: tuple[int, int]
-) -> Data:
+def _random_array(random: np.random.Generator, shape: list[int], element: Type, bounds: tuple[int, int]) -> Data:
     if math.prod(shape) > MOST_ELEMENTS:
         raise OutOfSteps("an argument is too large")
+    is_float = isinstance(element, FloatType)
+    values = random.uniform(*bounds, shape) / 4 if is_float else random.integers(*bounds, shape, endpoint=True)
+    return np.array(numbers(element).fit(values))
+
+
+def _add_special_values(random: np.random.Generator, values: Data, element: Type, first: int) -> None:
+    """They come in turn, from the `first` on. A large array gets few, or every sum would be NaN."""
     held = numbers(element)
-    values: Data
-    if isinstance(element, FloatType):
-        values, special = random.uniform(*bounds, shape) / 4, np.array(SPECIAL_FLOATS)
-    else:
-        values = random.integers(*bounds, shape, endpoint=True)
-        special = np.array([0, 1, -1, held.least, held.most], object)
-    if is_special:
-        # Few in a large array, or every sum would be NaN.
-        is_chosen = random.random(shape) < 1 / (1 + math.prod(shape) ** 0.75)
-        values = np.where(is_chosen, random.choice(special, shape), values)
-    return np.asarray(held.fit(values))
+    is_float = isinstance(element, FloatType)
+    special = np.array(SPECIAL_FLOATS) if is_float else np.array([0, 1, -1, held.least, held.most, 2], object)
+    places = random.choice(values.size, round(values.size**0.25), replace=False)
+    values.flat[places] = held.fit(special.take(first + np.arange(len(places)), mode="wrap"))

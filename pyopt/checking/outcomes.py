@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     arguments: Sequence[Data]  # as they are after the call
     printed: str
     made_poison: bool = False
+    steps: int = 0
 
 
 def in_buffers(interpreter: Interpreter, types: Sequence[Type], arguments: Sequence[Data]) -> list[Data]:
@@ -49,7 +50,8 @@ def interpret(
     interpreter = Interpreter(module, out=printed, step_budget=budget, scramble=scramble)
     values = in_buffers(interpreter, function.signature.inputs, arguments)
     results = interpreter.call(function.sym_name, *values)
-    return Outcome(results, contents(values), printed.getvalue(), interpreter.made_poison)
+    steps = int(budget - interpreter.steps_left)
+    return Outcome(results, contents(values), printed.getvalue(), interpreter.made_poison, steps)
 
 
 def tolerance_for(ops: Iterable[Operation]) -> float:

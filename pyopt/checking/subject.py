@@ -8,17 +8,25 @@ from itertools import islice
 
 from pyopt.checking.inputs import is_plain, random_arguments
 from pyopt.checking.outcomes import Outcome, difference, interpret, tolerance_for
-from pyopt.dialects import arith, func, math, vector
+from pyopt.dialects import arith, func, linalg, math, scf, vector
 from pyopt.dialects.builtin import Module
 from pyopt.interpreter import OutOfSteps, Trap
 from pyopt.interpreter.numbers import Data
 from pyopt.ir import Error, MemRefType, Operation, Symbols, TensorType, Type
 
 Runner = Callable[[Sequence[Data]], Outcome]
-ROUNDS = 8  # inputs to keep
 ATTEMPTS = 80
-BUDGET = 100_000  # steps for one run of the original
-LATER_BUDGET = 2 * BUDGET  # past this, a later version is compiled instead
+LEAST_ROUNDS = 8  # inputs to keep
+EFFORT = 2_000  # a function gets more of them until their elements and steps add up to this
+BUDGET = 100_000  # steps for one run of the original, and for all runs of a later version
+SUMS_IN_ANY_ORDER = (
+    vector.Contraction,
+    vector.MultiDimReduction,
+    vector.FMA,
+    vector.OuterProduct,
+    linalg.Softmax,
+    scf.Reduce,
+)
 
 
 class Unchecked(Error):
@@ -39,9 +47,10 @@ def _has_fast_math(op: Operation) -> bool:
 def _rounds_loosely(op: Operation) -> bool:
     """Whether compiled code may round it otherwise than the interpreter does."""
     is_function = op.dialect == "math" and isinstance(op, arith.FastMath) and not isinstance(op, math.Fma)
-    return is_function or isinstance(
-        op, vector.Contraction | vector.MultiDimReduction | vector.FMA | vector.OuterProduct
+    picks_either_zero = isinstance(op, arith.MaxNumF | arith.MinNumF) or (
+        isinstance(op, vector.Reduction) and op.kind in ("maxnumf", "minnumf")
     )
+    return is_function or picks_either_zero or isinstance(op, SUMS_IN_ANY_ORDER)
 
 
 def _holds_same_data(old: Type, new: Type) -> bool:
@@ -61,21 +70,22 @@ class Subject:
         ops = _reachable(module, function)
         self.is_fast, self.rounds_loosely = any(map(_has_fast_math, ops)), any(map(_rounds_loosely, ops))
         self.tolerance = tolerance_for(ops)
-        self.is_heavy = False  # too slow to interpret, now that it has become loops
         self.samples = self._sample(module, function)
 
     def _sample(self, module: Module, function: func.Func) -> list[tuple[list[Data], Outcome]]:
         """Keep the inputs on which it does not trap, run too long, or depend on something undefined."""
-        samples, reasons, overruns = [], [], 0
+        samples, reasons, overruns, effort = [], [], 0, 0
         tries = islice(random_arguments(function, not self.is_fast), ATTEMPTS if self.signature.inputs else 1)
         try:
             for arguments in tries:
                 try:
-                    samples.append((arguments, _defined_outcome(module, function, arguments)))
+                    outcome = _defined_outcome(module, function, arguments)
+                    samples.append((arguments, outcome))
+                    effort += outcome.steps + sum(argument.size for argument in arguments)
                 except (Trap, OutOfSteps) as error:
                     reasons.append(error.diagnostic.message)
                     overruns += isinstance(error, OutOfSteps)
-                if len(samples) == ROUNDS or overruns == 3:
+                if (len(samples) >= LEAST_ROUNDS and effort > EFFORT) or overruns == 3:
                     break
         except Error as error:
             raise Unchecked(error.diagnostic.message) from None
@@ -85,14 +95,21 @@ class Subject:
 
     def follow(self, module: Module, function: Operation, reorders_floats: bool) -> None:
         """Hold a later version to the samples. If it agrees, it is the one that the next must agree with."""
+        if isinstance(function, func.Func):
+            self.rounds_loosely |= any(map(_rounds_loosely, _reachable(module, function)))
         try:
-            if not self.is_heavy:
-                return self._hold(self._interpreted(module, function), reorders_floats)
+            return self._hold(self._interpreted(module, function, BUDGET // len(self.samples)), reorders_floats)
         except Unchecked as reason:
-            self.is_heavy = isinstance(reason.__cause__, OutOfSteps)
-            if not self.is_heavy and not any(op.dialect == "llvm" for op in module.walk()):
+            is_slow = isinstance(reason.__cause__, OutOfSteps)
+            if not is_slow and not any(op.dialect == "llvm" for op in module.walk()):
                 raise
-        self._hold(self._compiled(module), reorders_floats or self.rounds_loosely)
+        try:
+            self._hold(self._compiled(module), reorders_floats or self.rounds_loosely)
+        except Unchecked:
+            if not is_slow:
+                raise
+            # Code for another machine leaves no choice but to wait.
+            self._hold(self._interpreted(module, function, 2 * BUDGET), reorders_floats)
 
     def _hold(self, run: Runner, is_loose: bool) -> None:
         samples = []
@@ -108,14 +125,14 @@ class Subject:
             samples.append((arguments, outcome))
         self.samples = samples
 
-    def _interpreted(self, module: Module, function: Operation) -> Runner:
+    def _interpreted(self, module: Module, function: Operation, budget: int) -> Runner:
         if not isinstance(function, func.Func) or function.is_declaration:
             raise Unchecked("it is no longer a func.func with a body")
         old, new = self.signature, function.signature
         for olds, news in (old.inputs, new.inputs), (old.results, new.results):
             if len(olds) != len(news) or not all(map(_holds_same_data, olds, news)):
                 raise Unchecked(f"its type has changed from {old} to {new}")
-        return partial(interpret, module, function, budget=LATER_BUDGET)
+        return partial(interpret, module, function, budget=budget)
 
     def _compiled(self, module: Module) -> Runner:
         from pyopt.checking.native import Compiled  # loading LLVM takes a while

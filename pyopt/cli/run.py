@@ -6,13 +6,14 @@ from typing import Any
 
 import click
 
+from pyopt.analysis.arguments import is_machine_number
 from pyopt.cli.command import Command, flag, input_argument, plugin_option, target_options, version_option
 from pyopt.cli.files import read_source, write_output
 from pyopt.cli.functions import find_function, size_option
 from pyopt.cli.messages import show
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Error, FloatType, ScalarType, i64, index
+from pyopt.ir import Error, FloatType, i64, index
 from pyopt.ir.diagnostics import reporting_to
 from pyopt.passes import Step, run_steps
 from pyopt.syntax import parse
@@ -45,6 +46,7 @@ Examples:
 @flag("--benchmark", help="Time the function on generated arguments, instead of printing its result.")
 @size_option
 @plugin_option
+@flag("--O0", "--O1", "--O2", "--O3", hidden=True, expose_value=False)  # from scripts for mlir-runner; it is always O3
 @version_option
 @target_options
 def main(
@@ -87,7 +89,7 @@ def main(
 def _check_entry_point(function: func.Function, result: str | None) -> None:
     inputs, results = function.signature.inputs, function.signature.results
     function.require(not inputs, "cannot be run, since it takes arguments; use --benchmark, or pyopt.compile in Python")
-    is_number = all(isinstance(type, ScalarType) and type.width <= 64 for type in results)
+    is_number = all(map(is_machine_number, results))
     function.require(len(results) <= 1 and is_number, "cannot be run, since it must return one number or nothing")
     returned = str(i64 if results[0] is index else results[0]) if results else "void"
     function.require(result in (None, returned), f"returns {returned}, but -entry-point-result is {result}")
@@ -110,7 +112,8 @@ def _benchmark(
 
 def _interpret(module: Module, function: func.Function, vscale: int) -> None:
     from pyopt.interpreter import Interpreter
+    from pyopt.interpreter.runtime import spell_float
 
     results: list[Any] = Interpreter(module, vscale=vscale, forgiving=True).call(function.sym_name)
     for number, type in zip(results, function.signature.results, strict=True):
-        print(f"{float(number):e}" if isinstance(type, FloatType) else int(number))
+        print(spell_float(number, "e") if isinstance(type, FloatType) else int(number))

@@ -41,7 +41,7 @@ Step = Callable[["Frame"], Any]  # gives an op's result, or a sequence if its cl
 
 # For each op class or family: how to make the step for an op. That is done once, however often the op runs.
 SEMANTICS: dict[type[Operation], Callable[[Any, Interpreter], Step]] = {}
-ELEMENTS_PER_STEP = 16  # what work on whole arrays costs of the budget
+ELEMENTS_PER_STEP = 256  # what work on whole arrays costs of the budget
 
 
 def executes(*kinds: type[Operation]) -> Callable[[F], F]:

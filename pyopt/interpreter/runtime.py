@@ -44,10 +44,15 @@ MEMREF_PRINTER = re.compile(r"printMemref(?P<shape_only>Shape)?(\dd)?(B?F16|F32|
 VERIFIER = re.compile(r"verifyMemRef(B?F16|F32|F64|I8|I16|I32|I64|Ind)")
 
 
+def spell_float(x: Data, format: str) -> str:
+    """As C's printf, which shows the sign of a NaN."""
+    return "-nan" if math.isnan(x) and np.signbit(x) else f"{float(x):{format}}"
+
+
 def spell_number(x: Data, type: Any) -> str:
     """As C's %g for floats. An index, an i1 and a `ui` type print unsigned."""
     if isinstance(type, FloatType):
-        return "-nan" if math.isnan(x) and np.signbit(x) else f"{float(x):g}"
+        return spell_float(x, "g")
     return str(int(x) % (1 << type.width) if type in (index, i1) or type.sign == "u" else int(x))
 
 

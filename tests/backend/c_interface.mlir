@@ -6,6 +6,7 @@
 // RUN: %t/caller | FileCheck %s
 // CHECK: 11
 // CHECK-NEXT: 3: 2 4 6
+// CHECK-NEXT: 0 -4
 
 // The other way round, a C function that the program calls.
 // RUN: %cc -shared -fPIC %S/Inputs/library.c -o %t/library.so
@@ -16,6 +17,21 @@ func.func @element(%m: memref<?x?xi32>, %i: index, %add: i32) -> i32 attributes 
   %e = memref.load %m[%i, %i] : memref<?x?xi32>
   %sum = arith.addi %e, %add : i32
   return %sum : i32
+}
+
+func.func @is_odd(%x: i32) -> i1 attributes {llvm.emit_c_interface} {
+  %bit = arith.trunci %x : i32 to i1
+  return %bit : i1
+}
+
+// Not C's function of that name.
+func.func @labs(%x: i64) -> i64 attributes {llvm.emit_c_interface} {
+  return %x : i64
+}
+
+// Neither the name nor the string may break the header.
+func.func @"2nd"(%t: tensor<2xf32, "/* */">, %x: i8) -> (i8, i8) attributes {llvm.emit_c_interface} {
+  return %x, %x : i8, i8
 }
 
 func.func @double(%t: tensor<?xf32>) -> (index, tensor<?xf32>) attributes {llvm.emit_c_interface} {

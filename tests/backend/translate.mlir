@@ -42,6 +42,7 @@ llvm.func @intrinsics(%p: !llvm.ptr {llvm.noalias}, %m: vector<4xi1>, %v: vector
   // CHECK: add <vscale x 2 x i64> %2, shufflevector (<vscale x 2 x i64> insertelement ({{.*}} poison, i64 3, i64 0)
   %three = llvm.mlir.constant(dense<3> : vector<[2]xindex>) : vector<[2]xi64>
   %3 = llvm.add %v, %three : vector<[2]xi64>
-  llvm.return
+  // LINES: !DILocation(line: 0, column: 0,
+  llvm.return loc("kernel.py":99999999999:99999)
 }
 // CHECK: declare <4 x float> @llvm.sqrt.v4f32(<4 x float>)

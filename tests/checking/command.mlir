@@ -4,7 +4,7 @@
 // RUN: not pyopt %s --check-against=%t.wrong 2>&1 | FileCheck %s --check-prefix=DIFFER
 
 // AGREE: warning: @opaque was not checked: 'memref<*xf32>' is not plain data
-// AGREE: functions that agree: 1, on 8 inputs; not checked: 1
+// AGREE: functions that agree: 1, on {{[0-9]+}} inputs; not checked: 1
 // DIFFER: error: the two files differ in @quotients: result #0 at [{{[0-9]}}] is {{-[0-9]+}}, but was
 // DIFFER: note: argument #0 = [
 

@@ -72,6 +72,49 @@ def test_catches_a_wrong_lowering():
         check_against(function("%r = arith.divsi %x, %y : i32", "i32"), wrong)
 
 
+@pytest.mark.parametrize(
+    ("type", "right", "wrong"),
+    [
+        ("f32", "%r = arith.maximumf %x, %y : !t", "%r = arith.maxnumf %x, %y : !t"),
+        (
+            "f32",
+            "%r = arith.maximumf %x, %y : !t",
+            "%c = arith.cmpf ugt, %x, %y : !t %n = arith.cmpf uno, %y, %y : !t"
+            " %m = arith.select %c, %x, %y : !t %r = arith.select %n, %y, %m : !t",
+        ),
+        (
+            "i32",
+            "%c = arith.cmpi slt, %x, %y : !t %r = arith.extui %c : i1 to !t",
+            "%c = arith.cmpi sle, %x, %y : !t %r = arith.extui %c : i1 to !t",
+        ),
+        (
+            "index",
+            "%k = arith.constant 4 : !t %r = arith.divsi %x, %k : !t",
+            "%k = arith.constant 2 : !t %r = arith.shrsi %x, %k : !t",
+        ),
+    ],
+    ids=["nan", "opposite zeros", "equal integers", "negative index"],
+)
+def test_catches_what_only_special_scalars_show(type, right, wrong):
+    with pytest.raises(Error, match="differ in @f"):
+        check_against(function(right, type), function(wrong, type))
+
+
+def test_either_zero_may_be_the_lesser_number():
+    module = function("%r = arith.minnumf %x, %y : !t")
+    checker = Checker(module)
+    run_steps(module, "-lower-to-llvm", observers=[checker.observe])
+    assert checker.conclude() == 1
+
+
+def test_compiles_what_has_become_too_slow_to_interpret():
+    original = MATMUL.replace("?x?", "128x128")
+    module = parse(original)
+    run_steps(module, "-one-shot-bufferize -convert-linalg-to-loops")
+    with pytest.raises(Error, match="differ in @matmul"):
+        check_against(parse(original), parse(str(module).replace("arith.addf", "arith.subf")))
+
+
 def test_a_new_trap_is_a_difference():
     with pytest.raises(Error, match="differ in @f: division by zero"):
         zero = "%r = arith.subi %x, %x : i32"

@@ -34,6 +34,16 @@ def test_matmul_sums_in_the_order_of_its_loops_and_writes_through_strides():
     assert not whole[:, 1::2].any()
 
 
+def test_a_gather_counts_in_elements_of_a_strided_base():
+    text = """!m = memref<4xi32, strided<[2]>>
+    func.func @f(%m: !m, %at: vector<2xi32>, %on: vector<2xi1>) -> vector<2xi32> {
+      %c1 = arith.constant 1 : index
+      %r = vector.gather %m[%c1][%at], %on, %at : !m, vector<2xi32>, vector<2xi1>, vector<2xi32> into vector<2xi32>
+      return %r : vector<2xi32>
+    }"""
+    assert call(text, np.arange(8, dtype=np.int32)[::2], [2, 1], [True, True])[0].tolist() == [6, 4]
+
+
 def test_overlapping_operands_see_earlier_iterations():
     text = """func.func @f(%m: memref<4xi32>) {
       %low = memref.subview %m[0][3][1] : memref<4xi32> to memref<3xi32, strided<[1]>>

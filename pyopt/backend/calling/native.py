@@ -17,6 +17,7 @@ from pyopt.backend.compiler import lower
 from pyopt.backend.isolation import libc
 from pyopt.backend.jit import Library
 from pyopt.backend.runtime import undefined_symbols
+from pyopt.backend.sealing import seal, sealed_name
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, MemRefType, Symbols
@@ -31,10 +32,11 @@ def load_functions(
     module: Module, signatures: Sequence[Signature], target: Target, shared_libs: Sequence[str]
 ) -> list[NativeFunction]:
     """Lower and compile the module. Gives a function for each signature, from checked arguments to results."""
+    seal(module, {signature.name for signature in signatures})
     lower(module, target)
     symbols, entries = Symbols(), [f"pyopt.call.{number}" for number in range(len(signatures))]
     for signature, entry in zip(signatures, entries, strict=True):
-        function = symbols.lookup(module, signature.name)
+        function = symbols.lookup(module, sealed_name(signature.name))
         slots = "".join(form.slots for form in signature.inputs + signature.results)
         if not isinstance(function, llvm.Func) or add_wrapper(function, entry) != slots:
             raise Error(f"@{signature.name} cannot be called, since the passes left it without its memref descriptors")

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from pyopt.analysis.arguments import is_machine_number
 from pyopt.ir import Error, FloatType, IndexType, IntegerType, MemRefType, ScalarType, TensorType, Type, VectorType
 from pyopt.ir.attributes import to_signed
 from pyopt.ir.types import bf16, compatible_shapes, f16, f32, f64, i1, spell_extent
@@ -121,7 +122,8 @@ class Buffer(Shaped):
             raise Error(f"no NumPy array is laid out like the vectors in '{type}'")
 
     def check(self, array: Any) -> Array:
-        checked = super().check(array)
+        is_lone_number = isinstance(array, np.generic) and isinstance(self.type, TensorType)  # as `x.sum()` gives
+        checked = super().check(np.asarray(array) if is_lone_number else array)
         is_aligned = address_of(checked) % self.alignment == 0 if self.lanes else checked.flags.aligned
         if isinstance(self.type, TensorType):
             return checked if is_aligned and checked.flags.c_contiguous else self._aligned_copy(checked)
@@ -184,7 +186,7 @@ def form_of(type: Type) -> Form:
         return Buffer(type)
     if isinstance(type, VectorType) and not type.scalable and type.element is not bf16:
         return Vector(type)
-    if isinstance(type, ScalarType) and type.width <= 64:
+    if isinstance(type, ScalarType) and is_machine_number(type):
         return Number(type)
     raise Error(f"Python has no value for '{type}'")
 

@@ -32,8 +32,7 @@ class LineTable:
     def location(self, location: Location, subprogram: str) -> str:
         place = _place(location)
         scope = self._node(f"!DILexicalBlockFile(scope: {subprogram}, file: {self._file(place)}, discriminator: 0)")
-        column = place.column if place.column < 1 << 16 else 0  # 0 is "unknown", and LLVM has no room for more
-        return self._node(f"!DILocation(line: {place.line}, column: {column}, scope: {scope})")
+        return self._node(f"!DILocation(line: {place.line}, column: {place.column}, scope: {scope})")
 
     def lines(self) -> list[str]:
         named = [f"!llvm.dbg.cu = !{{{self.unit}}}", f"!llvm.module.flags = !{{{self.version}}}"]
@@ -47,7 +46,10 @@ class LineTable:
 
 
 def _place(location: Location) -> FileLocation:
+    """A line or a column that LLVM has no room for becomes 0, which stands for "unknown"."""
     written = as_attribute(location)
     if isinstance(written, FileLocation):
-        return written
-    return FileLocation(location.source.name, location.line, location.column)
+        file, line, column = written.file, written.line, written.column
+    else:
+        file, line, column = location.source.name, location.line, location.column
+    return FileLocation(file, line if line < 1 << 32 else 0, column if column < 1 << 16 else 0)

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
-from pyopt.dialects import llvm
+from pyopt.dialects import llvm, memref
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Operation, Source, Symbols, bf16, element_of, f16
+from pyopt.ir import Operation, Source, bf16, element_of, f16
 from pyopt.syntax import parse
 
 _DEFINITION = re.compile(r"^llvm\..*?@([\w.$]+).*\n(?:\n?[ ^}].*\n)*", re.MULTILINE)
@@ -51,6 +51,8 @@ def _helpers(names: Iterable[str], definitions: dict[str, str]) -> list[llvm.Lin
 
 
 def is_defined(symbol: Operation) -> bool:
+    if isinstance(symbol, memref.Global):
+        return symbol.initial_value is not None
     if isinstance(symbol, llvm.Global):
         return bool(symbol.value or symbol.initializer) or symbol.linkage not in ("external", "extern_weak")
     return bool(symbol.regions[0].blocks)
@@ -82,35 +84,21 @@ def link_serial_openmp(module: Module) -> None:
 
 
 def _link(module: Module, helpers: list[llvm.Linked]) -> None:
+    """A helper takes the place of its declaration, and gives way to the module's own definition."""
     symbols = {op.sym_name: op for op in module.body if isinstance(op, llvm.Linked)}
-    own_ops = module.walk()
     for helper in helpers:
-        existing = symbols.get(helper.sym_name)
-        if existing and is_defined(existing) and _type_of(existing) is not _type_of(helper):
-            _rename(existing, own_ops, Symbols().fresh_name(module, existing.sym_name))  # such as a global @signal
-        elif existing:
+        if existing := symbols.get(helper.sym_name):
+            if is_defined(existing) or is_defined(helper):
+                _check_type(existing, helper)
             if is_defined(existing) or not is_defined(helper):
                 continue
-            _check_declaration(existing, helper)
             existing.erase()
         if is_defined(helper) and helper.linkage == "external":
             helper.linkage = "internal"
         module.body.insert(helper)
 
 
-def _type_of(symbol: llvm.Linked) -> object:
-    return symbol.properties.get("function_type")
-
-
-def _rename(symbol: llvm.Linked, users: Iterable[Operation], name: str) -> None:
-    for user in users:
-        for field in ("callee", "global_name"):
-            if user.properties.get(field) == symbol.sym_name:
-                setattr(user, field, name)
-    symbol.sym_name = name
-
-
-def _check_declaration(declared: llvm.Linked, helper: llvm.Linked) -> None:
-    given, wanted = _type_of(declared), _type_of(helper)
+def _check_type(existing: llvm.Linked, helper: llvm.Linked) -> None:
+    given, wanted = (symbol.properties.get("function_type") for symbol in (existing, helper))
     if given is not wanted:
-        raise declared.error(f"declares @{helper.sym_name} as '{given}', but that helper has type '{wanted}'")
+        raise existing.error(f"declares @{helper.sym_name} as '{given}', but that helper has type '{wanted}'")

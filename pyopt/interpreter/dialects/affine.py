@@ -13,7 +13,7 @@ from pyopt.dialects import affine
 from pyopt.interpreter.dialects.arith import binary_kernel, neutral_element
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.scf import points, steps
-from pyopt.interpreter.dialects.vector_memory import load_vector, store_vector
+from pyopt.interpreter.dialects.vector_memory import Access
 from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import Frame, Kernel, executes
 from pyopt.interpreter.memory import checked, row_major
@@ -64,7 +64,7 @@ def extremum(op: affine.Min | affine.Max, frame: Frame) -> Data:
 def load(op: affine.Load | affine.VectorLoad, frame: Frame) -> Data:
     memref, position = frame[op.memref], evaluate(op.map, op.map_operands, frame)
     if isinstance(op, affine.VectorLoad):
-        return load_vector(op, frame, memref, position, frame.interpreter.undefined((), op.result.type))
+        return Access(op, frame, memref, position).load(frame.interpreter.undefined((), op.result.type))
     return memref.read(checked(position, memref.sizes))
 
 
@@ -72,7 +72,7 @@ def load(op: affine.Load | affine.VectorLoad, frame: Frame) -> Data:
 def store(op: affine.Store | affine.VectorStore, frame: Frame) -> None:
     memref, position = frame[op.memref], evaluate(op.map, op.map_operands, frame)
     if isinstance(op, affine.VectorStore):
-        store_vector(op, frame, memref, position, frame[op.value])
+        Access(op, frame, memref, position).store(frame[op.value])
     else:
         memref.write(checked(position, memref.sizes), frame[op.value])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,112 +16,121 @@ from pyopt.interpreter.errors import Trap, Unsupported
 from pyopt.interpreter.machine import Frame, executes
 from pyopt.interpreter.memory import MemRef, checked, outside, reach, row_major
 from pyopt.interpreter.numbers import Data, numbers
-from pyopt.ir import Operation
+from pyopt.ir import Operation, Value
 
 
-def _addresses(op: Operation, frame: Frame, memref: MemRef, start: Sequence[int], offsets: Data) -> tuple[MemRef, Data]:
-    """Lanes may run on from the end of one row into the next, but not out of the memref."""
-    low, high = reach(memref.offset, memref.sizes, memref.strides)
-    addresses = memref.offset + sum(map(operator.mul, start, memref.strides)) + offsets
-    if offsets.size:
-        checked(start[:-1], memref.sizes)
-    _claim_within(op, frame, addresses - low, high - low, "the memref", memref, addresses)
-    return memref.storage_view(), addresses
+@dataclass
+class Access:
+    """One op's access to the lanes of a memref, from the element at `start` on."""
 
+    op: Operation
+    frame: Frame
+    memref: MemRef
+    start: Sequence[int]
 
-def _claim_within(
-    op: Operation, frame: Frame, positions: Data, size: int, what: str, memref: MemRef, addresses: Data
-) -> None:
-    """Lanes that leave a view, but not the buffer that it is a view of, break only a claim about its size."""
-    if message := outside(positions, size, what):
-        if outside(addresses, len(memref.storage), what):
-            raise Trap(message)
-        frame.interpreter.false_claim(op, message)
+    @staticmethod
+    def of(op: Any, indices: Sequence[Value], frame: Frame) -> Access:
+        """A tensor base is copied to a buffer."""
+        return Access(op, frame, as_memref(op.base, frame), frame.ints(indices))
 
+    def load(self, others: Data, mask: Data = True) -> Data:
+        """`others` gives the shape, and the lanes that are masked off."""
+        if self.memref.storage.ndim > 1:  # each element is a whole vector
+            return self.memref.read(checked(self.start, self.memref.sizes))
+        mask = np.broadcast_to(mask, others.shape)
+        return self.gather(self._offsets(mask), others, mask)
 
-def _active_addresses(op: Operation, frame: Frame, memref: MemRef, start: Sequence[int], mask: Data) -> Any:
-    strides = ((1,) * mask.ndim + memref.strides)[len(memref.strides) :]
-    return _addresses(op, frame, memref, start, np.argwhere(mask) @ np.array(strides, np.int64))
+    def store(self, value: Data, mask: Data = True) -> None:
+        if self.memref.storage.ndim > 1:
+            self.memref.write(checked(self.start, self.memref.sizes), value)
+        else:
+            mask = np.broadcast_to(mask, value.shape)
+            self.scatter(self._offsets(mask), value, mask)
 
+    def gather(self, offsets: Data, others: Data, mask: Data) -> Data:
+        """There is an offset from the start for each active lane."""
+        result = np.array(others)
+        result[mask] = self.memref.storage_view().read(self._addresses(offsets))
+        return result
 
-def load_vector(
-    op: Operation, frame: Frame, memref: MemRef, start: Sequence[int], others: Data, mask: Data = True
-) -> Data:
-    """`others` gives the shape, and the lanes that are masked off."""
-    if memref.storage.ndim > 1:
-        return memref.read(checked(start, memref.sizes))
-    result, mask = np.array(others), np.broadcast_to(mask, others.shape)
-    flat, addresses = _active_addresses(op, frame, memref, start, mask)
-    result[mask] = flat.read(addresses)
-    return result
+    def scatter(self, offsets: Data, value: Data, mask: Data) -> None:
+        self.memref.storage_view().write(self._addresses(offsets), value[mask])
 
+    def claim_within(self, positions: Data, size: int, what: str, addresses: Data) -> None:
+        """Lanes that leave a view, but not the buffer that it is a view of, break only a claim about its size."""
+        if message := outside(positions, size, what):
+            if outside(addresses, len(self.memref.storage), what):
+                raise Trap(message)
+            self.frame.interpreter.false_claim(self.op, message)
 
-def store_vector(
-    op: Operation, frame: Frame, memref: MemRef, start: Sequence[int], value: Data, mask: Data = True
-) -> None:
-    if memref.storage.ndim > 1:
-        memref.write(checked(start, memref.sizes), value)
-    else:
-        mask = np.broadcast_to(mask, value.shape)
-        flat, addresses = _active_addresses(op, frame, memref, start, mask)
-        flat.write(addresses, value[mask])
+    def _offsets(self, mask: Data) -> Data:
+        strides = ((1,) * mask.ndim + self.memref.strides)[len(self.memref.strides) :]
+        return np.argwhere(mask) @ np.array(strides, np.int64)
+
+    def _addresses(self, offsets: Data) -> Data:
+        """Lanes may run on from the end of one row into the next, but not out of the memref."""
+        memref = self.memref
+        low, high = reach(memref.offset, memref.sizes, memref.strides)
+        addresses = memref.offset + sum(map(operator.mul, self.start, memref.strides)) + offsets
+        if offsets.size:
+            checked(self.start[:-1], memref.sizes)
+        self.claim_within(addresses - low, high - low, "the memref", addresses)
+        return addresses
 
 
 @executes(vector.Load)
 def load(op: vector.Load, frame: Frame) -> Data:
-    return load_vector(
-        op, frame, frame[op.base], frame.ints(op.indices), frame.interpreter.undefined((), op.result.type)
-    )
+    return Access.of(op, op.indices, frame).load(frame.interpreter.undefined((), op.result.type))
 
 
 @executes(vector.MaskedLoad)
 def masked_load(op: vector.MaskedLoad, frame: Frame) -> Data:
-    return load_vector(op, frame, frame[op.base], frame.ints(op.indices), frame[op.pass_thru], frame[op.mask])
+    return Access.of(op, op.indices, frame).load(frame[op.pass_thru], frame[op.mask])
 
 
 @executes(vector.Store, vector.MaskedStore)
 def store(op: vector.Store | vector.MaskedStore, frame: Frame) -> None:
     mask = frame[op.mask] if isinstance(op, vector.MaskedStore) else True
-    store_vector(op, frame, frame[op.base], frame.ints(op.indices), frame[op.value_to_store], mask)
+    Access.of(op, op.indices, frame).store(frame[op.value_to_store], mask)
 
 
-def _scattered(op: vector.Gather | vector.Scatter, base: MemRef, frame: Frame) -> tuple[MemRef, Data, Data]:
+def _scattered(op: vector.Gather | vector.Scatter, frame: Frame) -> tuple[Access, Data, Data]:
+    """Also the offsets of the active lanes, which lie along the last dimension, and a mask of them."""
+    access = Access.of(op, op.offsets, frame)
     mask = frame[op.mask] if frame.mask is None else frame[op.mask] & frame.mask
-    offsets = numbers(op.indices.type).signed(frame[op.indices])[mask].astype(np.int64)
-    return *_addresses(op, frame, base, frame.ints(op.offsets), offsets), mask
+    steps = numbers(op.indices.type).signed(frame[op.indices])[mask].astype(np.int64)
+    return access, steps * (1, *access.memref.strides)[-1], mask
 
 
 @executes(vector.Gather)
 def gather(op: vector.Gather, frame: Frame) -> Data:
-    flat, addresses, mask = _scattered(op, as_memref(op.base, frame), frame)
-    result = np.array(frame[op.pass_thru])
-    result[mask] = flat.read(addresses)
-    return result
+    access, offsets, mask = _scattered(op, frame)
+    return access.gather(offsets, frame[op.pass_thru], mask)
 
 
 @executes(vector.Scatter)
 def scatter(op: vector.Scatter, frame: Frame) -> Data:
-    base = as_memref(op.base, frame)
-    flat, addresses, mask = _scattered(op, base, frame)
-    flat.write(addresses, frame[op.value_to_store][mask])
-    return base.read() if op.output else None
+    access, offsets, mask = _scattered(op, frame)
+    access.scatter(offsets, frame[op.value_to_store], mask)
+    return access.memref.read() if op.output else None
 
 
 def _transferred(op: Any, base: MemRef, lanes: Sequence[int], frame: Frame) -> tuple[Any, Data]:
     """The addresses of the lanes that take part, and a mask of them. Both are in the order of the base's dimensions."""
+    access = Access(op, frame, base, frame.ints(op.indices))
     along = sorted((dim, at) for at, dim in enumerate(op.base_dims) if dim is not None)
     active = np.ones([lanes[at] for _, at in along], bool)
     for mask in (op.mask and frame[op.mask], frame.mask):
         if mask is not None:
             active &= mask.reshape(active.shape)
-    places = [np.full(active.shape, start) for start in frame.ints(op.indices)]
+    places = [np.full(active.shape, start) for start in access.start]
     for (dim, at), steps in zip(along, np.indices(active.shape), strict=True):
         places[dim] += steps
         if not op.in_bounds[at]:
             active &= places[dim] < base.sizes[dim]
     addresses = sum(map(operator.mul, places, base.strides), np.full(active.shape, base.offset))[active]
     for dim, place in enumerate(places):
-        _claim_within(op, frame, place[active], base.sizes[dim], f"dimension {dim}", base, addresses)
+        access.claim_within(place[active], base.sizes[dim], f"dimension {dim}", addresses)
     return addresses, active
 
 

@@ -10,10 +10,12 @@ int main(void) {
 
   float floats[] = {1, 2, 3};
   memref_1d_f32 vector = {floats, floats, 0, {3}, {1}};
-  double_results results;
+  results_of_double results;
   _mlir_ciface_double(&results, &vector);
   float *doubled = results.result1.aligned;
   printf("%d: %g %g %g\n", (int)results.result0, doubled[0], doubled[1], doubled[2]);
   free(results.result1.allocated);
+
+  printf("%d %d\n", _mlir_ciface_is_odd(6), (int)_mlir_ciface_labs(-4));
   return 0;
 }
