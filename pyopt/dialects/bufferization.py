@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects.shaped_ops import Sized, check_element, could_match
+from pyopt.dialects.checks import check_element
+from pyopt.dialects.shaped_ops import Sized, could_match
 from pyopt.ir import (
     Effect,
     Flag,

@@ -80,8 +80,7 @@ class Switch(Jump, name="cf.switch"):
     @property
     def cases(self) -> list[int]:
         """The flag's value for each of `case_destinations`."""
-        dense = self.case_values
-        return [] if dense is None else dense.values * (dense.type.size if dense.is_splat else 1)
+        return self.case_values.all_values if self.case_values else []
 
     def successor_operands(self) -> Sequence[Sequence[Value]]:
         values = iter(self.case_operands)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self
 
+from pyopt.dialects.checks import check_dynamic_count, check_element
 from pyopt.ir import (
     Extent,
     Folded,
@@ -30,21 +31,6 @@ from pyopt.ir.constraints import INDEX, Constraint
 from pyopt.ir.types import compatible_shapes, product
 
 Groups = Sequence[Sequence[int]]  # for each collapsed dimension, the expanded ones that make it up
-
-
-def check_element(op: Operation, what: str, given: Type, wanted: Type) -> None:
-    if given is not wanted:
-        raise op.error(f"{what} has element type '{given}', but should have '{wanted}'")
-
-
-def check_indices(op: Operation, indices: Sequence[Value], type: ShapedType) -> None:
-    if len(indices) != type.rank:
-        raise op.error(f"expected {type.rank} indices for '{type}', but got {len(indices)}")
-
-
-def check_dynamic_count(op: Operation, what: str, static: Shape, dynamic: Sequence[Value]) -> None:
-    if static.count(None) != len(dynamic):
-        raise op.error(f"expected {static.count(None)} dynamic {what}, but got {len(dynamic)}")
 
 
 def could_match(a: Type, b: Type) -> bool:
@@ -133,6 +119,9 @@ class Sized(Operation):
     @property
     def mixed_sizes(self) -> list[Index]:
         return join_indices(self.result.type.shape, self.dynamic_sizes)
+
+    def can_trap(self) -> bool:
+        return bool(self.dynamic_sizes)  # one may be negative
 
     def verify(self) -> None:
         check_dynamic_count(self, "sizes", self.result.type.shape, self.dynamic_sizes)
@@ -298,9 +287,14 @@ class Regroup(Operation):
             return self.src
         if isinstance(inner, Regroup) and inner.src.type is type and inner.reassociation == self.reassociation:
             splits = self.reassociation if isinstance(self, ExpandShape) else ()
-            if all([type.shape[dim] for dim in group].count(None) < 2 for group in splits):  # only one way to split
+            if all(_splits_one_way([type.shape[dim] for dim in group]) for group in splits):
                 return inner.src
         return None
+
+
+def _splits_one_way(extents: list[Extent]) -> bool:
+    """Whether their product tells the dynamic ones among them."""
+    return None not in extents or (extents.count(None) == 1 and 0 not in extents)
 
 
 class CollapseShape(Regroup):
@@ -316,6 +310,9 @@ class ExpandShape(Regroup):
     def mixed_sizes(self) -> list[Index]:
         return join_indices(self.static_output_shape, self.output_shape)
 
+    def can_trap(self) -> bool:
+        return bool(self.output_shape)  # the sizes may not multiply to the source's
+
     def verify(self) -> None:
         given, type = self.static_output_shape, self.result.type
         self.check_groups(type, self.src.type)
@@ -330,6 +327,9 @@ class Reshape(Operation):
     source = Operand()
     shape = Operand()
     result = Result()
+
+    def can_trap(self) -> bool:
+        return True
 
     def verify(self) -> None:
         type = self.result.type

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects import shaped_ops
+from pyopt.dialects.checks import check_dynamic_count, check_element, check_indices, check_type, terminator_of
 from pyopt.dialects.shaped_ops import (
     Sized,
-    check_dynamic_count,
-    check_element,
-    check_indices,
     collapsed_shape,
     could_match,
     same_indices,
@@ -38,7 +36,6 @@ from pyopt.ir import (
     join_indices,
     types_of,
 )
-from pyopt.ir.attributes import element_bytes, scalar_from_bits
 from pyopt.ir.codecs import EXTENTS, I64
 from pyopt.ir.constraints import ANY_TENSOR, FLOAT, INDEX, INTEGER, SIGNLESS, TENSOR
 
@@ -154,7 +151,7 @@ class Computed(Operation):
         type = self.result.type
         if types_of(self.body.arguments) != (index,) * type.rank:
             raise self.error(f"body must take {type.rank} arguments of type index")
-        self.require(isinstance(self.body.last, Yield), "body must end with 'tensor.yield'")
+        terminator_of(self, self.body, Yield)
         check_element(self, "result", type.element, self.yielded.type)
 
 
@@ -189,6 +186,9 @@ class Pad(Computed, name="tensor.pad"):
     def infer_types(self) -> Sequence[Type]:
         return [TensorType(self.padded_shape, self.source.type.element)]
 
+    def can_trap(self) -> bool:
+        return None in self.padded_shape
+
     def verify(self) -> None:
         rank = self.source.type.rank
         self.require(len(self.static_low) == len(self.static_high) == rank, "needs padding for each dimension")
@@ -207,6 +207,9 @@ class Concat(Operation, name="tensor.concat"):
     dim = Property(I64)
     inputs = Operands(TENSOR)
     result = Result(TENSOR)
+
+    def can_trap(self) -> bool:
+        return not all(value.type.is_static for value in self.inputs)
 
     def verify(self) -> None:
         type, shape = self.result.type, []
@@ -259,11 +262,9 @@ class Extract(Operation, name="tensor.extract"):
                 return value
             case FromElements(elements=elements) if self.flat_position is not None:
                 return elements[self.flat_position]
-        constant, element = self.tensor.constant, self.result.type
-        if isinstance(constant, DenseElements) and isinstance(element, ScalarType):
-            at, size = 0 if constant.is_splat else self.flat_position, element_bytes(element)
-            if at is not None:
-                return scalar_from_bits(int.from_bytes(constant.data[at * size : (at + 1) * size], "little"), element)
+        if isinstance(dense := self.tensor.constant, DenseElements) and isinstance(self.result.type, ScalarType):
+            start = 0 if dense.is_splat else self.flat_position
+            return None if start is None else dense.part(start, self.result.type)
         return None
 
 
@@ -283,7 +284,7 @@ class Insert(Operation, name="tensor.insert"):
     def verify(self) -> None:
         check_indices(self, self.indices, self.dest.type)
         check_element(self, "destination", self.dest.type.element, self.scalar.type)
-        self.require(self.result.type is self.dest.type, "result must have the type of the destination")
+        check_type(self, "result", self.result, self.dest.type)
 
 
 class ExtractSlice(shaped_ops.Slice, name="tensor.extract_slice"):
@@ -335,7 +336,7 @@ class InsertSlice(Insertion, name="tensor.insert_slice"):
 
     def verify(self) -> None:
         super().verify()
-        self.require(self.result.type is self.dest.type, "result must have the type of the destination")
+        check_type(self, "result", self.result, self.dest.type)
 
     def fold(self) -> Folded:
         inner = self.source.owner

@@ -185,6 +185,19 @@ class DenseElements(Attribute):
         """The stored numbers: only one element's for a splat."""
         return [from_bits(bits, part_type(self.type.element)) for bits in self.bits]
 
+    @property
+    def all_values(self) -> list[Any]:
+        """The numbers of every element, for a splat too."""
+        return self.values * (self.type.size if self.is_splat else 1)
+
+    def part(self, start: int, type: Any) -> Attribute:
+        """The elements from number `start` on, in row-major order, that make up a scalar or a smaller vector."""
+        size = element_bytes(self.type.element)
+        first = 0 if self.is_splat else start * size
+        if isinstance(type, ShapedType):
+            return DenseElements.from_data(type, self.data[first : first + size * type.size])
+        return scalar_from_bits(int.from_bytes(self.data[first : first + size], "little"), type)
+
     def spell_literal(self) -> str:
         """What stands between the angle brackets."""
         if not self.is_splat and self.type.size > HEX_ABOVE:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
+from pyopt.ir.affine import AffineMap
 from pyopt.ir.attributes import (
     DIALECT_ATTRIBUTES,
     ArrayAttr,
@@ -114,6 +115,7 @@ def flags(name: str, cases: Sequence[str], separator: str, groups: Mapping[str, 
 
 
 ATTRIBUTE = attribute(Attribute, "an attribute")
+MAP = attribute(AffineMap, "an affine map")
 I32, I64 = integer(i32), integer(i64)
 BOOL: Codec[bool] = converted(integer(i1), "true or false", bool, int)
 UNIT: Codec[bool] = Codec("a unit attribute", lambda a: isinstance(a, UnitAttr) or None, lambda _: UnitAttr())

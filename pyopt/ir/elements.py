@@ -40,7 +40,7 @@ class SparseElements(IndirectElements):
 
     @property
     def points(self) -> list[list[int]]:
-        rank, flat = self.type.rank, self.indices.values * (self.indices.type.size if self.indices.is_splat else 1)
+        rank, flat = self.type.rank, self.indices.all_values
         return [flat[at * rank : (at + 1) * rank] for at in range(self.entries.type.size)]
 
     def check(self) -> None:
@@ -75,11 +75,15 @@ class DenseResource(IndirectElements):
     blob: bytes | None  # four bytes of alignment, then the elements
 
     @property
+    def has_data(self) -> bool:
+        return self.blob is not None and len(self.blob) - 4 == self.type.size * element_bytes(self.type.element)
+
+    @property
     def is_splat(self) -> bool:
-        return self.blob is not None and super().is_splat
+        return self.has_data and super().is_splat
 
     def expanded(self) -> bytes:
-        if self.blob is None or len(self.blob) - 4 != self.type.size * element_bytes(self.type.element):
+        if self.blob is None or not self.has_data:
             raise Error(f"the file does not hold the data of {self}")
         return self.blob[4:]
 

@@ -39,3 +39,16 @@ func.func @never_speculates(%x: index, %n: index, %m: memref<index>) {
   }
   return
 }
+
+// The size may be invalid whenever the loop does not run.
+// CHECK-LABEL: @dynamic_sizes
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: tensor.empty
+// CHECK-NEXT: tensor.expand_shape
+func.func @dynamic_sizes(%t: tensor<?xf32>, %zero: index, %n: index, %one: index) {
+  scf.for %i = %zero to %n step %one {
+    %empty = tensor.empty(%n) : tensor<?xf32>
+    %pairs = tensor.expand_shape %t [[0, 1]] output_shape [%n, 2] : tensor<?xf32> into tensor<?x2xf32>
+  }
+  return
+}

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pyopt.conversions.vector.factors import Factor, Point
 from pyopt.conversions.vector.rows import Position, Rows, assemble, extract, positions, row_positions
 from pyopt.dialects import arith, vector
-from pyopt.dialects.vector.kinds import require_kind
+from pyopt.dialects.vector.kinds import check_kind
 from pyopt.ir import Builder, FloatType, Type, Value, VectorType, element_of
 from pyopt.rewrite import Outcome, Rules
 
@@ -59,7 +59,7 @@ def lower_product(b: Builder, op: vector.Contraction | vector.OuterProduct, mask
 @REDUCTIONS.on(vector.MultiDimReduction)
 def unroll_reduction(op: vector.MultiDimReduction, b: Builder) -> Outcome:
     """multi_reduction  →  an elementwise op, or a 1-D reduction, for each row"""
-    require_kind(op, op.kind, op.source.type.element)
+    check_kind(op, op.kind, op.source.type.element)
     axes = vector.axes_of(op.source.type)
     loops = range(len(axes))
     kept = [loop for loop in loops if loop not in op.reduction_dims]

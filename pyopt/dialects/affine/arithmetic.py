@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pyopt.dialects.affine.roles import Binding, Mapped, Role, Roles
+from pyopt.dialects.checks import check_dynamic_count
 from pyopt.ir import (
     AffineMap,
     Folded,
@@ -25,10 +26,9 @@ from pyopt.ir import (
 )
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol
 from pyopt.ir.attributes import to_signed
-from pyopt.ir.codecs import BOOL, EXTENTS, UNIT, Codec, attribute
+from pyopt.ir.codecs import BOOL, EXTENTS, MAP, UNIT, Codec
 from pyopt.ir.constraints import INDEX
 
-MAP = attribute(AffineMap, "an affine map")
 UNIT_OR_FALSE: Codec[bool] = Codec(
     "a unit attribute or false",
     lambda a: UNIT.decode(a) or BOOL.decode(a),
@@ -139,8 +139,7 @@ class MixedRadix(Operation):
     def verify(self) -> None:
         fits = len(self.multi_index) - len(self.static_basis) in (0, 1)
         self.require(fits, "needs a basis element for each index, except possibly the first")
-        matches = self.static_basis.count(None) == len(self.dynamic_basis)
-        self.require(matches, "expects one operand for each dynamic basis element")
+        check_dynamic_count(self, "basis elements", self.static_basis, self.dynamic_basis)
 
 
 class DelinearizeIndex(MixedRadix, name="affine.delinearize_index"):

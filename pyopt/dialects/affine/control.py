@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from pyopt.dialects import scf
-from pyopt.dialects.affine.arithmetic import MAP, known_results, may_divide_badly
+from pyopt.dialects.affine.arithmetic import known_results, may_divide_badly
 from pyopt.dialects.affine.roles import Binding, Mapped
+from pyopt.dialects.checks import check_types, terminator_of
 from pyopt.dialects.scf.loops import count_trips
 from pyopt.ir import (
     AffineMap,
@@ -28,7 +29,7 @@ from pyopt.ir import (
     types_of,
 )
 from pyopt.ir.affine import Constant
-from pyopt.ir.codecs import I64, array_of, attribute, converted, integer, numbered_enum
+from pyopt.ir.codecs import I64, MAP, array_of, attribute, converted, integer, numbered_enum
 from pyopt.ir.constraints import INDEX
 
 REDUCTIONS = """addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu
@@ -36,7 +37,7 @@ mulf muli ori xori""".split()  # noqa: SIM905
 GROUPS = converted(
     attribute(DenseElements, ""),
     "dense i32 elements",
-    lambda a: tuple(a.values * (a.type.size if a.is_splat else 1)) if a.type.element is i32 else None,
+    lambda a: tuple(a.all_values) if a.type.element is i32 else None,
     lambda sizes: DenseElements.of(TensorType((len(sizes),), i32), sizes),
 )
 
@@ -159,8 +160,8 @@ class Parallel(Mapped, scf.Loop, name="affine.parallel"):
         for reduction, result in zip(self.reductions, self.outputs, strict=True):
             if not _can_reduce(reduction, result.type):
                 raise self.error(f"cannot reduce values of type '{result.type}' with \"{reduction}\"")
-        yielded = scf.terminator_of(self, self.body, Yield).values
-        scf.require_types(self, "yielded values", yielded, "results", self.outputs)
+        yielded = terminator_of(self, self.body, Yield).values
+        check_types(self, "yielded values", yielded, "results", self.outputs)
 
 
 def _split(map: AffineMap, groups: Sequence[int]) -> list[AffineMap]:
@@ -168,8 +169,8 @@ def _split(map: AffineMap, groups: Sequence[int]) -> list[AffineMap]:
 
 
 def _can_reduce(reduction: str, type: Type) -> bool:
-    if reduction == "assign":
-        return True
+    if reduction in ("assign", "maxnumf", "minnumf", "xori"):
+        return reduction == "assign"  # MLIR names the others, but takes them for no type
     if reduction.endswith("f"):
         return isinstance(type, FloatType)
     return isinstance(type, IntegerType) and reduction[-1] in ("i", type.sign)

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
-from pyopt.dialects import scf
+from pyopt.dialects import arith, scf, shaped_ops
 from pyopt.dialects.affine.arithmetic import Computation
 from pyopt.dialects.affine.control import For
-from pyopt.dialects.affine.roles import DIM_OPS
 from pyopt.ir import AffineMap, Block, Index, Value, as_int
 from pyopt.ir.affine import OPERATORS, Binary, Constant, Dim, Expr, Symbol
 
@@ -34,11 +33,11 @@ def range_of(value: Index, depth: int = LOOK_BACK) -> Range:
     if isinstance(owner, Computation):
         ranges = result_ranges(owner.map, owner.operands, depth - 1)
         return Range(*map(owner.pick, zip(*ranges, strict=True)))
-    if owner.name in ("arith.addi", "arith.muli"):
+    if isinstance(owner, arith.AddI | arith.MulI):
         lhs, rhs = (range_of(operand, depth - 1) for operand in owner.operands)
-        may_wrap = inf in map(abs, lhs + rhs) and "nsw" not in str(owner.properties.get("overflow_flags"))
-        return Range() if may_wrap else _combine("+" if owner.name == "arith.addi" else "*", lhs, rhs)
-    return Range(0, inf) if owner.name in DIM_OPS else Range()
+        may_wrap = inf in map(abs, lhs + rhs) and "nsw" not in owner.overflow_flags
+        return Range() if may_wrap else _combine("+" if isinstance(owner, arith.AddI) else "*", lhs, rhs)
+    return Range(0, inf) if isinstance(owner, shaped_ops.Dim) else Range()
 
 
 def _range_of_variable(value: Value, depth: int) -> Range:

@@ -9,14 +9,26 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from weakref import WeakKeyDictionary
 
-from pyopt.ir import AffineMap, Block, Index, IntegerSet, Operation, Symbols, Value, as_int, index, join_indices
+from pyopt.dialects import arith, memref, shaped_ops
+from pyopt.ir import (
+    AffineMap,
+    Block,
+    Index,
+    IntegerSet,
+    MemRefType,
+    Operation,
+    Symbols,
+    Value,
+    as_int,
+    index,
+    join_indices,
+)
 
 Binding = tuple[AffineMap | IntegerSet, list[Value]]  # with its dimensions followed by its symbols
 
-# By name, because the dialects of these ops are built on this one.
-DIM_OPS = ("memref.dim", "tensor.dim")
+# By name, because these ops are built on this module.
 AFFINE_OF_OPERANDS = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
-CHECKED_DIVISIONS = ("arith.divsi", "arith.divui", "arith.ceildivsi", "arith.ceildivui")  # remainders count as pure
+CHECKED_DIVISIONS = (arith.DivSI, arith.DivUI, arith.CeilDivSI, arith.CeilDivUI)  # MLIR counts the others as pure
 
 
 class Role(IntEnum):
@@ -75,14 +87,14 @@ def _derivation(value: Value, trusts_regions: bool) -> tuple[Sequence[Value], Ca
         return _fixed(Role.DIMENSION if is_variable else Role.NEITHER)
     if owner.name in AFFINE_OF_OPERANDS:
         return owner.operands, lambda least: least
-    if owner.name in DIM_OPS:
-        size = 0 if is_top_level(owner.operands[0]) else _declared_size(owner.operands[0], as_int(owner.operands[1]))
+    if isinstance(owner, shaped_ops.Dim):
+        size = 0 if is_top_level(owner.source) else _declared_size(owner.source, as_int(owner.index))
         if size is None:
             return _fixed(Role.NEITHER)
         return [size] if isinstance(size, Value) else [], _symbol_or_nothing
     if owner.regions and not trusts_regions:
         return _fixed(Role.NEITHER)
-    if owner.all_effects() or (owner.name in CHECKED_DIVISIONS and owner.can_trap()):
+    if owner.all_effects() or (isinstance(owner, CHECKED_DIVISIONS) and owner.can_trap()):
         return _fixed(Role.NEITHER)
     return owner.operands, _symbol_or_nothing
 
@@ -98,12 +110,12 @@ def _symbol_or_nothing(least: Role) -> Role:
 def _declared_size(buffer: Value, dim: int | None) -> Index | None:
     """The size that the op which made a buffer gave to one of its dimensions."""
     maker = buffer.owner
-    while isinstance(maker, Operation) and maker.name == "memref.cast" and hasattr(maker.operands[0].type, "shape"):
-        maker = maker.operands[0].owner
-    if not isinstance(maker, Operation) or maker.name not in ("memref.alloc", "memref.view", "memref.subview"):
+    while isinstance(maker, memref.Cast) and isinstance(maker.source.type, MemRefType):
+        maker = maker.source.owner
+    if not isinstance(maker, memref.Alloc | memref.View | memref.SubView):
         return None
     shape = maker.result.type.shape
-    given = maker.operand_fields[0 if maker.name == "memref.alloc" else 2].values(maker)
+    given = maker.dynamic_sizes if isinstance(maker, memref.Alloc) else maker.sizes
     if dim is None or not 0 <= dim < len(shape) or len(given) < shape.count(None):
         return None
     return join_indices(shape, given)[dim]

@@ -13,11 +13,14 @@ from pyopt.ir import (
     Error,
     FloatType,
     Folded,
+    IndexType,
+    IntegerType,
     MemRefType,
     Operand,
     Property,
     Result,
     ScalarType,
+    TensorType,
     Type,
     Value,
     element_of,
@@ -54,6 +57,8 @@ class Cast(Elementwise):
 
     def verify(self) -> None:
         self.require_same_shape(self.source, self.result)
+        if isinstance(source := self.source.type, TensorType):
+            self.require(source.encoding is self.result.type.encoding, "cannot change the encoding of a tensor")
         growth = self.to_element.width - self.from_element.width
         if self.result_width not in ("", "wider than" if growth > 0 else "narrower than" if growth else "as wide as"):
             raise self.error(f"result type '{self.result.type}' must be {self.result_width} '{self.source.type}'")
@@ -185,19 +190,23 @@ def convert(b: Builder, value: Value, to_type: Type, unsigned: bool = False) -> 
         return value
     if not all(isinstance(type, ScalarType) and not getattr(type, "sign", "") for type in (source, target)):
         raise Error(f"cannot cast '{source}' to '{target}'", b.location)
-    floats = isinstance(source, FloatType), isinstance(target, FloatType)
-    through_index = index in (source, target)
-    if any(floats) and (through_index or (all(floats) and source.width == target.width)):  # no one op does these
-        return convert(b, convert(b, value, i64 if through_index else f32, unsigned), target, unsigned)
-    kind: type[Cast]
-    if through_index:
-        kind = IndexCastUI if unsigned else IndexCast
-    elif all(floats):
-        kind = ExtF if target.width > source.width else TruncF
-    elif floats[0]:
-        kind = FPToUI if unsigned else FPToSI
-    elif floats[1]:
-        kind = UIToFP if unsigned else SIToFP
-    else:
-        kind = TruncI if target.width < source.width else ExtUI if unsigned else ExtSI
+    kind = cast_between(source, target, unsigned)
+    if kind is None:
+        return convert(b, convert(b, value, i64 if index in (source, target) else f32, unsigned), target, unsigned)
     return b(kind(value, result=with_element(value.type, target)))
+
+
+def cast_between(source: Type, target: Type, unsigned: bool) -> type[Cast] | None:
+    """The op that converts numbers from one scalar type to another, if one op does."""
+    match source, target:
+        case (IndexType(), IntegerType()) | (IntegerType(), IndexType()):
+            return IndexCastUI if unsigned else IndexCast
+        case IntegerType(), FloatType():
+            return UIToFP if unsigned else SIToFP
+        case FloatType(), IntegerType():
+            return FPToUI if unsigned else FPToSI
+        case IntegerType(width=old), IntegerType(width=new) if old != new:
+            return TruncI if new < old else ExtUI if unsigned else ExtSI
+        case FloatType(width=old), FloatType(width=new) if old != new:
+            return TruncF if new < old else ExtF
+    return None

@@ -50,9 +50,10 @@ class Constant(Operation, name="arith.constant"):
     def infer_types(self) -> Sequence[Type]:
         return [self.value.type]
 
-    def constant_value(self) -> Attribute:
+    def constant_value(self) -> Attribute | None:
+        """Unknown if the file has left the data out, as files often do with a model's weights."""
         value: Attribute = self.value
-        return value
+        return None if isinstance(value, DenseResource) and not value.has_data else value
 
     def verify(self) -> None:
         type, value = self.result.type, self.value
@@ -68,8 +69,6 @@ def constant_bits(value: Value) -> list[int] | None:
     constant = value.constant
     if isinstance(constant, ScalarAttr):
         return [constant.bits]
-    if isinstance(constant, DenseResource):
-        return None  # its data may have been left out
     if isinstance(constant, DenseElements) and isinstance(constant.type.element, ScalarType):
         return constant.bits if constant.is_splat or 0 < constant.type.size <= MOST_FOLDED_ELEMENTS else None
     return None

@@ -6,7 +6,20 @@ Nothing here folds, so that a body comes out op for op as MLIR builds it.
 from __future__ import annotations
 
 from pyopt.dialects import arith, math
-from pyopt.ir import Builder, Error, FloatType, IntegerType, Operation, Type, Value, i1, index
+from pyopt.dialects.arith.casts import cast_between
+from pyopt.ir import (
+    Builder,
+    ComplexType,
+    Error,
+    FloatType,
+    IntegerType,
+    Operation,
+    Type,
+    Unregistered,
+    Value,
+    i1,
+    index,
+)
 
 Kind = type[Operation]
 
@@ -49,6 +62,10 @@ def compute(b: Builder, function: str, *operands: Value) -> Value:
             return compute(b, "mul", operands[0], operands[0])
         case "reciprocal" if isinstance(type, FloatType):
             return compute(b, "div", b.constant(1, type), operands[0])
+        case "add" | "sub" | "mul" | "div" if isinstance(type, ComplexType):
+            foreign = Unregistered.assemble(operands, [type])  # enough to read and print the op that implies it
+            foreign.name = f"complex.{function}"
+            return b.insert(foreign).result
         case _ if isinstance(type, FloatType):
             kind = UNARY.get(function) or BINARY[function][0]
         case _ if isinstance(type, IntegerType) and function in BINARY:
@@ -60,20 +77,9 @@ def compute(b: Builder, function: str, *operands: Value) -> Value:
 
 def convert(b: Builder, value: Value, target: Type, unsigned: bool = False) -> Value:
     """The number as another type. `unsigned` says how to read or write an integer."""
-    kind: Kind
-    match value.type, target:
-        case source, _ if source is target:
-            return value
-        case IntegerType() as source, IntegerType() as wanted if source.width != wanted.width:
-            kind = arith.TruncI if source.width > wanted.width else arith.ExtUI if unsigned else arith.ExtSI
-        case FloatType() as source, FloatType() as wanted if source.width != wanted.width:
-            kind = arith.TruncF if source.width > wanted.width else arith.ExtF
-        case IntegerType(), FloatType():
-            kind = arith.UIToFP if unsigned else arith.SIToFP
-        case FloatType(), IntegerType():
-            kind = arith.FPToUI if unsigned else arith.FPToSI
-        case source, IntegerType() if source is index:
-            kind = arith.IndexCast
-        case source, _:
-            raise Error(f"cannot convert '{source}' to '{target}'")
+    if value.type is target:
+        return value
+    kind = cast_between(value.type, target, unsigned and value.type is not index)
+    if kind is None or target is index:
+        raise Error(f"cannot convert '{value.type}' to '{target}'")
     return b.insert(kind.assemble([value], [target])).result

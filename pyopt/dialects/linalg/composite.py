@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.dialects.checks import check_dynamic_count
 from pyopt.dialects.linalg.primitives import check_dimensions
 from pyopt.dialects.linalg.structured import ARRAY, check_results, result_types
 from pyopt.ir import (
@@ -79,7 +80,7 @@ class Relayout(Operation):
     def verify(self) -> None:
         check_results(self, [self.dest])
         rank, tiles, packed = self.plain.type.rank, self.static_inner_tiles, self.packed.type
-        self.require(tiles.count(None) == len(self.inner_tiles), "needs an operand for each dynamic tile size")
+        check_dynamic_count(self, "tile sizes", tiles, self.inner_tiles)
         self.require(all(tile is None or tile > 0 for tile in tiles), "tile sizes must be positive")
         check_dimensions(self, "inner_dims_pos", self.inner_dims_pos, rank)
         check_dimensions(self, "outer_dims_perm", self.outer_dims_perm, rank)

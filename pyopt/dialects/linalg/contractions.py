@@ -59,6 +59,9 @@ class Batched(Remappable):
     def verify(self) -> None:
         super().verify()
         self.require(self.maps[-1] is self.default_maps[-1], "cannot change the indexing map of its output")
+        for map, usual in zip(self.maps[:2], self.default_maps, strict=False):
+            keeps_batch = len(map.results) < 3 or map.results[0] is usual.results[0]
+            self.require(keeps_batch, "must index an input's first dimension with the batch loop")
 
 
 BatchMatmul = Batched.of("batch_matmul", "b m n k", "[b,m,k] [b,k,n] -> [b,m,n]")

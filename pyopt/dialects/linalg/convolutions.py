@@ -28,8 +28,7 @@ class Convolution(Notated):
         return read_notation(self.loops, self.access, self._steps(self.strides), self._steps(self.dilations))
 
     def _steps(self, given: DenseElements | None) -> tuple[int, ...]:
-        steps = tuple(given.values) if given else (1,)
-        return steps * self.window_count if len(steps) == 1 else steps
+        return tuple(given.all_values) if given else (1,) * self.window_count
 
     def verify(self) -> None:
         for noun, given in ("strides", self.strides), ("dilations", self.dilations):

@@ -113,9 +113,9 @@ class Notated(Named):
         return read_notation(self.loops, self.access)
 
     @classmethod
-    def quantized(cls, name: str = "") -> type[Self]:
+    def quantized(cls) -> type[Self]:
         """The op that is this one with zero points."""
-        return cls.define(name or f"{cls.__name__}_q", access=cls.access.replace("->", "[] [] ->"))
+        return cls.define(f"{cls.__name__}_q", access=cls.access.replace("->", "[] [] ->"))
 
     def payload(self, b: Builder, elements: list[Value]) -> Value:
         lhs, rhs, *zero_points, total = elements

@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import memref, shaped, tensor
+from pyopt.dialects import shaped, tensor
 from pyopt.dialects.linalg.composite import Pack, Relayout, UnPack
 from pyopt.dialects.linalg.pointwise import Copy, Fill, fill
 from pyopt.dialects.linalg.primitives import Transpose
 from pyopt.dialects.linalg.structured import Generic, Structured, loop_sources
-from pyopt.ir import AffineMap, Builder, Error, ShapedType, Value
+from pyopt.ir import AffineMap, Builder, Error, Value
 from pyopt.rewrite import CANONICAL, Outcome
-
-
-def _before_cast(value: Value) -> Value:
-    """What a cast was given, if that has every static extent that the cast's result has."""
-    match value.owner:
-        case tensor.Cast(source=source) | memref.Cast(source=source) if isinstance(source.type, ShapedType):
-            extents = zip(source.type.shape, value.type.shape, strict=True)
-            return source if all(after in (None, before) for before, after in extents) else value
-    return value
 
 
 @CANONICAL.on(Structured)
 def absorb_casts(op: Structured, b: Builder) -> Outcome:
     """op ins(cast %a) outs(cast %b)  →  cast (op ins(%a) outs(%b))"""
-    operands = [_before_cast(operand) for operand in op.operands]
+    operands = [shaped.uncast(operand) for operand in op.operands]
     if operands == op.operands:
         return None
     sharper = op.on(operands[: len(op.inputs)], operands[len(op.inputs) :])

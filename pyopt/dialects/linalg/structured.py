@@ -12,6 +12,7 @@ from typing import Self
 
 from pyopt import ir
 from pyopt.dialects import shaped
+from pyopt.dialects.checks import terminator_of
 from pyopt.dialects.shaped.extents import trace
 from pyopt.ir import (
     AffineMap,
@@ -32,12 +33,12 @@ from pyopt.ir import (
     types_of,
 )
 from pyopt.ir.affine import Dim
-from pyopt.ir.codecs import I64, STRING, array_of, attribute, enum
+from pyopt.ir.codecs import I64, MAP, STRING, array_of, enum
 from pyopt.ir.constraints import INDEX, MEMREF, TENSOR
 from pyopt.ir.types import UnrankedType
 
 PARALLEL, REDUCTION = ITERATOR_TYPES = "parallel", "reduction"
-MAPS = array_of(attribute(AffineMap, "an affine map"))
+MAPS = array_of(MAP)
 ITERATORS = array_of(enum("linalg.iterator_type", ITERATOR_TYPES))
 ARRAY = TENSOR | MEMREF
 
@@ -158,7 +159,7 @@ class Structured(Operation):
             raise self.error(problem)
         if (taken := types_of(self.body.arguments)) != (wanted := tuple(map(scalar_type, types))):
             raise self.error(f"body takes {list(taken)}, but the operands' elements are {list(wanted)}")
-        self.require(isinstance(self.body.last, Yield), "body must end with 'linalg.yield'")
+        terminator_of(self, self.body, Yield)
 
 
 @cache

@@ -241,7 +241,7 @@ class Switch(cf.Jump, name="llvm.switch"):
     @property
     def cases(self) -> list[int]:
         dense = self.case_values
-        return dense.values * (dense.type.size if dense.is_splat else 1) if dense else []
+        return dense.all_values if dense else []
 
     def successor_operands(self) -> Sequence[Sequence[Value]]:
         return [self.default_operands, *split_values(self.case_operands, self.case_operand_segments)]

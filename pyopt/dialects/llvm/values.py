@@ -165,16 +165,13 @@ def extract_value(b: Builder, container: Value, *position: int) -> Value:
     return b.insert(ExtractValue(container, position=position)).res
 
 
-def _row(dense: DenseElements, array: Any, position: tuple[int, ...], row: VectorType) -> DenseElements:
+def _row(dense: DenseElements, array: Any, position: tuple[int, ...], row: VectorType) -> Attribute:
     """The part of a constant that fills one vector in nested arrays."""
     type = row.replace(element=dense.type.element)
-    if dense.is_splat:
-        return DenseElements(type, dense.data)
     number = 0
     for index in position:
         number, array = number * array.count + index, array.element
-    size = len(dense.data) // dense.type.size * row.size
-    return DenseElements.from_data(type, dense.data[number * size : (number + 1) * size])
+    return dense.part(number * row.size, type)
 
 
 def constant(b: Builder, number: float, type: Type) -> Value:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects.builtin import Module
+from pyopt.dialects.checks import check_element, check_indices, check_types, terminator_of
 from pyopt.dialects.func import Symbol
-from pyopt.dialects.shaped_ops import Sized, check_element, check_indices, could_match
+from pyopt.dialects.shaped_ops import Sized, could_match
 from pyopt.ir import (
     AffineMap,
     Body,
@@ -23,7 +24,6 @@ from pyopt.ir import (
     Symbols,
     Type,
     UnitAttr,
-    types_of,
 )
 from pyopt.ir.codecs import ATTRIBUTE, BOOL, I32, I64, SYMBOL, attribute, converted
 from pyopt.ir.constraints import ANY_MEMREF, INDEX, MEMREF
@@ -71,9 +71,8 @@ class AllocaScope(Operation, name="memref.alloca_scope"):
 
     def verify(self) -> None:
         self.require(not self.body.arguments, "region should have no arguments")
-        self.require(isinstance(self.body.last, AllocaScopeReturn), "must end with 'memref.alloca_scope.return'")
-        if (given := types_of(self.body.terminator.operands)) != (wanted := types_of(self.outputs)):
-            raise self.error(f"returns {list(given)}, but has results {list(wanted)}")
+        returned = terminator_of(self, self.body, AllocaScopeReturn).values
+        check_types(self, "returned values", returned, "results", self.outputs)
 
 
 class AllocaScopeReturn(Operation, name="memref.alloca_scope.return"):

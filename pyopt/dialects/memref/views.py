@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects import shaped_ops
+from pyopt.dialects.checks import check_dynamic_count, check_element, check_type
 from pyopt.dialects.memref.layouts import (
     collapsed_type,
     expanded_type,
@@ -13,9 +14,8 @@ from pyopt.dialects.memref.layouts import (
     subview_type,
     transposed_type,
 )
-from pyopt.dialects.shaped_ops import check_dynamic_count, check_element, dropped_units, refines
+from pyopt.dialects.shaped_ops import dropped_units, refines
 from pyopt.ir import (
-    AffineMap,
     Effect,
     Folded,
     Index,
@@ -33,7 +33,7 @@ from pyopt.ir import (
     join_indices,
     types_of,
 )
-from pyopt.ir.codecs import I32, attribute
+from pyopt.ir.codecs import I32, MAP
 from pyopt.ir.constraints import ANY_MEMREF, INDEX, MEMREF, SIGNLESS
 from pyopt.ir.types import compatible_shapes
 
@@ -75,10 +75,6 @@ class ViewLike(Operation):
         same = self.viewed.type.memory_space is self.results[0].type.memory_space
         self.require(same, "source and result have different memory spaces")
 
-    def check_result(self, expected: Type) -> None:
-        if self.result.type is not expected:
-            raise self.error(f"expected result type '{expected}', but got '{self.result.type}'")
-
 
 class AssumeAlignment(ViewLike, name="memref.assume_alignment"):
     memref = Operand(MEMREF)
@@ -89,7 +85,7 @@ class AssumeAlignment(ViewLike, name="memref.assume_alignment"):
         return [self.memref.type]
 
     def verify(self) -> None:
-        self.check_result(self.memref.type)
+        check_type(self, "result", self.result, self.memref.type)
         self.require(self.alignment > 0 and self.alignment.bit_count() == 1, "alignment must be a power of 2")
 
     def fold(self) -> Folded:
@@ -186,7 +182,7 @@ class View(ViewLike, name="memref.view"):
 
 class Transpose(ViewLike, name="memref.transpose"):
     source = Operand(STRIDED)
-    permutation = Property(attribute(AffineMap, "an affine map"))
+    permutation = Property(MAP)
     result = Result(STRIDED)
 
     @property
@@ -202,7 +198,7 @@ class Transpose(ViewLike, name="memref.transpose"):
         self.require(fits, "expected a permutation map of the same rank as the input")
         expected, type = transposed_type(self.source.type, self.source_dims), self.result.type
         if type.replace(layout=type.strided) is not expected:
-            self.check_result(expected)
+            check_type(self, "result", self.result, expected)
 
     def fold(self) -> Folded:
         return self.source if self.permutation.is_identity and self.source.type is self.result.type else None
@@ -220,7 +216,7 @@ class CollapseShape(shaped_ops.CollapseShape, ViewLike, name="memref.collapse_sh
 
     def verify(self) -> None:
         super().verify()
-        self.check_result(self.infer_types()[0])
+        check_type(self, "result", self.result, self.infer_types()[0])
 
 
 class ExpandShape(shaped_ops.ExpandShape, ViewLike, name="memref.expand_shape"):
@@ -233,7 +229,7 @@ class ExpandShape(shaped_ops.ExpandShape, ViewLike, name="memref.expand_shape"):
     def verify(self) -> None:
         super().verify()
         shape = self.result.type.shape
-        self.check_result(expanded_type(self.src.type, self.reassociation, shape))
+        check_type(self, "result", self.result, expanded_type(self.src.type, self.reassociation, shape))
         self.require(refines(self.static_output_shape, shape), "output shape does not match the result type")
 
 

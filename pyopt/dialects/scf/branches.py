@@ -1,11 +1,11 @@
-"""Ops that run one of their regions, once."""
+"""Ops that run one of their regions, once, and the yield that ends a region."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import ClassVar
 
-from pyopt.dialects.scf.yields import Yield, require_types, terminator_of
+from pyopt.dialects.checks import check_types, terminator_of
 from pyopt.ir import (
     AnyRegion,
     Block,
@@ -13,6 +13,7 @@ from pyopt.ir import (
     Builder,
     Flag,
     Operand,
+    Operands,
     Operation,
     OptionalBody,
     Property,
@@ -24,6 +25,12 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import I64_ARRAY
 from pyopt.ir.constraints import BOOL, INDEX
+
+
+class Yield(Operation, name="scf.yield"):
+    is_terminator = is_pure = True
+    parent_names = ("scf.execute_region", "scf.for", "scf.if", "scf.index_switch", "scf.while")
+    values = Operands()
 
 
 class Choice(Operation):
@@ -45,7 +52,7 @@ class Choice(Operation):
         for block in self.blocks:
             self.require(not block.arguments, "regions should have no arguments")
             yielded = terminator_of(self, block, self.yield_kind).operands
-            require_types(self, "yielded values", yielded, "results", self.outputs)
+            check_types(self, "yielded values", yielded, "results", self.outputs)
 
 
 class Conditional(Choice):
@@ -102,7 +109,7 @@ class ExecuteRegion(Operation, name="scf.execute_region"):
         self.require(not self.region.entry.arguments, "region cannot have any arguments")
         for block in self.region.blocks:
             if isinstance(block.last, Yield):
-                require_types(self, "yielded values", block.last.values, "results", self.outputs)
+                check_types(self, "yielded values", block.last.values, "results", self.outputs)
 
 
 def if_then(b: Builder, condition: Value, types: Sequence[Type] = (), with_else: bool = False) -> If:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from pyopt.dialects.scf.yields import Yield, require_types, terminator_of
+from pyopt.dialects.checks import check_types, terminator_of
+from pyopt.dialects.scf.branches import Yield
 from pyopt.ir import (
     Block,
     Body,
@@ -92,7 +93,7 @@ class CountedLoop(Loop):
         self.require(self.body.arguments, "expects its body to take the induction variable")
         yielded = terminator_of(self, self.body, self.yield_kind).operands
         for what, values in ("initial values", self.init_args), ("iter_args", self.iter_args), ("yields", yielded):
-            require_types(self, what, values, "results", self.outputs)
+            check_types(self, what, values, "results", self.outputs)
 
 
 class For(CountedLoop, RangeLoop, name="scf.for"):
@@ -146,10 +147,10 @@ class While(Loop, name="scf.while"):
     def verify(self) -> None:
         passed = terminator_of(self, self.before, Condition).args
         yielded = terminator_of(self, self.after, Yield).values
-        require_types(self, "'before' arguments", self.before.arguments, "initial values", self.inits)
-        require_types(self, "yielded values", yielded, "initial values", self.inits)
-        require_types(self, "condition values", passed, "results", self.outputs)
-        require_types(self, "'after' arguments", self.after.arguments, "results", self.outputs)
+        check_types(self, "'before' arguments", self.before.arguments, "initial values", self.inits)
+        check_types(self, "yielded values", yielded, "initial values", self.inits)
+        check_types(self, "condition values", passed, "results", self.outputs)
+        check_types(self, "'after' arguments", self.after.arguments, "results", self.outputs)
 
 
 def for_loop(b: Builder, lower: Index, upper: Index, step: Index, inits: Sequence[Value] = ()) -> For:

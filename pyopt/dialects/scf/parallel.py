@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from pyopt.dialects import tensor
+from pyopt.dialects.checks import check_dynamic_count, check_types, terminator_of
 from pyopt.dialects.scf.loops import RangeLoop
-from pyopt.dialects.scf.yields import require_types, terminator_of
 from pyopt.ir import (
-    OPS,
     Block,
     Body,
     Builder,
@@ -37,7 +37,8 @@ PROCESSOR_DIMENSIONS = ("x", "y", "z", *(f"linear_dim_{n}" for n in range(10)))
 PROCESSOR_MASK, MEMORY_SPACE = "gpu.mask", "gpu.memory_space"
 for processor in PROCESSORS:
     enum(processor, PROCESSOR_DIMENSIONS)
-enum(MEMORY_SPACE, ("global", "workgroup", "private"))
+for space in MEMORY_SPACE, "gpu.address_space":  # the latter is how a memref's type names one
+    enum(space, ("global", "workgroup", "private"))
 
 
 def _normalize_mask(body: str) -> str:
@@ -91,10 +92,6 @@ class Forall(RangeLoop, name="scf.forall"):
         self.static_step, self.dynamic_step = split_indices(steps)
 
     @property
-    def is_normalized(self) -> bool:
-        return all(as_int(lower) == 0 and as_int(step) == 1 for lower, _, step in self.ranges)
-
-    @property
     def shared_args(self) -> list[Value]:
         return self.body.arguments[len(self.static_step) :]
 
@@ -109,8 +106,7 @@ class Forall(RangeLoop, name="scf.forall"):
         tensors = list(shared)
         for target, insertion in zip(targets, self.in_parallel.body, strict=True):
             operands = [insertion.operands[0], tensors[target], *insertion.operands[2:]]
-            # By name, because the tensor dialect is built on this one.
-            serial = OPS["tensor.insert_slice"].assemble(operands, [tensors[target].type], (), insertion.segments)
+            serial = tensor.InsertSlice.assemble(operands, [tensors[target].type], (), insertion.segments)
             serial.properties = dict(insertion.properties)
             tensors[target] = b.insert(serial).result
         return tensors
@@ -126,14 +122,14 @@ class Forall(RangeLoop, name="scf.forall"):
             (self.static_step, self.dynamic_step),
         ):
             self.require(len(static) == rank, "expects the same number of lower bounds, upper bounds and steps")
-            self.require(static.count(None) == len(dynamic), "expects one operand for each dynamic bound or step")
+            check_dynamic_count(self, "bounds or steps", static, dynamic)
         _check_variables(self, self.body.arguments[:rank], rank)
-        require_types(self, "shared outputs", self.shared_outs, "results", self.outputs)
-        require_types(self, "shared arguments", self.shared_args, "results", self.outputs)
+        check_types(self, "shared outputs", self.shared_outs, "results", self.outputs)
+        check_types(self, "shared arguments", self.shared_args, "results", self.outputs)
         for insertion in self.in_parallel.body:
-            if insertion.name != "tensor.parallel_insert_slice":
+            if not isinstance(insertion, tensor.ParallelInsertSlice):
                 raise self.in_parallel.error(f"expects only tensor.parallel_insert_slice ops, found '{insertion.name}'")
-            insertion.require(insertion.operands[1] in self.shared_args, "may only insert into a shared output")
+            insertion.require(insertion.dest in self.shared_args, "may only insert into a shared output")
         if self.mapping:
             self._verify_mapping(self.mapping, rank)
 
@@ -190,8 +186,8 @@ class Parallel(RangeLoop, name="scf.parallel"):
         known_steps = [step for step in map(as_int, self.step_sizes) if step is not None]
         self.require(all(step > 0 for step in known_steps), "constant step operand must be positive")
         _check_variables(self, self.body.arguments, rank)
-        require_types(self, "initial values", self.init_vals, "results", self.outputs)
-        require_types(self, "reduced values", self.reduce.values, "results", self.outputs)
+        check_types(self, "initial values", self.init_vals, "results", self.outputs)
+        check_types(self, "reduced values", self.reduce.values, "results", self.outputs)
 
 
 class Reduce(Operation, name="scf.reduce"):
@@ -204,9 +200,9 @@ class Reduce(Operation, name="scf.reduce"):
         self.require(len(self.reductions) == len(self.values), "expects one region for each value")
         for value, region in zip(self.values, self.reductions, strict=True):
             self.require(len(region.blocks) == 1, "expects each reduction to have one block")
-            require_types(self, "reduction arguments", region.entry.arguments, "values to combine", [value, value])
+            check_types(self, "reduction arguments", region.entry.arguments, "values to combine", [value, value])
             combined = terminator_of(self, region.entry, ReduceReturn).operands
-            require_types(self, "a reduction result", combined, "a value to combine", [value])
+            check_types(self, "a reduction result", combined, "a value to combine", [value])
 
 
 class ReduceReturn(Operation, name="scf.reduce.return"):

@@ -6,10 +6,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
 from pyopt.dialects import arith
-from pyopt.dialects.scf.branches import Choice, Conditional, ExecuteRegion, If
+from pyopt.dialects.scf.branches import Choice, Conditional, ExecuteRegion, If, Yield
 from pyopt.dialects.scf.loops import CountedLoop, While
 from pyopt.dialects.scf.parallel import Forall, Parallel
-from pyopt.dialects.scf.yields import Yield
 from pyopt.ir import Index, Operation, ScalarType, Value, VectorType, as_int
 from pyopt.rewrite import CANONICAL, Outcome, Rewriter
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from pyopt.ir import Operation, Type, Value, VectorType, element_of, i1
+from pyopt.ir import Type, VectorType, i1
 from pyopt.ir.constraints import BOOL, VECTOR
 
 RANKED = VECTOR.where("a vector of at least one dimension", lambda t: t.rank > 0)
@@ -42,13 +42,3 @@ def part_type(type: VectorType, depth: int) -> Any:
 
 def mask_type(type: VectorType) -> VectorType:
     return type.replace(element=i1)
-
-
-def require_type(op: Operation, noun: str, value: Value, wanted: Type) -> None:
-    if value.type is not wanted:
-        raise op.error(f"expects its {noun} to have type '{wanted}', but got '{value.type}'")
-
-
-def require_same_elements(op: Operation, first: Value, second: Value) -> None:
-    if element_of(first.type) is not element_of(second.type):
-        raise op.error(f"needs the same element type in '{first.type}' and '{second.type}'")

@@ -6,7 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import Self
 
-from pyopt.dialects.vector.axes import FIXED, ROW, Axis, axes_of, part_type, require_same_elements, require_type
+from pyopt.dialects.checks import check_dynamic_count, check_same_elements, check_type
+from pyopt.dialects.vector.axes import FIXED, ROW, Axis, axes_of, part_type
 from pyopt.ir import (
     DenseElements,
     Folded,
@@ -27,7 +28,6 @@ from pyopt.ir import (
     split_indices,
     types_of,
 )
-from pyopt.ir.attributes import element_bytes, scalar_from_bits
 from pyopt.ir.codecs import EXTENTS, STRING, enum
 from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR
 
@@ -54,9 +54,9 @@ class Broadcast(Operation, name="vector.broadcast"):
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
         if not isinstance(source, VectorType):
-            require_type(self, "source", self.source, result.element)
+            check_type(self, "source", self.source, result.element)
             return
-        require_same_elements(self, self.source, self.result)
+        check_same_elements(self, self.source, self.result)
         self.require(source.rank <= result.rank, "source rank is higher than destination rank")
         if any(
             old not in (new, Axis(1)) for old, new in zip(axes_of(source)[::-1], axes_of(result)[::-1], strict=False)
@@ -94,7 +94,7 @@ class Positioned(Operation):
 
     def verify_position(self, part: Type, dynamic: Sequence[Value]) -> None:
         whole, position = self.whole_type, self.static_position
-        self.require(position.count(None) == len(dynamic), "needs one operand for each dynamic position")
+        check_dynamic_count(self, "indices", position, dynamic)
         self.require(len(position) <= whole.rank, "has more indices than the vector has dimensions")
         self.require(not isinstance(part, VectorType) or part.rank, "expects a scalar instead of a 0-D vector")
         for at, extent in zip(position, whole.shape, strict=False):
@@ -124,7 +124,7 @@ class Extract(Positioned, name="vector.extract"):
         whole = self.source.type
         self.verify_position(self.result.type, self.dynamic_position)
         if {self.result.type, *self.infer_types()} != {whole.element, VectorType((1,), whole.element)}:
-            require_type(self, "result", self.result, self.infer_types()[0])
+            check_type(self, "result", self.result, self.infer_types()[0])
 
     def fold(self) -> Folded:
         if not (self.is_static and self.is_exact):
@@ -133,7 +133,7 @@ class Extract(Positioned, name="vector.extract"):
         if source.type is self.result.type:
             return source
         if isinstance(dense := source.constant, DenseElements):
-            return _part_of_constant(dense, position, self.result.type)
+            return dense.part(_linear(position, source.type.shape), self.result.type)
         return None
 
 
@@ -173,14 +173,6 @@ def _linear(position: Sequence[int], shape: Sequence[int]) -> int:
     return sum(at * math.prod(shape[dim + 1 :]) for dim, at in enumerate(position))
 
 
-def _part_of_constant(dense: DenseElements, position: Sequence[int], type: Type) -> Folded:
-    size = element_bytes(dense.type.element)
-    start = 0 if dense.is_splat else size * _linear(position, dense.type.static_shape)
-    if isinstance(type, VectorType):
-        return DenseElements.from_data(type, dense.data[start : start + size * type.size])
-    return scalar_from_bits(int.from_bytes(dense.data[start : start + size], "little"), dense.type.element)
-
-
 class Insert(Positioned, name="vector.insert"):
     value_to_store = Operand()
     dest = Operand(VECTOR)
@@ -198,8 +190,8 @@ class Insert(Positioned, name="vector.insert"):
     def verify(self) -> None:
         whole, part = self.dest.type, self.value_to_store
         self.verify_position(part.type, self.dynamic_position)
-        require_type(self, "result", self.result, whole)
-        require_type(self, "value", part, part_type(whole, len(self.static_position)))
+        check_type(self, "result", self.result, whole)
+        check_type(self, "value", part, part_type(whole, len(self.static_position)))
 
     def fold(self) -> Folded:
         part = self.value_to_store

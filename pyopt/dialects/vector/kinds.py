@@ -4,39 +4,54 @@ from __future__ import annotations
 
 import math
 
-from pyopt.ir import OPS, Builder, FloatType, Operation, ScalarType, Type, Value, element_of
+from pyopt.dialects import arith
+from pyopt.ir import Builder, FloatType, Operation, ScalarType, Type, Value, element_of
 from pyopt.ir.codecs import enum
 
-INTEGER_KINDS = {
-    **{kind: f"arith.{kind}i" for kind in ("add", "mul", "and", "or", "xor")},
-    **{kind: f"arith.{kind}" for kind in ("minui", "minsi", "maxui", "maxsi")},
+Kinds = dict[str, type[Operation]]
+
+INTEGER_KINDS: Kinds = {
+    "add": arith.AddI,
+    "mul": arith.MulI,
+    "and": arith.AndI,
+    "or": arith.OrI,
+    "xor": arith.XOrI,
+    "minui": arith.MinUI,
+    "minsi": arith.MinSI,
+    "maxui": arith.MaxUI,
+    "maxsi": arith.MaxSI,
 }
-FLOAT_KINDS = {
-    **{kind: f"arith.{kind}f" for kind in ("add", "mul")},
-    **{kind: f"arith.{kind}" for kind in ("minnumf", "maxnumf", "minimumf", "maximumf")},
+FLOAT_KINDS: Kinds = {
+    "add": arith.AddF,
+    "mul": arith.MulF,
+    "minnumf": arith.MinNumF,
+    "maxnumf": arith.MaxNumF,
+    "minimumf": arith.MinimumF,
+    "maximumf": arith.MaximumF,
 }
 KINDS = tuple(INTEGER_KINDS | FLOAT_KINDS)
 KIND = enum("vector.kind", KINDS)
-_KIND_OF = {name: kind for table in (INTEGER_KINDS, FLOAT_KINDS) for kind, name in table.items()}
+_KIND_OF = {op: kind for table in (INTEGER_KINDS, FLOAT_KINDS) for kind, op in table.items()}
 
 
-def _kinds_for(element: Type) -> dict[str, str]:
+def kinds_for(element: Type) -> Kinds:
+    """The arith op of each kind that can combine such elements."""
     return FLOAT_KINDS if isinstance(element, FloatType) else INTEGER_KINDS if isinstance(element, ScalarType) else {}
 
 
-def require_kind(op: Operation, kind: str, element: Type) -> None:
-    if kind not in _kinds_for(element):
+def check_kind(op: Operation, kind: str, element: Type) -> None:
+    if kind not in kinds_for(element):
         raise op.error(f"cannot combine elements of type '{element}' with kind '{kind}'")
 
 
 def combine(b: Builder, kind: str, lhs: Value, rhs: Value) -> Value:
     """Apply the kind's arith op to two scalars or two vectors."""
-    return b(OPS[_kinds_for(element_of(lhs.type))[kind]](lhs, rhs))
+    return b(kinds_for(element_of(lhs.type))[kind](lhs, rhs))
 
 
 def kind_of(op: Operation) -> str | None:
     """The inverse of `combine`."""
-    return _KIND_OF.get(op.name)
+    return _KIND_OF.get(type(op))
 
 
 def neutral(kind: str, element: ScalarType) -> float:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from pyopt.dialects.vector.axes import MASK, axes_of, require_type
+from pyopt.dialects.checks import check_type
+from pyopt.dialects.vector.axes import MASK, axes_of
 from pyopt.ir import (
     Body,
     Folded,
@@ -120,7 +121,7 @@ class Mask(Operation, name="vector.mask"):
             raise self.error(f"cannot mask '{masked[0].name}'")
         self.require(terminator.operands == inner.results, "must yield the results of the operation that it masks")
         inner.verify()  # its mask type makes sense only then
-        require_type(self, "mask", self.mask, inner.mask_type)
+        check_type(self, "mask", self.mask, inner.mask_type)
         if self.passthru:
             self.require(inner.supports_passthru, "does not expect a passthru value for this operation")
             self.require(types_of(self.outputs) == (self.passthru.type,), "needs a passthru value of its result's type")

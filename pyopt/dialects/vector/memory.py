@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects import memref
-from pyopt.dialects.vector.axes import MASK, RANKED, axes_of, mask_type, require_same_elements, require_type
+from pyopt.dialects.checks import check_indices, check_same_elements, check_type
+from pyopt.dialects.memref.memory import ALIGNMENT
+from pyopt.dialects.vector.axes import MASK, RANKED, axes_of, mask_type
 from pyopt.dialects.vector.masks import Maskable
 from pyopt.ir import (
     Effect,
@@ -24,7 +26,7 @@ from pyopt.ir import (
     element_of,
     types_of,
 )
-from pyopt.ir.codecs import BOOL, I64
+from pyopt.ir.codecs import BOOL
 from pyopt.ir.constraints import INDEX, INTEGER, MEMREF, TENSOR, VECTOR
 from pyopt.ir.types import row_major_strides
 
@@ -47,10 +49,6 @@ class Access(Operation):
     def can_trap(self) -> bool:
         return True
 
-    def verify_indices(self, base: Value, indices: Sequence[Value]) -> None:
-        if len(indices) != base.type.rank:
-            raise self.error(f"requires {base.type.rank} indices, but got {len(indices)}")
-
     def verify_written(self, base: Value) -> None:
         self.require(
             types_of(self.results) == written_types(base), "gives a result of its base's type, for a tensor only"
@@ -63,17 +61,12 @@ def written_types(base: Value) -> tuple[Type, ...]:
 
 
 class AlignedAccess(Access):
-    alignment = Property(I64, default=None)
-
-    def verify(self) -> None:
-        alignment = self.alignment
-        is_valid = alignment is None or (alignment > 0 and alignment.bit_count() == 1)
-        self.require(is_valid, "needs an alignment that is a power of two")
+    alignment = Property(ALIGNMENT, default=None)
 
     def verify_masked(self, base: Value, indices: Sequence[Value], vector: Value, *lanes: Value) -> None:
         """`lanes` are the operands that have one element for each of the vector's."""
-        self.verify_indices(base, indices)
-        require_same_elements(self, base, vector)
+        check_indices(self, indices, base.type)
+        check_same_elements(self, base, vector)
         for other in lanes:
             if other.type.shape != vector.type.shape:
                 raise self.error(f"needs the same shape in '{other.type}' and '{vector.type}'")
@@ -83,13 +76,13 @@ class PlainAccess(AlignedAccess):
     nontemporal = Property(BOOL, default=False)
 
     def verify_plain(self, base: Value[MemRefType], indices: Sequence[Value], vector: Value[VectorType]) -> None:
-        self.verify_indices(base, indices)
+        check_indices(self, indices, base.type)
         if vector.type.scalable or vector.type.size > 1:
             self.require(has_contiguous_rows(base.type), "needs a memref whose innermost dimension has unit stride")
         if isinstance(base.type.element, VectorType):
-            require_type(self, "vector", vector, base.type.element)
+            check_type(self, "vector", vector, base.type.element)
         else:
-            require_same_elements(self, base, vector)
+            check_same_elements(self, base, vector)
         self.require(base.type.rank >= vector.type.rank, "needs a memref of at least the vector's rank")
 
 
@@ -103,7 +96,6 @@ class Load(PlainAccess, name="vector.load"):
     result = Result(VECTOR)
 
     def verify(self) -> None:
-        super().verify()
         self.verify_plain(self.base, self.indices, self.result)
 
 
@@ -113,7 +105,6 @@ class Store(PlainAccess, name="vector.store"):
     indices = Operands(INDEX)
 
     def verify(self) -> None:
-        super().verify()
         self.verify_plain(self.base, self.indices, self.value_to_store)
 
 
@@ -128,9 +119,8 @@ class MaskedLoad(AlignedAccess, name="vector.maskedload"):
         return [self.pass_thru.type]
 
     def verify(self) -> None:
-        super().verify()
         self.verify_masked(self.base, self.indices, self.result, self.mask)
-        require_type(self, "pass-through value", self.pass_thru, self.result.type)
+        check_type(self, "pass-through value", self.pass_thru, self.result.type)
 
 
 class MaskedStore(AlignedAccess, name="vector.maskedstore"):
@@ -140,7 +130,6 @@ class MaskedStore(AlignedAccess, name="vector.maskedstore"):
     value_to_store = Operand(RANKED)
 
     def verify(self) -> None:
-        super().verify()
         self.verify_masked(self.base, self.indices, self.value_to_store, self.mask)
 
 
@@ -162,9 +151,8 @@ class Gather(AlignedAccess, Maskable, name="vector.gather"):
         return [self.pass_thru.type]
 
     def verify(self) -> None:
-        super().verify()
         self.verify_masked(self.base, self.offsets, self.result, self.indices, self.mask)
-        require_type(self, "pass-through value", self.pass_thru, self.result.type)
+        check_type(self, "pass-through value", self.pass_thru, self.result.type)
 
 
 class Scatter(AlignedAccess, name="vector.scatter"):
@@ -179,7 +167,6 @@ class Scatter(AlignedAccess, name="vector.scatter"):
         return written_types(self.base)
 
     def verify(self) -> None:
-        super().verify()
         self.verify_masked(self.base, self.offsets, self.value_to_store, self.indices, self.mask)
         self.verify_written(self.base)
 

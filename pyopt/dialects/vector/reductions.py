@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects import arith
+from pyopt.dialects.checks import check_same_elements, check_type
 from pyopt.dialects.vector.axes import (
     RANKED,
     ROW,
     Axis,
     axes_of,
     mask_type,
-    require_same_elements,
-    require_type,
     vector_of,
 )
-from pyopt.dialects.vector.kinds import KIND, require_kind
+from pyopt.dialects.vector.kinds import KIND, check_kind
 from pyopt.dialects.vector.masks import Maskable
-from pyopt.dialects.vector.transfers import MAP
 from pyopt.ir import (
     IntegerType,
     Operand,
@@ -31,7 +29,7 @@ from pyopt.ir import (
     i1,
     types_of,
 )
-from pyopt.ir.codecs import I64_ARRAY, array_of, enum
+from pyopt.ir.codecs import I64_ARRAY, MAP, array_of, enum
 from pyopt.ir.constraints import FLOAT, VECTOR
 
 ITERATORS = ("parallel", "reduction")
@@ -75,9 +73,9 @@ class Reduction(Combining, name="vector.reduction"):
 
     def verify(self) -> None:
         element = self.vector.type.element
-        require_type(self, "result", self.result, element)
-        require_type(self, "accumulator", self.acc or self.result, element)
-        require_kind(self, self.kind, element)
+        check_type(self, "result", self.result, element)
+        check_type(self, "accumulator", self.acc or self.result, element)
+        check_kind(self, self.kind, element)
 
 
 class MultiDimReduction(Combining, name="vector.multi_reduction"):
@@ -97,8 +95,8 @@ class MultiDimReduction(Combining, name="vector.multi_reduction"):
     def verify(self) -> None:
         element = self.source.type.element
         kept = [axis for dim, axis in enumerate(axes_of(self.source.type)) if dim not in self.reduction_dims]
-        require_type(self, "result", self.result, vector_of(kept, element) if kept else element)
-        require_type(self, "accumulator", self.acc, self.result.type)
+        check_type(self, "result", self.result, vector_of(kept, element) if kept else element)
+        check_type(self, "accumulator", self.acc, self.result.type)
 
 
 class OuterProduct(Combining, name="vector.outerproduct"):
@@ -118,13 +116,13 @@ class OuterProduct(Combining, name="vector.outerproduct"):
 
     def verify(self) -> None:
         lhs, rhs = self.lhs.type, self.rhs.type
-        require_same_elements(self, self.lhs, self.rhs)
+        check_same_elements(self, self.lhs, self.rhs)
         if rhs is not lhs.element:
             self.require(ROW.accepts(rhs), "expects a scalar or a 1-D vector as its second operand")
             self.require(rhs.scalable or not lhs.scalable, "needs a scalable second operand if the first is scalable")
-        require_type(self, "result", self.result, self.infer_types()[0])
-        require_type(self, "accumulator", self.acc or self.result, self.result.type)
-        require_kind(self, self.kind, lhs.element)
+        check_type(self, "result", self.result, self.infer_types()[0])
+        check_type(self, "accumulator", self.acc or self.result, self.result.type)
+        check_kind(self, self.kind, lhs.element)
 
 
 class Contraction(Combining, name="vector.contract"):
@@ -158,10 +156,10 @@ class Contraction(Combining, name="vector.contract"):
 
     def verify(self) -> None:
         element = self.lhs.type.element
-        require_same_elements(self, self.lhs, self.rhs)
+        check_same_elements(self, self.lhs, self.rhs)
         self.require(not (isinstance(element, IntegerType) and element.sign), "only supports signless integer types")
-        require_type(self, "accumulator", self.acc, self.result.type)
-        require_kind(self, self.kind, element_of(self.acc.type))
+        check_type(self, "accumulator", self.acc, self.result.type)
+        check_kind(self, self.kind, element_of(self.acc.type))
         self._verify_maps()
         lhs, rhs, acc = map(set, self.loops)
         contracted = {loop for loop in lhs & rhs if self.iterator_types[loop] == "reduction"}

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.dialects.checks import check_same_elements, check_type
 from pyopt.dialects.vector.axes import (
     FIXED,
     RANKED,
     ROW,
     axes_of,
-    require_same_elements,
-    require_type,
     vector_of,
 )
 from pyopt.dialects.vector.elements import POISON_INDEX, splat_of
@@ -29,7 +28,7 @@ class ShapeCast(Operation, name="vector.shape_cast"):
 
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
-        require_same_elements(self, self.source, self.result)
+        check_same_elements(self, self.source, self.result)
         self.require(source.size == result.size, "has different numbers of elements at source and result")
         self.require(len(source.scalable) == len(result.scalable), "changes the number of scalable dimensions")
 
@@ -87,7 +86,7 @@ class Transpose(Operation, name="vector.transpose"):
         rank = self.vector.type.rank
         if sorted(self.permutation) != list(range(rank)):
             raise self.error(f"needs a permutation of {rank} dimensions, but got {list(self.permutation)}")
-        require_type(self, "result", self.result, self.infer_types()[0])
+        check_type(self, "result", self.result, self.infer_types()[0])
 
     def fold(self) -> Folded:
         source, order = self.vector, list(self.permutation)
@@ -115,12 +114,12 @@ class Shuffle(Operation, name="vector.shuffle"):
 
     def verify(self) -> None:
         first, second = self.v1.type, self.v2.type
-        require_same_elements(self, self.v1, self.v2)
+        check_same_elements(self, self.v1, self.v2)
         alike = first.rank == second.rank and first.shape[1:] == second.shape[1:]
         self.require(alike, "operands may differ only in their leading dimension")
         self.require(self.mask, "needs a mask that is not empty")
         self.require(all(POISON_INDEX <= at < sum(self.counts) for at in self.mask), "has a mask index out of range")
-        require_type(self, "result", self.result, self.infer_types()[0])
+        check_type(self, "result", self.result, self.infer_types()[0])
 
     def fold(self) -> Folded:
         for operand, start in (self.v1, 0), (self.v2, self.counts[0]):
@@ -143,8 +142,8 @@ class Interleave(Operation, name="vector.interleave"):
         return [_with_row_length(self.lhs.type, 2 * (1, *self.lhs.type.shape)[-1])]
 
     def verify(self) -> None:
-        require_type(self, "second operand", self.rhs, self.lhs.type)
-        require_type(self, "result", self.result, self.infer_types()[0])
+        check_type(self, "second operand", self.rhs, self.lhs.type)
+        check_type(self, "result", self.result, self.infer_types()[0])
 
 
 class Deinterleave(Operation, name="vector.deinterleave"):
@@ -159,7 +158,7 @@ class Deinterleave(Operation, name="vector.deinterleave"):
     def verify(self) -> None:
         self.require(self.source.type.shape[-1] % 2 == 0, "needs an even number of elements in the innermost dimension")
         for result in self.results:
-            require_type(self, "result", result, self.infer_types()[0])
+            check_type(self, "result", result, self.infer_types()[0])
 
 
 class StridedSlice(Operation):
@@ -189,7 +188,7 @@ class ExtractStridedSlice(StridedSlice, name="vector.extract_strided_slice"):
         counts_fit = len(self.offsets) == len(self.sizes) == len(self.strides) <= whole.rank
         self.require(counts_fit, "needs as many offsets as sizes and strides, and no more than the rank")
         self.verify_window(whole, self.sizes)
-        require_type(self, "result", self.result, self.infer_types()[0])
+        check_type(self, "result", self.result, self.infer_types()[0])
         is_whole = all(self.result.type.shape[dim] == whole.shape[dim] for dim in whole.scalable)
         self.require(is_whole, "must take the whole of a scalable dimension")
 
@@ -207,8 +206,8 @@ class InsertStridedSlice(StridedSlice, name="vector.insert_strided_slice"):
 
     def verify(self) -> None:
         part, whole = self.value_to_store.type, self.dest.type
-        require_same_elements(self, self.value_to_store, self.dest)
-        require_type(self, "result", self.result, whole)
+        check_same_elements(self, self.value_to_store, self.dest)
+        check_type(self, "result", self.result, whole)
         self.require(len(self.offsets) == whole.rank, "needs one offset for each dimension of the destination")
         self.require(len(self.strides) == part.rank <= whole.rank, "needs one stride for each dimension of the source")
         self.verify_window(whole, (1,) * (whole.rank - part.rank) + part.shape)
@@ -227,7 +226,7 @@ class ScalablePart(Operation):
     pos = Property(I64)
 
     def verify(self) -> None:
-        require_same_elements(self, self.operands[0], self.result)
+        check_same_elements(self, self.operands[0], self.result)
         part = self.result if isinstance(self, ScalableExtract) else self.operands[0]
         self.require(self.pos % part.type.size == 0, "needs a position that is a multiple of the part's length")
 
@@ -247,4 +246,4 @@ class ScalableInsert(ScalablePart, name="vector.scalable.insert"):
 
     def verify(self) -> None:
         super().verify()
-        require_type(self, "result", self.result, self.dest.type)
+        check_type(self, "result", self.result, self.dest.type)

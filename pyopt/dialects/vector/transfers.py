@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyopt.dialects.vector.axes import MASK, Axis, axes_of, require_type, vector_of
+from pyopt.dialects.checks import check_indices, check_type
+from pyopt.dialects.vector.axes import MASK, Axis, axes_of, vector_of
 from pyopt.dialects.vector.masks import Maskable
 from pyopt.dialects.vector.memory import BASE, Access, written_types
 from pyopt.dialects.vector.shapes import row_bits
@@ -27,16 +28,12 @@ from pyopt.ir import (
     i1,
 )
 from pyopt.ir.affine import Constant, Dim
-from pyopt.ir.codecs import BOOL, array_of, attribute
+from pyopt.ir.codecs import BOOL, MAP, array_of
 from pyopt.ir.constraints import INDEX, TENSOR, VECTOR
-
-MAP = attribute(AffineMap, "an affine map")
 
 
 def minor_identity(base: ShapedType, vector: VectorType) -> AffineMap:
     """The default map, under which the vector runs along the base's trailing dimensions."""
-    if not base.rank and vector.shape == (1,) and not isinstance(base.element, VectorType):
-        return AffineMap.of(0, [0])
     count = vector.rank - len(axes_of(base.element))
     return AffineMap.picking(base.rank, range(max(base.rank - count, 0), base.rank))
 
@@ -80,14 +77,16 @@ class Transfer(Access, Maskable):
 
         def fits(dim: int, axis: Axis) -> bool:
             start, extent = as_int(self.indices[dim]), self.base.type.shape[dim]
-            return start is not None and extent is not None and not axis.is_scalable and start + axis.extent <= extent
+            if start is None or extent is None or axis.is_scalable:
+                return False
+            return 0 <= start <= extent - axis.extent
 
         dims = zip(self.in_bounds, self.base_dims, axes_of(self.vector_type), strict=False)
         return tuple(is_promised or dim is None or fits(dim, axis) for is_promised, dim, axis in dims)
 
     def verify(self) -> None:
         base, vector, map = self.base.type, self.vector_type, self.permutation_map
-        self.verify_indices(self.base, self.indices)
+        check_indices(self, self.indices, base)
         fills_elements = row_bits(vector) % (row_bits(base.element) or 1) == 0
         self.require(fills_elements, "needs the vector's innermost dimension to hold a whole number of base elements")
         if len(map.results) != (rank := vector.rank - len(axes_of(base.element))):
@@ -99,7 +98,7 @@ class Transfer(Access, Maskable):
         self.require(len(self.in_bounds) == rank, "requires one in_bounds flag for each result of its permutation_map")
         if self.mask:
             self.require(not isinstance(base.element, VectorType), "does not support masks with a vector element type")
-            require_type(self, "mask", self.mask, self.mask_type)
+            check_type(self, "mask", self.mask, self.mask_type)
 
 
 class TransferRead(Transfer, name="vector.transfer_read"):
@@ -114,7 +113,7 @@ class TransferRead(Transfer, name="vector.transfer_read"):
         super().verify()
         element = self.base.type.element
         self.require(isinstance(element, ScalarType | VectorType), "needs a base of numbers or of vectors")
-        require_type(self, "padding", self.padding, element)
+        check_type(self, "padding", self.padding, element)
 
     def fold(self) -> Folded:
         """Reading back from a tensor just what was written there."""

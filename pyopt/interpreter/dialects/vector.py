@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyopt.dialects import arith, vector
-from pyopt.dialects.vector.kinds import FLOAT_KINDS, INTEGER_KINDS
+from pyopt.dialects.vector.kinds import kinds_for
 from pyopt.interpreter.dialects.arith import binary_kernel, cast_kernel, neutral_element
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.math import fma_kernel
@@ -16,7 +16,7 @@ from pyopt.interpreter.machine import Frame, Interpreter, Kernel, computes, exec
 from pyopt.interpreter.memory import checked, require_slice, slices
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.interpreter.runtime import PUNCTUATION, spell_number
-from pyopt.ir import OPS, FloatType, Operation, Type, VectorType, element_of
+from pyopt.ir import FloatType, Operation, Type, VectorType, element_of
 
 POISON = -1  # as a position
 
@@ -157,7 +157,7 @@ def print_value(op: vector.Print, frame: Frame) -> None:
 
 
 def _combining_op(kind: str, type: Type) -> Any:
-    return OPS[(FLOAT_KINDS if isinstance(element_of(type), FloatType) else INTEGER_KINDS)[kind]]
+    return kinds_for(element_of(type))[kind]
 
 
 def _combiner(kind: str, type: Type) -> Kernel:

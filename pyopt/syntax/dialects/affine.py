@@ -13,7 +13,7 @@ from pyopt.ir.affine import Constant, Dim, Expr, Symbol
 from pyopt.ir.codecs import one_of
 from pyopt.ir.constraints import MEMREF
 from pyopt.syntax.affine_maps import ExprNode, build_expression
-from pyopt.syntax.dialects.common import yield_form
+from pyopt.syntax.dialects.common import print_results, yield_form
 from pyopt.syntax.dialects.scf import (
     Branches,
     Carried,
@@ -21,7 +21,6 @@ from pyopt.syntax.dialects.scf import (
     print_body,
     print_branches,
     print_carried,
-    print_results,
     read_body,
     read_branches,
     variables,

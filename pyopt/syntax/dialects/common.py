@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.ir import Operation, Type
+from pyopt.ir import Operation, Type, types_of
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
@@ -21,6 +21,11 @@ def read_yield(r: Reader, kind: Kind, operands: TypedValues | None) -> Operation
 
 def print_yield(p: Printer, op: Operation) -> str:
     return p.attrs(op) + (f" {p.typed(op.operands)}" if op.operands else "")
+
+
+def print_results(p: Printer, op: Operation) -> str:
+    """` -> (i32, f32)`, or nothing."""
+    return f" -> {p.result_types(types_of(op.results))}" if op.results else ""
 
 
 def cast_form(*families: Kind) -> None:

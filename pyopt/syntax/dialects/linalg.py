@@ -21,10 +21,10 @@ from pyopt.ir import (
     Type,
     Value,
     split_indices,
-    types_of,
 )
 from pyopt.ir.codecs import STRING, array_of, one_of
 from pyopt.ir.diagnostics import did_you_mean
+from pyopt.syntax.dialects.common import print_results
 from pyopt.syntax.forms import Kind, call_results, names_arguments, prints, reads
 from pyopt.syntax.printer import INDENT, Printer
 from pyopt.syntax.reader import Reader
@@ -55,10 +55,6 @@ def argument_names(op: linalg.Structured) -> list[str]:
 
 def print_operands(p: Printer, inputs: Sequence[Value], outputs: Sequence[Value]) -> str:
     return (f" ins({p.typed(inputs)})" if inputs else "") + (f" outs({p.typed(outputs)})" if outputs else "")
-
-
-def print_results(p: Printer, op: Operation) -> str:
-    return f" -> {p.result_types(types_of(op.results))}" if op.results else ""
 
 
 # linalg.generic. Its custom form writes iterator types as strings.
@@ -126,16 +122,12 @@ def read_named(
     for key, attribute in settings:
         if key not in ("kind", "indexing_maps") or key not in kind.property_fields:
             raise op.error(f"expects 'ins' or 'outs', not '{key} ='")
+        op.require(key not in op.properties, f"has '{key} =' twice")
         op.absorb({key: attribute})
     op.absorb(r.attributes)  # now, since the body depends on them
     op.require("kind" in op.properties or kind is not linalg.Elementwise, "requires attribute 'kind'")
     op.build_body()
-    return _located(r, op)
-
-
-def _located(r: Reader, op: Operation) -> Operation:
-    """An implied body has no text, so messages about it point at its op."""
-    return r.builder.insert(op)
+    return r.builder.insert(op)  # which gives the implied body the op's location
 
 
 @prints(linalg.Named)
@@ -174,7 +166,7 @@ def read_with_body(
             return inner.results
 
         op.regions[0].insert(linalg.build_body(op.operands, apply))
-    return _located(r, op)
+    return r.builder.insert(op)
 
 
 @reads("linalg_reduce_form", linalg.Reduce)
@@ -233,7 +225,7 @@ def read_rearranging(
     inputs, outputs = r.typed(ins), r.typed(outs)
     op = kind(inputs, outputs, **{one_of(key, list(kind.property_fields)): dims})
     op.require(len(outputs) == 1, "needs one output")
-    return _located(r, op)
+    return r.builder.insert(op)
 
 
 @prints(linalg.Rearranging)

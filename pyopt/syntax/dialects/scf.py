@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pyopt.dialects import scf
-from pyopt.ir import Block, Error, FunctionType, Index, Operation, Region, Type, Value, i1, index, types_of
-from pyopt.syntax.dialects.common import yield_form
+from pyopt.ir import Block, Error, FunctionType, Index, Operation, Region, Type, Value, i1, index
+from pyopt.syntax.dialects.common import print_results, yield_form
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
@@ -43,10 +43,6 @@ def print_carried(p: Printer, keyword: str, arguments: Sequence[Value], inits: S
 def print_body(p: Printer, op: Operation, block: Block) -> str:
     """The terminator is implied where there are no results."""
     return p.region(block, arguments=False, terminator=bool(op.results))
-
-
-def print_results(p: Printer, op: Operation) -> str:
-    return f" -> {p.result_types(types_of(op.results))}" if op.results else ""
 
 
 def _print_ranges(p: Printer, op: scf.Forall | scf.Parallel) -> str:

@@ -166,3 +166,11 @@ func.func @f(%n: index) {
   %0:2 = affine.delinearize_index %n into (0) : index, index
   return
 }
+
+// -----
+
+func.func @f(%x: i32) {
+  // expected-error @below {{cannot reduce values of type 'i32' with "xori"}}
+  %0 = affine.parallel (%i) = (0) to (4) reduce ("xori") -> i32 { affine.yield %x : i32 }
+  return
+}

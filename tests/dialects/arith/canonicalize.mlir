@@ -90,7 +90,7 @@ func.func @conditions(%x: i32) -> i32 {
 }
 
 // CHECK-LABEL: @elided_weights
-//       CHECK: arith.addf %arg0, %cst
+//       CHECK: arith.addf %cst, %arg0
 func.func @elided_weights(%x: tensor<4xf32>) -> tensor<4xf32> {
   %weights = arith.constant dense_resource<__elided__> : tensor<4xf32>
   %r = arith.addf %weights, %x : tensor<4xf32>

@@ -117,3 +117,11 @@ func.func @f(%i: i32, %x: f32, %m: vector<2xi1>) {
   %0 = arith.select %m, %x, %x : vector<2xi1>, f32
   return
 }
+
+// -----
+
+func.func @f(%t: tensor<4xi8, "sparse">) {
+  // expected-error @below {{cannot change the encoding of a tensor}}
+  %0 = arith.extsi %t : tensor<4xi8, "sparse"> to tensor<4xi32>
+  return
+}

@@ -409,3 +409,22 @@ func.func @f(%a: memref<4xf32>, %o: memref<4xf32>) {
   linalg.softmax dimension(1) ins(%a : memref<4xf32>) outs(%o : memref<4xf32>)
   return
 }
+
+// -----
+
+func.func @f(%a: memref<4xf32>) {
+  // expected-error @below {{has 'kind =' twice}}
+  linalg.elementwise kind=#linalg.elementwise_kind<exp> kind=#linalg.elementwise_kind<log>
+    ins(%a : memref<4xf32>) outs(%a : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<2x2x2xf32>) {
+  // expected-error @below {{must index an input's first dimension with the batch loop}}
+  linalg.batch_matmul indexing_maps = [
+    affine_map<(b, m, n, k) -> (k, m, b)>, affine_map<(b, m, n, k) -> (b, k, n)>, affine_map<(b, m, n, k) -> (b, m, n)>
+  ] ins(%a, %a : memref<2x2x2xf32>, memref<2x2x2xf32>) outs(%a : memref<2x2x2xf32>)
+  return
+}

@@ -30,7 +30,7 @@ func.func @f() {
 // -----
 
 func.func @f() {
-  // expected-error @below {{returns [], but has results [f32]}}
+  // expected-error @below {{has returned values of types [], but results of types [f32]}}
   %0 = memref.alloca_scope -> (f32) {}
   return
 }
@@ -152,7 +152,7 @@ func.func @f(%m: memref<2x3xf32>) {
 // -----
 
 func.func @f(%m: memref<2x3xf32>) {
-  // expected-error @below {{expected result type 'memref<3x2xf32, strided<[1, 3]>>'}}
+  // expected-error @below {{expects its result to have type 'memref<3x2xf32, strided<[1, 3]>>'}}
   %0 = memref.transpose %m (i, j) -> (j, i) : memref<2x3xf32> to memref<3x2xf32>
   return
 }

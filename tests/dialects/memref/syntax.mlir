@@ -62,3 +62,6 @@ func.func @views(%m: memref<4x6xf32>, %bytes: memref<64xi8>, %shape: memref<1xin
   %base, %o, %size, %step = memref.extract_strided_metadata %v : memref<?xf32> -> memref<f32>, index, index, index
   return
 }
+
+// CHECK: memref.global @shared : memref<4xf32, #gpu.address_space<workgroup>>
+memref.global @shared : memref<4xf32, #gpu.address_space<workgroup>>

@@ -137,3 +137,23 @@ func.func @idle_memory(%m: memref<4xf32, strided<[2]>>, %x: f32) -> index {
   %0:4 = memref.extract_strided_metadata %m : memref<4xf32, strided<[2]>> -> memref<f32>, index, index, index
   return %0#3 : index
 }
+
+// No elements may be split in any way.
+// CHECK-LABEL: @regrouping_an_empty_tensor
+// CHECK: tensor.expand_shape %flat {{.*}} output_shape [0, %n]
+func.func @regrouping_an_empty_tensor(%t: tensor<0x?xf32>, %n: index) -> tensor<0x?xf32> {
+  %flat = tensor.collapse_shape %t [[0, 1]] : tensor<0x?xf32> into tensor<?xf32>
+  %split = tensor.expand_shape %flat [[0, 1]] output_shape [0, %n] : tensor<?xf32> into tensor<0x?xf32>
+  return %split : tensor<0x?xf32>
+}
+
+// CHECK-LABEL: @weights_left_out
+// CHECK: tensor.collapse_shape %weights
+// CHECK-NEXT: tensor.extract %weights
+func.func @weights_left_out() -> (tensor<4xf32>, f32) {
+  %c1 = arith.constant 1 : index
+  %weights = arith.constant dense_resource<__elided__> : tensor<2x2xf32>
+  %flat = tensor.collapse_shape %weights [[0, 1]] : tensor<2x2xf32> into tensor<4xf32>
+  %last = tensor.extract %weights[%c1, %c1] : tensor<2x2xf32>
+  return %flat, %last : tensor<4xf32>, f32
+}

@@ -64,3 +64,11 @@ func.func @read_back(%t: tensor<?xf32>, %v: vector<4xf32>, %i: index, %pad: f32)
   %padded = vector.transfer_read %anywhere[%i], %pad : tensor<?xf32>, vector<4xf32>
   return %same, %padded : vector<4xf32>, vector<4xf32>
 }
+
+// CHECK-LABEL: @start_before_the_buffer
+// CHECK: vector.transfer_read %m[%before], %pad : memref<8xf32>
+func.func @start_before_the_buffer(%m: memref<8xf32>, %pad: f32) -> vector<4xf32> {
+  %before = arith.constant -1 : index
+  %v = vector.transfer_read %m[%before], %pad : memref<8xf32>, vector<4xf32>
+  return %v : vector<4xf32>
+}

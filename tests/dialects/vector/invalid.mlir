@@ -241,7 +241,7 @@ func.func @f(%x: f32, %v: vector<4xf32>, %k: vector<4xi1>) {
 // -----
 
 func.func @f(%i: index, %m: memref<4x4xf32>) {
-  // expected-error @below {{requires 2 indices, but got 1}}
+  // expected-error @below {{expected 2 indices for 'memref<4x4xf32>', but got 1}}
   vector.load %m[%i] : memref<4x4xf32>, vector<4xf32>
   return
 }
@@ -257,7 +257,7 @@ func.func @f(%i: index, %col: memref<4xf32, strided<[2]>>) {
 // -----
 
 func.func @f(%i: index, %m: memref<4x4xf32>) {
-  // expected-error @below {{needs an alignment that is a power of two}}
+  // expected-error @below {{'alignment' must be a power of two}}
   vector.load %m[%i, %i] {alignment = 3} : memref<4x4xf32>, vector<4xf32>
   return
 }
@@ -371,5 +371,13 @@ func.func @f(%v: vector<4xf32>, %w: vector<2x4xf32>) {
 func.func @f(%v: vector<4xf32>, %w: vector<2x4xf32>) {
   // expected-error @below {{expects indexing map 0 to take 2 dimensions and give 2}}
   vector.contract {indexing_maps = [affine_map<(d0, d1) -> (d0)>, affine_map<(d0, d1) -> (d1)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"], kind = #vector.kind<add>} %w, %v, %v : vector<2x4xf32>, vector<4xf32> into vector<4xf32>
+  return
+}
+
+// -----
+
+func.func @f(%m: memref<f32>, %x: f32) {
+  // expected-error @below {{requires a permutation_map with 1 results}}
+  %0 = vector.transfer_read %m[], %x : memref<f32>, vector<1xf32>
   return
 }

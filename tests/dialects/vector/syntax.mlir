@@ -65,3 +65,9 @@ func.func @f(
   vector.print str "done"
   return
 }
+
+func.func @scalable_part(%part: vector<4xf32>, %whole: vector<[4]xf32>) {
+  // CHECK: vector.scalable.insert %part, %whole[0] : vector<4xf32> into vector<[4]xf32>
+  %0 = vector.scalable.insert %part, %whole[0] : vector<4xf32> into vector<[4]xf32>
+  return
+}

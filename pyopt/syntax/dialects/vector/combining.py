@@ -9,7 +9,7 @@ from pyopt.dialects.vector.reductions import ITERATORS
 from pyopt.ir import ArrayAttr, Attribute, DictionaryAttr, Error, Operation, StringAttr, Type
 from pyopt.ir.codecs import STRING, array_of, one_of
 from pyopt.syntax.dialects.arith import Flags, read_flags
-from pyopt.syntax.dialects.common import yield_form
+from pyopt.syntax.dialects.common import print_results, yield_form
 from pyopt.syntax.dialects.vector.values import read_enum
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
@@ -113,5 +113,4 @@ def read_mask(
 @prints(vector.Mask)
 def print_mask(p: Printer, op: vector.Mask) -> str:
     inner = p.op_without_results(op.masked_op or op.body.terminator)
-    results = f" -> {p.types(op.outputs)}" if len(op.outputs) == 1 else f" -> ({p.types(op.outputs)})"
-    return f" {p.list(op.operands)} {{ {inner} }}{p.attrs(op)} : {p[op.mask.type]}{results if op.outputs else ''}"
+    return f" {p.list(op.operands)} {{ {inner} }}{p.attrs(op)} : {p[op.mask.type]}{print_results(p, op)}"

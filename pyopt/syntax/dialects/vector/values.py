@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import vector
 from pyopt.dialects.vector.elements import PUNCTUATIONS, Positioned
 from pyopt.dialects.vector.shapes import ScalablePart
-from pyopt.ir import Attribute, DialectAttr, Error, Operation, StringAttr, Type, Value, index
+from pyopt.ir import Attribute, DialectAttr, Error, Operation, StringAttr, Type, Value, index, split_indices
 from pyopt.ir.codecs import one_of
 from pyopt.ir.constraints import VECTOR
 from pyopt.syntax.dialects.common import cast_form
@@ -64,8 +64,7 @@ def _read_positioned(r: Reader, kind: Kind, values: list[Value], position: list[
         if len(position) != 1 or not isinstance(position[0], int):
             raise Error(f"'{r.name}' expects one constant position")
         return kind(*values, pos=position[0], result=result)
-    static = [at if isinstance(at, int) else None for at in position]
-    dynamic = r.indices(at for at in position if not isinstance(at, int))
+    static, dynamic = split_indices(r.mixed(position))
     return kind(*values, dynamic, static_position=static, result=result)
 
 
@@ -97,8 +96,9 @@ def read_insert_slice(r: Reader, kind: Kind, value: Name, dest: Name, part: Type
 
 @prints(vector.Insert, vector.ScalableInsert, vector.InsertStridedSlice)
 def print_insert(p: Printer, op: vector.Insert | vector.ScalableInsert | vector.InsertStridedSlice) -> str:
-    place = p.attrs(op) if isinstance(op, vector.InsertStridedSlice) else f" {_position(p, op)}"
-    return f" {p.list(op.operands[:2])}{place} : {p[op.value_to_store.type]} into {p[op.dest.type]}"
+    place = p.attrs(op) if isinstance(op, vector.InsertStridedSlice) else _position(p, op)
+    space = " " * isinstance(op, vector.Insert)
+    return f" {p.list(op.operands[:2])}{space}{place} : {p[op.value_to_store.type]} into {p[op.dest.type]}"
 
 
 @reads("vector_shuffle_form", vector.Shuffle)
