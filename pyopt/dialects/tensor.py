@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects import shaped_ops
+from pyopt.dialects.arith.elementwise import SCALAR
 from pyopt.dialects.checks import check_dynamic_count, check_element, check_indices, check_type, terminator_of
 from pyopt.dialects.shaped_ops import (
     Sized,
@@ -26,7 +27,6 @@ from pyopt.ir import (
     Property,
     Result,
     ScalarAttr,
-    ScalarType,
     Shape,
     TensorType,
     Type,
@@ -262,7 +262,7 @@ class Extract(Operation, name="tensor.extract"):
                 return value
             case FromElements(elements=elements) if self.flat_position is not None:
                 return elements[self.flat_position]
-        if isinstance(dense := self.tensor.constant, DenseElements) and isinstance(self.result.type, ScalarType):
+        if isinstance(dense := self.tensor.constant, DenseElements) and SCALAR.accepts(self.result.type):
             start = 0 if dense.is_splat else self.flat_position
             return None if start is None else dense.part(start, self.result.type)
         return None

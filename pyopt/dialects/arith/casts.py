@@ -22,6 +22,7 @@ from pyopt.ir import (
     ScalarType,
     TensorType,
     Type,
+    UnrankedTensorType,
     Value,
     element_of,
     f32,
@@ -57,6 +58,7 @@ class Cast(Elementwise):
 
     def verify(self) -> None:
         self.require_same_shape(self.source, self.result)
+        self.require(not isinstance(self.source.type, UnrankedTensorType), "cannot cast an unranked tensor")
         if isinstance(source := self.source.type, TensorType):
             self.require(source.encoding is self.result.type.encoding, "cannot change the encoding of a tensor")
         growth = self.to_element.width - self.from_element.width

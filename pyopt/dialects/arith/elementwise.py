@@ -34,6 +34,7 @@ INTEGER_LIKE, FLOAT_LIKE, BOOL_LIKE = like(SIGNLESS | INDEX), like(FLOAT), like(
 FAST = ("reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn")
 FASTMATH = flags("arith.fastmath", FAST, ",", {"fast": FAST})
 OVERFLOW = flags("arith.overflow", ("nsw", "nuw"), ", ")
+SCALAR = SIGNLESS | INDEX | FLOAT  # the types that a scalar constant may have
 NUMBERS: Codec[Any] = Codec(
     "an integer, a float or an elements attribute",
     lambda a: a if isinstance(a, ScalarAttr) or isinstance(getattr(a, "type", None), ShapedType) else None,

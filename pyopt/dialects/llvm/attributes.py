@@ -7,14 +7,20 @@ from collections.abc import Mapping
 from pyopt.ir.codecs import I32, I64, Codec, converted, dialect_attribute, enum, flags, numbered_enum
 
 _FAST = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
-LINKAGES = ("private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak")
-LINKAGES += ("linkonce_odr", "weak_odr", "external")
+LINKAGES = (
+    *("private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak"),
+    *("linkonce_odr", "weak_odr", "external"),
+)
 INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
-FLOAT_PREDICATES = ("_false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord")
-FLOAT_PREDICATES += ("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "_true")
+FLOAT_PREDICATES = (
+    *("_false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
+    *("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "_true"),
+)
 ORDERINGS = ("not_atomic", "unordered", "monotonic", "consume", "acquire", "release", "acq_rel", "seq_cst")
-ATOMIC_OPERATIONS = ("xchg", "add", "sub", "_and", "nand", "_or", "_xor", "max", "min", "umax", "umin")
-ATOMIC_OPERATIONS += ("fadd", "fsub", "fmax", "fmin")
+ATOMIC_OPERATIONS = (
+    *("xchg", "add", "sub", "_and", "nand", "_or", "_xor", "max", "min", "umax", "umin"),
+    *("fadd", "fsub", "fmax", "fmin"),
+)
 ROUNDING_MODES = ("towardzero", "tonearest", "upward", "downward", "tonearestaway")
 EXCEPTION_BEHAVIORS = ("ignore", "maytrap", "strict")
 VISIBILITIES = ("default", "hidden", "protected")

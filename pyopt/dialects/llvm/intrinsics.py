@@ -273,7 +273,7 @@ class Masked(Intrinsic):
 
 class MaskedRead(Masked):
     overloaded = (0, 1)
-    data = Operand(POINTER, Effect.READ)
+    data: Operand[Any] = Operand(POINTER, Effect.READ)
     mask = Operand(MASK)
     pass_thru = OptionalOperand(FLAT_VECTOR)
     nontemporal = Flag()
@@ -289,7 +289,7 @@ class MaskedRead(Masked):
 class MaskedWrite(Masked):
     overloaded = (0, 1)
     value = Operand(FLAT_VECTOR)
-    data = Operand(POINTER, Effect.WRITE)
+    data: Operand[Any] = Operand(POINTER, Effect.WRITE)
     mask = Operand(MASK)
 
     def call_arguments(self) -> Sequence[Argument]:
@@ -313,9 +313,9 @@ class MaskedScatter(MaskedWrite, name="llvm.intr.masked.scatter"):
 
 
 class BlockWrite(Intrinsic):
-    overloaded = (0, 1, 2)
+    overloaded: ClassVar[tuple[int, ...]] = (0, 1, 2)
     dst = Operand(POINTER, Effect.WRITE)
-    src = Operand(POINTER, Effect.READ)
+    src: Operand[Any] = Operand(POINTER, Effect.READ)
     len = Operand(SIGNLESS)
     is_volatile = Property(BOOL, default=False, key="isVolatile", always=True)
 

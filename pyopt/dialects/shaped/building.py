@@ -41,7 +41,7 @@ def uncast(value: Value) -> Value:
         return op.source if _facts(op.source.type) is not None else value
     known, stated = _facts(op.source.type), _facts(value.type)
     same_kind = getattr(op.source.type, "encoding", None) is getattr(value.type, "encoding", None)
-    loses_identity = isinstance(op, memref.Cast) and op.source.type.layout and not value.type.layout
+    loses_identity = getattr(op.source.type, "layout", None) and not getattr(value.type, "layout", None)
     keeps_all = known is not None and stated is not None and refines(known, stated)
     return op.source if keeps_all and same_kind and not loses_identity else value
 
@@ -50,7 +50,7 @@ def _facts(type: ShapedType) -> Shape | None:
     """The numbers in a type; None if its layout is not strided."""
     if not isinstance(type, MemRefType):
         return type.shape
-    return type.strided and (*type.shape, type.strided.offset, *type.strided.strides)
+    return (*type.shape, type.strided.offset, *type.strided.strides) if type.strided else None
 
 
 def _window(

@@ -66,7 +66,8 @@ class _Tracer:
 
     def step(self, value: Value, position: int) -> Index | Axis | None:
         """The same extent, a little closer to its origin."""
-        if (extent := value.type.shape[position]) is not None:
+        extent: int | None = value.type.shape[position]
+        if extent is not None:
             return extent
         self.fuel -= 1
         match op := value.owner:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Self
 
+from pyopt.dialects.arith.elementwise import SCALAR
 from pyopt.dialects.checks import check_dynamic_count, check_same_elements, check_type
 from pyopt.dialects.vector.axes import FIXED, ROW, Axis, axes_of, part_type
 from pyopt.ir import (
@@ -32,6 +33,8 @@ from pyopt.ir.codecs import EXTENTS, STRING, enum
 from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR
 
 POISON_INDEX = -1
+REACH = 256  # how many ops to follow a part back through, which keeps long chains linear
+CONSTANT = SCALAR | VECTOR
 PUNCTUATIONS = ("no_punctuation", "newline", "comma", "open", "close")
 PUNCTUATION = enum("vector.punctuation", PUNCTUATIONS)
 
@@ -132,14 +135,17 @@ class Extract(Positioned, name="vector.extract"):
         source, position = trace(self.source, self.known_position)
         if source.type is self.result.type:
             return source
-        if isinstance(dense := source.constant, DenseElements):
+        if isinstance(dense := source.constant, DenseElements) and CONSTANT.accepts(self.result.type):
             return dense.part(_linear(position, source.type.shape), self.result.type)
         return None
 
 
 def trace(value: Value, position: tuple[int, ...]) -> tuple[Value, tuple[int, ...]]:
     """Follow the part at a position back through the ops that only moved it. Gives where it came from."""
-    while isinstance(value.type, VectorType):
+    start = value, position
+    for _ in range(REACH):
+        if not isinstance(value.type, VectorType):
+            break
         depth, rank = len(position), value.type.rank
         match value.owner:
             case Insert() as insert if insert.is_static and len(written := insert.static_position) <= depth:
@@ -161,6 +167,8 @@ def trace(value: Value, position: tuple[int, ...]) -> tuple[Value, tuple[int, ..
                 break
         if not position and axes_of(value.type):
             break
+    else:
+        return start
     return value, position
 
 

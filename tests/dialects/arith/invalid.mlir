@@ -125,3 +125,11 @@ func.func @f(%t: tensor<4xi8, "sparse">) {
   %0 = arith.extsi %t : tensor<4xi8, "sparse"> to tensor<4xi32>
   return
 }
+
+// -----
+
+func.func @f(%t: tensor<*xi8>) {
+  // expected-error @below {{cannot cast an unranked tensor}}
+  %0 = arith.extsi %t : tensor<*xi8> to tensor<*xi32>
+  return
+}

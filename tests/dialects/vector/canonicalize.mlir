@@ -72,3 +72,15 @@ func.func @start_before_the_buffer(%m: memref<8xf32>, %pad: f32) -> vector<4xf32
   %v = vector.transfer_read %m[%before], %pad : memref<8xf32>, vector<4xf32>
   return %v : vector<4xf32>
 }
+
+// arith.constant has no unsigned scalars.
+// CHECK-LABEL: @unsigned_elements
+// CHECK: vector.extract %v[0]
+// CHECK-NEXT: tensor.extract %t[]
+func.func @unsigned_elements() -> (ui8, ui8) {
+  %v = arith.constant dense<[200, 3]> : vector<2xui8>
+  %t = arith.constant dense<200> : tensor<ui8>
+  %0 = vector.extract %v[0] : ui8 from vector<2xui8>
+  %1 = tensor.extract %t[] : tensor<ui8>
+  return %0, %1 : ui8, ui8
+}

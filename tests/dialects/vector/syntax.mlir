@@ -71,3 +71,11 @@ func.func @scalable_part(%part: vector<4xf32>, %whole: vector<[4]xf32>) {
   %0 = vector.scalable.insert %part, %whole[0] : vector<4xf32> into vector<[4]xf32>
   return
 }
+
+// MLIR would take %scale for the operand of a bare print.
+func.func @newline_before_a_result() {
+  // CHECK: vector.print punctuation <newline>
+  vector.print punctuation <newline>
+  %scale = vector.vscale
+  return
+}

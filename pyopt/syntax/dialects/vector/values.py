@@ -147,5 +147,6 @@ def read_print(r: Reader, kind: Kind, source: TypedValues | None, written: list[
 def print_print(p: Printer, op: vector.Print) -> str:
     source = f" {p.typed(op.operands)}" if op.source else ""
     text = "" if op.string_literal is None else f" str {StringAttr(op.string_literal)}"
-    punctuation = "" if op.punctuation == "newline" else f" punctuation <{op.punctuation}>"
+    takes_next_result = not op.source and not text and op.next and op.next.results  # as MLIR would read a bare print
+    punctuation = "" if op.punctuation == "newline" and not takes_next_result else f" punctuation <{op.punctuation}>"
     return source + text + punctuation + p.attrs(op, "string_literal", "punctuation")
