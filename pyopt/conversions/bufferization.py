@@ -33,9 +33,13 @@ def allocate_and_copy(op: bufferization.Clone, b: Builder) -> Outcome:
     if not isinstance(source.type, MemRefType):
         return _clone_unranked(op, b)
     shape, sizes = split_indices(shaped.sizes(b, source))
-    plain = source.type.replace(shape=shape, layout=None)
-    op.require(memref.Cast.connects(plain, type), "cannot be lowered: a new buffer does not have its result's layout")
-    copy = b(memref.Alloc(sizes, result=plain))
+    fresh = source.type.replace(shape=shape, layout=None)
+    if not memref.Cast.connects(fresh, type):
+        layout = type.strided
+        if layout is None or not all(stride is not None and stride >= 0 for stride in layout.strides):
+            raise op.error("cannot be lowered: a new buffer cannot be given its result's layout")
+        fresh = fresh.replace(layout=layout.replace(offset=layout.offset or 0))
+    copy = b(memref.Alloc(sizes, result=fresh))
     b.insert(memref.Copy(source, copy))
     return shaped.cast(b, copy, type)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.conversions.strided_metadata import IndexBuilder, row_major
+from pyopt.conversions.index_builder import IndexBuilder
 from pyopt.dialects import arith, memref, scf, shaped
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Index, MemRefType, Type, index
@@ -42,7 +42,7 @@ def reinterpret_reshape(op: memref.Reshape, b: IndexBuilder) -> Outcome:
         arith.convert(b, b(memref.Load(op.shape, [b.index(dim)])), index, unsigned=True) if extent is None else extent
         for dim, extent in enumerate(type.shape)
     ]
-    return b(memref.ReinterpretCast.of([op.source], [0], sizes, row_major(b, sizes), result=type))
+    return b(memref.ReinterpretCast.of([op.source], [0], sizes, b.row_major(sizes), result=type))
 
 
 @COPIES.on(memref.Copy)

@@ -89,7 +89,7 @@ def encode(op: arith.TruncF, b: Builder) -> Outcome:
 
 
 @ARITHMETIC.on(arith.Elementwise)
-def compute_wide(op: arith.Elementwise, b: Builder) -> Outcome:
+def compute_wide(op: Operation, b: Builder) -> Outcome:
     """addf x, y : f8E4M3FN  →  truncf (addf (extf x), (extf y))"""
     type = op.results[0].type
     is_narrowing = is_narrow(type)

@@ -3,6 +3,7 @@
 
 !tiled = memref<4x6xi32, affine_map<(i, j) -> (i floordiv 2, j floordiv 3, i mod 2, j mod 3)>>
 !mirrored = memref<4x6xi32, affine_map<(i, j) -> (-j, i)>>
+!column = memref<4xi32, strided<[6], offset: ?>>
 !gaps = memref<2x2xi32, strided<[-1, 3], offset: 2>>
 !open = memref<2x2xi32, strided<[?, 2], offset: ?>>
 
@@ -54,5 +55,11 @@ func.func @main() {
   %open = memref.get_global @open : !open
   %w = vector.transfer_read %open[%c0, %c0], %x : !open, vector<2x2xi32>
   vector.print %w : vector<2x2xi32>
+
+  // CHECK-NEXT: 15
+  %column = memref.subview %plain[0, %last] [4, 1] [1, 1] : memref<4x6xi32> to !column
+  %clone = bufferization.clone %column : !column to !column
+  %z = memref.load %clone[%c1] : !column
+  vector.print %z : i32
   return
 }

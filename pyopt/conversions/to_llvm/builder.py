@@ -7,15 +7,14 @@ the end become chains of `llvm.insertvalue`.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from pyopt.conversions.index_builder import IndexBuilder
 from pyopt.conversions.to_llvm.types import Position, has_llvm_type, llvm_type, part_positions
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module, UnrealizedConversionCast
-from pyopt.ir import Attribute, Block, Builder, Index, Operation, Region, Symbols, Type, Value, as_int, i8, i64
-from pyopt.ir.attributes import to_signed
+from pyopt.ir import Attribute, Block, Builder, Index, Operation, Region, Symbols, Type, Value, i8, i64
 from pyopt.rewrite import Converter, Rules, apply_rules, reconcile_casts
 
 # Their bodies may run on several threads at once, and so cannot share the function's stack slots.
@@ -28,7 +27,7 @@ class Options(NamedTuple):
     generic_allocator: bool = False  # call the user's own allocator rather than the C library's
 
 
-class Lowering(Converter):
+class Lowering(Converter, IndexBuilder):
     """`at` makes the builder for each op, so all builders of one run share these tables."""
 
     def __init__(self, module: Module, options: Options) -> None:
@@ -77,49 +76,31 @@ class Lowering(Converter):
         self._prologue_ends[block] = op
         return op.result
 
-    # Arithmetic on offsets and sizes. The operands may be lowered or not, and what is known now is computed now.
-
-    def integer(self, value: Index) -> Index:
-        if isinstance(value, int):
-            return value
-        value = self.lowered(value)
-        return value if (number := as_int(value)) is None else number
+    # Arithmetic on offsets and sizes, whose operands may be lowered or not.
 
     def i64(self, value: Index) -> Value:
         return self.constant(value, i64) if isinstance(value, int) else self.lowered(value)
 
-    def add(self, *terms: Index) -> Index:
-        numbers, values = self._partition(terms)
-        return self._combine(llvm.Add, values, sum(numbers), identity=0)
+    def known(self, value: Index) -> Index:
+        return super().known(value if isinstance(value, int) else self.lowered(value))
 
-    def mul(self, *factors: Index) -> Index:
-        numbers, values = self._partition(factors)
-        return 0 if 0 in numbers else self._combine(llvm.Mul, values, math.prod(numbers), identity=1)
+    def emit_add(self, lhs: Index, rhs: Index) -> Index:
+        return self._tentatively(llvm.Add(self.i64(lhs), self.i64(rhs), overflow_flags="nsw"))
 
-    def if_equal(self, lhs: Index, rhs: Index, then: Index, otherwise: Index) -> Index:
-        lhs, rhs = self.integer(lhs), self.integer(rhs)
-        if isinstance(lhs, int) and isinstance(rhs, int):
-            return then if lhs == rhs else otherwise
+    def emit_mul(self, lhs: Index, rhs: Index) -> Index:
+        return self._tentatively(llvm.Mul(self.i64(lhs), self.i64(rhs), overflow_flags="nsw"))
+
+    def emit_if_equal(self, lhs: Index, rhs: Index, then: Index, otherwise: Index) -> Index:
         condition = self(llvm.ICmp(self.i64(lhs), self.i64(rhs), predicate="eq"))
-        self._maybe_unused.append(self(llvm.Select(condition, self.i64(then), self.i64(otherwise))))
-        return self._maybe_unused[-1]
+        return self._tentatively(llvm.Select(condition, self.i64(then), self.i64(otherwise)))
 
-    def _partition(self, indices: Iterable[Index]) -> tuple[list[int], list[Value]]:
-        known = [self.integer(index) for index in indices]
-        return [i for i in known if isinstance(i, int)], [i for i in known if isinstance(i, Value)]
-
-    def _combine(self, kind: type[Operation], values: list[Value], number: int, identity: int) -> Index:
-        if not values:
-            return to_signed(number, 64)
-        total, *rest = values if number == identity else [*values, self.i64(number)]
-        for value in rest:
-            total = self.insert(kind(total, value, overflow_flags="nsw")).result
-        self._maybe_unused += [total] * bool(rest)
-        return total
+    def _tentatively(self, op: Operation) -> Value:
+        self._maybe_unused.append(self.insert(op).result)
+        return op.result
 
     def advance(self, pointer: Value, count: Index, element: Type = i8, inbounds: bool = True) -> Value:
         """The address `count` elements further on."""
-        count = self.integer(count)
+        count = self.known(count)
         if count == 0:
             return pointer
         is_small = isinstance(count, int) and abs(count) < 1 << 31

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from pyopt.conversions.strided_metadata import RESTRIDING, Layout, row_major, view_layout
+from pyopt.conversions.strided_metadata import RESTRIDING, Layout, view_layout
 from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.descriptors import (
@@ -45,7 +45,7 @@ def lower_view_of_bytes(op: memref.View, b: Lowering) -> Outcome:
     """The shift is in bytes, so it goes into the pointer rather than the offset."""
     source, sizes = Descriptor.of(b, op.source), op.mixed_sizes
     start = source.element_address(b, [op.byte_shift])
-    return make_memref(b, op.result.type, source.allocated, start, Layout(0, sizes, row_major(b, sizes)))
+    return make_memref(b, op.result.type, source.allocated, start, Layout(0, sizes, b.row_major(sizes)))
 
 
 @RULES.on(memref.Cast)
@@ -105,7 +105,7 @@ def lower_reshape(op: memref.Reshape, b: Lowering) -> Outcome:
             _load_size(b, shape.element_address(b, [dim]), number) if extent is None else extent
             for dim, extent in enumerate(type.shape)
         ]
-        return make_memref(b, type, allocated, aligned, Layout(0, sizes, row_major(b, sizes)))
+        return make_memref(b, type, allocated, aligned, Layout(0, sizes, b.row_major(sizes)))
     rank = b.i64(shape.sizes[0])
     ranked = b(llvm.Alloca(b.i64(descriptor_bytes(b, rank)), elem_type=i8, alignment=WORD))
     spill(b, make_memref(b, MemRefType((), type.element), allocated, aligned, Layout(0, (), ())), ranked)

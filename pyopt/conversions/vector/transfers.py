@@ -158,16 +158,17 @@ def write_rows(op: vector.TransferWrite, b: Builder) -> Outcome:
 
 @RULES.on(vector.Transfer)
 def transfer_whole_elements(op: vector.Transfer, b: Builder) -> Outcome:
-    """transfer on a memref of vectors  →  for each of its elements: if within the base, memref.load or store"""
+    """transfer on a memref of vectors  →  for each of its elements: if in bounds and not masked off, load or store"""
     type, depth = op.vector_type, len(op.base_dims)
     element = vector.vector_of(vector.axes_of(type)[depth:], type.element)
-    if not isinstance(op.base.type, MemRefType) or op.base.type.element is not element or op.mask:
+    if not isinstance(op.base.type, MemRefType) or op.base.type.element is not element:
         return None
     offsets, whole = Offsets(b, op.indices), b(ub.Poison(result=type))
     dims = enumerate(zip(op.base_dims, op.provably_in_bounds, strict=True))
     rooms = {dim: _room(b, op, base_dim) for dim, (base_dim, fits) in dims if base_dim is not None and not fits}
     for position in positions(type.shape[:depth]):
-        indices, is_inside = offsets.moved(op.base_dims, position), b.constant(1, i1)
+        indices, lane = offsets.moved(op.base_dims, position), [position[dim] for dim in _memory_order(op)] or [0]
+        is_inside = extract(b, op.mask, *lane) if op.mask else b.constant(1, i1)
         for dim, room in rooms.items():
             is_inside = intersect(b, is_inside, b(arith.CmpI(b.index(position[dim]), b.index(room), predicate="slt")))
         if isinstance(op, vector.TransferRead):

@@ -93,9 +93,36 @@ func.func @memory() {
   return
 }
 
+func.func @tiny_floats() {
+  // CHECK-NEXT: 8
+  %v = arith.constant dense<[1.0, 2.0, -1.0]> : vector<3xf8E4M3FN>
+  %fma = vector.fma %v, %v, %v : vector<3xf8E4M3FN>
+  %sum = vector.reduction <add>, %fma : vector<3xf8E4M3FN> into f8E4M3FN
+  %wide = arith.extf %sum : f8E4M3FN to f32
+  vector.print %wide : f32
+  return
+}
+
+func.func @masked_vectors() {
+  // CHECK-NEXT: ( ( 1, 1 ), ( 9, 9 ) )
+  %c0 = arith.constant 0 : index
+  %m = memref.alloca() : memref<2xvector<2xi32>>
+  %ones = arith.constant dense<1> : vector<2x2xi32>
+  %pad = arith.constant dense<9> : vector<2xi32>
+  vector.transfer_write %ones, %m[%c0] : vector<2x2xi32>, memref<2xvector<2xi32>>
+  %first = vector.constant_mask [1] : vector<2xi1>
+  %read = vector.mask %first {
+    vector.transfer_read %m[%c0], %pad : memref<2xvector<2xi32>>, vector<2x2xi32>
+  } : vector<2xi1> -> vector<2x2xi32>
+  vector.print %read : vector<2x2xi32>
+  return
+}
+
 func.func @main() {
   call @printing() : () -> ()
   call @lanes() : () -> ()
   call @memory() : () -> ()
+  call @tiny_floats() : () -> ()
+  call @masked_vectors() : () -> ()
   return
 }

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial, reduce
 
+from pyopt.conversions.narrow_floats import compute_wide
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.elementwise import across_lanes, as_instruction, fastmath_flags, has_native_numbers
 from pyopt.dialects import llvm, vector
@@ -30,13 +32,15 @@ ORDERED_STARTS = {"add": 0.0, "mul": 1.0}  # on floats, these intrinsics take th
 @RULES.on(vector.FMA)
 def lower_fma(op: vector.FMA, b: Lowering) -> Outcome:
     """fmuladd is fused where the CPU can do that; llvm.fma would become a library call where it cannot."""
-    return as_instruction(b, op, llvm.intrinsic("fmuladd"))
+    return as_instruction(b, op, llvm.intrinsic("fmuladd")) or compute_wide(op, b)
 
 
 @RULES.on(vector.Reduction)
 def lower_reduction(op: vector.Reduction, b: Lowering) -> Outcome:
-    if op.is_masked or not has_native_numbers(op):
+    if op.is_masked:
         return None
+    if not has_native_numbers(op):
+        return _reduce_by_elements(op, b)
     row, acc, type = b.lowered(op.vector), op.acc and b.lowered(op.acc), op.result.type
     flags = {"fastmath_flags": fastmath_flags(op.fastmath)} if isinstance(type, FloatType) else {}
     if op.kind == "mul" and row.type.scalable:  # SVE has no such instruction, and LLVM no expansion
@@ -47,6 +51,15 @@ def lower_reduction(op: vector.Reduction, b: Lowering) -> Outcome:
     name, combiner = REDUCTIONS[op.kind]
     total = b(llvm.intrinsic(f"vector.reduce.{name}")(row, **flags))
     return b(OPS[combiner](acc, total)) if acc else total
+
+
+def _reduce_by_elements(op: vector.Reduction, b: Lowering) -> Value | None:
+    """With arith ops, whose own rules know the floats that LLVM does not."""
+    type = op.vector.type
+    if type.scalable:
+        return None
+    elements = [b(vector.Extract.at(op.vector, [lane] * type.rank)) for lane in range(type.size)]
+    return reduce(partial(vector.combine, b, op.kind), [op.acc, *elements] if op.acc else elements)
 
 
 def _multiply_lane(b: Lowering, rows: Sequence[Value], lane: Value, product: Value) -> Value:

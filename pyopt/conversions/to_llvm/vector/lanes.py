@@ -56,10 +56,8 @@ def lower_create_mask(op: vector.CreateMask, b: Lowering) -> Outcome:
     if type.scalable:
         return b(llvm.GetActiveLaneMask(zero, bound, res=type))
     # Once it is clamped, the bound fits in lanes of half the width, which take half as many comparisons.
-    narrow, numbers = (
-        b(llvm.Trunc(b(llvm.intrinsic("smin")(bound, b.i64(type.size))), res=i32)),
-        type.replace(element=i32),
-    )
+    narrow = b(llvm.Trunc(b(llvm.intrinsic("smin")(bound, b.i64(type.size))), res=i32))
+    numbers = type.replace(element=i32)
     return b(llvm.ICmp(steps(b, numbers), splat(b, narrow, numbers), predicate="slt"))
 
 
