@@ -1,4 +1,4 @@
-"""The manual tells the truth: its commands run and print what it shows, its Python runs, and its links lead somewhere."""
+"""The manual tells the truth: its commands print what it shows, its Python runs, and its links lead somewhere."""
 
 import os
 import re

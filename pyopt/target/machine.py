@@ -11,6 +11,7 @@ from pyopt.ir import IntegerType, i8, i16
 from pyopt.target.target import Target
 
 KIB = 1024
+LINE_BYTES = 64
 
 
 class DotUnit(NamedTuple):

@@ -1,8 +1,8 @@
 """Tile sizes from a model of the machine.
 
 A matrix product is blocked three ways. A tile of C, `rows` by `columns`, stays in registers while the depth loop
-runs. The strip of A that it needs stays in L1 while the tiles to its right are done. A block of B stays in L2 while
-all strips of A go by.
+runs. The strip of A that it needs stays in L1 while the tiles to its right are done. A block of B stays in L2 or L3
+while all strips of A go by.
 """
 
 from __future__ import annotations
@@ -18,6 +18,10 @@ from pyopt.ir.affine import ceildiv
 from pyopt.target.machine import DotUnit, Machine
 
 SLACK = 1.25  # a block may outgrow its share of a cache by this much, rather than be split in two
+FMA_UNITS = 2
+LOOP_BODY = 16  # multiply-adds, among which the loop's own instructions no longer count
+L3_BYTES_PER_CYCLE = 12
+L3_SHARERS = 16  # cores that may each want a block of their own
 STREAM_VECTORS = 2  # for each iteration of an op that only streams through its operands
 TRANSPOSE_BLOCK = 64  # elements each way, so that every cache line is used up while it is there
 
@@ -26,6 +30,7 @@ class RegisterTile(NamedTuple):
     rows: int
     columns: int  # times vscale, on a scalable machine
     unit: DotUnit | None
+    steps: int = 1  # of the depth loop in each iteration
 
 
 def dot_unit_for(product: MatrixProduct, machine: Machine) -> DotUnit | None:
@@ -53,7 +58,9 @@ def register_tile(product: MatrixProduct, machine: Machine, rows: int = 0, vecto
     widths = [n for n in (1, 2, 4) if n == 1 or width is None or (n // 2) * lanes < width]
     shapes = [(min((machine.registers - spare - n) // n, 12), n) for n in ([vectors] if vectors else widths)]
     best_rows, best_vectors = max(shapes, key=lambda shape: shape[0] * shape[1] / (shape[0] + shape[1]))
-    return RegisterTile(rows or max(best_rows, 1), best_vectors * lanes, unit)
+    rows = rows or max(best_rows, 1)
+    steps = 2 if rows * best_vectors < LOOP_BODY and not unit else 1
+    return RegisterTile(rows, best_vectors * lanes, unit, steps)
 
 
 def cache_blocks(
@@ -66,15 +73,22 @@ def cache_blocks(
 ) -> dict[int, int]:
     """The block sizes of the column loop and the reductions. `extents` are upper bounds."""
     size = (tile.unit.element if tile.unit else product.b.operand.type.element).width // 8 or 1
-    budget = depth or _power_of_two_below(machine.l1_bytes // 2 // (tile.rows * size))
+    budget = depth or _power_of_two_below(machine.l1_bytes * 3 // 4 // (tile.rows * size))
     blocks, total = {}, 1
     for loop in reversed(product.contraction.reductions):
         multiple = 16 if loop == product.depth and budget >= 16 else 1
         blocks[loop] = _balanced(extents[loop], budget / total, multiple)
         total *= blocks[loop]
     columns = tile.columns * (16 if machine.is_scalable else 1)  # whole tiles at the largest vscale
-    fitting = max((width or machine.l2_bytes // 2 // (total * size)) // columns, 1) * columns
+    fitting = max((width or _room_for_b(machine, tile) // (total * size)) // columns, 1) * columns
     return {product.column: _balanced(extents[product.column], fitting, columns), **dict(reversed(blocks.items()))}
+
+
+def _room_for_b(machine: Machine, tile: RegisterTile) -> int:
+    """A wider block means fewer passes over A. It may outgrow L2 if the tile reads B no faster than L3 gives it."""
+    bytes_per_cycle = FMA_UNITS * machine.vector_bytes / tile.rows
+    is_fed = bytes_per_cycle <= L3_BYTES_PER_CYCLE and not machine.is_scalable
+    return max(machine.l2_bytes // 2, machine.l3_bytes // L3_SHARERS * is_fed)
 
 
 def _balanced(extent: Extent, most: float, multiple: int) -> int:

@@ -10,7 +10,7 @@ from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.contraction import MatrixProduct, match_matrix_product
 from pyopt.dialects import affine, linalg, vector
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, Index, Operation
+from pyopt.ir import Builder, Index
 from pyopt.ir.affine import Dim
 from pyopt.target import Target
 from pyopt.target.machine import Machine, machine_of
@@ -24,6 +24,7 @@ from pyopt.transforms.optimize.common import (
     with_neighbours,
 )
 from pyopt.transforms.optimize.partial_sums import can_split, split_reduction
+from pyopt.transforms.optimize.prefetch import prefetch_ahead
 from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.vectorize.plan import Unsuitable, check_body
 
@@ -71,41 +72,49 @@ def _tile_product(product: MatrixProduct, machine: Machine, tile: RegisterTile, 
     # A packed A has room for whole strips, and scalable vectors have masks anyway.
     peel = [row] * (row not in blocks or isinstance(nest.extents[row], int)) + [column] * (not machine.is_scalable)
     sizes = nest.possible({loop: n for loop, n in sizes.items() if nest.extents[loop] != 1 or loop in blocks}, peel)[0]
-    reductions = product.contraction.reductions
-    if tile.unit and op.static_extents[product.depth] == tile.unit.group:
-        reductions = reductions[:-1]
     for piece in nest.sequential(sizes, peel, singly=[row]):
-        _cut(piece, dict.fromkeys(reductions, 1))
+        assert isinstance(piece, linalg.Structured)
+        is_full = piece.static_extents[row] == tile.rows and piece.static_extents[column] == tile.columns
+        if is_full and order == "rows" and column in sizes:
+            prefetch_ahead(piece, product, upper_bound(nest.extents[column]))
+        _tile_reductions(piece, product, tile, tile.steps if is_full else 1)
 
 
-def _cut(op: Operation, wanted: dict[int, int]) -> None:
-    assert isinstance(op, linalg.Structured)
+def _tile_reductions(op: linalg.Structured, product: MatrixProduct, tile: RegisterTile, steps: int) -> None:
+    """One outer product at a time, or a few. The group of a dot-product instruction stays whole."""
+    sizes = dict.fromkeys(product.contraction.reductions, 1) | {product.depth: steps}
+    if tile.unit and op.static_extents[product.depth] == tile.unit.group:
+        del sizes[product.depth]
     nest = Nest(StructuredTiling(op))
-    if sizes := shortening(nest, wanted):
-        nest.sequential(sizes)
+    if loops := shortening(nest, sizes):
+        nest.sequential(loops, peel=loops, singly=loops)
 
 
 def _tile_stream(op: linalg.Structured, machine: Machine) -> None:
+    """A few vectors along the contiguous loops, and one iteration of each other loop, in the order of memory."""
     b, lanes = Builder(op), lanes_for(op, machine)
-    bounds = [upper_bound(extent) for extent in op.extents(b)]
-    if math.prod(math.inf if bound is None else bound for bound in bounds) <= SMALL * lanes:
+    bounds = [upper_bound(extent) or math.inf for extent in op.extents(b)]
+    if math.prod(bounds) <= SMALL * lanes:
         return
     vectors, carried = streaming_tile(op, machine), structured.carried_loops(op)
-    if along := [loop for loop in vectors if loop in carried]:
-        if can_split(op, along[0]) and (bounds[along[0]] or math.inf) >= 2 * lanes:
-            split_reduction(op, along[0], lanes)
+    reduction = next((loop for loop in vectors if loop in carried), None)
+    if reduction is not None:
+        if can_split(op, reduction) and bounds[reduction] >= 2 * lanes:
+            split_reduction(op, reduction, lanes)
             return
         # Too short or too intricate to reduce in lanes, so have a lane for each of several results instead.
         vectors = dict.fromkeys(structured.loops_along(op, op.maps[-1])[-1:], lanes)
-    loops = structured.memory_order(op)
-    in_order = (loop for loop in carried if loop in loops)  # reductions keep their order among themselves
-    wanted: dict[int, Index] = {}
-    for loop in (next(in_order) if loop in carried else loop for loop in loops):
-        wanted[loop] = vectors.get(loop, 1)
-    is_agnostic = machine.is_scalable and len(vectors) == 1 and not along
+    wanted: dict[int, Index] = {loop: vectors.get(loop, 1) for loop in _loop_order(op, carried)}
+    is_agnostic = machine.is_scalable and len(vectors) == 1 and reduction is None
     if is_agnostic:
         wanted |= {loop: _times_vscale(b, size, machine) for loop, size in vectors.items()}
-    sizes = shortening(Nest(StructuredTiling(op)), wanted)
-    if sizes:
-        tiling = with_neighbours(op, list(sizes)) if not carried and not is_agnostic else StructuredTiling(op)
+    if sizes := shortening(Nest(StructuredTiling(op)), wanted):
+        tiling = StructuredTiling(op) if carried or is_agnostic else with_neighbours(op, list(sizes))
         Nest(tiling).sequential(sizes, peel=() if is_agnostic else vectors)
+
+
+def _loop_order(op: linalg.Structured, carried: list[int]) -> list[int]:
+    """That of memory, but the reductions keep their order among themselves."""
+    loops = structured.memory_order(op)
+    reductions = (loop for loop in carried if loop in loops)
+    return [next(reductions) if loop in carried else loop for loop in loops]

@@ -10,11 +10,11 @@ from pyopt.analysis import structured
 from pyopt.analysis.contraction import match_matrix_product
 from pyopt.dialects import affine, linalg, scf
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Index
+from pyopt.ir import Builder, Index
 from pyopt.ir.affine import as_expr, ceildiv, dims
 from pyopt.target import Target
 from pyopt.target.machine import Machine, available_threads, machine_of
-from pyopt.target.tile_sizes import lanes_for, register_tile
+from pyopt.target.tile_sizes import lanes_for, register_tile, streaming_tile
 from pyopt.transforms.optimize.common import candidates, with_neighbours
 from pyopt.transforms.tile import Nest, StructuredTiling
 
@@ -22,6 +22,10 @@ from pyopt.transforms.tile import Nest, StructuredTiling
 PRODUCT_GRAIN = 1 << 19
 STREAMING_GRAIN = 1 << 15
 ASSUMED_EXTENT = 1024  # for choosing among dynamic loops
+ABOUT = 0.96
+FINE = 16  # register tiles in a share
+
+d0, d1 = dims(2)
 
 
 def spread_over_threads(
@@ -41,48 +45,57 @@ def spread_over_threads(
 
 
 def _spread(op: linalg.Structured, machine: Machine, threads: int) -> None:
-    nest, lanes = Nest(tiling := StructuredTiling(op)), lanes_for(op, machine)
-    loops = [loop for loop in structured.memory_order(op) if tiling.can_cut_freely([loop])]
-    granules = dict.fromkeys(loops, 1) | dict.fromkeys(structured.contiguous_loops(op), 4 * lanes)
-    grain = STREAMING_GRAIN * lanes
-    if product := match_matrix_product(op):
-        tile = register_tile(product, machine)
-        granules = dict.fromkeys(loops, 1) | {product.row: tile.rows, product.column: tile.columns}
-        grain = PRODUCT_GRAIN * lanes * (tile.unit.group if tile.unit else 1)
-        # Threads that share a B would each pack it, so cut along its own loops where that is as good.
-        loops.sort(key=lambda loop: loop not in product.b.map.dims)
-    extents = nest.extents
-    affordable = affine.apply(nest.b, math.prod(dims(len(extents)), start=as_expr(1)) // grain, extents)
-    counts = _share_out(min(threads, affordable) if isinstance(affordable, int) else threads, extents, loops, granules)
+    b = Builder(op)
+    extents = op.extents(b)
+    granules, grain = _granularity(op, machine)
+    affordable = affine.apply(b, math.prod(dims(len(extents)), start=as_expr(1)) // grain, extents)
+    counts = _share_out(min(threads, affordable) if isinstance(affordable, int) else threads, extents, granules)
     if not counts:
         op.remark("stays on one thread: it is too small to repay more")
         return
     nest = Nest(with_neighbours(op, list(counts)))
-    d0, d1, d2 = dims(3)
-    sizes, taken = {}, 1
+    sizes, shares = {}, 1
     for loop, count in counts.items():
-        allowed = affine.maximum(nest.b, [d0, 1], [affine.minimum(nest.b, [d0 // taken, count], [affordable])])
-        size = ceildiv(ceildiv(d0, d1), d2) * d2
-        sizes[loop] = affine.maximum(nest.b, [size, d2], [nest.extents[loop], allowed, granules[loop]])
-        taken *= count
+        allowed = affine.minimum(nest.b, [d0 // shares, count], [affordable])
+        sizes[loop] = _share_size(nest.b, nest.extents[loop], allowed, granules[loop])
+        shares *= count
     nest.parallel(sizes, "forall")
 
 
-def _share_out(threads: int, extents: Sequence[Index], loops: list[int], granules: dict[int, int]) -> dict[int, int]:
-    """How many pieces to cut each loop in. Each prime factor goes to the first loop that takes it about evenly."""
-    counts = dict.fromkeys(loops, 1)
+def _granularity(op: linalg.Structured, machine: Machine) -> tuple[dict[int, int], int]:
+    """The loops to cut, best first, with what a share of each is a multiple of; and the iterations worth a thread."""
+    tiling, lanes = StructuredTiling(op), lanes_for(op, machine)
+    loops = [loop for loop in structured.memory_order(op) if tiling.can_cut_freely([loop])]
+    if product := match_matrix_product(op):
+        tile = register_tile(product, machine)
+        granules = {product.row: tile.rows, product.column: tile.columns}
+        grain = PRODUCT_GRAIN * lanes * (tile.unit.group if tile.unit else 1)
+        loops.sort(key=lambda loop: loop not in product.b.map.dims)  # threads that share a B would each pack it
+    else:
+        granules, grain = streaming_tile(op, machine), STREAMING_GRAIN * lanes
+    return {loop: granules.get(loop, 1) for loop in loops}, grain
 
-    def evenness(loop: int, factor: int) -> float:
+
+def _share_size(b: Builder, extent: Index, count: Index, granule: int) -> Index:
+    count = affine.maximum(b, [d0, 1], [count])
+    return affine.maximum(b, [ceildiv(ceildiv(d0, d1), granule) * granule, granule], [extent, count])
+
+
+def _share_out(threads: int, extents: Sequence[Index], granules: dict[int, int]) -> dict[int, int]:
+    """How many pieces to cut each loop in. Each prime factor goes to the first loop that is about as good as any."""
+    counts = dict.fromkeys(granules, 1)
+
+    def gain(loop: int, factor: int) -> float:
+        """How many times shorter the longest share becomes. A loop that is cut finely already counts for less."""
         extent = known if isinstance(known := extents[loop], int) else ASSUMED_EXTENT
-        pieces = counts[loop] * factor
-        largest = ceildiv(ceildiv(extent, pieces), granules[loop]) * granules[loop]
-        is_sliver = counts[loop] > 1 and largest < 16 * granules[loop]
-        return round(float(extent / (pieces * largest)) * (0.9 if is_sliver else 1) * 20)
+        whole = ceildiv(extent, granules[loop])
+        before, after = ceildiv(whole, counts[loop]), ceildiv(whole, counts[loop] * factor)
+        return float(before / max(after, 1)) * (ABOUT**2 if counts[loop] > 1 and after < FINE else 1)
 
-    for factor in _prime_factors(threads) if loops else ():
-        best = max(loops, key=lambda loop: evenness(loop, factor))
-        if evenness(best, factor) * factor > 20:
-            counts[best] *= factor
+    for factor in _prime_factors(threads):
+        gains = {loop: gain(loop, factor) for loop in counts}
+        if (best := max(gains.values(), default=0)) > 1:
+            counts[next(loop for loop in counts if gains[loop] >= ABOUT * best)] *= factor
     return {loop: count for loop, count in counts.items() if count > 1}
 
 

@@ -23,6 +23,7 @@ def hoist_accumulator(read: Operation, write: Operation, harmless: Collection[Op
             is_hoisted = _hoist_from_buffer(loop, read, write, harmless)
         if not is_hoisted:
             return
+        harmless = {*harmless, loop}
 
 
 def _hoist_from_buffer(loop: scf.For, read: Operation, write: Operation, harmless: Collection[Operation]) -> bool:
