@@ -13,7 +13,7 @@ from pyopt.analysis.arguments import Axis, ExtentRules, extent_rules
 from pyopt.dialects import func
 from pyopt.interpreter import OutOfSteps
 from pyopt.interpreter.numbers import Data, numbers
-from pyopt.ir import FloatType, ScalarType, Shape, ShapedType, Type, element_of, index
+from pyopt.ir import FloatType, ScalarType, Shape, ShapedType, Type, element_of, i32, index
 
 LARGEST_EXTENT = 9
 MOST_ELEMENTS = 1 << 22
@@ -78,8 +78,14 @@ def _random_array(random: np.random.Generator, shape: list[int], element: Type, 
 
 def _add_special_values(random: np.random.Generator, values: Data, element: Type, first: int) -> None:
     """They come in turn, from the `first` on. A large array gets few, or every sum would be NaN."""
-    held = numbers(element)
-    is_float = isinstance(element, FloatType)
-    special = np.array(SPECIAL_FLOATS) if is_float else np.array([0, 1, -1, held.least, held.most, 2], object)
     places = random.choice(values.size, round(values.size**0.25), replace=False)
-    values.flat[places] = held.fit(special.take(first + np.arange(len(places)), mode="wrap"))
+    special = _special_values(element).take(first + np.arange(len(places)), mode="wrap")
+    values.flat[places] = numbers(element).fit(special)
+
+
+def _special_values(element: Type) -> Data:
+    if isinstance(element, FloatType):
+        return np.array(SPECIAL_FLOATS)
+    # Passes may assume that index arithmetic does not overflow, so its extremes are those of 32 bits.
+    held = numbers(i32 if element is index else element)
+    return np.array([0, 1, -1, held.least, held.most, 2], object)

@@ -149,7 +149,7 @@ class Interpreter:
     ) -> None:
         self.module, self.vscale, self.out, self.scramble = module, vscale, out or sys.stdout, scramble
         self.steps_left = math.inf if step_budget is None else step_budget
-        self.made_poison = False  # noticed only with `scramble`
+        self.made_poison = False  # to be relied on only with `scramble`
         self.forgiving, self._forgiven = forgiving, set[Operation]()
         self.symbols = Symbols()
         self.globals: dict[Operation, MemRef] = {}

@@ -100,8 +100,17 @@ def test_catches_what_only_special_scalars_show(type, right, wrong):
         check_against(function(right, type), function(wrong, type))
 
 
-def test_either_zero_may_be_the_lesser_number():
-    module = function("%r = arith.minnumf %x, %y : !t")
+@pytest.mark.parametrize(
+    ("type", "body"),
+    [
+        ("f32", "%r = arith.minnumf %x, %y : !t"),
+        ("index", "%r = affine.apply affine_map<()[a, b] -> (a * b * 64)>()[%x, %y]"),
+        ("index", "%r = affine.linearize_index [%x, %x, %x] by (%y, %y, %y) : index"),
+    ],
+    ids=["either zero", "overflow", "overflow in a basis"],
+)
+def test_what_is_left_open_is_no_difference(type, body):
+    module = function(body, type)
     checker = Checker(module)
     run_steps(module, "-lower-to-llvm", observers=[checker.observe])
     assert checker.conclude() == 1

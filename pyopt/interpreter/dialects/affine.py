@@ -26,8 +26,14 @@ yields(affine.Yield)
 
 def evaluate(map: AffineMap, operands: Sequence[Value], frame: Frame) -> list[Data]:
     """The map's results. An operand may be an array, inside a linalg op that runs on whole arrays."""
-    inputs = frame.all(operands)
-    return [_compile(result, map.num_dims)(inputs) for result in map.results]
+    inputs, kernels = frame.all(operands), [_compile(result, map.num_dims) for result in map.results]
+    if frame.interpreter.scramble:
+        try:
+            with np.errstate(over="raise"):
+                return [kernel(inputs) for kernel in kernels]
+        except FloatingPointError:  # what NumPy raises for integers too
+            frame.interpreter.made_poison = True
+    return [kernel(inputs) for kernel in kernels]
 
 
 @cache
@@ -132,4 +138,6 @@ def delinearize(op: affine.DelinearizeIndex, frame: Frame) -> list[Data]:
 @executes(affine.LinearizeIndex)
 def linearize(op: affine.LinearizeIndex, frame: Frame) -> Data:
     strides = row_major([1, *frame.ints(op.inner_basis)])
-    return numbers(index).fit(np.array(sum(map(operator.mul, frame.ints(op.multi_index), strides)), object))
+    exact = sum(map(operator.mul, frame.ints(op.multi_index), strides))
+    frame.interpreter.made_poison |= max(abs(exact), *strides) > numbers(index).most
+    return numbers(index).fit(np.array(exact, object))
