@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 from pyopt.dialects import affine, arith, scf, vector
 from pyopt.dialects.affine.ranges import range_of
@@ -17,21 +18,28 @@ def upper_bound(extent: Index) -> int | None:
     return None if math.isinf(high) else max(int(high), 0)
 
 
-def vscale_bound(extent: Index) -> int | None:
+def vscale_bound(extent: Index, depth: int = DEPTH) -> int | None:
     """The least known n for which the extent is at most n * vscale, if it is made from vscale."""
-    op = extent.owner if isinstance(extent, Value) else None
-    if isinstance(op, vector.VectorScale):
+    if not isinstance(extent, Value) or depth == 0:
+        return None
+    if isinstance(extent.owner, vector.VectorScale):
         return 1
-    if isinstance(op, arith.MulI) and (factor := as_int(op.rhs)) and (bound := vscale_bound(op.lhs)):
-        return bound * factor if factor > 0 else None
-    if isinstance(op, affine.Apply | affine.Min):
-        for expr in _over_dims(op):
-            terms, constant = expr.terms()
-            match list(terms.items()):
-                case [(Dim(position), factor)] if factor > 0 >= constant:
-                    if bound := vscale_bound(op.operands[position]):
-                        return bound * factor
+    for value, factor in _multiples_above(extent):
+        if factor > 0 and (bound := vscale_bound(value, depth - 1)):
+            return bound * factor
     return None
+
+
+def _multiples_above(extent: Value) -> Iterator[tuple[Value, int]]:
+    """Values and factors for which the extent's own op shows that it is at most value * factor."""
+    op = extent.owner
+    if isinstance(op, arith.MulI) and (factor := as_int(op.rhs)):
+        yield op.lhs, factor
+    elif isinstance(op, affine.Apply | affine.Min):
+        for terms, constant in (expr.terms() for expr in _over_dims(op)):
+            match list(terms.items()):
+                case [(Dim(position), factor)] if constant <= 0:
+                    yield op.operands[position], factor
 
 
 def divisor_of(value: Index, depth: int = DEPTH) -> int:

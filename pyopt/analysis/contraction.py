@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyopt.analysis.structured import carried_loops, combiners, is_array, output_maps
+from pyopt.analysis.structured import Combiner, carried_loops, combiners, is_array, output_maps
 from pyopt.dialects import arith, linalg
 from pyopt.ir import AffineMap, FloatType, IntegerType, Operation, Value
 
@@ -13,6 +13,8 @@ CASTS = (arith.ExtSI, arith.ExtUI, arith.ExtF, arith.TruncF, arith.TruncI, arith
 
 
 class Factor(NamedTuple):
+    """An input, as the product sees it."""
+
     position: int  # among the op's operands
     operand: Value
     map: AffineMap
@@ -68,23 +70,27 @@ def may_reassociate(type: object) -> bool:
 
 
 def match_contraction(op: Operation) -> Contraction | None:
-    if not isinstance(op, linalg.Structured) or len(op.outputs) != 1 or output_maps(op)[0].picked is None:
+    """Two inputs are multiplied and summed into one output, along loops that both have and the output has not."""
+    if not isinstance(op, linalg.Structured) or (len(op.inputs), len(op.outputs)) != (2, 1):
         return None
-    sums = combiners(op)
-    if (
-        not sums
-        or sums[0].kind != "add"
-        or not isinstance(product := sums[0].contribution.owner, arith.MulF | arith.MulI)
-    ):
+    if (product := _summed_product(op)) is None or output_maps(op)[0].picked is None:
         return None
     lhs, rhs = (_factor(op, value) for value in product.operands)
-    if not lhs or not rhs or lhs.position == rhs.position or not may_reassociate(product.result.type):
+    if not lhs or not rhs or lhs.position == rhs.position:
         return None
-    reductions = carried_loops(op)
-    is_only_that = len(op.body.ops) == 3 + bool(lhs.cast) + bool(rhs.cast) and len(op.inputs) == 2
-    if not is_only_that or not reductions or not set(reductions) <= (lhs.map.dims & rhs.map.dims) - op.maps[-1].dims:
+    does_more = len(op.body.ops) > 3 + bool(lhs.cast) + bool(rhs.cast)  # than multiply, add, yield and cast
+    reductions, shared = carried_loops(op), (lhs.map.dims & rhs.map.dims) - op.maps[-1].dims
+    if does_more or not reductions or not set(reductions) <= shared:
         return None
     return Contraction(op, min(lhs, rhs), max(lhs, rhs), reductions)
+
+
+def _summed_product(op: linalg.Structured) -> Operation | None:
+    """The multiplication whose results the body adds to the output, if their order does not matter."""
+    match combiners(op):
+        case [Combiner("add", _, term)] if isinstance(term.owner, arith.MulF | arith.MulI):
+            return term.owner if may_reassociate(term.type) else None
+    return None
 
 
 def _factor(op: linalg.Structured, value: Value) -> Factor | None:

@@ -8,7 +8,7 @@ from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.structured import is_array
 from pyopt.dialects import linalg, memref, scf, tensor
 from pyopt.dialects.shaped.extents import Axis, trace
-from pyopt.ir import Block, Shape, Value, VectorType
+from pyopt.ir import Block, ComplexType, ScalarType, Shape, Value, VectorType
 from pyopt.ir.attributes import element_bytes
 from pyopt.ir.types import product
 
@@ -43,8 +43,10 @@ def largest_shape(value: Value) -> Shape:
 def tile_footprints(op: linalg.Structured) -> list[Level]:
     """One for each loop body in which operands are sliced, outermost first."""
     chains = {at: slices_to(operand) for at, operand in enumerate(op.operands) if is_array(operand)}
-    bodies = [inner.block for inner in (op, *op.ancestors()) if isinstance(inner.parent_op, scf.RangeLoop)][::-1]
-    tiles, levels = {at: _last_outside(chain, bodies) for at, chain in chains.items()}, []
+    nest = [*reversed([*op.ancestors()]), op]
+    bodies = [inner.block for inner in nest if isinstance(inner.parent_op, scf.RangeLoop)]
+    tiles = {at: _last_outside(chain, bodies) for at, chain in chains.items()}
+    levels = []
     for body in bodies:
         cut = {at: view for at, chain in chains.items() for view in chain[1:] if view.block is body}
         if cut:
@@ -70,4 +72,4 @@ def _level(op: linalg.Structured, tiles: dict[int, Value]) -> Level:
 def _bytes_of(array: Value) -> int | None:
     element = array.type.element
     count, scalar = (element.size, element.element) if isinstance(element, VectorType) else (1, element)
-    return count * element_bytes(scalar) if hasattr(getattr(scalar, "element", scalar), "width") else None
+    return count * element_bytes(scalar) if isinstance(scalar, ScalarType | ComplexType) else None

@@ -48,13 +48,14 @@ def block_of(expr: Expr) -> tuple[int, int] | None:
 
 def is_independent(op: linalg.Structured, loop: int) -> bool:
     """Whether different iterations write different elements. Saying "parallel" does not make it so."""
+    return op.iterators[loop] == linalg.PARALLEL and all(_separates(map, loop) for map in output_maps(op))
 
-    def separates(map: AffineMap) -> bool:
-        own = {expr for expr in map.results if expr.dims == {loop}}
-        sizes = [block[1] for expr in own if (block := block_of(expr))]
-        return any(linear_terms(expr) for expr in own) or any({Dim(loop) // n, Dim(loop) % n} <= own for n in sizes)
 
-    return op.iterators[loop] == "parallel" and all(map(separates, output_maps(op)))
+def _separates(map: AffineMap, loop: int) -> bool:
+    """Whether the subscripts tell the iteration: one is a multiple of it, or two are its block and its place there."""
+    own = {expr for expr in map.results if expr.dims == {loop}}
+    block_sizes = [block[1] for expr in own if (block := block_of(expr))]
+    return any(linear_terms(expr) for expr in own) or any({Dim(loop) // n, Dim(loop) % n} <= own for n in block_sizes)
 
 
 def carried_loops(op: linalg.Structured) -> list[int]:
@@ -88,8 +89,11 @@ def is_elementwise(op: linalg.Structured) -> bool:
 
 def loops_along(op: linalg.Structured, map: AffineMap) -> list[int]:
     """The loops that move through an operand, slowest first. In a window, the parallel loop counts as the faster."""
-    found = [loop for expr in map.results for loop in sorted(expr.dims, key=lambda at: op.iterators[at] == "parallel")]
-    return [loop for loop in list(dict.fromkeys(reversed(found)))[::-1] if op.static_extents[loop] != 1]
+    found: list[int] = []
+    for expr in map.results:
+        found = [loop for loop in found if loop not in expr.dims]
+        found += sorted(expr.dims, key=lambda loop: op.iterators[loop] == linalg.PARALLEL)
+    return [loop for loop in found if op.static_extents[loop] != 1]
 
 
 def memory_order(op: linalg.Structured) -> list[int]:

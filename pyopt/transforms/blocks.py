@@ -66,14 +66,14 @@ class Flattener(Builder):
 def tidy_blocks(region: Region) -> bool:
     """Bypass empty blocks, drop unreachable ones and join those that follow each other. Says if anything changed."""
     count = len(region.blocks)
-    _drop_unreachable(region)
+    drop_unreachable(region)
     if bypassed := _bypass_empty_blocks(region):
-        _drop_unreachable(region)
+        drop_unreachable(region)
     _join_blocks(region)
     return bypassed or len(region.blocks) < count
 
 
-def _drop_unreachable(region: Region) -> None:
+def drop_unreachable(region: Region) -> None:
     reachable = set(reverse_postorder(region))
     for block in region.take_blocks():
         if block in reachable:
@@ -109,4 +109,4 @@ def _join_blocks(region: Region) -> None:
             for op in branch.dest:
                 block.insert(op)
             branch.erase()
-    _drop_unreachable(region)
+    drop_unreachable(region)

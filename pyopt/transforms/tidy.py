@@ -19,16 +19,22 @@ def tidying(module: Module) -> Iterator[None]:
     for op in reversed(module.walk()):
         if op not in old and not op.regions and is_dead(op):
             op.erase()
-    constants: dict[Block, dict[Attribute, Operation]] = {}  # for each function, in the order that they stand in
+    _gather_constants(module, old)
+
+
+def _gather_constants(module: Module, old: set[Operation]) -> None:
+    """Each function starts with a run of constants. A new one joins that run, or gives way to its equal there."""
+    runs: dict[Block, dict[Attribute, Operation]] = {}
     for op in module.walk(arith.Constant):
         if (function := op.enclosing(func.Function)) is None:
             continue
-        known = constants.setdefault(function.body, {})
-        last = next(reversed(known.values()), None)
+        run = runs.setdefault(function.body, {})
+        last = next(reversed(run.values()), None)
         if op in old:
             if op.parent is function.body and op.previous is last:
-                known.setdefault(op.value, op)
-        elif (first := known.setdefault(op.value, op)) is not op:
-            op.replace_with(first.results)
+                run.setdefault(op.value, op)
+        elif op.value in run:
+            op.replace_with(run[op.value].results)
         else:
+            run[op.value] = op
             function.body.insert(op, last.next if last else function.body.first)

@@ -1,7 +1,8 @@
-"""The everyday passes get through deep nests and long chains."""
+"""Passes get through deep nests and long chains."""
 
 import pytest
 
+from pyopt import run_passes
 from pyopt.ir import verify
 from pyopt.passes.table import PASSES
 from pyopt.syntax import parse
@@ -77,3 +78,36 @@ def test_chain_of_blocks_is_joined():
     blocks = "".join(f"cf.br ^b{n}(%x{n} : i32)\n^b{n}(%x{n + 1}: i32):\n" for n in range(LENGTH))
     module = run(f"func.func @f(%x0: i32) -> i32 {{ {blocks} return %x{LENGTH} : i32 }}", "cse", "canonicalize")
     assert len(module.body.first.region.blocks) == 1
+
+
+def add(result, operand, type="tensor<?xf32>"):
+    return f"{result} = linalg.add ins({operand}, %x0 : {type}, {type}) outs({operand} : {type}) -> {type}\n"
+
+
+def test_long_chain_is_fused_without_repeating_work():
+    steps = "".join(add(f"%x{n + 1}", f"%x{n}") for n in range(DEPTH))
+    text = f"func.func @f(%x0: tensor<?xf32>) -> tensor<?xf32> {{ {steps} return %x{DEPTH} : tensor<?xf32> }}"
+    module = run_passes(text, "-tile='sizes=4 fuse'")
+    assert count(module, "linalg.add") == DEPTH
+
+
+def test_deep_nest_of_tensors_is_updated_in_place():
+    type = "tensor<?xf32>"
+    loop = "%r{0} = scf.for %i{0} = %n to %n step %n iter_args(%x{1} = %x{0}) -> {2} {{\n"
+    heads = "".join(loop.format(level, level + 1, type) for level in range(DEPTH))
+    ends = "".join(f"scf.yield %r{level} : {type} }}\n" for level in range(DEPTH, 0, -1))
+    body = heads + add(f"%r{DEPTH}", f"%x{DEPTH}") + ends
+    text = f"func.func @f(%n: index, %x0: {type}) -> {type} {{ {body} return %r0 : {type} }}"
+    module = run_passes(text, "-tile=4 -vectorize -one-shot-bufferize")
+    assert (count(module, "linalg.add"), count(module, "memref.copy")) == (0, 1)
+
+
+def test_extent_from_a_long_chain_is_not_followed_to_its_start():
+    steps = "".join(f"%n{n + 1} = arith.muli %n{n}, %two : index\n" for n in range(10 * LENGTH))
+    text = f"""func.func @f(%n0: index, %x: f32) {{
+      %two = arith.constant 2 : index {steps}
+      %m = memref.alloca(%n{10 * LENGTH}) : memref<?xf32>
+      linalg.fill ins(%x : f32) outs(%m : memref<?xf32>)
+      return
+    }}"""
+    assert count(run_passes(text, "-vectorize=scalable"), "vector.vscale") == 1

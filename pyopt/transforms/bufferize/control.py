@@ -9,17 +9,17 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import Any
 
-from pyopt.dialects import affine, cf, func, memref, scf, shaped, tensor, vector
+from pyopt.dialects import affine, cf, func, scf, shaped, tensor, vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, FunctionType, Operation, Value
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import buffers
 from pyopt.transforms.bufferize.buffers import TENSOR_TYPES, buffer_type, is_tensor
 from pyopt.transforms.bufferize.memory import Place
+from pyopt.transforms.bufferize.reads import YIELD_ONCE
 from pyopt.transforms.bufferize.walk import Bufferizer, Options
 
 RULES = Rules()
-ONE_SHOT = (scf.Choice, scf.ExecuteRegion, memref.AllocaScope)
 
 
 def _without(values: Sequence[Value], positions: Container[int]) -> list[Value]:
@@ -50,7 +50,7 @@ def _updated(op: Operation, result: Value, s: Bufferizer) -> Value | None:
         return op.source
     if isinstance(op, scf.CountedLoop):
         return op.init_args[result.position] if _stays(op, result.position, s) else None
-    if isinstance(op, (*ONE_SHOT, vector.Mask)) and _terminators(op):
+    if isinstance(op, (*YIELD_ONCE, vector.Mask)) and _terminators(op):
         first, *others = (_origin(end.operands[result.position], end.block, s) for end in _terminators(op))
         return first if all(other is first for other in others) and not first.is_defined_in(op) else None
     return shaped.updated_operand(result)
@@ -123,7 +123,7 @@ def move(op: Operation, s: Bufferizer) -> None:
 # Branches.
 
 
-@RULES.on(*ONE_SHOT)
+@RULES.on(*YIELD_ONCE)
 def choose(op: Operation, s: Bufferizer) -> None:
     """A result that every branch leaves in the same place is simply there."""
     ends: list[Operation] = []
@@ -175,9 +175,8 @@ def borrow_arguments(op: func.Func, s: Bufferizer) -> None:
         else:
             for position, argument in enumerate(block.arguments):
                 if is_tensor(argument):
-                    s.settle(
-                        argument, s.borrow(s.retype(block.arguments, position, op.signature.inputs[position]), block)
-                    )
+                    buffer = s.retype(block.arguments, position, op.signature.inputs[position])
+                    s.settle(argument, s.borrow(buffer, block))
 
     s.visit_regions(op, settle_arguments)
 

@@ -23,9 +23,9 @@ from pyopt.ir import (
 )
 from pyopt.ir.affine import dims
 from pyopt.ir.attributes import scalar_from_bits
-from pyopt.ir.dominance import reverse_postorder
 from pyopt.rewrite import Outcome, Rules, apply_rules
 from pyopt.transforms import decompose, elementwise
+from pyopt.transforms.blocks import drop_unreachable
 from pyopt.transforms.bufferize.buffers import is_tensor, touches_tensors
 from pyopt.transforms.bufferize.destinations import choose_destinations
 from pyopt.transforms.forall import separate_shared_reads
@@ -116,9 +116,8 @@ def insert_into_padding(op: tensor.Pad, b: Builder) -> Outcome:
     """pad t  →  insert_slice t into a tensor of padding"""
     low, size, high = dims(3)
     sizes = shaped.sizes(b, op.source)
-    padded = [
-        affine.apply(b, low + size + high, parts) for parts in zip(op.mixed_low, sizes, op.mixed_high, strict=True)
-    ]
+    parts = zip(op.mixed_low, sizes, op.mixed_high, strict=True)
+    padded = [affine.apply(b, low + size + high, part) for part in parts]
     return shaped.insert_slice(b, op.source, _computed(b, op, padded), op.mixed_low, sizes)
 
 
@@ -130,13 +129,11 @@ def insert_one_by_one(op: tensor.Concat, b: Builder) -> Outcome:
     starts: list[Index] = [0]
     for sizes in all_sizes:
         starts.append(affine.apply(b, start + size, [starts[-1], sizes[op.dim]]))
-    result = shaped.allocate_as(
-        b, op.result.type, [starts[-1] if dim == op.dim else n for dim, n in enumerate(all_sizes[0])]
-    )
+    total = [starts[-1] if dim == op.dim else extent for dim, extent in enumerate(all_sizes[0])]
+    result = shaped.allocate_as(b, op.result.type, total)
     for part, sizes, offset in zip(op.inputs, all_sizes, starts, strict=False):
-        result = shaped.insert_slice(
-            b, part, result, [offset if dim == op.dim else 0 for dim in range(len(sizes))], sizes
-        )
+        offsets = [offset if dim == op.dim else 0 for dim in range(len(sizes))]
+        result = shaped.insert_slice(b, part, result, offsets, sizes)
     return result
 
 
@@ -176,12 +173,8 @@ def select_by_branching(op: arith.Select, b: Builder) -> Outcome:
 
 def split_edges(region: Region) -> None:
     """Give each way out of a fork its own block, to copy and free buffers in. Drop unreachable blocks."""
-    reachable = set(reverse_postorder(region))
+    drop_unreachable(region)
     for block in region.take_blocks():
-        if block not in reachable:
-            for op in block:
-                op.erase()
-            continue
         region.insert(block)
         fork = block.terminator
         if isinstance(fork, cf.CondBranch | cf.Switch):

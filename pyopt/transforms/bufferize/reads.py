@@ -7,7 +7,8 @@ from typing import NamedTuple
 from pyopt.dialects import bufferization, linalg, memref, scf, shaped, tensor, vector
 from pyopt.ir import Operation, Value, as_int
 
-RUN_ONCE = (scf.Choice, scf.ExecuteRegion, scf.InParallel, memref.AllocaScope, vector.Mask)  # their regions, at most
+YIELD_ONCE = (scf.Choice, scf.ExecuteRegion, memref.AllocaScope)  # their results are what one of their regions yields
+RUN_ONCE = (*YIELD_ONCE, scf.InParallel, vector.Mask)  # they run their regions once at most
 
 
 def reads(op: Operation, position: int) -> bool:

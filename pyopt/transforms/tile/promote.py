@@ -11,11 +11,12 @@ from pyopt.ir import Builder, Index, MemRefType, Operation, TensorType, Type, Va
 
 def scratch_buffer(first: Operation, last: Operation, sizes: Sequence[Index], element: Type) -> Value:
     """A buffer that lasts from one op to another of its block. If its size is bounded, loops around them share one."""
-    b, bounds = Builder(first), [upper_bound(size) for size in sizes]
-    is_bounded = None not in bounds
-    while is_bounded and isinstance(loop := first.parent_op, scf.For):
-        first = last = loop
-    whole = [size if bound is None or not is_bounded else bound for size, bound in zip(sizes, bounds, strict=True)]
+    b, whole = Builder(first), list(sizes)
+    bounds = [bound for size in sizes if (bound := upper_bound(size)) is not None]
+    if len(bounds) == len(sizes):
+        whole = [*bounds]
+        while isinstance(loop := first.parent_op, scf.For):
+            first = last = loop
     buffer = shaped.allocate(b.at(first), MemRefType, whole, element)
     b.after(last).insert(memref.Dealloc(buffer))
     return buffer if whole == list(sizes) else shaped.take_slice(b, buffer, [0] * len(sizes), sizes)

@@ -79,9 +79,8 @@ class StructuredTiling(Tileable):
     def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
         op, b, first_output = self.op, slicer.b, len(self.op.inputs)
         operands, windows, maps = [], [], []
-        for at, (operand, map) in enumerate(zip([*op.inputs, *op.outputs], op.maps, strict=True)):
+        for operand, map, carried in zip([*op.inputs, *op.outputs], op.maps, self._carried(into), strict=True):
             window, local_map = _window(b, operand, map, tile) if map.dims & tile.cut else (None, map)
-            carried = into[at - first_output] if into and at >= first_output else None
             operands.append(slicer.take(operand, window, carried))
             windows.append(window)
             maps.append(local_map)
@@ -92,6 +91,18 @@ class StructuredTiling(Tileable):
             if index.dim in tile.cut:
                 shift(b.after(index), index.result, tile.offsets[index.dim])
         return Piece(piece, list(zip(piece.results, windows[first_output:], strict=False)))
+
+    def _carried(self, into: Sequence[Value | None]) -> list[Value | None]:
+        """For each operand, what the loops carry in its place.
+
+        An input that is updated element by element is read from there too, so that the loops need no second copy.
+        """
+        op = self.op
+        if not into:
+            return [None] * len(op.maps)
+        outputs = zip(op.outputs, structured.output_maps(op), into, strict=True)
+        in_place = {(output, map): carried for output, map, carried in outputs if map.is_permutation}
+        return [*(in_place.get(access) for access in zip(op.inputs, op.maps, strict=False)), *into]
 
 
 def remapped(

@@ -169,12 +169,12 @@ class _Body:
             return self.spread(op.operands[expr.position + op.map.num_dims * isinstance(expr, Symbol)])
         if not isinstance(expr, Binary):
             return self.spread(self.b.index(expr.evaluate(())))
-        if expr.kind == "mod":
-            quotient = Binary("floordiv", expr.lhs, expr.rhs)
-            return self.b(arith.SubI(self.evaluate(expr.lhs, op), self.evaluate(Binary("*", quotient, expr.rhs), op)))
-        lhs, rhs = self.evaluate(expr.lhs, op), self.evaluate(expr.rhs, op)
-        is_safe = expr.kind in "+*" or isinstance(expr.rhs, Constant)
-        return self.b(AFFINE_OPERATORS[expr.kind](lhs, rhs if is_safe else self.or_else(rhs, 1)))
+        b, lhs, rhs = self.b, self.evaluate(expr.lhs, op), self.evaluate(expr.rhs, op)
+        if expr.kind not in ("+", "*") and not isinstance(expr.rhs, Constant):
+            rhs = self.or_else(rhs, 1)
+        if expr.kind == "mod":  # never negative, unlike arith.remsi
+            return b(arith.SubI(lhs, b(arith.MulI(b(arith.FloorDivSI(lhs, rhs)), rhs))))
+        return b(AFFINE_OPERATORS[expr.kind](lhs, rhs))
 
     def iteration(self, loop: int) -> Value:
         """linalg.index  →  0, 1, 2, ... along that loop's dimension"""
