@@ -22,6 +22,7 @@ FMA_UNITS = 2
 LOOP_BODY = 16  # multiply-adds, among which the loop's own instructions no longer count
 L3_BYTES_PER_CYCLE = 12
 L3_SHARERS = 16  # cores that may each want a block of their own
+NARROW_BLOCK, WIDE_BLOCK = 8, 16  # register tiles across
 STREAM_VECTORS = 2  # for each iteration of an op that only streams through its operands
 TRANSPOSE_BLOCK = 64  # elements each way, so that every cache line is used up while it is there
 
@@ -80,15 +81,17 @@ def cache_blocks(
         blocks[loop] = _balanced(extents[loop], budget / total, multiple)
         total *= blocks[loop]
     columns = tile.columns * (16 if machine.is_scalable else 1)  # whole tiles at the largest vscale
-    fitting = max((width or _room_for_b(machine, tile) // (total * size)) // columns, 1) * columns
+    fitting = max((width or _block_width(machine, tile, total * size)) // columns, 1) * columns
     return {product.column: _balanced(extents[product.column], fitting, columns), **dict(reversed(blocks.items()))}
 
 
-def _room_for_b(machine: Machine, tile: RegisterTile) -> int:
-    """A wider block means fewer passes over A. It may outgrow L2 if the tile reads B no faster than L3 gives it."""
-    bytes_per_cycle = FMA_UNITS * machine.vector_bytes / tile.rows
-    is_fed = bytes_per_cycle <= L3_BYTES_PER_CYCLE and not machine.is_scalable
-    return max(machine.l2_bytes // 2, machine.l3_bytes // L3_SHARERS * is_fed)
+def _block_width(machine: Machine, tile: RegisterTile, column_bytes: int) -> int:
+    """What fits L2. A narrow block means many passes over A, so it moves to L3 if that can keep up with the tile."""
+    in_l2, in_l3 = machine.l2_bytes // 2 // column_bytes, machine.l3_bytes // L3_SHARERS // column_bytes
+    is_fed = FMA_UNITS * machine.vector_bytes / tile.rows <= L3_BYTES_PER_CYCLE and not machine.is_scalable
+    if in_l2 >= NARROW_BLOCK * tile.columns or not is_fed:
+        return in_l2
+    return max(in_l2, min(in_l3, WIDE_BLOCK * tile.columns))
 
 
 def _balanced(extent: Extent, most: float, multiple: int) -> int:

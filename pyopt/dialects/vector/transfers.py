@@ -84,6 +84,16 @@ class Transfer(Access, Maskable):
         dims = zip(self.in_bounds, self.base_dims, axes_of(self.vector_type), strict=False)
         return tuple(is_promised or dim is None or fits(dim, axis) for is_promised, dim, axis in dims)
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether every lane is transferred."""
+        return not self.mask and not self.is_masked and all(self.provably_in_bounds)
+
+    def is_at(self, other: Transfer) -> bool:
+        """Whether the two move the same lanes to or from the same positions, whatever their bases."""
+        same_place = other.indices == self.indices and other.permutation_map is self.permutation_map
+        return same_place and other.vector_type is self.vector_type and self.is_complete and other.is_complete
+
     def verify(self) -> None:
         base, vector, map = self.base.type, self.vector_type, self.permutation_map
         check_indices(self, self.indices, base)
@@ -118,15 +128,7 @@ class TransferRead(Transfer, name="vector.transfer_read"):
     def fold(self) -> Folded:
         """Reading back from a tensor just what was written there."""
         write = self.base.owner
-        if not isinstance(write, TransferWrite) or not all(map(_is_complete, (self, write))):
-            return None
-        same_place = write.indices == self.indices and write.permutation_map is self.permutation_map
-        return write.value_to_store if same_place and write.vector_type is self.vector_type else None
-
-
-def _is_complete(op: Transfer) -> bool:
-    """Whether every lane is transferred."""
-    return not op.mask and not op.is_masked and all(op.provably_in_bounds)
+        return write.value_to_store if isinstance(write, TransferWrite) and self.is_at(write) else None
 
 
 class TransferWrite(Transfer, name="vector.transfer_write"):

@@ -27,6 +27,7 @@ from pyopt.transforms.tile.promote import scratch_buffer
 from pyopt.transforms.tile.structured import remapped
 
 STRIPS_TO_REPAY = 6  # B is copied once and read once for each strip of A
+ROWS_AT_ONCE = 4  # into a panel: all panels may share a cache set, so going round them line by line is slow
 SIGN_BIT = 128
 
 Encoder = Callable[[Builder, Value], Value]
@@ -179,6 +180,8 @@ class _Packer:
         vectors = streaming_tile(self.b.insert(op), self.machine)
         blocks = dict(filter(None, map(structured.block_of, maps[1].results)))
         sizes = {loop: math.gcd(vectors.get(loop, 0), blocks.get(loop, 0)) or 1 for loop in range(len(loops))}
+        if len(loops) - 1 in blocks and sizes.get(len(loops) - 2) == 1:
+            sizes[len(loops) - 2] = ROWS_AT_ONCE
         Nest(StructuredTiling(op)).sequential(sizes, peel=sizes)
 
     def replace(self, new: Operation, *prologue: Operation) -> None:

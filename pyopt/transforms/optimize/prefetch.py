@@ -14,7 +14,7 @@ from pyopt.target.machine import LINE_BYTES
 
 OUTPUT = -1  # as an operand's position
 TO_L2 = 2  # as a locality hint
-SHORT_STRIP = 8  # tiles
+SHORT_STRIP = 4  # tiles
 MOST_LINES = 4  # of each row of A at once: more would only queue up, and the hardware follows on by itself
 
 

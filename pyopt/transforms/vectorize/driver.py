@@ -15,6 +15,7 @@ from pyopt.ir.affine import Dim
 from pyopt.transforms.tidy import tidying
 from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.vectorize.emit import Update, emit
+from pyopt.transforms.vectorize.forward import forward_writes
 from pyopt.transforms.vectorize.hoist import hoist_accumulator
 from pyopt.transforms.vectorize.plan import Unsuitable, axes_of, check_body, serial_loops
 from pyopt.transforms.vectorize.space import Space
@@ -34,6 +35,7 @@ def vectorize(
     registers across the loops around it, where they do nothing else. An op is small if its extents have known bounds
     that multiply to 4096 at most, so tile first. Any other op is left to loops, and --remarks says why.
     """
+    old = set(module.walk(vector.TransferWrite))
     with tidying(module):
         for op in reversed(module.walk(linalg.Structured)):
             try:
@@ -41,6 +43,8 @@ def vectorize(
                 _vectorize(op, scalable, pad)
             except Unsuitable as reason:
                 op.remark(f"is not vectorized: {reason}")
+    for block in dict.fromkeys(write.block for write in module.walk(vector.TransferWrite) if write not in old):
+        forward_writes(block)
 
 
 def _vectorize(op: linalg.Structured, scalable: bool, pad: bool) -> None:
