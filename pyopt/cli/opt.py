@@ -29,9 +29,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, InternalError, Source
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import expand, find_pass, run_steps
-from pyopt.syntax import PrintOptions, parse, print_ir
-from pyopt.syntax.legacy.llvm import Printer2020
-from pyopt.syntax.printer import Printer
+from pyopt.syntax import PrintOptions, load_all_forms, parse, print_ir
 
 MARKER = "// -----"
 EXAMPLES = """\b
@@ -186,7 +184,12 @@ class Run(SimpleNamespace):
             from pyopt.explain.structured import explain
 
             return explain(module, self.target)
-        return print_ir(module, self.options, Printer2020 if self.print_syntax == "2020" else Printer) + "\n"
+        if self.print_syntax == "2020":
+            load_all_forms()
+            from pyopt.syntax.legacy.llvm import Printer2020
+
+            return print_ir(module, self.options, Printer2020) + "\n"
+        return print_ir(module, self.options) + "\n"
 
 
 def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:

@@ -25,6 +25,7 @@ class Interned:
 
     _instances: ClassVar[dict[tuple[Any, ...], Any]]
     _fields: ClassVar[tuple[str, ...]] = ()
+    _depth = 0  # of nesting
 
     def __init_subclass__(cls) -> None:
         own = [name for name, hint in cls.__annotations__.items() if not str(hint).startswith("ClassVar")]
@@ -44,7 +45,9 @@ class Interned:
             if depth > MAX_NESTING:
                 raise Error(TOO_DEEP)
             instance = object.__new__(cls)
-            vars(instance).update(zip(cls._fields, values, strict=True), _depth=depth)
+            instance._depth = depth
+            for at, value in enumerate(values):
+                setattr(instance, cls._fields[at], value)
             instance.check()
             first: Self = cls._instances.setdefault(values, instance)  # another thread may have been quicker
             return first
@@ -60,7 +63,7 @@ class Interned:
 def _depth(fields: tuple[object, ...]) -> int:
     deepest = 0
     for field in fields:
-        depth = _depth(field) if isinstance(field, tuple) else getattr(field, "_depth", 0)
+        depth = field._depth if isinstance(field, Interned) else _depth(field) if isinstance(field, tuple) else 0
         if depth > deepest:
             deepest = depth
     return deepest

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from operator import attrgetter
 
 from pyopt.ir.dominance import dominator_tree
 from pyopt.ir.fields import REQUIRED, Body, Field, OptionalBody, ValueField
 from pyopt.ir.graph import Block, Region, Value, types_of
 from pyopt.ir.operation import Operation, Unregistered
 from pyopt.ir.symbols import Symbols
-
-_type_of = attrgetter("type")
 
 
 def verify(root: Operation) -> None:
@@ -32,17 +29,20 @@ class _Structure:
 
     def __init__(self) -> None:
         self.ops: list[Operation] = []
-        self.good_signatures: set[tuple[object, ...]] = set()
+        self.fields: dict[tuple[object, ...], list[ValueField]] = {}  # for each outline of an op seen so far
 
     def check_op(self, op: Operation, visible: set[Value]) -> None:
         self.ops.append(op)
-        if not visible.issuperset(op.operands):
+        operands, results = op.operands, op.results
+        if not visible.issuperset(operands):
             _refuse_operand(op, visible)
-        types = map(_type_of, op.operands + op.results)
-        signature = (type(op), op.segments, len(op.results), *types, *op.properties)
-        if signature not in self.good_signatures:
-            _check_values_and_properties(op)
-            self.good_signatures.add(signature)
+        outline = (type(op), op.segments, len(operands), len(results), *op.properties)
+        if (fields := self.fields.get(outline)) is None:
+            fields = self.fields[outline] = _fields_of_values(op)
+        for at, value in enumerate(operands + results):
+            if not fields[at].constraint.accepts(value.type):
+                noun, field = "operand" if at < len(operands) else "result", fields[at]
+                raise op.error(f"{noun} '{field.name}' must be {field.constraint.summary}, but got '{value.type}'")
         if op.parent_names and getattr(op.parent_op, "name", "") not in op.parent_names:
             raise op.error(f"expects parent op {' or '.join(map(repr, op.parent_names))}")
         if op.is_terminator or op.successors:
@@ -117,9 +117,10 @@ def _check_count(op: Operation, noun: str, fields: Sequence[Field], count: int) 
         raise op.error(f"expected {wanted} {noun}, but found {count}")
 
 
-def _check_values_and_properties(op: Operation) -> None:
+def _fields_of_values(op: Operation) -> list[ValueField]:
+    """The field of each operand and result. Checks that their numbers fit, and that no property is missing."""
     if isinstance(op, Unregistered):
-        return
+        return [ValueField()] * len(op.operands + op.results)
     _check_count(op, "operands", op.operand_fields, len(op.operands))
     _check_count(op, "results", op.result_fields, len(op.results))
     if op.has_segments:
@@ -127,15 +128,10 @@ def _check_values_and_properties(op: Operation) -> None:
         op.require(fits and min(op.segments) >= 0, "has 'operandSegmentSizes' that do not match its operands")
         for operand, size in zip(op.operand_fields, op.segments, strict=True):
             _check_count(op, f"values for '{operand.name}'", [operand], size)
-    groups: list[tuple[str, Sequence[ValueField]]] = [("operand", op.operand_fields), ("result", op.result_fields)]
-    for noun, fields in groups:
-        for field in fields:
-            for value in field.values(op):
-                if not field.constraint.accepts(value.type):
-                    raise op.error(f"{noun} '{field.name}' must be {field.constraint.summary}, but got '{value.type}'")
     for key, declared in op.property_fields.items():
         if declared.default is REQUIRED and declared.name not in op.properties:
             raise op.error(f"requires attribute '{key}'")
+    return [field for field in (*op.operand_fields, *op.result_fields) for _ in field.values(op)]
 
 
 def _check_terminator(op: Operation) -> None:

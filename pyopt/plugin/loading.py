@@ -11,6 +11,7 @@ from types import ModuleType
 
 from pyopt.ir import OPS, Error, Operation
 from pyopt.plugin.blame import ROOTS, as_error, line_in, read_text
+from pyopt.syntax import load_all_forms
 from pyopt.syntax.forms import SPELLINGS
 from pyopt.syntax.tables import whole_grammar
 
@@ -64,6 +65,7 @@ def _entry_point_files() -> Iterator[str]:
 @contextmanager
 def _checked() -> Iterator[None]:
     """Around the import of a plugin."""
+    load_all_forms()
     known = dict(OPS)
     try:
         yield

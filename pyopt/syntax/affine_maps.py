@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from pyopt.ir import AffineMap, Error, IntegerSet
@@ -58,6 +60,13 @@ def _scope(inputs: Inputs) -> tuple[int, int, Callable[[str | Name], Expr]]:
 def affine_map(inputs: Inputs, results: list[ExprNode]) -> AffineMap:
     num_dims, num_symbols, leaf = _scope(inputs)
     return AffineMap(num_dims, num_symbols, tuple(build_expression(node, leaf) for node in results))
+
+
+@builds("SIMPLE_MAP")
+@lru_cache(1024)
+def _simple_map(text: str) -> AffineMap:
+    dims, results = (re.findall(r"\w+", half) for half in text.removeprefix("affine_map").split("->"))
+    return affine_map((dims, None), results)
 
 
 @builds("affine_set")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from pyopt.ir import OPS, Error, Operation
 from pyopt.ir.diagnostics import did_you_mean
+from pyopt.syntax.loading import load_all_forms
 
 F = TypeVar("F", bound=Callable[..., Any])
 Kind = type[Operation]
@@ -108,6 +109,7 @@ def form_of(name: str, text: str, position: int) -> str:
 
 
 def unknown_operation(name: str, advice: str) -> str:
+    load_all_forms()  # to suggest from
     if name in RETIRED:
         return f"'{name}' is from an older MLIR, and {RETIRED[name]}"
     dialect, dot, _ = name.partition(".")

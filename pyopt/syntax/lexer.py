@@ -7,7 +7,7 @@ import re
 from pyopt.ir import Error
 from pyopt.syntax.tables import END, Tables
 
-SPACE = r"\s*+(?://.*+\s*+)*+"
+SPACE = r"\s*+(?://.*+(?:\s*+//.*+)*+\s*+|)"  # a branch, since the regex engine is slow to set up a repeated group
 STRAY = "$STRAY"
 Kinds = tuple[str, ...]  # the terminals that a token could be, best first
 

@@ -38,12 +38,14 @@ class Namer:
             nested: list[Region] = []
             for number, block in enumerate(region.blocks):
                 self.names[block] = f"^bb{number}"
-                self.name_arguments(block, is_entry=number == 0)
+                if block.arguments:
+                    self.name_arguments(block, is_entry=number == 0)
                 for op in block.ops:
                     if op.results:
                         self.name_results(op)
                     nested += op.regions
-            self.name_regions(nested)
+            if nested:
+                self.name_regions(nested)
             self.taken.difference_update(fresh)
 
     def name_arguments(self, block: Block, is_entry: bool) -> None:
@@ -52,7 +54,8 @@ class Namer:
         wishes = iter(namer(holder) if namer else ())
         for argument in block.arguments:
             wish = next(wishes, "")
-            wish = self.own_name(argument) or wish
+            if self.keep_names:
+                wish = argument.hint or wish
             if is_entry and not wish:
                 wish = f"arg{self.next_argument}"
                 self.next_argument += 1
@@ -67,8 +70,8 @@ class Namer:
                 self.names[results[0]] = self.claim(wishes)
                 return
             wishes = [wishes, *[None] * len(results)]
-        if any(map(self.own_name, results)):
-            wishes = [self.own_name(result) or None for result in results]
+        if self.keep_names and any(result.hint for result in results):
+            wishes = [result.hint or None for result in results]
         groups: list[tuple[str, list[Value]]] = []
         for result, wish in zip(results, wishes, strict=False):
             if wish is not None or not groups:
@@ -80,9 +83,6 @@ class Namer:
             heads.append(name if len(group) == 1 else f"{name}:{len(group)}")
             self.names.update((value, name if len(group) == 1 else f"{name}#{n}") for n, value in enumerate(group))
         self.result_lists[op] = ", ".join(heads)
-
-    def own_name(self, value: Value) -> str:
-        return value.hint if self.keep_names else ""
 
     def claim(self, wish: str) -> str:
         """That name, made unique if need be, or the next number."""

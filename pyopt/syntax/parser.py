@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from pyopt.ir import Error, Location, Source
+from pyopt.ir.interned import MAX_NESTING, TOO_DEEP
 from pyopt.syntax.forms import form_of
 from pyopt.syntax.lexer import Lexer, end_of_brackets
 from pyopt.syntax.messages import unexpected
@@ -23,9 +24,10 @@ ACCEPT = 2
 SHIFT = 3  # from here on, the token is taken. This one keeps its text.
 SHIFT_NAME = 4  # its text and offset
 SHIFT_BUILT = 5  # what its builder makes of it
-SHIFT_OP = 6  # an op's name, and then the zero-width token of its form
+SHIFT_OP = 6  # an op's name, and with it the zero-width token of its form
 SHIFT_BRACKETED = 7  # a name, with the <...> that follows it
 
+STACK_SIZE = 32 * MAX_NESTING  # no rule has so many parts before a nested one
 SHIFTS = {
     **dict.fromkeys(("VALUE", "RESULTS", "LABEL"), SHIFT_NAME),
     **dict.fromkeys(("NAMED_TYPE", "NAMED_ATTRIBUTE"), SHIFT_BRACKETED),
@@ -38,10 +40,10 @@ Action = tuple[int, Any, int, Any, Any]
 class State:
     """A row of the tables, and what follows from it, which is worked out when it is first needed."""
 
-    __slots__ = ("actions", "gotos", "row")
+    __slots__ = ("actions", "gotos", "row", "starts_op")
 
     def __init__(self, row: dict[str, int]) -> None:
-        self.row = row
+        self.row, self.starts_op = row, "RESULTS" in row
         self.actions: dict[str, Action] = {}  # by token
         self.gotos: dict[str, State] = {}  # by symbol
 
@@ -51,14 +53,16 @@ class Parser:
         self.tables = load_tables(grammar)
         self.lexer = Lexer(self.tables)
         self.states = [State(row) for row in self.tables.rows]
+        self.kinds, self.reduction = cache(self.lexer.kinds), cache(self._reduction)
 
     def parse(self, source: Source, definitions: Definitions) -> list[OpNode]:
         text, goto = source.text, self.goto
         scan, scan_results, terminals = self.lexer.scan, self.lexer.scan_results, self.lexer.terminals
         state = self.states[self.tables.start]
-        stack = [state]
+        # Two lists of fixed size, which Python indexes faster than it grows them: the states, and where in the
+        # text the value that led to each starts.
+        stack, starts, top = [state] * STACK_SIZE, [0] * STACK_SIZE, 0
         values: list[Any] = [definitions, None]  # reductions find these two at the bottom
-        starts: dict[int, int] = {}  # where the value at each depth starts in the text
         position = 0
         try:
             while True:
@@ -66,31 +70,29 @@ class Parser:
                 start, position = found.end(1), found.end()
                 word = text[start:position]
                 token = terminals[found.lastindex] or word
-                if token == " VALUE" and "RESULTS" in state.row and (found := scan_results(text, start)):
+                if state.starts_op and token == " VALUE" and (found := scan_results(text, start)):
                     token, word, position = " RESULTS", found[0], found.end()
 
                 while True:  # reduce until the token can be shifted
                     try:
                         move, target, length, gather, build = state.actions[token]
                     except KeyError:
-                        state.actions[token] = self.decide(stack, token, word, Location(source, start))
+                        state.actions[token] = self.decide(stack[: top + 1], token, word, Location(source, start))
                         continue
                     if move > REDUCE:
                         break
+                    top -= length
                     if not length:
-                        starts[len(values)] = start
+                        starts[top + 1] = start
                         values.append(build(*gather(values)) if build else [*gather(values)])
                     elif move == REDUCE:
                         parts = gather(values)
-                        del values[-length:], stack[-length:]
-                        values.append(build(*parts) if build else [*parts] if type(parts) is tuple else parts)
-                    else:
-                        del stack[-1]
-                    state = stack[-1]
-                    stack.append(state := state.gotos.get(target) or goto(state, target))
+                        values[top + 2 :] = (build(*parts) if build else [*parts] if type(parts) is tuple else parts,)
+                    state = stack[top]
+                    top += 1
+                    stack[top] = state = state.gotos.get(target) or goto(state, target)
 
-                starts[len(values)] = start
-                stack.append(state := target)
+                starts[top + 1] = start
                 if move == SHIFT:
                     values.append(word)
                 elif move == SHIFT_NAME:
@@ -98,20 +100,32 @@ class Parser:
                 elif move == SHIFT_BUILT:
                     values.append(build(word))
                 elif move == SHIFT_OP:
-                    form = form_token(form_of(word, text, position))
-                    values += (word, start), form
-                    stack.append(state := state.gotos.get(form) or goto(state, form))
+                    form = form_of(word, text, position)
+                    values.append((word, start))
+                    target = target.gotos.get(form) or self.enter_form(target, form)
                 elif move == SHIFT_BRACKETED:
                     if text.startswith("<", position):
                         position = end_of_brackets(text, position)
                     values.append(build(definitions, text[start:position]) if build else text[start:position])
                 else:
                     return [item for item in gather(values) if item]  # the others are definitions
+                top += 1
+                stack[top] = state = target
         except Error as error:
-            raise error.at(Location(source, starts.get(len(values), position))) from None
+            raise error.at(Location(source, starts[top + 1])) from None
+        except IndexError:
+            if top + 1 < STACK_SIZE:
+                raise
+            raise Error(TOO_DEEP, Location(source, position)) from None
+
+    def enter_form(self, named: State, form: str) -> State:
+        """The state after an op's name and its form's token. It goes from that form straight to any `form`."""
+        named.gotos[form] = entered = State(self.states[named.row[form_token(form)]].row)
+        entered.gotos[form] = self.goto(named, "form")
+        return entered
 
     def decide(self, stack: list[State], token: str, word: str, location: Location) -> Action:
-        state, kinds = stack[-1], self.lexer.kinds(token)
+        state, kinds = stack[-1], self.kinds(token)
         kind = next((kind for kind in kinds if kind in state.row), None)
         if kind is None:
             acceptable = [symbol for symbol in state.row if self.fits(stack, symbol)]
@@ -129,7 +143,7 @@ class Parser:
             if move == ACCEPT:
                 break
             del stack[len(stack) - length :]
-            stack.append(self.goto(stack[-1], target))
+            stack.append(stack[-1].gotos.get(target) or self.goto(stack[-1], target))
         return entry is not None
 
     def goto(self, state: State, symbol: str) -> State:
@@ -141,7 +155,7 @@ class Parser:
         state.gotos[symbol] = target
         return target
 
-    def reduction(self, number: int) -> Action:
+    def _reduction(self, number: int) -> Action:
         rule = Production(*self.tables.productions[number])
         gather, build = reducer(rule, BUILDERS.get(rule.label), rule.label in NEED_DEFINITIONS)
         return (

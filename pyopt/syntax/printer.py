@@ -12,6 +12,7 @@ from pyopt.ir.types import spell_results
 from pyopt.syntax.aliases import Aliases, Texts
 from pyopt.syntax.forms import PRINTERS
 from pyopt.syntax.generic import print_generic
+from pyopt.syntax.loading import load_forms_to_print
 from pyopt.syntax.locations import as_attribute
 from pyopt.syntax.naming import Namer
 from pyopt.syntax.resources import print_resources
@@ -37,6 +38,7 @@ class Printer(Texts):
 
     def __init__(self, root: Operation, options: PrintOptions, aliases: Aliases) -> None:
         super().__init__(aliases, not options.local_scope)
+        load_forms_to_print()
         self.options = options
         self.indent = ""
         self.default_dialect = "builtin"

@@ -57,7 +57,6 @@ def whole_grammar() -> str:
     return "\n".join([builtin_grammar(), *PLUGIN_GRAMMARS])
 
 
-@cache
 def form_token(form: str) -> str:
     """The zero-width terminal that announces a form."""
     return f"_{form.upper()}"

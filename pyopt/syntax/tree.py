@@ -61,6 +61,13 @@ def builds(*labels: str, with_definitions: bool = False) -> Callable[[F], F]:
 
 
 builds("block")(BlockNode)
+builds("no_ops")(list)
+
+
+@builds("one_more_op")
+def _one_more_op(ops: list[OpNode], *op: Any) -> list[OpNode]:
+    ops.append(op)
+    return ops
 
 
 @builds("region")

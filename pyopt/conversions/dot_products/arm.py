@@ -6,7 +6,7 @@ from functools import partial
 
 from pyopt.conversions.dot_products.operands import Side, row_type
 from pyopt.conversions.dot_products.product import Instruction, lower_products, splat_group
-from pyopt.dialects import llvm, ub, vector
+from pyopt.dialects import arm_neon, arm_sve, llvm, ub, vector  # noqa: F401 (the Arm ops are looked up by name)
 from pyopt.dialects.builtin import Module
 from pyopt.ir import OPS, Builder, Value, i8, i64
 from pyopt.target import Target

@@ -12,14 +12,22 @@ from pyopt.ir import Attribute, Error, FloatType, IntegerType, Operation, Type, 
 from pyopt.syntax.dialects.llvm.instructions import read_shuffle
 from pyopt.syntax.forms import Kind, reads
 from pyopt.syntax.generic import print_generic
-from pyopt.syntax.legacy.names import INTRINSICS
+from pyopt.syntax.legacy.names import renamed
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, builds
 
 FLOATS = {old: FloatType(name) for name, old in FLOAT_NAMES.items()}
+INTRINSICS = {
+    "llvm_neon.smull": "arm_neon.intr.smull",
+    "llvm_sve.vscale": "llvm.intr.vscale",
+    **{f"llvm_sve.{name}": f"arm_sve.intr.{name}" for name in ("sdot", "udot", "smmla", "ummla")},
+}
 OLD_NAMES = {new: old for old, new in INTRINSICS.items()}
 TWO_TYPES = r"[^]\n]*\][^:\n]*:[^,\n/]*>\s*,"
+
+for old, new in INTRINSICS.items():
+    renamed(old, new)
 
 
 @builds("OLD_SCALAR", "OLD_FLOAT")

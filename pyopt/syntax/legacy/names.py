@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pyopt.ir import OPS
-from pyopt.syntax import dialects  # noqa: F401 (their forms must be there to be borrowed)
 from pyopt.syntax.forms import GENERIC_FORM, RETIRED, SPELLINGS, reads
 from pyopt.syntax.generic import read_generic
 
@@ -48,20 +47,13 @@ OTHERS = {
     "tensor.unpack": "linalg.unpack",
     "arith.maxf": "arith.maximumf",
     "arith.minf": "arith.minimumf",
-    "vector.strided_slice": "vector.extract_strided_slice",
-    "neon.smull": "arm_neon.intr.smull",
-}
-INTRINSICS = {
-    "llvm_neon.smull": "arm_neon.intr.smull",
-    "llvm_sve.vscale": "llvm.intr.vscale",
-    **{f"llvm_sve.{name}": f"arm_sve.intr.{name}" for name in ("sdot", "udot", "smmla", "ummla")},
 }
 
 for dialect, names in STANDARD.items():
     for entry in names.split():
         for spelling in standard(entry.partition(":")[0]):
             renamed(spelling, f"{dialect}.{entry.rpartition(':')[2]}")
-for old, new in (OTHERS | INTRINSICS).items():
+for old, new in OTHERS.items():
     renamed(old, new)
 
 RETIRED |= dict.fromkeys(

@@ -10,13 +10,16 @@ from pyopt.ir import Error, Index, IntegerType, Operation, TensorType, Type, Unr
 from pyopt.ir.constraints import ANY_TENSOR, INDEX, SIGNLESS, TENSOR, VECTOR
 from pyopt.syntax.forms import GENERIC_FORM, Kind, reads
 from pyopt.syntax.generic import read_generic
-from pyopt.syntax.legacy.names import standard
+from pyopt.syntax.legacy.names import renamed, standard
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, builds
 
 Position = list[tuple[Name | int, Type | None]]
 TYPED_POSITION = r"[^[\n]*\[\d+\s*:"
 ONE_TYPE = r"%[\w$.#-]+\[[^]\n]*\]\s*:\s*vector<[^<>\n]*>(?!\s*(?:from|//))"
+
+renamed("vector.strided_slice", "vector.extract_strided_slice")
+renamed("neon.smull", "arm_neon.intr.smull")
 
 
 @reads("old_typed_form", tensor.Splat, spelled=[*standard("splat"), "vector.splat"])
