@@ -146,16 +146,6 @@ class Block:
             op.order = order
         self.is_numbered = True
 
-    def split_before(self, op: Operation) -> Block:
-        """Move `op` and all after it to a new block, which follows this one in the region."""
-        assert self.parent is not None
-        tail = Block()
-        self.parent.insert(tail, after=self)
-        while op.next is not None:
-            tail.insert(op.next)
-        tail.insert(op, tail.first)
-        return tail
-
     def walk(self) -> list[Operation]:
         return [inner for op in self.ops for inner in op.walk()]
 
