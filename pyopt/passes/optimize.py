@@ -33,6 +33,7 @@ def optimize(
         *PLUGIN_LOWERINGS,
         "-convert-elementwise-to-linalg -linalg-decompose -linalg-fuse-elementwise-ops -canonicalize",
         "-linalg-reuse-inputs -one-shot-bufferize=bufferize-function-boundaries -canonicalize",
+        "-transpose-operands",
         flag("spread-over-threads", threads=threads),
         flag("tile-for-caches", depth=depth, width=width, rows=rows, vectors=vectors),
         flag("pack-operands", rows=rows, vectors=vectors),

@@ -72,6 +72,7 @@ TRANSFORMS = [
 OPTIMIZATIONS = [
     Pass("optimize", "passes.optimize:optimize", is_pipeline=True, reorders_floats=True),
     Pass("linalg-reuse-inputs", "transforms.optimize.reuse:reuse_inputs"),
+    Pass("transpose-operands", "transforms.optimize.transposes:transpose_operands"),
     Pass("spread-over-threads", "transforms.optimize.threads:spread_over_threads"),
     Pass("tile-for-caches", "transforms.optimize.caches:tile_for_caches", reorders_floats=True),
     Pass("pack-operands", "transforms.optimize.pack:pack_operands"),

@@ -83,3 +83,17 @@ def test_nan_infinity_and_negative_zero_survive():
     pyopt.interpret(text).f(a, b, want)
     np.testing.assert_array_equal(got, want)
     assert np.signbit(got[7]).all()
+
+
+@pytest.mark.parametrize("shape", ["?x?", "300x300"])
+def test_transposed_a_is_copied_once(shape):
+    type = f"memref<{shape}xf32>"
+    maps = ", ".join(f"affine_map<(i, j, k) -> ({subscripts})>" for subscripts in ["k, i", "k, j", "i, j"])
+    text = f"""func.func @f(%a: {type}, %b: {type}, %c: {type}, %x: f32) {{
+      linalg.fill ins(%x : f32) outs(%c : {type})
+      linalg.contract indexing_maps = [{maps}] ins(%a, %b : {type}, {type}) outs(%c : {type})
+      return }}"""
+    assert str(pyopt.run_passes(text, "-transpose-operands -transpose-operands")).count("memref.alloc") == 1
+    a, b, c = data(300, 300), data(300, 300).T.copy(), data(300, 300)
+    pyopt.compile(text, "-optimize").f(a, b, c, 2)
+    np.testing.assert_array_equal(c, a.T @ b + 2)

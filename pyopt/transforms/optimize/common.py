@@ -10,9 +10,10 @@ from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.contraction import match_matrix_product
 from pyopt.dialects import linalg
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Error, Index
+from pyopt.ir import Builder, Error, Index, Operation
 from pyopt.transforms.tidy import tidying
 from pyopt.transforms.tile import ChainTiling, Nest
+from pyopt.transforms.tile.buffer_fusion import defer_deallocations
 
 Rows = Annotated[int, "the rows of a matrix product's register tile; 0 leaves it to the model"]
 Vectors = Annotated[int, "the vectors in each of those rows; 0 leaves it to the model"]
@@ -44,6 +45,15 @@ def with_neighbours(op: linalg.Structured, loops: Sequence[int]) -> ChainTiling:
     """The op, and the elementwise ops around it that have the same shape as its output."""
     rank = op.outputs[0].type.rank if op.outputs else 0
     return ChainTiling(op, loops, lambda other: structured.is_elementwise(other) and len(other.iterators) == rank)
+
+
+def replace_among_neighbours(op: Operation, neighbours: Sequence[Operation], new: Sequence[Operation]) -> None:
+    """The ops that lead up to it move down, past whatever has been put just before it, to stay its neighbours."""
+    defer_deallocations(neighbours[0], op)
+    b = Builder(op)
+    for each in (*neighbours[: neighbours.index(op)], *new):
+        b.insert(each)
+    op.erase()
 
 
 def shortening(nest: Nest, sizes: Mapping[int, Index]) -> dict[int, Index]:

@@ -21,7 +21,14 @@ from pyopt.ir.affine import Binary, Dim, Expr, ceildiv
 from pyopt.target import Target
 from pyopt.target.machine import DotUnit, Machine, machine_of
 from pyopt.target.tile_sizes import RegisterTile, register_tile, streaming_tile
-from pyopt.transforms.optimize.common import Rows, Vectors, candidates, check_register_options, with_neighbours
+from pyopt.transforms.optimize.common import (
+    Rows,
+    Vectors,
+    candidates,
+    check_register_options,
+    replace_among_neighbours,
+    with_neighbours,
+)
 from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.tile.promote import scratch_buffer
 from pyopt.transforms.tile.structured import remapped
@@ -86,7 +93,7 @@ class _Packer:
         inputs, maps = list(op.inputs), list(op.maps)
         inputs[product.b.position] = self.copy(product.b, layout, product.b.operand.type.element)
         maps[product.b.position] = AffineMap.of(len(self.extents), layout)
-        self.replace(remapped(op, inputs, op.outputs, maps))
+        replace_among_neighbours(op, self.neighbours, [remapped(op, inputs, op.outputs, maps)])
 
     def pack_groups(self, unit: DotUnit) -> None:
         """The depth loop k becomes two, k floordiv group and k mod group, and zeros fill up the last group."""
@@ -116,7 +123,7 @@ class _Packer:
 
         maps.append(self.op.maps[-1].replace(num_dims=count + 1))
         new = linalg.generic(inputs, self.op.outputs, maps, [*self.op.iterators, linalg.REDUCTION], multiply_add)
-        self.replace(new, *[self.correction()] if flips else [])
+        replace_among_neighbours(self.op, self.neighbours, [self.correction(), new] if flips else [new])
 
     def correction(self) -> Operation:
         """With its sign bit flipped, a byte of A is off by 128, and so C is off by 128 times a column's sum."""
@@ -183,12 +190,6 @@ class _Packer:
         if len(loops) - 1 in blocks and sizes.get(len(loops) - 2) == 1:
             sizes[len(loops) - 2] = ROWS_AT_ONCE
         Nest(StructuredTiling(op)).sequential(sizes, peel=sizes)
-
-    def replace(self, new: Operation, *prologue: Operation) -> None:
-        """The ops that lead up to the product move down to stay its neighbours."""
-        for op in (*self.neighbours[: self.neighbours.index(self.op)], *prologue, new):
-            self.b.insert(op)
-        self.op.erase()
 
 
 class _Draft(linalg.Generic):

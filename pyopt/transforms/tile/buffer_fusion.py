@@ -124,14 +124,9 @@ class ChainTiling(Tileable):
         return []
 
     def builder(self) -> Builder:
-        """The loops go where the last op is, so whatever was freed before it must now last longer."""
-        op: Operation | None = self.ops[0]
-        b = Builder(last := self.ops[-1], self.op.location)
-        while op and op is not last:
-            op, passed = op.next, op
-            if isinstance(passed, memref.Dealloc):
-                b.after(last).insert(passed)
-        return b
+        """The loops go where the last op is."""
+        defer_deallocations(self.ops[0], self.ops[-1])
+        return Builder(self.ops[-1], self.op.location)
 
     def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
         pieces = []
@@ -145,6 +140,15 @@ class ChainTiling(Tileable):
     def replace(self, results: Sequence[Value]) -> None:
         for op in self.ops:
             op.erase()
+
+
+def defer_deallocations(first: Operation, last: Operation) -> None:
+    """Whatever is freed between the two lasts until after the second, so that the first may move down."""
+    op: Operation | None = first
+    while op and op is not last:
+        op, passed = op.next, op
+        if isinstance(passed, memref.Dealloc):
+            Builder(last).after(last).insert(passed)
 
 
 def _overlap(ops: Sequence[linalg.Structured], a: Value, b: Value) -> Overlap:
