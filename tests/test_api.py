@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import multiprocessing
 import subprocess
 import sys
 import threading
@@ -308,3 +309,13 @@ def test_bad_programs(text, options, message):
 def test_importing_is_cheap():
     script = "import pyopt, sys; print(*sorted({'numpy', 'llvmlite', 'pyopt.ir'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_forked_child_can_use_threads_too():
+    text = """func.func @f(%m: memref<64xf32>, %x: f32) {
+      scf.forall (%i) in (64) { memref.store %x, %m[%i] : memref<64xf32> }
+      return }"""
+    function, array = pyopt.compile(text).f, np.zeros(64, np.float32)
+    function(array, 1)
+    with multiprocessing.get_context("fork").Pool(1, initializer=function, initargs=(array, 2)) as pool:
+        assert pool.apply_async(abs, [-3]).get(timeout=30) == 3

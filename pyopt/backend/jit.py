@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any, NoReturn
 
@@ -26,6 +26,7 @@ from pyopt.target import Target
 
 OPENMP_LIBRARIES = ("libgomp.so.1", "libomp.so.5", "libomp.so", "libomp.dylib", "/opt/homebrew/lib/libomp.dylib")
 SUPPORT_LIBRARIES = ("libm.so.6", "libgcc_s.so.1")  # for the calls that LLVM itself makes: sinf, __divti3, ...
+PAUSE_SOFT = 1
 _library_numbers = count()
 _linking = threading.Lock()  # all threads share one engine
 
@@ -83,6 +84,8 @@ def _system() -> list[ctypes.CDLL]:
 @cache
 def _openmp() -> list[ctypes.CDLL]:
     for library in _open_all(OPENMP_LIBRARIES):
+        if pause := getattr(library, "omp_pause_resource_all", None):
+            os.register_at_fork(before=partial(pause, PAUSE_SOFT))  # or a child would wait for threads that it lacks
         return [library]
     report(Diagnostic("warning", "no OpenMP runtime (libgomp or libomp) is installed: parallel loops run serially"))
     return []
