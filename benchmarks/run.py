@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import DOCS, Options, require, use_threads
 
-PARTS = ["blog", "optimize", "threads", "arm", "tool"]  # each is a module with a `report`
+PARTS = ["blog", "optimize", "threads", "arm", "tool", "scaling"]  # each is a module with a `report`
 PAGE = DOCS / "performance.md"
 
 

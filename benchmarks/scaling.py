@@ -1,13 +1,11 @@
-"""Times each everyday pass on 10,000 and on 100,000 lines. A linear pass takes about ten times as long on the second.
-
-python benchmarks/scaling.py [PASS ...]
-"""
+"""Times each everyday pass on 10,000 and on 100,000 lines, to show that its cost is linear."""
 
 from __future__ import annotations
 
 import gc
-import sys
 import time
+
+from harness import Options, table
 
 from pyopt.dialects.builtin import Module
 from pyopt.passes.table import PASSES
@@ -77,25 +75,23 @@ def one_function(lines: int) -> str:
 
 
 def seconds(name: str, original: Module) -> float:
+    gc.disable()  # as the pyopt command does
     module = original.clone()
     start = time.process_time()
     PASSES[name].function(module)
     elapsed = time.process_time() - start
     del module
+    gc.enable()
     gc.collect()
     return elapsed
 
 
-def main(names: list[str]) -> None:
-    gc.disable()  # as the pyopt command does
-    for generate in many_functions, one_function:
-        modules = [parse(generate(lines)) for lines in SIZES]
-        print(f"{generate.__name__:32}", *(f"{lines:>7,} lines" for lines in SIZES), "  ratio")
-        for name in names:
-            PASSES[name].function(parse(generate(100)))  # so that imports are not timed
+def report(options: Options) -> str:
+    rows: dict[str, dict[str, object]] = {name: {"Pass": f"`-{name}`"} for name in EVERYDAY}
+    for heading, generate in ("Many functions", many_functions), ("One function", one_function):
+        tiny, *modules = (parse(generate(lines)) for lines in (100, *((100, 200) if options.quick else SIZES)))
+        for name in EVERYDAY:
+            seconds(name, tiny)  # so that imports are not timed
             small, large = (seconds(name, module) for module in modules)
-            print(f"  -{name:29} {small:11.3f} s {large:11.3f} s {large / small:7.1f}", flush=True)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:] or EVERYDAY)
+            rows[name][heading] = f"{small:.3f} s → {large:.2f} s"
+    return table(rows.values())
