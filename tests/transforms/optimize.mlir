@@ -69,3 +69,14 @@ func.func @transpose(%a: memref<256x128xf32>, %b: memref<128x256xf32>) {
   linalg.transpose ins(%a : memref<256x128xf32>) outs(%b : memref<128x256xf32>) permutation = [1, 0]
   return
 }
+
+// A narrow strip asks for the next one's A inside the depth loop, and still keeps C in registers.
+// AVX2-LABEL: @narrow
+// AVX2-COUNT-6: memref.prefetch {{.*}} write
+// AVX2:         scf.for {{.*}} -> (vector<6x16xf32>)
+// AVX2:           memref.prefetch {{.*}} read
+// AVX2:           vector.contract
+func.func @narrow(%a: memref<60x512xf32>, %b: memref<512x128xf32>, %c: memref<60x128xf32>) {
+  linalg.matmul ins(%a, %b : memref<60x512xf32>, memref<512x128xf32>) outs(%c : memref<60x128xf32>)
+  return
+}

@@ -1,53 +1,56 @@
-"""While one register tile of a matrix product is computed, it asks for the memory that a later one will need."""
+"""While one register tile of a matrix product is computed, it asks for the memory that a later one will need.
+
+Asking for what lies past the end of a buffer does no harm.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import product as pairs
+from collections.abc import Mapping
 
-from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.contraction import MatrixProduct
 from pyopt.dialects import affine, linalg, memref, scf
 from pyopt.ir import Builder, Index
 from pyopt.ir.affine import Dim, ceildiv
 from pyopt.target.machine import LINE_BYTES
+from pyopt.target.tile_sizes import NARROW_BLOCK, RegisterTile
 
 OUTPUT = -1  # as an operand's position
 TO_L2 = 2  # as a locality hint
 SHORT_STRIP = 4  # tiles
-MOST_LINES = 4  # of each row of A at once: more would only queue up, and the hardware follows on by itself
+MOST_ROWS = 2  # to ask for in each step, without crowding out its own loads
 
 
-def prefetch_ahead(tile: linalg.Structured, product: MatrixProduct, width: int | None) -> None:
-    """In a long strip a tile asks for the next tile of C. In a short one, for the tile below and its share of A.
+def prefetch_c(op: linalg.Structured, product: MatrixProduct, tile: RegisterTile, width: int | None) -> None:
+    """A tile asks for the next tile of C, or for the one below if its strip is short: `width` columns at most."""
+    per_line = max(LINE_BYTES * 8 // int(op.outputs[0].type.element.width), 1)
+    is_short = width is not None and width <= SHORT_STRIP * tile.columns
+    top, left = (tile.rows, 0) if is_short else (0, tile.columns)
+    for row in range(top, top + tile.rows):
+        for line_end in reversed(range(left + tile.columns - 1, left - 1, -per_line)):
+            _prefetch(op, OUTPUT, {product.row: row, product.column: line_end})
 
-    `width` is the most columns that the strip has. Asking for what lies past the end does no harm.
+
+def prefetch_a(
+    step: linalg.Structured, product: MatrixProduct, tile: RegisterTile, columns: scf.For, width: int | None
+) -> None:
+    """The tiles of a strip take turns to ask for the rows of A's next strip, a little at each step of the depth.
+
+    In a wide strip that costs more than it saves, since only the first of many tiles would have waited.
     """
-    b, loop = Builder(tile), tile.parent_op
-    rows, columns = tile.static_extents[product.row], tile.static_extents[product.column]
-    if not rows or not columns or not isinstance(loop, scf.For):
+    is_along_rows = step.maps[product.a.position].results[-1] is Dim(product.depth)
+    if not is_along_rows or not width or width > NARROW_BLOCK * tile.columns:
         return
-
-    def fetch(position: int, first_row: int, along: int, starts: Sequence[Index]) -> None:
-        for row, start in pairs(range(first_row, first_row + rows), starts):
-            point = [{product.row: row, along: start}.get(at, 0) for at in range(len(tile.iterators))]
-            indices = b.indices(affine.apply(b, expr, point) for expr in tile.maps[position].results)
-            hints = {"is_write": position == OUTPUT, "locality_hint": TO_L2, "is_data_cache": True}
-            b.insert(memref.Prefetch(tile.operands[position], indices, **hints))
-
-    def per_line(position: int) -> int:
-        return max(LINE_BYTES * 8 // int(tile.operands[position].type.element.width), 1)
-
-    line_ends = range(columns - 1, -1, -per_line(OUTPUT))[::-1]
-    if width is None or width > SHORT_STRIP * columns:
-        fetch(OUTPUT, 0, product.column, [columns + end for end in line_ends])
+    if (share := ceildiv(tile.rows, ceildiv(width, tile.columns))) > MOST_ROWS:
         return
-    fetch(OUTPUT, rows, product.column, line_ends)
-    a, depth = product.a.position, upper_bound(tile.extent(b, product.depth))
-    if depth and tile.maps[a].results[-1] is Dim(product.depth):
-        share = ceildiv(depth, ceildiv(width, columns))
-        start = Dim(0) // columns * share
-        offsets = range(0, share, per_line(a))[:MOST_LINES]
-        fetch(
-            a, rows, product.depth, [affine.apply(b, start + offset, [loop.induction_variable]) for offset in offsets]
-        )
+    b = Builder(step).at_start(columns.body)
+    for turn in range(share):
+        row = tile.rows + (Dim(0) // tile.columns * share + turn) % tile.rows
+        _prefetch(step, product.a.position, {product.row: affine.apply(b, row, [columns.induction_variable])})
+
+
+def _prefetch(op: linalg.Structured, position: int, point: Mapping[int, Index]) -> None:
+    """The element of an operand at that point of the op's loops. Those that it does not name are at 0."""
+    b, loops = Builder(op), [point.get(loop, 0) for loop in range(len(op.iterators))]
+    indices = b.indices(affine.apply(b, expr, loops) for expr in op.maps[position].results)
+    hints = {"is_write": position == OUTPUT, "locality_hint": TO_L2, "is_data_cache": True}
+    b.insert(memref.Prefetch(op.operands[position], indices, **hints))

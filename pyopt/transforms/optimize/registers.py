@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pyopt.analysis import structured
 from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.contraction import MatrixProduct, match_matrix_product
-from pyopt.dialects import affine, linalg, vector
+from pyopt.dialects import affine, linalg, scf, vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Index
 from pyopt.ir.affine import Dim
@@ -24,7 +24,7 @@ from pyopt.transforms.optimize.common import (
     with_neighbours,
 )
 from pyopt.transforms.optimize.partial_sums import can_split, split_reduction
-from pyopt.transforms.optimize.prefetch import prefetch_ahead
+from pyopt.transforms.optimize.prefetch import prefetch_a, prefetch_c
 from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.vectorize.plan import Unsuitable, check_body
 
@@ -75,19 +75,25 @@ def _tile_product(product: MatrixProduct, machine: Machine, tile: RegisterTile, 
     for piece in nest.sequential(sizes, peel, singly=[row]):
         assert isinstance(piece, linalg.Structured)
         is_full = piece.static_extents[row] == tile.rows and piece.static_extents[column] == tile.columns
-        if is_full and order == "rows" and column in sizes:
-            prefetch_ahead(piece, product, upper_bound(nest.extents[column]))
-        _tile_reductions(piece, product, tile, tile.steps if is_full else 1)
+        loop, width = piece.parent_op, upper_bound(nest.extents[column])
+        if is_full and order == "rows" and column in sizes and isinstance(loop, scf.For):
+            prefetch_c(piece, product, tile, width)
+            prefetch_a(_tile_reductions(piece, product, tile, tile.steps), product, tile, loop, width)
+        else:
+            _tile_reductions(piece, product, tile, tile.steps if is_full else 1)
 
 
-def _tile_reductions(op: linalg.Structured, product: MatrixProduct, tile: RegisterTile, steps: int) -> None:
-    """One outer product at a time, or a few. The group of a dot-product instruction stays whole."""
+def _tile_reductions(
+    op: linalg.Structured, product: MatrixProduct, tile: RegisterTile, steps: int
+) -> linalg.Structured:
+    """One outer product at a time, or a few, with a dot-product instruction's group whole. Gives the main step."""
     sizes = dict.fromkeys(product.contraction.reductions, 1) | {product.depth: steps}
     if tile.unit and op.static_extents[product.depth] == tile.unit.group:
         del sizes[product.depth]
     nest = Nest(StructuredTiling(op))
-    if loops := shortening(nest, sizes):
-        nest.sequential(loops, peel=loops, singly=loops)
+    step = nest.sequential(loops, peel=loops, singly=loops)[0] if (loops := shortening(nest, sizes)) else op
+    assert isinstance(step, linalg.Structured)
+    return step
 
 
 def _tile_stream(op: linalg.Structured, machine: Machine) -> None:

@@ -27,7 +27,8 @@ def hoist_accumulator(read: Operation, write: Operation, harmless: Collection[Op
 
 
 def _hoist_from_buffer(loop: scf.For, read: Operation, write: Operation, harmless: Collection[Operation]) -> bool:
-    if any(op not in harmless and op.all_effects() for op in _outwards(write)):
+    others = (op for op in _outwards(write) if op not in harmless and not isinstance(op, memref.Prefetch))
+    if any(op.all_effects() for op in others):
         return False
     if not _lift(loop, [*read.operands, *write.operands[1:]]):
         return False
