@@ -202,7 +202,7 @@ def _with_row_major_strides(sizes: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def address_of(array: Array) -> int:
-    """In NumPy's C ABI it comes right after the object's header. `array.ctypes.data` is ten times slower."""
+    """In NumPy's C ABI it comes right after the object's header. `array.ctypes.data` is several times slower."""
     return ctypes.c_size_t.from_address(id(array) + object.__basicsize__).value
 
 

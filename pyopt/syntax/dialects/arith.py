@@ -51,7 +51,7 @@ def print_operands(p: Printer, op: Operation) -> str:
 def _make(r: Reader, kind: Kind, names: list[Name], types: list[Type] | Type, flags: Flags, **fields: Any) -> Operation:
     if len(names) != len(kind.operand_fields):
         raise Error(f"'{kind.name}' takes {len(kind.operand_fields)} operands, but is given {len(names)}")
-    return kind(*r.values(names, types), **fields | read_flags(kind, flags) if flags else fields)
+    return kind(*r.values(names, types), **(fields | read_flags(kind, flags) if flags else fields))
 
 
 reads("arith_form", arith.Elementwise)(lambda r, kind, names, flags, type: _make(r, kind, names, type, flags))

@@ -17,7 +17,7 @@ from pyopt.target.tile_sizes import NARROW_BLOCK, RegisterTile
 OUTPUT = -1  # as an operand's position
 TO_L2 = 2  # as a locality hint
 SHORT_STRIP = 4  # tiles
-MOST_ROWS = 2  # to ask for in each step, without crowding out its own loads
+ROWS_PER_STEP = 2  # at most, or they would crowd out the step's own loads
 
 
 def prefetch_c(op: linalg.Structured, product: MatrixProduct, tile: RegisterTile, width: int | None) -> None:
@@ -40,7 +40,7 @@ def prefetch_a(
     is_along_rows = step.maps[product.a.position].results[-1] is Dim(product.depth)
     if not is_along_rows or not width or width > NARROW_BLOCK * tile.columns:
         return
-    if (share := ceildiv(tile.rows, ceildiv(width, tile.columns))) > MOST_ROWS:
+    if (share := ceildiv(tile.rows, ceildiv(width, tile.columns))) > ROWS_PER_STEP:
         return
     b = Builder(step).at_start(columns.body)
     for turn in range(share):

@@ -22,7 +22,7 @@ from pyopt.transforms.tile import Nest, StructuredTiling
 PRODUCT_GRAIN = 1 << 19
 STREAMING_GRAIN = 1 << 15
 ASSUMED_EXTENT = 1024  # for choosing among dynamic loops
-ABOUT = 0.96
+ABOUT = 0.96  # a gain of this much of the best counts as equal to it
 FINE = 16  # register tiles in a share
 
 d0, d1 = dims(2)

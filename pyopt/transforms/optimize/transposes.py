@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.contraction import MatrixProduct, match_matrix_product
-from pyopt.dialects import linalg, memref, shaped
+from pyopt.dialects import linalg
 from pyopt.dialects.builtin import Module
-from pyopt.ir import AffineMap, Builder, MemRefType
+from pyopt.ir import AffineMap, Builder
 from pyopt.target import Target
 from pyopt.target.machine import LINE_BYTES, Machine, machine_of
 from pyopt.target.tile_sizes import dot_unit_for
 from pyopt.transforms.optimize.common import candidates, replace_among_neighbours, with_neighbours
+from pyopt.transforms.tile.promote import scratch_buffer
 from pyopt.transforms.tile.structured import remapped
 
 COLUMNS_TO_REPAY = 256
@@ -39,10 +40,9 @@ def _transpose(product: MatrixProduct) -> None:
     neighbours, extents = with_neighbours(op, [product.row, product.column]).ops, op.extents(b)
     old = a.map.picked or ()
     new = [*(loop for loop in old if loop != product.depth), product.depth]
-    buffer = shaped.allocate(b, MemRefType, [extents[loop] for loop in new], a.operand.type.element)
+    buffer = scratch_buffer(op, neighbours[-1], [extents[loop] for loop in new], a.operand.type.element)
     copy_maps = AffineMap.picking(len(new), map(new.index, old)), AffineMap.identity(len(new))
     b.insert(linalg.generic([a.operand], [buffer], copy_maps, [linalg.PARALLEL] * len(new), lambda _, x: x[:1]))
-    b.after(neighbours[-1]).insert(memref.Dealloc(buffer))
     inputs, maps = list(op.inputs), list(op.maps)
     inputs[a.position], maps[a.position] = buffer, AffineMap.picking(len(extents), new)
     replace_among_neighbours(op, neighbours, [remapped(op, inputs, op.outputs, maps)])
