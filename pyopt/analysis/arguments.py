@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from pyopt.dialects import affine, bufferization, func, linalg, memref, scf, shaped_ops, tensor
+from pyopt.dialects import bufferization, func, linalg, memref, scf, shaped_ops, tensor
 from pyopt.ir import (
     Block,
     Effect,
@@ -26,6 +26,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.affine import Dim, Expr
 from pyopt.ir.constraints import ANY_MEMREF
+from pyopt.ir.interfaces.loops import Loop
 
 MOST_CALLS = 64  # how many calls are looked into, which bounds the cost of recursion and of wide call trees
 
@@ -208,7 +209,7 @@ class _Facts:
             self.join(_extents(given, outer), _extents(received, inner))
 
 
-_LOOPS_AND_SCOPES = (scf.For, scf.Forall, scf.Parallel, scf.While, scf.ExecuteRegion, affine.For, memref.AllocaScope)
+_LOOPS_AND_SCOPES = (Loop, scf.ExecuteRegion, memref.AllocaScope)
 _SHAPE_KEEPING = (
     shaped_ops.Cast,
     memref.Copy,

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.structured import is_array
-from pyopt.dialects import linalg, memref, scf, tensor
+from pyopt.dialects import linalg, memref, tensor
 from pyopt.dialects.shaped.extents import Axis, trace
 from pyopt.ir import Block, ComplexType, ScalarType, Shape, Value, VectorType
 from pyopt.ir.attributes import element_bytes
+from pyopt.ir.interfaces.loops import RangeLoop
 from pyopt.ir.types import product
 
 
@@ -27,10 +28,8 @@ def slices_to(value: Value) -> list[Value]:
         owner, loop = value.owner, value.block.parent_op
         if isinstance(owner, memref.SubView | tensor.ExtractSlice):
             chain.append(value := owner.source)
-        elif isinstance(loop, scf.For) and value in loop.iter_args:
-            chain[-1] = value = loop.init_args[loop.iter_args.index(value)]
-        elif isinstance(loop, scf.Forall) and value in loop.shared_args:
-            chain[-1] = value = loop.shared_outs[loop.shared_args.index(value)]
+        elif isinstance(loop, RangeLoop) and value in loop.initial_values():
+            chain[-1] = value = loop.initial_values()[value]
         else:
             return chain[::-1]
 
@@ -44,7 +43,7 @@ def tile_footprints(op: linalg.Structured) -> list[Level]:
     """One for each loop body in which operands are sliced, outermost first."""
     chains = {at: slices_to(operand) for at, operand in enumerate(op.operands) if is_array(operand)}
     nest = [*reversed([*op.ancestors()]), op]
-    bodies = [inner.block for inner in nest if isinstance(inner.parent_op, scf.RangeLoop)]
+    bodies = [inner.block for inner in nest if isinstance(inner.parent_op, RangeLoop)]
     tiles = {at: _last_outside(chain, bodies) for at, chain in chains.items()}
     levels = []
     for body in bodies:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import scf
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Operation
+from pyopt.ir.interfaces.loops import Loop
 
 
 def hoist_invariants(module: Module) -> None:
@@ -20,7 +20,7 @@ def hoist_invariants(module: Module) -> None:
             speculatable[op] = not op.effects() and not op.can_trap() and all(map(is_speculatable, inner))
         return speculatable[op]
 
-    for loop in reversed(module.walk(scf.Loop)):  # inner ones first
+    for loop in reversed(module.walk(Loop)):  # inner ones first
         blocks = [region.entry for region in loop.regions]
         for op in (op for block in blocks for op in block.ops[:-1]):
             if any(operand.block in blocks for operand in op.operands) or not is_speculatable(op):

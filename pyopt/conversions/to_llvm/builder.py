@@ -15,10 +15,8 @@ from pyopt.conversions.to_llvm.types import Position, has_llvm_type, llvm_type, 
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module, UnrealizedConversionCast
 from pyopt.ir import Attribute, Block, Builder, Index, Operation, Region, Symbols, Type, Value, i8, i64
+from pyopt.ir.interfaces.loops import Loop
 from pyopt.rewrite import Converter, Rules, apply_rules, reconcile_casts
-
-# Their bodies may run on several threads at once, and so cannot share the function's stack slots.
-CONCURRENT = ("scf.forall", "scf.parallel", "affine.parallel")
 
 
 class Options(NamedTuple):
@@ -61,11 +59,14 @@ class Lowering(Converter, IndexBuilder):
 
     def stack_slot(self, type: Type) -> Value:
         """Memory that is set aside once for each call of the function, however often this place is reached."""
-        return self._in_prologue(self._entry_block(CONCURRENT), llvm.Alloca(self.i64(1), elem_type=type))
+        # The body of a concurrent loop may run on several threads at once, and so has slots of its own.
+        return self._in_prologue(self._entry_block(per_thread=True), llvm.Alloca(self.i64(1), elem_type=type))
 
-    def _entry_block(self, barriers: Sequence[str] = ()) -> Block:
+    def _entry_block(self, per_thread: bool = False) -> Block:
         block = self.block
-        while (holder := block.parent_op) and not holder.is_isolated and holder.name not in barriers:
+        while (holder := block.parent_op) and not holder.is_isolated:
+            if per_thread and isinstance(holder, Loop) and holder.is_concurrent:
+                break
             block = holder.block
         assert block.parent is not None
         return block.parent.entry

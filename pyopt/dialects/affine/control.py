@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from pyopt.dialects import scf
-from pyopt.dialects.affine.arithmetic import known_results, may_divide_badly
+from pyopt.dialects.affine.arithmetic import Max, known_results, may_divide_badly
 from pyopt.dialects.affine.roles import Binding, Mapped
 from pyopt.dialects.checks import check_types, terminator_of
-from pyopt.dialects.scf.loops import count_trips
+from pyopt.dialects.scf.loops import check_carried_values
 from pyopt.ir import (
     AffineMap,
     Body,
@@ -31,6 +31,7 @@ from pyopt.ir import (
 from pyopt.ir.affine import Constant
 from pyopt.ir.codecs import I64, MAP, array_of, attribute, converted, integer, numbered_enum
 from pyopt.ir.constraints import INDEX
+from pyopt.ir.interfaces.loops import CountedLoop, Loop, count_trips
 
 REDUCTIONS = """addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu
 mulf muli ori xori""".split()  # noqa: SIM905
@@ -48,7 +49,7 @@ class Yield(Operation, name="affine.yield"):
     values = Operands()
 
 
-class For(Mapped, scf.CountedLoop, name="affine.for"):
+class For(Mapped, CountedLoop, name="affine.for"):
     """Runs from the greatest result of one map to just below the least result of the other."""
 
     yield_kind = Yield
@@ -77,13 +78,14 @@ class For(Mapped, scf.CountedLoop, name="affine.for"):
         return count_trips(*self.known_bounds, self.step)
 
     def first_value(self, b: Builder) -> Value:
-        return b.index(self.known_bounds[0] or 0)
+        return b(Max(self.lower_bound_operands, map=self.lower_bound_map))
 
     def can_trap(self) -> bool:
         return may_divide_badly(self.lower_bound_map.results + self.upper_bound_map.results)
 
     def verify(self) -> None:
         super().verify()
+        check_carried_values(self)
         self.require(self.induction_variable.type is index, "expects an induction variable of type index")
         self.require(self.lower_bound_map.results and self.upper_bound_map.results, "needs a result in each bound")
         self.require(self.step >= 0, "expects a positive step")
@@ -111,9 +113,10 @@ class If(Mapped, scf.Conditional, name="affine.if"):
         return may_divide_badly(expr for expr, _ in self.condition.constraints)
 
 
-class Parallel(Mapped, scf.Loop, name="affine.parallel"):
+class Parallel(Mapped, Loop, name="affine.parallel"):
     """The results of each bounds map fall into groups, one for each variable, of which the max or min counts."""
 
+    is_concurrent = True
     reductions = Property(array_of(numbered_enum(REDUCTIONS)))
     lower_bounds_map = Property(MAP, key="lowerBoundsMap")
     lower_bounds_groups = Property(GROUPS, key="lowerBoundsGroups")
@@ -132,6 +135,10 @@ class Parallel(Mapped, scf.Loop, name="affine.parallel"):
         assert isinstance(lower, AffineMap) and isinstance(upper, AffineMap)
         self.lower_bounds_map, self.upper_bounds_map = lower, upper
         self.map_operands = lower_operands + upper_operands
+
+    @property
+    def induction_variables(self) -> list[Value]:
+        return list(self.body.arguments)
 
     @property
     def lower_bounds(self) -> list[tuple[AffineMap, list[Value]]]:

@@ -2,5 +2,6 @@
 
 from pyopt.dialects.scf import patterns
 from pyopt.dialects.scf.branches import Choice, Conditional, ExecuteRegion, If, IndexSwitch, Yield, if_then
-from pyopt.dialects.scf.loops import Condition, CountedLoop, For, Loop, RangeLoop, While, for_loop
+from pyopt.dialects.scf.loops import Condition, For, While, for_loop
 from pyopt.dialects.scf.parallel import Forall, InParallel, Parallel, Reduce, ReduceReturn, forall_loop, parallel_loop
+from pyopt.ir.interfaces.loops import CountedLoop, Loop, RangeLoop

@@ -1,9 +1,8 @@
-"""The sequential loops, and the families through which passes see every kind of loop."""
+"""The sequential loops."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 from pyopt.dialects.checks import check_types, terminator_of
 from pyopt.dialects.scf.branches import Yield
@@ -16,8 +15,6 @@ from pyopt.ir import (
     Operand,
     Operands,
     Operation,
-    Results,
-    Type,
     Value,
     as_int,
     index,
@@ -25,78 +22,19 @@ from pyopt.ir import (
 )
 from pyopt.ir.attributes import to_bits, to_signed
 from pyopt.ir.constraints import BOOL, INDEX, SIGNLESS
+from pyopt.ir.interfaces.loops import CountedLoop, Loop, RangeLoop, count_trips
 
 
-class Loop(Operation):
-    """An op that may run its regions many times."""
-
-    is_pure = True
-    outputs = Results()
-
-
-class RangeLoop(Loop):
-    """An scf loop whose variables each run from a lower bound, in steps, to just below an upper bound."""
-
-    body = Body()
-
-    @property
-    def ranges(self) -> list[tuple[Index, Index, Index]]:
-        """The lower bound, upper bound and step of each variable."""
-        raise NotImplementedError
-
-    @property
-    def induction_variables(self) -> list[Value]:
-        return self.body.arguments[: len(self.ranges)]
-
-    def trip_counts(self) -> list[int | None]:
-        """For each variable, the number of values that it takes, if that is known."""
-        return [0 if bounds[0] is bounds[1] else count_trips(*map(as_int, bounds)) for bounds in self.ranges]
-
-    def can_trap(self) -> bool:
-        return any((as_int(step) or 0) <= 0 for _, _, step in self.ranges)
-
-
-def count_trips(lower: int | None, upper: int | None, step: int | None) -> int | None:
-    if lower is None or upper is None:
-        return None
-    if upper <= lower:
-        return 0
-    return -((lower - upper) // step) if step and step > 0 else None
-
-
-class CountedLoop(Loop):
-    """What scf.for and affine.for share: one variable, and values carried from each iteration to the next."""
-
-    yield_kind: ClassVar[type[Operation]] = Yield
-    body = Body()
-    init_args: Operands  # each member declares it after its bounds
-
-    @property
-    def induction_variable(self) -> Value:
-        return self.body.arguments[0]
-
-    @property
-    def iter_args(self) -> list[Value]:
-        return self.body.arguments[1:]
-
-    def trip_count(self) -> int | None:
-        raise NotImplementedError
-
-    def first_value(self, b: Builder) -> Value:
-        """Where the variable starts, in a loop whose trip count is known."""
-        raise NotImplementedError
-
-    def infer_types(self) -> Sequence[Type]:
-        return types_of(self.init_args)
-
-    def verify(self) -> None:
-        self.require(self.body.arguments, "expects its body to take the induction variable")
-        yielded = terminator_of(self, self.body, self.yield_kind).operands
-        for what, values in ("initial values", self.init_args), ("iter_args", self.iter_args), ("yields", yielded):
-            check_types(self, what, values, "results", self.outputs)
+def check_carried_values(op: CountedLoop) -> None:
+    """What the verifiers of scf.for and affine.for share."""
+    op.require(op.body.arguments, "expects its body to take the induction variable")
+    yielded = terminator_of(op, op.body, op.yield_kind).operands
+    for what, values in ("initial values", op.init_args), ("iter_args", op.iter_args), ("yields", yielded):
+        check_types(op, what, values, "results", op.outputs)
 
 
 class For(CountedLoop, RangeLoop, name="scf.for"):
+    yield_kind = Yield
     lower_bound = Operand(SIGNLESS | INDEX)
     upper_bound = Operand()
     step = Operand()
@@ -106,9 +44,6 @@ class For(CountedLoop, RangeLoop, name="scf.for"):
     @property
     def ranges(self) -> list[tuple[Index, Index, Index]]:
         return [(self.lower_bound, self.upper_bound, self.step)]
-
-    def trip_counts(self) -> list[int | None]:
-        return [self.trip_count()]
 
     def trip_count(self) -> int | None:
         return 0 if self.lower_bound is self.upper_bound else count_trips(*map(self._as_compared, self.operands[:3]))
@@ -122,7 +57,7 @@ class For(CountedLoop, RangeLoop, name="scf.for"):
         return to_bits(number, bound.type) if self.unsigned_cmp else to_signed(number, bound.type.width)
 
     def verify(self) -> None:
-        super().verify()
+        check_carried_values(self)
         types = types_of([self.induction_variable, *self.operands[:3]])
         self.require(len(set(types)) == 1, "expects one type for its induction variable, bounds and step")
 
@@ -140,6 +75,9 @@ class While(Loop, name="scf.while"):
     inits = Operands()
     before = Body()
     after = Body()
+
+    def initial_values(self) -> dict[Value, Value]:
+        return dict(zip(self.before.arguments, self.inits, strict=True))
 
     def can_trap(self) -> bool:
         return True  # it may never end

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from pyopt.dialects import tensor
 from pyopt.dialects.checks import check_dynamic_count, check_types, terminator_of
-from pyopt.dialects.scf.loops import RangeLoop
 from pyopt.ir import (
     Block,
     Body,
@@ -30,6 +29,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import EXTENTS, array_of, attribute, converted, dialect_attribute, enum
 from pyopt.ir.constraints import INDEX, TENSOR
+from pyopt.ir.interfaces.loops import RangeLoop
 
 # A mapping gives each variable of an scf.forall to one dimension of a GPU's processors, as in #gpu.block<x>.
 PROCESSORS = ("gpu.block", "gpu.warpgroup", "gpu.warp", "gpu.thread", "gpu.lane")
@@ -61,6 +61,7 @@ MAPPING = array_of(
 class Forall(RangeLoop, name="scf.forall"):
     """Each iteration puts its own slices into the shared tensors, which then become the results."""
 
+    is_concurrent = True
     dynamic_lower_bound = Operands(INDEX)
     dynamic_upper_bound = Operands(INDEX)
     dynamic_step = Operands(INDEX)
@@ -94,6 +95,9 @@ class Forall(RangeLoop, name="scf.forall"):
     @property
     def shared_args(self) -> list[Value]:
         return self.body.arguments[len(self.static_step) :]
+
+    def initial_values(self) -> dict[Value, Value]:
+        return dict(zip(self.shared_args, self.shared_outs, strict=True))
 
     @property
     def in_parallel(self) -> InParallel:
@@ -159,6 +163,7 @@ class InParallel(Operation, name="scf.forall.in_parallel"):
 class Parallel(RangeLoop, name="scf.parallel"):
     """Each iteration gives values to scf.reduce, which combines them with the initial ones into the results."""
 
+    is_concurrent = True
     lower_bounds = Operands(INDEX)
     upper_bounds = Operands(INDEX)
     step_sizes = Operands(INDEX)
