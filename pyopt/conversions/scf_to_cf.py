@@ -9,6 +9,7 @@ from pyopt.dialects import arith, cf, func, llvm, memref, scf
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Index, Operation, Region, Value, as_int, i64, index, types_of
 from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR
+from pyopt.ir.interfaces.effects import escapes_through
 from pyopt.transforms.blocks import Flattener
 
 MAX_HOISTED = 4096  # elements in an alloca that may stay on the stack for its whole function
@@ -155,9 +156,11 @@ def _may_survive(buffer: Value) -> bool:
     while pending:
         value = pending.pop()
         for user in value.users:
-            if user.is_terminator or isinstance(user, memref.ExtractAlignedPointerAsIndex):
-                return True
-            if user.name.endswith(".store") and user.operands[0] is value:
+            if (
+                user.is_terminator
+                or isinstance(user, memref.ExtractAlignedPointerAsIndex)
+                or escapes_through(user, value)
+            ):
                 return True
             arguments = [argument for region in user.regions for block in region.blocks for argument in block.arguments]
             derived = [v for v in user.results + arguments if v not in seen and not PLAIN_DATA.accepts(v.type)]

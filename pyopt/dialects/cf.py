@@ -23,6 +23,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import I32_ARRAY, STRING, attribute
 from pyopt.ir.constraints import BOOL, INTEGER
+from pyopt.ir.interfaces.flow import Branching
 from pyopt.rewrite import CANONICAL, Outcome
 
 Edge = tuple[Block, Sequence[Value]]  # where a branch goes, and what it passes
@@ -33,7 +34,7 @@ class Assert(Operation, name="cf.assert"):
     msg = Property(STRING)
 
 
-class Jump(Operation):
+class Jump(Branching):
     is_terminator = is_pure = True
 
     @property
@@ -48,6 +49,9 @@ class Branch(Jump, name="cf.br"):
     def successor_operands(self) -> Sequence[Sequence[Value]]:
         return [self.dest_operands]
 
+    def set_successor_operands(self, passed: Sequence[Sequence[Value]]) -> None:
+        (self.dest_operands,) = passed
+
 
 class CondBranch(Jump, name="cf.cond_br"):
     condition = Operand(BOOL)
@@ -59,6 +63,12 @@ class CondBranch(Jump, name="cf.cond_br"):
 
     def successor_operands(self) -> Sequence[Sequence[Value]]:
         return [self.true_dest_operands, self.false_dest_operands]
+
+    def set_successor_operands(self, passed: Sequence[Sequence[Value]]) -> None:
+        self.true_dest_operands, self.false_dest_operands = passed
+
+    def known_successor(self) -> int | None:
+        return None if (condition := as_int(self.condition)) is None else 1 - condition
 
     def verify(self) -> None:
         if weights := self.branch_weights:
@@ -85,6 +95,16 @@ class Switch(Jump, name="cf.switch"):
     def successor_operands(self) -> Sequence[Sequence[Value]]:
         values = iter(self.case_operands)
         return [self.default_operands, *(list(islice(values, max(size, 0))) for size in self.case_operand_segments)]
+
+    def set_successor_operands(self, passed: Sequence[Sequence[Value]]) -> None:
+        self.default_operands, *cases = passed
+        self.case_operands = [value for values in cases for value in values]
+        self.case_operand_segments = tuple(map(len, cases))
+
+    def known_successor(self) -> int | None:
+        if (flag := as_int(self.flag)) is None:
+            return None
+        return 1 + self.cases.index(flag) if flag in self.cases else 0
 
     def verify(self) -> None:
         sizes, dense = self.case_operand_segments, self.case_values
@@ -118,10 +138,10 @@ def drop_true_assertion(op: Assert, b: Builder) -> Outcome:
     return [] if as_int(op.arg) else None
 
 
-@CANONICAL.on(CondBranch)
-def decide_branch(op: CondBranch, b: Builder) -> Outcome:
+@CANONICAL.on(CondBranch, Switch)
+def decide_branch(op: Jump, b: Builder) -> Outcome:
     """cond_br true, ^a, ^b  →  br ^a"""
-    return None if (known := as_int(op.condition)) is None else _branch(b, op.edges[not known])
+    return None if (known := op.known_successor()) is None else _branch(b, op.edges[known])
 
 
 @CANONICAL.on(CondBranch)
@@ -135,13 +155,11 @@ def merge_edges(op: CondBranch, b: Builder) -> Outcome:
 
 @CANONICAL.on(Switch)
 def prune_cases(op: Switch, b: Builder) -> Outcome:
-    """switch on a constant  →  br,  and a case that does as the default does  →  nothing"""
+    """A case that does as the default does  →  nothing"""
     default, *edges = op.edges
     cases: dict[int, Edge] = {}
     for number, edge in zip(op.cases, edges, strict=True):
         cases.setdefault(number, edge)
-    if (known := as_int(op.flag)) is not None:
-        return _branch(b, cases.get(known, default))
     kept = [(number, edge) for number, edge in cases.items() if edge != default]
     if not kept:
         return _branch(b, default)

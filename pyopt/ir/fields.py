@@ -22,9 +22,12 @@ Span: TypeAlias = "slice[int, int | None, None]"
 
 
 class Effect(Enum):
-    """What an op does to the buffer in an operand or result. UNKNOWN is anything at all, printing included."""
+    """What an op does to the buffer in an operand or result. UNKNOWN is anything at all, printing included.
 
-    READ, WRITE, ALLOCATE, FREE, UNKNOWN = range(5)
+    PREFETCH only warms the cache. It neither sees nor changes the buffer, but the op is not dead for that.
+    """
+
+    READ, WRITE, ALLOCATE, FREE, UNKNOWN, PREFETCH = range(6)
 
 
 class Field:

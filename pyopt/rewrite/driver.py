@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from pyopt.ir import Attribute, Block, Builder, Effect, InternalError, Operation, Type, Unregistered, Value
+from pyopt.ir.interfaces.effects import Masking
 from pyopt.ir.symbols import symbol_name
 from pyopt.rewrite.rules import Outcome, Rules
 
@@ -67,8 +68,7 @@ def is_dead(op: Operation) -> bool:
 
 def is_masked(op: Operation) -> bool:
     """Whether it is the op in a vector.mask, which changes its meaning and has no room for other ops."""
-    holder = op.parent_op
-    return holder is not None and holder.name == "vector.mask"
+    return isinstance(op.parent_op, Masking)
 
 
 def _is_harmless(op: Operation) -> bool:

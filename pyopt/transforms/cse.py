@@ -6,10 +6,10 @@ from collections.abc import Hashable
 from itertools import count
 from typing import NamedTuple
 
-from pyopt.dialects import scf
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Effect, Operation, Region, Value, types_of
 from pyopt.ir.dominance import dominator_tree
+from pyopt.ir.interfaces.flow import RegionFlow
 from pyopt.rewrite import is_dead, is_masked, may_be_isolated
 
 MAX_COMPARED = 1000  # ops within an op that is still compared with others; each level of a nest would read them all
@@ -46,7 +46,7 @@ class _Eliminator:
         epoch, summary = self.epoch, Summary()
         for region in op.regions:
             # Any other op may run its region again, after a write that is further down.
-            self.epoch = epoch if isinstance(op, scf.Choice) else next(self.epochs)
+            self.epoch = epoch if isinstance(op, RegionFlow) and not op.may_repeat else next(self.epochs)
             if region.blocks:
                 summary = summary.plus(self.visit_region(region, {} if may_be_isolated(op) else known))
         self.epoch = epoch

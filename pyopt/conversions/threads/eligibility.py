@@ -9,6 +9,7 @@ from pyopt.conversions.to_llvm.types import has_llvm_type
 from pyopt.dialects import func, llvm, scf
 from pyopt.dialects.builtin import Module
 from pyopt.ir import ComplexType, Operation, ScalarType, Symbols, VectorType
+from pyopt.ir.interfaces.effects import Printing
 
 PRINTS = re.compile(r"(_mlir_ciface_)?(f?print|f?put[sc]|f?write$)")  # the runner's helpers and the C library's
 
@@ -21,7 +22,7 @@ def _may_print_itself(op: Operation) -> bool:
     if isinstance(op, func.Function):
         return op.is_declaration and PRINTS.match(op.sym_name) is not None
     is_indirect = isinstance(op, func.CallIndirect) or (isinstance(op, llvm.Call) and op.callee is None)
-    return is_indirect or op.name == "vector.print"
+    return is_indirect or isinstance(op, Printing)
 
 
 def printing_functions(module: Module, symbols: Symbols) -> set[Operation]:

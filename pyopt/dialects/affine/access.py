@@ -8,6 +8,7 @@ from typing import Any
 from pyopt.dialects.affine.arithmetic import SingleMap
 from pyopt.ir import Effect, Operand, Operands, Result, Type, element_of
 from pyopt.ir.constraints import INDEX, MEMREF, VECTOR
+from pyopt.ir.interfaces.effects import Escaping
 
 NONEMPTY_VECTOR = VECTOR.where("a vector of rank 1 or more", lambda t: t.rank > 0)
 
@@ -35,7 +36,7 @@ class Read(Access):
     result = Result()
 
 
-class Write(Access):
+class Write(Access, Escaping):
     value = Operand()
     memref = Operand(MEMREF, Effect.WRITE)
     map_operands = Operands(INDEX)

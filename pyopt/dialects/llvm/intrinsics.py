@@ -333,7 +333,7 @@ class Memset(BlockWrite, name="llvm.intr.memset"):
 
 
 class Prefetch(Intrinsic, name="llvm.intr.prefetch"):
-    addr = Operand(POINTER)
+    addr = Operand(POINTER, Effect.PREFETCH)
     rw = Property(I32)
     hint = Property(I32)
     cache = Property(I32)

@@ -39,6 +39,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import I32_ARRAY, Codec, converted, numbered_enum
 from pyopt.ir.constraints import SIGNLESS
+from pyopt.ir.interfaces.effects import Escaping
 
 _DYNAMIC = -(2**31)
 VALUE_TYPE: Codec[Any] = Codec(VALUE.summary, lambda a: a if is_compatible(a) else None, lambda type: type)
@@ -122,7 +123,7 @@ class Load(LoadOrStore, name="llvm.load"):
     res = Result(VALUE)
 
 
-class Store(LoadOrStore, name="llvm.store"):
+class Store(LoadOrStore, Escaping, name="llvm.store"):
     value = Operand(VALUE)
     addr = Operand(POINTER, Effect.WRITE)
 

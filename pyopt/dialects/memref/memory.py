@@ -27,6 +27,8 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import ATTRIBUTE, BOOL, I32, I64, SYMBOL, attribute, converted
 from pyopt.ir.constraints import ANY_MEMREF, INDEX, MEMREF
+from pyopt.ir.interfaces.effects import Escaping
+from pyopt.ir.interfaces.flow import Channel, RegionFlow, channels_between
 
 ALIGNMENT = converted(I64, "a power of two of type i64", lambda n: n if n > 0 and n.bit_count() == 1 else None, int)
 
@@ -64,10 +66,13 @@ class Dealloc(Operation, name="memref.dealloc"):
     memref = Operand(ANY_MEMREF, Effect.FREE)
 
 
-class AllocaScope(Operation, name="memref.alloca_scope"):
+class AllocaScope(RegionFlow, name="memref.alloca_scope"):
     is_pure = True
     outputs = Results()
     body = Body()
+
+    def channels(self) -> list[Channel]:
+        return channels_between([self.body.terminator], self.outputs)
 
     def verify(self) -> None:
         self.require(not self.body.arguments, "region should have no arguments")
@@ -106,7 +111,7 @@ class Load(Access, name="memref.load"):
         check_element(self, "memref", self.memref.type.element, self.result.type)
 
 
-class Store(Access, name="memref.store"):
+class Store(Access, Escaping, name="memref.store"):
     value = Operand()
     memref = Operand(MEMREF, Effect.WRITE)
     indices = Operands(INDEX)
@@ -119,7 +124,7 @@ class Store(Access, name="memref.store"):
 
 
 class Prefetch(Access, name="memref.prefetch"):
-    memref = Operand(MEMREF, Effect.WRITE)  # so that it is not erased as a read that nobody uses
+    memref = Operand(MEMREF, Effect.PREFETCH)
     indices = Operands(INDEX)
     is_write = Property(BOOL, key="isWrite")
     locality_hint = Property(I32, key="localityHint")

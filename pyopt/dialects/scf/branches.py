@@ -25,6 +25,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import I64_ARRAY
 from pyopt.ir.constraints import BOOL, INDEX
+from pyopt.ir.interfaces.flow import Channel, RegionFlow, channels_between
 
 
 class Yield(Operation, name="scf.yield"):
@@ -33,7 +34,7 @@ class Yield(Operation, name="scf.yield"):
     values = Operands()
 
 
-class Choice(Operation):
+class Choice(RegionFlow):
     """Its results are what the chosen region yields."""
 
     is_pure = True
@@ -44,9 +45,8 @@ class Choice(Operation):
     def blocks(self) -> list[Block]:
         return [block for region in self.regions for block in region.blocks]
 
-    def known_choice(self) -> int | None:
-        """The number of the region that runs, if that is known already."""
-        raise NotImplementedError
+    def channels(self) -> list[Channel]:
+        return channels_between([block.terminator for block in self.blocks], self.outputs)
 
     def verify(self) -> None:
         for block in self.blocks:
@@ -93,13 +93,17 @@ class IndexSwitch(Choice, name="scf.index_switch"):
         super().verify()
 
 
-class ExecuteRegion(Operation, name="scf.execute_region"):
+class ExecuteRegion(RegionFlow, name="scf.execute_region"):
     """Lets unstructured control flow stand where only one block is allowed."""
 
     is_pure = True
     no_inline = Flag()
     outputs = Results()
     region = AnyRegion()
+
+    def channels(self) -> list[Channel]:
+        yields = [block.last for block in self.region.blocks if isinstance(block.last, Yield)]
+        return channels_between(yields, self.outputs)
 
     def can_trap(self) -> bool:
         return len(self.region.blocks) > 1  # its blocks may loop forever

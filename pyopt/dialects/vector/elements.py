@@ -31,6 +31,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import EXTENTS, STRING, enum
 from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR
+from pyopt.ir.interfaces.effects import Printing
 
 POISON_INDEX = -1
 REACH = 256  # how many ops to follow a part back through, which keeps long chains linear
@@ -267,7 +268,7 @@ class VectorScale(Operation, name="vector.vscale"):
         return [index]
 
 
-class Print(Operation, name="vector.print"):
+class Print(Printing, name="vector.print"):
     source = OptionalOperand(VECTOR | INTEGER | INDEX | FLOAT)
     punctuation = Property(PUNCTUATION, default="newline", always=True)
     string_literal = Property(STRING, default=None, key="stringLiteral")

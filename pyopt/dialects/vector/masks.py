@@ -25,6 +25,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import I64_ARRAY
 from pyopt.ir.constraints import BOOL, INDEX, VECTOR
+from pyopt.ir.interfaces.effects import Masking
 
 
 def is_all_true(mask: Value) -> bool:
@@ -98,7 +99,7 @@ class Yield(Operation, name="vector.yield"):
     values = Operands()
 
 
-class Mask(Operation, name="vector.mask"):
+class Mask(Masking, name="vector.mask"):
     is_pure = True
     mask = Operand(MASK)
     passthru = OptionalOperand()

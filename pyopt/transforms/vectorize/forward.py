@@ -6,7 +6,7 @@ write(v, C); w = read(C); ...; write(x, C)   →   w is v; ...; write(x, C)
 from __future__ import annotations
 
 from pyopt.analysis.aliasing import may_alias
-from pyopt.dialects import memref, vector
+from pyopt.dialects import vector
 from pyopt.ir import Block, Effect, Operation, Value
 
 
@@ -26,5 +26,5 @@ def forward_writes(block: Block) -> None:
 
 
 def _may_touch(op: Operation, buffer: Value) -> bool:
-    effects = (effect for inner in op.walk() if not isinstance(inner, memref.Prefetch) for effect in inner.effects())
+    effects = ((kind, value) for kind, value in op.all_effects() if kind is not Effect.PREFETCH)
     return any(kind is Effect.UNKNOWN or value is None or may_alias(value, buffer) for kind, value in effects)

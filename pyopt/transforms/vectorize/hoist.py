@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pyopt.analysis.bounds import DEPTH
 from pyopt.dialects import memref, scf, tensor
 from pyopt.dialects.affine.ranges import range_of
-from pyopt.ir import Block, Builder, Operation, Value
+from pyopt.ir import Block, Builder, Effect, Operation, Value
 from pyopt.transforms.carried import add_carried, drop_carried
 
 
@@ -27,8 +27,8 @@ def hoist_accumulator(read: Operation, write: Operation, harmless: Collection[Op
 
 
 def _hoist_from_buffer(loop: scf.For, read: Operation, write: Operation, harmless: Collection[Operation]) -> bool:
-    others = (op for op in _outwards(write) if op not in harmless and not isinstance(op, memref.Prefetch))
-    if any(op.all_effects() for op in others):
+    others = (op for op in _outwards(write) if op not in harmless)
+    if any(effect is not Effect.PREFETCH for op in others for effect, _ in op.all_effects()):
         return False
     if not _lift(loop, [*read.operands, *write.operands[1:]]):
         return False
