@@ -11,6 +11,7 @@ from pyopt.ir import (
     Effect,
     Flag,
     Folded,
+    Index,
     Operand,
     Operands,
     Operation,
@@ -27,6 +28,8 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import ATTRIBUTE
 from pyopt.ir.constraints import ANY_MEMREF, ANY_TENSOR, INDEX, TENSOR
+from pyopt.ir.interfaces.destination import DestinationStyle
+from pyopt.ir.interfaces.shape import Axis, KeepsShape
 
 
 def tensor_type(buffer: Any) -> Type:
@@ -51,6 +54,9 @@ class AllocTensor(Sized, name="bufferization.alloc_tensor"):
     memory_space = Property(ATTRIBUTE, default=None)
     result = Result(TENSOR, Effect.ALLOCATE)
 
+    def result_extent(self, result: Value, dim: int) -> Index | Axis:
+        return Axis(self.copy, dim) if self.copy else super().result_extent(result, dim)
+
     def verify(self) -> None:
         if self.copy is None:
             super().verify()
@@ -59,7 +65,7 @@ class AllocTensor(Sized, name="bufferization.alloc_tensor"):
             self.require(self.copy.type is self.result.type, "expected that `copy` and return type match")
 
 
-class Clone(Operation, name="bufferization.clone"):
+class Clone(KeepsShape, name="bufferization.clone"):
     input = Operand(ANY_MEMREF, Effect.READ)
     output = Result(ANY_MEMREF, Effect.ALLOCATE)
 
@@ -67,7 +73,7 @@ class Clone(Operation, name="bufferization.clone"):
         return [self.input.type]
 
 
-class MaterializeInDestination(Operation, name="bufferization.materialize_in_destination"):
+class MaterializeInDestination(DestinationStyle, name="bufferization.materialize_in_destination"):
     """Puts a tensor's contents in a buffer, or in the future buffer of another tensor."""
 
     source = Operand(ANY_TENSOR)
@@ -82,6 +88,9 @@ class MaterializeInDestination(Operation, name="bufferization.materialize_in_des
 
     def infer_types(self) -> Sequence[Type]:
         return [] if self.fills_buffer else [self.dest.type]
+
+    def reads_operand(self, position: int) -> bool:
+        return position == 0
 
     def effects(self) -> list[tuple[Effect, Value | None]]:
         return [(Effect.WRITE, self.dest)] if self.fills_buffer else []
@@ -99,7 +108,7 @@ class MaterializeInDestination(Operation, name="bufferization.materialize_in_des
         self.require(both_or_neither_ranked and could_match(source, dest), "source and destination shapes differ")
 
 
-class ToTensor(Operation, name="bufferization.to_tensor"):
+class ToTensor(KeepsShape, name="bufferization.to_tensor"):
     """`restrict` promises that no other tensor is made of this buffer, and `writable` lets bufferization reuse it."""
 
     buffer = Operand(ANY_MEMREF, Effect.READ)
@@ -121,7 +130,7 @@ class ToTensor(Operation, name="bufferization.to_tensor"):
         return None
 
 
-class ToBuffer(Operation, name="bufferization.to_buffer"):
+class ToBuffer(KeepsShape, name="bufferization.to_buffer"):
     is_pure = True
     tensor = Operand(ANY_TENSOR)
     read_only = Flag()

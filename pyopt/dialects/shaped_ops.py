@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any, Self
 
 from pyopt.dialects.checks import check_dynamic_count, check_element
@@ -26,8 +27,10 @@ from pyopt.ir import (
     scalar,
     split_indices,
 )
+from pyopt.ir.affine import as_expr, dims
 from pyopt.ir.codecs import EXTENTS, I64, array_of
 from pyopt.ir.constraints import INDEX, Constraint
+from pyopt.ir.interfaces.shape import Axis, Formula, KeepsShape, ReifiesShape
 from pyopt.ir.types import compatible_shapes, product
 
 Groups = Sequence[Sequence[int]]  # for each collapsed dimension, the expanded ones that make it up
@@ -89,7 +92,7 @@ class Rank(Operation):
         return scalar(self.source.type.rank, index) if isinstance(self.source.type, ShapedType) else None
 
 
-class Cast(Operation):
+class Cast(KeepsShape):
     """The same data, under a type that says more or less about it."""
 
     is_pure = True
@@ -111,7 +114,7 @@ class Cast(Operation):
         return next((value for value in candidates if value.type is self.result.type), None)
 
 
-class Sized(Operation):
+class Sized(ReifiesShape):
     """An op that makes a new container, and has an operand for each `?` in its shape."""
 
     dynamic_sizes: Operands
@@ -119,6 +122,9 @@ class Sized(Operation):
     @property
     def mixed_sizes(self) -> list[Index]:
         return join_indices(self.result.type.shape, self.dynamic_sizes)
+
+    def result_extent(self, result: Value, dim: int) -> Index | Axis:
+        return self.mixed_sizes[dim]
 
     def can_trap(self) -> bool:
         return bool(self.dynamic_sizes)  # one may be negative
@@ -259,7 +265,7 @@ def collapsed_shape(shape: Shape, groups: Groups) -> tuple[Extent, ...]:
     return tuple(product(shape[dim] for dim in group) for group in groups)
 
 
-class Regroup(Operation):
+class Regroup(ReifiesShape):
     """expand_shape and collapse_shape: the same elements in the same order, with dimensions split or merged."""
 
     is_pure = True
@@ -298,6 +304,10 @@ def _splits_one_way(extents: list[Extent]) -> bool:
 
 
 class CollapseShape(Regroup):
+    def result_extent(self, result: Value, dim: int) -> Axis | Formula:
+        merged = tuple(Axis(self.src, position) for position in self.reassociation[dim])
+        return merged[0] if len(merged) == 1 else Formula(prod(dims(len(merged)), start=as_expr(1)), merged)
+
     def verify(self) -> None:
         self.check_groups(self.src.type, self.result.type)
 
@@ -309,6 +319,9 @@ class ExpandShape(Regroup):
     @property
     def mixed_sizes(self) -> list[Index]:
         return join_indices(self.static_output_shape, self.output_shape)
+
+    def result_extent(self, result: Value, dim: int) -> Index:
+        return self.mixed_sizes[dim]
 
     def can_trap(self) -> bool:
         return bool(self.output_shape)  # the sizes may not multiply to the source's

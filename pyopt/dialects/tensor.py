@@ -36,8 +36,11 @@ from pyopt.ir import (
     join_indices,
     types_of,
 )
+from pyopt.ir.affine import as_expr, dims
 from pyopt.ir.codecs import EXTENTS, I64
 from pyopt.ir.constraints import ANY_TENSOR, FLOAT, INDEX, INTEGER, SIGNLESS, TENSOR
+from pyopt.ir.interfaces.destination import DestinationStyle
+from pyopt.ir.interfaces.shape import Axis, Formula, ReifiesShape
 
 
 def _splat(value: Value) -> DenseElements | None:
@@ -163,7 +166,7 @@ class Generate(Computed, Sized, name="tensor.generate"):
         self.check_body()
 
 
-class Pad(Computed, name="tensor.pad"):
+class Pad(Computed, ReifiesShape, name="tensor.pad"):
     source = Operand(TENSOR)
     low = Operands(INDEX)
     high = Operands(INDEX)
@@ -186,6 +189,10 @@ class Pad(Computed, name="tensor.pad"):
     def infer_types(self) -> Sequence[Type]:
         return [TensorType(self.padded_shape, self.source.type.element)]
 
+    def result_extent(self, result: Value, dim: int) -> Formula:
+        low, size, high = dims(3)
+        return Formula(low + size + high, (self.mixed_low[dim], Axis(self.source, dim), self.mixed_high[dim]))
+
     def can_trap(self) -> bool:
         return None in self.padded_shape
 
@@ -202,11 +209,15 @@ class Pad(Computed, name="tensor.pad"):
         return self.source if adds_nothing and not self.nofold and self.source.type is self.result.type else None
 
 
-class Concat(Operation, name="tensor.concat"):
+class Concat(ReifiesShape, name="tensor.concat"):
     is_pure = True
     dim = Property(I64)
     inputs = Operands(TENSOR)
     result = Result(TENSOR)
+
+    def result_extent(self, result: Value, dim: int) -> Axis | Formula:
+        parts = tuple(Axis(value, dim) for value in self.inputs)
+        return Formula(sum(dims(len(parts)), as_expr(0)), parts) if dim == self.dim else parts[0]
 
     def can_trap(self) -> bool:
         return not all(value.type.is_static for value in self.inputs)
@@ -268,7 +279,7 @@ class Extract(Operation, name="tensor.extract"):
         return None
 
 
-class Insert(Operation, name="tensor.insert"):
+class Insert(DestinationStyle, name="tensor.insert"):
     is_pure = True
     scalar = Operand()
     dest = Operand(TENSOR)
@@ -287,7 +298,7 @@ class Insert(Operation, name="tensor.insert"):
         check_type(self, "result", self.result, self.dest.type)
 
 
-class ExtractSlice(shaped_ops.Slice, name="tensor.extract_slice"):
+class ExtractSlice(shaped_ops.Slice, ReifiesShape, name="tensor.extract_slice"):
     is_pure = True
     source = Operand(TENSOR)
     offsets = Operands(INDEX)
@@ -297,6 +308,9 @@ class ExtractSlice(shaped_ops.Slice, name="tensor.extract_slice"):
 
     def infer_types(self) -> Sequence[Type]:
         return [self.source.type.replace(shape=self.static_sizes)]
+
+    def result_extent(self, result: Value, dim: int) -> Index:
+        return self.part_sizes[dim]
 
     def can_trap(self) -> bool:
         return len(self.operands) > 1 or not self.source.type.is_static
@@ -325,11 +339,14 @@ class Insertion(shaped_ops.Slice):
         return self.source
 
 
-class InsertSlice(Insertion, name="tensor.insert_slice"):
+class InsertSlice(Insertion, DestinationStyle, name="tensor.insert_slice"):
     result = Result(TENSOR)
 
     def infer_types(self) -> Sequence[Type]:
         return [self.dest.type]
+
+    def reads_operand(self, position: int) -> bool:
+        return position == 0 or not self.is_everything
 
     def can_trap(self) -> bool:
         return len(self.operands) > 2 or not self.dest.type.is_static

@@ -19,6 +19,7 @@ from pyopt.ir.fields import (
 )
 from pyopt.ir.graph import Block, Region, Value, types_of
 from pyopt.ir.interned import Attribute, Type
+from pyopt.ir.listeners import LISTENERS
 
 if TYPE_CHECKING:
     from pyopt.ir.symbols import Symbols
@@ -328,12 +329,19 @@ class Operation:
 
     def erase(self) -> None:
         """Remove it and all within it. Afterwards each of them has no parent."""
-        for op in self.walk() if self.regions else (self,):
+        ops = self.walk() if self.regions else (self,)
+        for listener in LISTENERS.get():
+            for op in ops:
+                listener.erased(op)
+        for op in ops:
             op.set_operands([])
             if op.parent is not None:
                 op.parent.remove(op)
 
-    def replace_with(self, values: Sequence[Value]) -> None:
+    def replace_with(self, values: Sequence[Value], successor: Operation | None = None) -> None:
+        """Give its users these values, and erase it. `successor` tells listeners which op takes over its job."""
+        for listener in LISTENERS.get():
+            listener.replaced(self, values, successor)
         for old, new in zip(self.results, values, strict=True):
             old.replace_uses(new)
             new.hint = new.hint or old.hint

@@ -13,7 +13,6 @@ from pyopt.ir import (
     MemRefType,
     Operand,
     Operands,
-    Operation,
     OptionalOperand,
     Property,
     Result,
@@ -28,10 +27,11 @@ from pyopt.ir import (
 from pyopt.ir.affine import ceildiv
 from pyopt.ir.codecs import EXTENTS, I64, I64_ARRAY
 from pyopt.ir.constraints import INDEX, TENSOR
+from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.types import compatible_shapes
 
 
-class Relayout(Operation):
+class Relayout(DestinationStyle):
     """Between a plain tensor and a packed one, whose dimensions are: which tile, then where in the tile.
 
     Dimension `inner_dims_pos[i]` of the plain tensor is cut into tiles of `tiles[i]`.
@@ -126,7 +126,8 @@ class UnPack(Relayout, name="linalg.unpack"):
         return self.source
 
 
-class Softmax(Operation, name="linalg.softmax"):
+class Softmax(DestinationStyle, name="linalg.softmax"):
+    destination_field = "output"
     input = Operand(ARRAY)
     output = Operand(ARRAY)
     dimension = Property(I64)

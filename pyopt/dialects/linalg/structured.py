@@ -35,6 +35,7 @@ from pyopt.ir import (
 from pyopt.ir.affine import Dim
 from pyopt.ir.codecs import I64, MAP, STRING, array_of, enum
 from pyopt.ir.constraints import INDEX, MEMREF, TENSOR
+from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.types import UnrankedType
 
 PARALLEL, REDUCTION = ITERATOR_TYPES = "parallel", "reduction"
@@ -82,7 +83,8 @@ def iterators_for(output: AffineMap) -> tuple[str, ...]:
     return tuple(PARALLEL if loop in output.dims else REDUCTION for loop in range(output.num_dims))
 
 
-class Structured(Operation):
+class Structured(DestinationStyle):
+    destination_field = "outputs"
     inputs = Operands()
     outputs = Operands(ARRAY)
     result_tensors = Results(TENSOR)
@@ -140,6 +142,15 @@ class Structured(Operation):
 
     def infer_types(self) -> Sequence[Type]:
         return result_types(self.outputs)
+
+    def reads_operand(self, position: int) -> bool:
+        """An output is also needed if some element of it might not be written."""
+        if self.body_arguments[position].users:
+            return True
+        if position < len(self.inputs):
+            return False
+        loops = self.maps[position].picked
+        return loops is None or not all(extent for loop, extent in enumerate(self.static_extents) if loop not in loops)
 
     def effects(self) -> list[tuple[Effect, Value | None]]:
         if self.results:

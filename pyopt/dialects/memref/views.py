@@ -35,6 +35,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import I32, MAP
 from pyopt.ir.constraints import ANY_MEMREF, INDEX, MEMREF, SIGNLESS
+from pyopt.ir.interfaces.shape import Axis, KeepsShape, ReifiesShape
 from pyopt.ir.types import compatible_shapes
 
 STRIDED = MEMREF.where("a strided memref", lambda t: t.strided is not None)
@@ -76,7 +77,7 @@ class ViewLike(Operation):
         self.require(same, "source and result have different memory spaces")
 
 
-class AssumeAlignment(ViewLike, name="memref.assume_alignment"):
+class AssumeAlignment(ViewLike, KeepsShape, name="memref.assume_alignment"):
     memref = Operand(MEMREF)
     alignment = Property(I32)
     result = Result(MEMREF)
@@ -108,7 +109,7 @@ class Cast(shaped_ops.Cast, ViewLike, name="memref.cast"):
         return compatible_shapes((a.strided.offset, *a.strided.strides), (b.strided.offset, *b.strided.strides))
 
 
-class SubView(shaped_ops.Slice, ViewLike, name="memref.subview"):
+class SubView(shaped_ops.Slice, ViewLike, ReifiesShape, name="memref.subview"):
     source = Operand(STRIDED)
     offsets = Operands(INDEX)
     sizes = Operands(INDEX)
@@ -122,6 +123,9 @@ class SubView(shaped_ops.Slice, ViewLike, name="memref.subview"):
 
     def infer_types(self) -> Sequence[Type]:
         return [self.full_type]
+
+    def result_extent(self, result: Value, dim: int) -> Index:
+        return self.part_sizes[dim]
 
     def find_dropped_dims(self) -> tuple[int, ...] | None:
         """Strides tell which of several unit dimensions are gone."""
@@ -139,12 +143,15 @@ class SubView(shaped_ops.Slice, ViewLike, name="memref.subview"):
         return self.source if self.is_everything else None
 
 
-class ReinterpretCast(shaped_ops.Strided, ViewLike, name="memref.reinterpret_cast"):
+class ReinterpretCast(shaped_ops.Strided, ViewLike, ReifiesShape, name="memref.reinterpret_cast"):
     source = Operand(ANY_MEMREF)
     offsets = Operands(INDEX)
     sizes = Operands(INDEX)
     strides = Operands(INDEX)
     result = Result(STRIDED)
+
+    def result_extent(self, result: Value, dim: int) -> Index:
+        return self.mixed_sizes[dim]
 
     def verify(self) -> None:
         type = self.result.type
@@ -161,7 +168,7 @@ class ReinterpretCast(shaped_ops.Strided, ViewLike, name="memref.reinterpret_cas
                 raise self.error(f"result type '{type}' does not match its {what}")
 
 
-class View(ViewLike, name="memref.view"):
+class View(ViewLike, ReifiesShape, name="memref.view"):
     """Part of a buffer of bytes, as elements of any type."""
 
     source = Operand(
@@ -175,12 +182,15 @@ class View(ViewLike, name="memref.view"):
     def mixed_sizes(self) -> list[Index]:
         return join_indices(self.result.type.shape, self.sizes)
 
+    def result_extent(self, result: Value, dim: int) -> Index:
+        return self.mixed_sizes[dim]
+
     def verify(self) -> None:
         self.check_same_memory()
         check_dynamic_count(self, "sizes", self.result.type.shape, self.sizes)
 
 
-class Transpose(ViewLike, name="memref.transpose"):
+class Transpose(ViewLike, ReifiesShape, name="memref.transpose"):
     source = Operand(STRIDED)
     permutation = Property(MAP)
     result = Result(STRIDED)
@@ -189,6 +199,9 @@ class Transpose(ViewLike, name="memref.transpose"):
     def source_dims(self) -> tuple[int, ...]:
         """For each dimension of the result, which one of the source it is."""
         return self.permutation.picked or ()
+
+    def result_extent(self, result: Value, dim: int) -> Axis:
+        return Axis(self.source, self.source_dims[dim])
 
     def infer_types(self) -> Sequence[Type]:
         return [transposed_type(self.source.type, self.source_dims)]

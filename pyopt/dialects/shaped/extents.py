@@ -2,24 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-from pyopt.dialects import bufferization, memref, scf, shaped_ops, tensor
+from pyopt.dialects import affine, memref, scf, tensor
 from pyopt.ir import Block, Builder, Index, ShapedType, TensorType, Value, as_int
-from pyopt.ir.constraints import ANY_TENSOR
+from pyopt.ir.interfaces.destination import DestinationStyle
+from pyopt.ir.interfaces.shape import Axis, Formula, ReifiesShape
 
 REACH = 200  # how many ops to look through for one extent, which keeps long chains linear
-
-SHAPE_KEEPERS = (  # their result has the shape of their first operand
-    *(shaped_ops.Cast, memref.AssumeAlignment),
-    *(bufferization.ToTensor, bufferization.ToBuffer, bufferization.Clone),
-)
-UPDATERS = (tensor.Insert, tensor.InsertSlice, bufferization.MaterializeInDestination, scf.Forall)
-
-
-class Axis(NamedTuple):
-    container: Value
-    position: int
 
 
 def dim(b: Builder, value: Value, position: int) -> Index:
@@ -33,6 +21,21 @@ def dim(b: Builder, value: Value, position: int) -> Index:
 
 def sizes(b: Builder, value: Value) -> list[Index]:
     return [dim(b, value, position) for position in range(value.type.rank)]
+
+
+def reify(b: Builder, value: Value, position: int) -> Index:
+    """As `dim`, but an extent that its op has a formula for is computed, so that the op is not needed for it."""
+    found = trace(value, position)
+    if not isinstance(found, Axis) or (formula := formula_for(found)) is None:
+        return dim(b, value, position)
+    operands = [dim(b, *operand) if isinstance(operand, Axis) else operand for operand in formula.operands]
+    return affine.apply(b, formula.expr, operands)
+
+
+def formula_for(axis: Axis) -> Formula | None:
+    op = axis.container.owner
+    extent = op.result_extent(*axis) if isinstance(op, ReifiesShape) else None
+    return extent if isinstance(extent, Formula) else None
 
 
 def trace(value: Value, position: int) -> Index | Axis:
@@ -52,12 +55,11 @@ def known(size: Index) -> Index:
 
 
 def updated_operand(result: Value) -> Value | None:
-    """The tensor that a result is an update of. In destination-passing style, those are the last tensor operands."""
+    """The tensor that a result is an update of."""
     op = result.owner
-    if isinstance(op, Block) or not (isinstance(op, UPDATERS) or op.dialect in ("linalg", "vector")):
-        return None
-    tensors = [operand for operand in op.operands if ANY_TENSOR.accepts(operand.type)]
-    return tensors[result.position - len(op.results)] if tensors and ANY_TENSOR.accepts(result.type) else None
+    if isinstance(op, scf.Forall):
+        return op.shared_outs[result.position]
+    return op.shape_source(result) if isinstance(op, DestinationStyle) else None
 
 
 class _Tracer:
@@ -70,29 +72,19 @@ class _Tracer:
         if extent is not None:
             return extent
         self.fuel -= 1
-        match op := value.owner:
-            case _ if self.fuel < 0:
-                return None
-            case tensor.ExtractSlice() | memref.SubView():
-                return op.part_sizes[position]
-            case bufferization.AllocTensor(copy=Value() as original):
-                return Axis(original, position)
-            case shaped_ops.Sized() | shaped_ops.ExpandShape() | memref.View() | memref.ReinterpretCast():
-                return op.mixed_sizes[position]
-            case shaped_ops.CollapseShape() if len(op.reassociation[position]) == 1:
-                return Axis(op.src, op.reassociation[position][0])
-            case memref.Transpose():
-                return Axis(op.source, op.source_dims[position])
-            case tensor.Concat() if position != op.dim:
-                return Axis(op.inputs[0], position)
+        if self.fuel < 0:
+            return None
+        if isinstance(value.owner, ReifiesShape):
+            source = value.owner.result_extent(value, position)
+            return None if isinstance(source, Formula) else source
         twin = self.same_shape(value)
         return Axis(twin, position) if twin and isinstance(twin.type, ShapedType) else None
 
     def same_shape(self, value: Value) -> Value | None:
         """An earlier value that has the same shape."""
         owner = value.owner
-        if isinstance(owner, SHAPE_KEEPERS):
-            return owner.operands[0]
+        if isinstance(owner, ReifiesShape):
+            return owner.shape_source(value)
         holder = owner.parent_op if isinstance(owner, Block) else owner
         if isinstance(holder, scf.CountedLoop):
             return self.carried(holder, value.position - isinstance(owner, Block))

@@ -28,6 +28,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import BOOL
 from pyopt.ir.constraints import INDEX, INTEGER, MEMREF, TENSOR, VECTOR
+from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.types import row_major_strides
 
 BASE = MEMREF | TENSOR
@@ -155,7 +156,8 @@ class Gather(AlignedAccess, Maskable, name="vector.gather"):
         check_type(self, "pass-through value", self.pass_thru, self.result.type)
 
 
-class Scatter(AlignedAccess, name="vector.scatter"):
+class Scatter(AlignedAccess, DestinationStyle, name="vector.scatter"):
+    destination_field = "base"
     base = Operand(BASE, Effect.WRITE)
     offsets = Operands(INDEX)
     indices = Operand(INDEX_VECTOR)

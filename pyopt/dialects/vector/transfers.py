@@ -30,6 +30,7 @@ from pyopt.ir import (
 from pyopt.ir.affine import Constant, Dim
 from pyopt.ir.codecs import BOOL, MAP, array_of
 from pyopt.ir.constraints import INDEX, TENSOR, VECTOR
+from pyopt.ir.interfaces.destination import DestinationStyle
 
 
 def minor_identity(base: ShapedType, vector: VectorType) -> AffineMap:
@@ -131,7 +132,8 @@ class TransferRead(Transfer, name="vector.transfer_read"):
         return write.value_to_store if isinstance(write, TransferWrite) and self.is_at(write) else None
 
 
-class TransferWrite(Transfer, name="vector.transfer_write"):
+class TransferWrite(Transfer, DestinationStyle, name="vector.transfer_write"):
+    destination_field = "base"
     value_to_store = Operand(VECTOR)
     base = Operand(BASE, Effect.WRITE)
     indices = Operands(INDEX)
@@ -140,6 +142,11 @@ class TransferWrite(Transfer, name="vector.transfer_write"):
 
     def infer_types(self) -> Sequence[Type]:
         return written_types(self.base)
+
+    def reads_operand(self, position: int) -> bool:
+        is_plain = self.mask is None and not self.is_masked and self.permutation_map.is_identity
+        is_whole = self.vector_type.shape == self.base.type.shape and all(as_int(at) == 0 for at in self.indices)
+        return position not in self.destination_positions or not (is_plain and is_whole)
 
     def verify(self) -> None:
         super().verify()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, bufferization, builtin, linalg, memref, scf, shaped, tensor, vector
+from pyopt.dialects import arith, bufferization, builtin, memref, scf, shaped, tensor, vector
 from pyopt.ir import DenseElements, MemRefType, Operation, Value
 from pyopt.ir.constraints import ANY_MEMREF
+from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import buffers
 from pyopt.transforms.bufferize.buffers import buffer_type, is_tensor
@@ -113,14 +114,15 @@ TWINS: dict[type[Operation], type[Operation]] = {
 }
 
 
-@RULES.on(*TWINS, linalg.Structured, vector.TransferRead, vector.TransferWrite, vector.Gather, vector.Scatter)
+@RULES.on(*TWINS, DestinationStyle, vector.TransferRead, vector.Gather)
 def work_on_buffers(op: Operation, s: Bufferizer) -> None:
     """The same op on memrefs, or its twin. Each tensor result is left in the operand that it is an update of."""
     s.visit_regions(op)
-    tensors = [position for position, operand in enumerate(op.operands) if is_tensor(operand)]
     updated = [result for result in op.results if is_tensor(result)]
     written: dict[int, Place] = {}
-    for position, result in zip(tensors[len(tensors) - len(updated) :], updated, strict=True):
+    for result in updated:
+        assert isinstance(op, DestinationStyle)
+        position = op.tied_position(result)
         written[position] = s.write(op, position)
         s.settle(result, written[position])
     operands = [s.memref_at(written[at], old) if at in written else s.read(old) for at, old in enumerate(op.operands)]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyopt.dialects import bufferization, linalg, memref, scf, shaped, tensor, vector
-from pyopt.ir import Operation, Value, as_int
+from pyopt.dialects import linalg, memref, scf, shaped, vector
+from pyopt.ir import Operation, Value
+from pyopt.ir.interfaces.destination import DestinationStyle
 
 YIELD_ONCE = (scf.Choice, scf.ExecuteRegion, memref.AllocaScope)  # their results are what one of their regions yields
 RUN_ONCE = (*YIELD_ONCE, scf.InParallel, vector.Mask)  # they run their regions once at most
@@ -13,28 +14,9 @@ RUN_ONCE = (*YIELD_ONCE, scf.InParallel, vector.Mask)  # they run their regions 
 
 def reads(op: Operation, position: int) -> bool:
     """Whether the op needs the elements of that operand, and not only its shape."""
-    match op:
-        case linalg.Structured():
-            return bool(op.body_arguments[position].users) or (position >= len(op.inputs) and _keeps_some(op, position))
-        case tensor.InsertSlice():
-            return position == 0 or not op.is_everything
-        case bufferization.MaterializeInDestination():
-            return position == 0
-        case vector.TransferWrite():
-            return not _covers_all(op)
+    if isinstance(op, DestinationStyle):
+        return op.reads_operand(position)
     return not isinstance(op, shaped.Dim | shaped.Rank)
-
-
-def _keeps_some(op: linalg.Structured, position: int) -> bool:
-    """Whether an element of this output might not be written."""
-    loops = op.maps[position].picked
-    return loops is None or not all(extent for loop, extent in enumerate(op.static_extents) if loop not in loops)
-
-
-def _covers_all(op: vector.TransferWrite) -> bool:
-    written, type = op.operands[0].type, op.result.type
-    plain = op.mask is None and not isinstance(op.parent_op, vector.Mask) and op.permutation_map.is_identity
-    return plain and written.shape == type.shape and all(as_int(index) == 0 for index in op.indices)
 
 
 def in_step(op: Operation, read: int, written: int) -> bool:
