@@ -39,7 +39,7 @@ def optimize(
         flag("pack-operands", rows=rows, vectors=vectors),
         flag("tile-for-registers", rows=rows, vectors=vectors, order=order != "rows" and order),
         "-vectorize=scalable" if is_scalable else "-vectorize=pad",
-        f"-lower-contraction-to-{extension} -loop-invariant-code-motion",
+        f"-lower-contraction-to-{extension} -loop-invariant-code-motion -approximate-math",
     ]
     return " ".join(flags)
 

@@ -80,6 +80,13 @@ OPTIMIZATIONS = [
     Pass("lower-contraction-to-x86", "conversions.dot_products:lower_to_x86"),
     Pass("lower-contraction-to-neon", "conversions.dot_products:lower_to_neon"),
     Pass("lower-contraction-to-sve", "conversions.dot_products:lower_to_sve"),
+    Pass("approximate-math", "conversions.approximate_math:approximate_math", reorders_floats=True),
+    Pass(
+        "test-math-polynomial-approximation",
+        "conversions.approximate_math:approximate_math",
+        "MLIR's name for -approximate-math.",
+        reorders_floats=True,
+    ),
 ]
 
 CONVERSIONS = [

@@ -1,0 +1,200 @@
+"""exp, log, tanh, erf, sin, cos and integer powers as arithmetic without branches, which works on whole vectors.
+
+Each function brings its argument into a short interval, evaluates a polynomial there, and undoes the first step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import inf, log, nan
+
+from pyopt.conversions.formulas import Term
+from pyopt.dialects import math
+from pyopt.dialects.builtin import Module
+from pyopt.ir import (
+    Builder,
+    DenseElements,
+    Operation,
+    ScalarAttr,
+    ScalarType,
+    Value,
+    VectorType,
+    bf16,
+    element_of,
+    f16,
+    f32,
+    f64,
+    i32,
+)
+from pyopt.rewrite import Outcome, Rules, apply_rules
+from pyopt.target import Target
+
+FUNCTIONS, POWERS = Rules(), Rules()
+
+# The polynomials with the least relative error, from benchmarks/coefficients.py. The constant term comes first.
+EXP = (1.0, 0.49999994, 0.16666523, 0.041668292, 0.008368532, 0.0013818296)
+LOG = (-0.4999999, 0.33333945, -0.25001773, 0.19962235, -0.16570395, 0.149165, -0.14307174, 0.08737681)
+SINE = (6.283185273398255, -41.34167723841261, 81.60220933798145, -76.57436294411939, 39.70533731686067)
+ERF_NEAR = (1.1283791, -0.3761224, 0.112794094, -0.026687842, 0.004888668, -0.0005508065)
+ERF_FAR = (1.0039169, -0.30230945, -0.07456451, -0.04005695, 0.060395785, -0.020367408, 0.0029110147, -0.00015580218)
+
+FRACTION_BITS, BIAS = f32.format.fraction_bits, f32.format.bias
+LN2 = f32.format.decode(f32.format.encode(log(2)))
+LN2_REST = log(2) - LN2
+ROUNDER = 1.5 * 2**FRACTION_BITS  # a sum with this has no fraction, and holds the whole number in its low bits
+TURNS_PER_RADIAN = 0x28BE60DB9391054A7F09D5F47D4D377036D8A5664F10E4107F9458EAF7AEF158  # 2**256 / 2π
+LARGEST_EXPONENT = 1 << 20  # up to here, a power by squaring in f64 is good to the last bit of an f32
+
+
+def approximate_math(module: Module, *, target: Target) -> None:
+    """Rewrite exp, log, tanh, erf, sin, cos and constant integer powers as arithmetic that works on whole vectors.
+
+    For f32, f16 and bf16. The error is at most 4 ulps over the whole range, and NaN, infinities and the sign of zero
+    come out as in C. On an x86 without FMA, only powers are rewritten.
+    """
+    lacks_fma = target.architecture == "x86_64" and "fma" not in target.features
+    apply_rules(module, POWERS if lacks_fma else FUNCTIONS + POWERS)
+
+
+def _is_single_or_half(op: Operation) -> bool:
+    type = op.result.type
+    return isinstance(type, ScalarType | VectorType) and element_of(type) in (f32, f16, bf16)
+
+
+def approximates(kind: type[Operation]) -> Callable[[Callable[[Term], Term]], None]:
+    """Decorates a function of an f32. Its ops get no fast-math flags, since it relies on how each of them rounds."""
+
+    def register(function: Callable[[Term], Term]) -> None:
+        @FUNCTIONS.on(kind)
+        def rule(op: Operation, b: Builder) -> Outcome:
+            if not _is_single_or_half(op):
+                return None
+            x = Term(b, op.operands[0])
+            return function(x.to(f32)).to(x.element).value
+
+    return register
+
+
+@approximates(math.Exp)
+def exponential(x: Term) -> Term:
+    """exp(x) = 2**k * exp(r), where x = k ln 2 + r
+
+    2**k is applied in two halves, so that the result can be subnormal or overflow. At the lower limit both halves
+    are exactly zero, which spares masked attention scores the slow path that CPUs have for underflow.
+    """
+    x = x.at_least(-176).at_most(176)
+    rounded = x.fma(1 / log(2), ROUNDER + 2 * BIAS)
+    k = rounded - (ROUNDER + 2 * BIAS)
+    r = k.fma(-LN2_REST, k.fma(-LN2, x))
+    both_exponents = rounded.bitcast(i32)
+    half = both_exponents >> 1
+    return r.polynomial((1, *EXP)) * _with_exponent(half) * _with_exponent(both_exponents - half)
+
+
+def _with_exponent(biased: Term) -> Term:
+    """The power of two whose exponent field is the low bits of an integer."""
+    return (biased << FRACTION_BITS).bitcast(f32)
+
+
+@approximates(math.Tanh)
+def hyperbolic_tangent(x: Term) -> Term:
+    """tanh(x) = q / (q + 2), where q = exp(2x) - 1 = 2**k * (exp(r) - 1) + (2**k - 1) loses nothing near zero"""
+    size = abs(x).at_most(10)
+    twice = size + size
+    rounded = twice.fma(1 / log(2), ROUNDER + BIAS)
+    r = (rounded - (ROUNDER + BIAS)).fma(-LN2, twice)
+    scale = _with_exponent(rounded.bitcast(i32))
+    q = (r * r).fma(r.polynomial(EXP[1:]), r).fma(scale, scale - 1)
+    return (q / (q + 2)).with_sign_of(x)
+
+
+@approximates(math.Erf)
+def error_function(x: Term) -> Term:
+    """erf(x) = x * P(x²) below 1, and 1 - Q(x)⁴ above: the fourth root of 1 - erf(x) is nearly a polynomial"""
+    size = abs(x).at_most(4)
+    near = size * (size * size).polynomial(ERF_NEAR)
+    root = size.polynomial(ERF_FAR)
+    square = root * root
+    return (-square).fma(square, 1).replaced(size < 1, near).with_sign_of(x)
+
+
+@approximates(math.Log)
+def logarithm(x: Term) -> Term:
+    """log(x) = k ln 2 + log(1 + f), where x = 2**k * (1 + f), and 1 + f lies between √½ and √2"""
+    is_subnormal = x < 2.0 ** (1 - BIAS)
+    bits = x.replaced(is_subnormal, x * 2**FRACTION_BITS).bitcast(i32)
+    exponent = (bits - f32.format.encode(0.5**0.5)) >> FRACTION_BITS
+    f = (bits - (exponent << FRACTION_BITS)).bitcast(f32) - 1
+    k = exponent.replaced(is_subnormal, exponent - FRACTION_BITS).to(f32)
+    result = k.fma(LN2, (f * f).fma(f.polynomial(LOG), f))
+    return result.replaced(x.equals(inf), inf).replaced(x.compare("ult", 0), nan).replaced(x.equals(0), -inf)
+
+
+@approximates(math.Sin)
+def sine(x: Term) -> Term:
+    """sin(t) = sin(±½ - t), in turns"""
+    turns = _fraction_of_turn(x)
+    return _sine_within_quarter(turns.at_most(0.5 - turns).at_least(-0.5 - turns)).replaced(x.equals(0), x)
+
+
+@approximates(math.Cos)
+def cosine(x: Term) -> Term:
+    """cos(t) = sin(¼ - |t|), in turns"""
+    return _sine_within_quarter(0.25 - abs(_fraction_of_turn(x)))
+
+
+def _sine_within_quarter(turns: Term) -> Term:
+    return (turns * (turns * turns).polynomial(SINE)).to(f32)
+
+
+def _fraction_of_turn(x: Term) -> Term:
+    """x / 2π less the nearest whole number, as an f64. The largest f32 needs about 190 bits of 1 / 2π for that.
+
+    They are taken 28 at a time, since their product with the 24 bits of x is then exact in an f64. Whole turns are
+    dropped after each piece, before they can crowd out the fraction.
+    """
+    x, rest, turns = x.to(f64), TURNS_PER_RADIAN, None
+    for _ in range(5):
+        dropped = rest.bit_length() - 28
+        piece = rest >> dropped << dropped
+        turns = x.fma(piece / 2**256, turns) if turns else x * (piece / 2**256)
+        turns, rest = turns - turns.apply(math.RoundEven), rest - piece
+    assert turns
+    return x.fma(rest / 2**256, turns)
+
+
+@POWERS.on(math.FPowI, math.PowF)
+def multiply_out(op: math.FPowI | math.PowF, b: Builder) -> Outcome:
+    """x ** 5  →  (x²)² * x, in f64 where f32 would round too often, or overflow before the reciprocal is taken"""
+    exponent, type = _whole_number(op.rhs), op.result.type
+    if exponent is None or not isinstance(type, ScalarType | VectorType):
+        return None
+    is_short = -1 <= exponent <= 3
+    if not is_short and not _is_single_or_half(op):
+        return None
+    x = Term(b, op.lhs)
+    power = _power(x if is_short else x.to(f64), abs(exponent))
+    return (1 / power if exponent < 0 else power).to(x.element).value
+
+
+def _whole_number(value: Value) -> int | None:
+    """The constant in every element, if that is a whole number of a modest size."""
+    match value.constant:
+        case ScalarAttr() as constant:
+            number = constant.value
+        case DenseElements() as dense if dense.is_splat:
+            number = dense.values[0]
+        case _:
+            return None
+    return (
+        int(number)
+        if element_of(value.type).width > 1 and abs(number) <= LARGEST_EXPONENT and number % 1 == 0
+        else None
+    )
+
+
+def _power(x: Term, exponent: int) -> Term:
+    if exponent <= 1:
+        return x if exponent else x.like(1)
+    root = _power(x, exponent // 2)
+    return root * root * x if exponent % 2 else root * root
