@@ -62,12 +62,18 @@ class Expander:
             return b(arith.AndI(self(lhs), b.index(divisor - 1)))
         if kind == "floordiv":
             return b(arith.ShRSI(self(lhs), b.index(divisor.bit_length() - 1)))
+        if not self.is_natural(lhs):  # subtracting 1 could overflow
+            return self.divide(kind, lhs, Constant(divisor))
         return self(Binary("+", Binary("floordiv", lhs - 1, Constant(divisor)), Constant(1)))
+
+    def is_natural(self, expr: Expr) -> bool:
+        """Whether it is known not to be negative."""
+        ranges = [range_of(operand) for operand in self.operands]
+        return range_of_expr(expr, ranges, ranges[self.num_dims :]).low >= 0
 
     def divide(self, kind: str, lhs: Expr, rhs: Expr) -> Value:
         b, dividend, divisor = self.b, self(lhs), self(rhs)
-        ranges = [range_of(operand) for operand in self.operands]
-        is_unsigned = all(range_of_expr(part, ranges, ranges[self.num_dims :]).low >= 0 for part in (lhs, rhs))
+        is_unsigned = self.is_natural(lhs) and self.is_natural(rhs)
         if kind == "floordiv":
             return b((arith.DivUI if is_unsigned else arith.FloorDivSI)(dividend, divisor))
         if kind == "ceildiv":

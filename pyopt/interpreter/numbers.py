@@ -142,6 +142,8 @@ class BrainFloats(NarrowFloats):
     def to_bits(self, x: Data) -> Data:
         single = np.asarray(x).astype(np.float32)
         bits = single.view(np.uint32)
+        if np.asarray(x).dtype != np.float32 and np.any(bits & 0xFFFF == 0x8000):
+            return super().to_bits(x)  # rounding to an f32 may have made that tie
         nearest_even = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
         nan = bits >> 16 | np.where(bits & 0xFFFF, 0x40, 0)  # it must not be cut down to an infinity
         return np.where(np.isnan(single), nan, nearest_even).astype(np.uint16)[()]

@@ -14,10 +14,19 @@ from typing import Any
 
 from pyopt.ir.interned import Attribute, Interned, Show
 
+LEAST_INDEX = -(2**63)
+
 
 def ceildiv(a: Any, b: Any) -> Any:
     """Division rounding up, of ints, arrays or affine expressions."""
-    return _ceildiv(as_expr(a), as_expr(b)) if isinstance(a, Expr) or isinstance(b, Expr) else -(-a // b)
+    if isinstance(a, Expr) or isinstance(b, Expr):
+        return _ceildiv(as_expr(a), as_expr(b))
+    return a // b + (a % b != 0)  # -(-a // b) would overflow for the least integer of an array's type
+
+
+def _fits(*numbers: int) -> bool:
+    """Whether they are all indices. An expression is left as it is rather than given a constant that is not one."""
+    return all(LEAST_INDEX <= number < -LEAST_INDEX for number in numbers)
 
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -127,6 +136,8 @@ class Expr(Interned):
     def simplified(self) -> Expr:
         """Like terms collected, in the order dimensions, symbols, the rest, the constant."""
         terms, constant = self.terms()
+        if not _fits(constant, *terms.values()):
+            return self
         order = sorted(
             terms, key=lambda t: (isinstance(t, Symbol), t.position) if isinstance(t, Dim | Symbol) else (2, 0)
         )
@@ -134,6 +145,8 @@ class Expr(Interned):
 
     def spell(self, leaf: Callable[[Expr], str] = str, tight: bool = False) -> str:
         """The text, with `leaf` naming dimensions and symbols; `tight` puts brackets around an operation."""
+        if self is Constant(LEAST_INDEX):
+            return f"({LEAST_INDEX + 1} - 1)"  # a minus sign is read as an operator, and 2**63 is too large
         if not isinstance(self, Binary):
             return str(self.value) if isinstance(self, Constant) else leaf(self)
         match self.kind, self.lhs, self.rhs:
@@ -141,9 +154,9 @@ class Expr(Interned):
                 text = f"-{lhs.spell(leaf, True)}"
             case "+", lhs, Binary("*", rhs, Constant(-1)):
                 text = f"{lhs.spell(leaf)} - {rhs.spell(leaf, isinstance(rhs, Binary) and rhs.kind == '+')}"
-            case "+", lhs, Binary("*", rhs, Constant(factor)) if factor < 0:
+            case "+", lhs, Binary("*", rhs, Constant(factor)) if LEAST_INDEX < factor < 0:
                 text = f"{lhs.spell(leaf)} - {rhs.spell(leaf, True)} * {-factor}"
-            case "+", lhs, Constant(value) if value < 0:
+            case "+", lhs, Constant(value) if LEAST_INDEX < value < 0:
                 text = f"{lhs.spell(leaf)} - {-value}"
             case kind, lhs, rhs:
                 text = f"{lhs.spell(leaf, kind != '+')} {kind} {rhs.spell(leaf, kind != '+')}"
@@ -191,7 +204,7 @@ def symbols(count: int) -> tuple[Symbol, ...]:
 
 def _folded(kind: str, lhs: Constant, rhs: Constant) -> Expr:
     value = OPERATORS[kind](lhs.value, rhs.value)
-    return Constant(value) if -(2**63) <= value < 2**63 else Binary(kind, lhs, rhs)
+    return Constant(value) if _fits(value) else Binary(kind, lhs, rhs)
 
 
 def _belongs_right(lhs: Expr, rhs: Expr) -> bool:
@@ -220,8 +233,8 @@ def _add(lhs: Expr, rhs: Expr) -> Expr:
         case _, Constant(0):
             return lhs
         case Binary("+", rest, Constant(c)), Constant(d):
-            return rest + (c + d)
-        case _ if left is right:
+            return rest + (c + d) if _fits(c + d) else Binary("+", lhs, rhs)
+        case _ if left is right and _fits(a + b):
             return left * (a + b)
         case Binary("+", rest, Constant() as constant), _:
             return rest + rhs + constant
@@ -247,7 +260,7 @@ def _multiply(lhs: Expr, rhs: Expr) -> Expr:
         case _, Constant(0):
             return rhs
         case Binary("*", rest, Constant(c)), Constant(d):
-            return rest * (c * d)
+            return rest * (c * d) if _fits(c * d) else Binary("*", lhs, rhs)
         case Binary("*", rest, Constant() as constant), _:
             return rest * rhs * constant
     return Binary("*", lhs, rhs)
@@ -262,7 +275,7 @@ def _divide(kind: str, lhs: Expr, rhs: Expr) -> Expr | None:
             return _folded(kind, lhs, rhs)
         case _, Constant(1):
             return lhs
-        case Binary("*", rest, Constant(c)), Constant(d) if c % d == 0:
+        case Binary("*", rest, Constant(c)), Constant(d) if c % d == 0 and _fits(c // d):
             return rest * (c // d)
     return None
 

@@ -20,6 +20,18 @@ class FloatFormat(NamedTuple):
     def width(self) -> int:
         return self.signed + self.exponent_bits + self.explicit_one + self.fraction_bits
 
+    @property
+    def highest(self) -> float:
+        """The greatest value, which is infinity in a format that has one."""
+        if self.specials == "ieee":
+            return math.inf
+        all_ones = (1 << (self.exponent_bits + self.fraction_bits)) - 1
+        return self.decode(all_ones - 1 if self.specials == "all-ones" else all_ones)
+
+    @property
+    def lowest(self) -> float:
+        return -self.highest if self.signed else self.decode(0)
+
     def _pack(self, negative: bool, exponent: int, fraction: int) -> int:
         high = (negative and self.signed) << self.exponent_bits | exponent
         if self.explicit_one:

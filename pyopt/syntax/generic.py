@@ -32,13 +32,19 @@ def read_generic(
     if isinstance(op, Unregistered):
         op.name, op.raw_properties = unquote(r.name), properties
         return op
-    if properties is not None:
-        if not isinstance(properties, DictionaryAttr):
-            raise op.error("expects its properties in a dictionary")
-        r.attributes |= {key: value for key, value in properties.entries if key in (*op.property_fields, SEGMENTS)}
+    r.attributes |= known_properties(op, properties, SEGMENTS)
     if op.has_segments:
         op.segments = _take_segments(r.attributes)
     return op
+
+
+def known_properties(op: Operation, written: Attribute | None, *more: str) -> Attributes:
+    """The entries of `<{...}>` that the op has a field for. MLIR drops the others."""
+    if written is None:
+        return {}
+    if not isinstance(written, DictionaryAttr):
+        raise op.error("expects its properties in a dictionary")
+    return {key: value for key, value in written.entries if key in op.property_fields or key in more}
 
 
 def _take_segments(attributes: Attributes) -> tuple[int, ...]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import count
-from math import inf
 
 from pyopt.dialects import affine, arith, linalg, math, memref, shaped, tensor
 from pyopt.dialects.builtin import Module
@@ -19,6 +18,7 @@ from pyopt.ir import (
     ScalarType,
     TensorType,
     Value,
+    f32,
     index,
     split_indices,
 )
@@ -119,11 +119,14 @@ def decompose_softmax(op: linalg.Softmax, b: Builder) -> Outcome:
         return run(linalg.generic([source], [start], [whole, rows], iterators, lambda b, x: [b(combiner(x[1], x[0]))]))
 
     def exponential(b: Builder, x: list[Value]) -> list[Value]:
-        return [b(math.Exp(b(arith.SubF(x[0], x[1]))))]
+        if element.format.specials == "ieee":
+            return [b(math.Exp(b(arith.SubF(x[0], x[1]))))]
+        value, greatest = (b(arith.ExtF(number, result=f32)) for number in x[:2])  # with no -inf to overflow to
+        return [b(arith.TruncF(b(math.Exp(b(arith.SubF(value, greatest)))), result=element))]
 
     parallel = linalg.iterators_for(whole)
     scratch = shaped.allocate(b, kind, [shaped.dim(b, op.input, dim) for dim in sorted(rows.dims)], element)
-    greatest = reduce(op.input, arith.MaximumF, -inf)
+    greatest = reduce(op.input, arith.MaximumF, element.format.lowest)
     powers = run(linalg.generic([op.input, greatest], [op.output], [whole, rows, whole], parallel, exponential))
     total = reduce(powers, arith.AddF, 0)
     scaled = run(linalg.generic([total], [powers], [rows, whole], parallel, lambda b, x: [b(arith.DivF(x[1], x[0]))]))

@@ -57,17 +57,12 @@ def compose(map: AffineMap, operands: Sequence[Index]) -> Applied:
     Its operands are distinct and all used. Those that multiply or divide a dimension have become symbols.
     """
     composed, values = _absorb(map, operands, depth=2 if _is_small(map) else 1)
-    if simplified := _simplified(composed):
-        return _without_unused(simplified, values)
-    return _without_unused(*_absorb(map, operands, depth=0))
+    return _without_unused(_simplified(composed), values)
 
 
 @cache
-def _simplified(map: AffineMap) -> AffineMap | None:
-    """None if that takes a number too large to be written."""
-    results = tuple(result.simplified() for result in map.results)
-    overflows = any(isinstance(part, Constant) and abs(part.value) >= 2**63 for part in _parts(results))
-    return None if overflows else map.replace(results=results)
+def _simplified(map: AffineMap) -> AffineMap:
+    return map.replace(results=tuple(result.simplified() for result in map.results))
 
 
 def _absorb(map: AffineMap, operands: Sequence[Index], depth: int) -> Applied:

@@ -57,6 +57,9 @@ def kind_of(op: Operation) -> str | None:
 def neutral(kind: str, element: ScalarType) -> float:
     """The number that leaves every other as it is. For a sum of floats that is -0.0, since -0.0 + 0.0 is 0.0."""
     if isinstance(element, FloatType):
-        return {"add": -0.0, "mul": 1.0, "minimumf": math.inf, "maximumf": -math.inf}.get(kind, math.nan)
+        format = element.format
+        if kind in ("minnumf", "maxnumf") and format.specials != "none":
+            return math.nan
+        return {"add": -0.0, "mul": 1.0}.get(kind, format.highest if kind.startswith("min") else format.lowest)
     half = 1 << element.width >> 1
     return {"mul": 1, "and": -1, "minui": -1, "minsi": half - 1, "maxsi": -half}.get(kind, 0)

@@ -120,13 +120,7 @@ BINARY: dict[type[Operation], Kernel] = {
     arith.MaxNumF: _ignoring_nan(_maximum),
     arith.MinNumF: _ignoring_nan(_minimum),
 }
-NEUTRAL: dict[type[Operation], float] = {
-    **dict.fromkeys([arith.MulI, arith.MulF], 1),
-    **dict.fromkeys([arith.AndI, arith.MinUI], -1),
-    **dict.fromkeys([arith.MaxNumF, arith.MinNumF], np.nan),
-    arith.MaximumF: -np.inf,
-    arith.MinimumF: np.inf,
-}
+NEUTRAL: dict[type[Operation], int] = {arith.MulI: 1, arith.MulF: 1, arith.AndI: -1, arith.MinUI: -1}
 
 
 def reader(kind: type[arith.Elementwise], integers: Integers) -> Kernel:
@@ -149,6 +143,10 @@ def neutral_element(kind: type[Operation], type: Type) -> Data:
     held = numbers(type)
     if kind in (arith.MaxSI, arith.MinSI):
         return held.fit(np.array(held.least if kind is arith.MaxSI else held.most, object))
+    if kind in (arith.MaxNumF, arith.MinNumF) and held.format.specials != "none":
+        return held.fit(np.nan)
+    if issubclass(kind, arith.FloatBinary) and kind not in (arith.AddF, arith.MulF):
+        return held.fit(held.format.lowest if kind in (arith.MaximumF, arith.MaxNumF) else held.format.highest)
     return held.fit(np.array(NEUTRAL.get(kind, 0), object))
 
 
@@ -251,6 +249,8 @@ def cast_kernel(kind: type[arith.Cast], source: Type, target: Type) -> Kernel:
         return lambda x: made.from_bits(given.to_bits(x))
     if isinstance(given, Integers):
         read = reader(kind, given)
+        if given.width > 64 and not isinstance(made, Integers):  # NumPy would round to a double first
+            return lambda x: made.from_bits(each(made.format.encode, made.bits_dtype)(read(x)))
         return lambda x: made.fit(read(x))
     if isinstance(made, Integers):
         whole = each(int)

@@ -130,7 +130,10 @@ def softmax(op: linalg.Softmax, frame: Frame) -> list[Data]:
     require_sizes(source.sizes, target.sizes, "the input")
     if 0 not in source.sizes:
         rows = np.moveaxis(source.read(), op.dimension, 0)
-        powers = function_kernel(functions.Exp, floats)(floats.fit(rows - np.fmax.reduce(rows)))
+        differences = rows - np.fmax.reduce(rows)
+        if floats.format.specials == "ieee":  # other formats have no -inf to overflow to
+            differences = floats.fit(differences)
+        powers = function_kernel(functions.Exp, floats)(differences)
         total = reduce(binary_kernel(arith.AddF, op.input.type), powers)
         target.write(..., np.moveaxis(floats.fit(powers / total), 0, op.dimension))
     return [target.read() for _ in op.results]

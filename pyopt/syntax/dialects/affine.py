@@ -170,6 +170,7 @@ def read_for(
     r: Reader,
     kind: Kind,
     variable: Name,
+    location: Attribute | None,
     lower: tuple[str | None, Any],
     upper: tuple[str | None, Any],
     step: int | None,
@@ -177,7 +178,7 @@ def read_for(
     body: RegionNode,
 ) -> Operation:
     (lower_map, lowers), (upper_map, uppers) = _read_bound(r, *lower), _read_bound(r, *upper)
-    inits, region = read_body(r, body, variables([variable]), carried, affine.Yield)
+    inits, region = read_body(r, body, [(variable, index, location)], carried, affine.Yield)
     step = 1 if step is None else checked_i64(step)
     return kind(lowers, uppers, inits, lower_bound_map=lower_map, upper_bound_map=upper_map, step=step, body=region)
 
@@ -186,7 +187,8 @@ def read_for(
 def print_for(p: Printer, op: affine.For) -> str:
     lower = _print_bound(p, "max", op.lower_bound_map, op.lower_bound_operands)
     upper = _print_bound(p, "min", op.upper_bound_map, op.upper_bound_operands)
-    head = f" {p[op.induction_variable]} = {lower} to {upper}" + f" step {op.step}" * (op.step != 1)
+    location = p.location(op.body.location_of(op.induction_variable)) if p.options.debug_info else ""
+    head = f" {p[op.induction_variable]}{location} = {lower} to {upper}" + f" step {op.step}" * (op.step != 1)
     carried = print_carried(p, "iter_args", op.iter_args, op.init_args)
     return f"{head}{carried} {print_body(p, op, op.body)}{p.attrs(op, *op.fields)}"
 

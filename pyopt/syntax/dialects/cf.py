@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from pyopt.dialects import cf
 from pyopt.ir import Operation, Type, i1
-from pyopt.ir.attributes import quote, to_bits
+from pyopt.ir.attributes import quote, to_bits, to_signed
 from pyopt.ir.constraints import INTEGER
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import INDENT, Printer
 from pyopt.syntax.reader import Reader
-from pyopt.syntax.tree import Name, TypedValues
+from pyopt.syntax.tree import Name, TypedValues, builds
 
 EdgeNode = tuple[Name, TypedValues | None]
+
+builds("cf_case_value")(lambda minus, number: -number if minus else int(number))
 
 
 def read_edge(r: Reader, edge: EdgeNode) -> cf.Edge:
@@ -22,6 +24,11 @@ def print_edge(p: Printer, edge: cf.Edge) -> str:
     """`^bb1(%a : i32)`"""
     block, values = edge
     return f"{p[block]}({p.typed(values)})" if values else p[block]
+
+
+def fit_in_64_bits(cases: list[int]) -> bool:
+    """A switch with a wider case takes the generic form."""
+    return all(number == to_signed(number, 64) for number in cases)
 
 
 @reads("cf_assert_form", cf.Assert)
@@ -67,8 +74,13 @@ def read_switch(
 
 
 @prints(cf.Switch)
-def print_switch(p: Printer, op: cf.Switch) -> str:
-    labels = ["default", *(to_bits(number, op.flag.type) for number in op.cases)]
+def print_switch(p: Printer, op: cf.Switch) -> str | None:
+    """MLIR reads each case as a signed 64-bit number. It prints them unsigned, and so do we while they still fit."""
+    type = op.flag.type
+    numbers = [to_bits(number, type) if type.width < 64 else to_signed(number, type.width) for number in op.cases]
+    if not fit_in_64_bits(numbers):
+        return None
+    labels = ["default", *numbers]
     lines = [f"{p.newline()}{INDENT}{label}: {print_edge(p, e)}" for label, e in zip(labels, op.edges, strict=True)]
     cases = ",".join(lines) + (p.newline() if op.cases else "")
     return f" {p.typed([op.flag])}, [{cases}]{p.attrs(op, 'case_values', 'case_operand_segments')}"

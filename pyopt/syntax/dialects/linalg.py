@@ -26,6 +26,7 @@ from pyopt.ir.codecs import STRING, array_of, one_of
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.syntax.dialects.common import print_results
 from pyopt.syntax.forms import Kind, call_results, names_arguments, prints, reads
+from pyopt.syntax.generic import known_properties
 from pyopt.syntax.printer import INDENT, Printer
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Argument, Attributes, Name, RegionNode, TypedValues, builds
@@ -113,6 +114,7 @@ def read_named(
     r: Reader,
     kind: type[linalg.Named],
     settings: list[tuple[str, Attribute]],
+    properties: Attribute | None,
     ins: TypedValues | None,
     outs: TypedValues,
     types: list[Type] | None,
@@ -124,7 +126,7 @@ def read_named(
             raise op.error(f"expects 'ins' or 'outs', not '{key} ='")
         op.require(key not in op.properties, f"has '{key} =' twice")
         op.absorb({key: attribute})
-    op.absorb(r.attributes)  # now, since the body depends on them
+    op.absorb(known_properties(op, properties) | r.attributes)  # now, since the body depends on them
     op.require("kind" in op.properties or kind is not linalg.Elementwise, "requires attribute 'kind'")
     op.build_body()
     return r.builder.insert(op)  # which gives the implied body the op's location
@@ -220,11 +222,18 @@ def _print_lambda(p: Printer, body: Block) -> str:
 
 @reads("linalg_rearranging_form", linalg.Rearranging)
 def read_rearranging(
-    r: Reader, kind: Kind, ins: TypedValues | None, outs: TypedValues, key: str, dims: list[int]
+    r: Reader,
+    kind: Kind,
+    properties: Attribute | None,
+    ins: TypedValues | None,
+    outs: TypedValues,
+    key: str,
+    dims: list[int],
 ) -> Operation:
     inputs, outputs = r.typed(ins), r.typed(outs)
     op = kind(inputs, outputs, **{one_of(key, list(kind.property_fields)): dims})
     op.require(len(outputs) == 1, "needs one output")
+    op.require(not known_properties(op, properties), f"has '{key}' twice")
     return r.builder.insert(op)
 
 

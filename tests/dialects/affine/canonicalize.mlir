@@ -106,7 +106,7 @@ func.func @mixed_radix(%i: index, %j: index) -> (index, index, index) {
 
 // The product of these factors does not fit in 64 bits.
 // CHECK-LABEL: @huge_factors
-// CHECK-COUNT-2: affine.apply affine_map<(d0) -> (d0 * 4294967296)>
+// CHECK: affine.apply affine_map<(d0) -> ((d0 * 4294967296) * 4294967296)>
 func.func @huge_factors(%x: index) -> index {
   %y = affine.apply affine_map<(d0) -> (d0 * 4294967296)>(%x)
   %z = affine.apply affine_map<(d0) -> (d0 * 4294967296)>(%y)

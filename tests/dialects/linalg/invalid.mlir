@@ -122,7 +122,7 @@ func.func @f(%a: memref<4xf32>, %o: memref<4xf32>) {
 
 func.func @f(%a: memref<4xf32>, %o: memref<4xf32>) {
   // expected-error@+1 {{expects 'ins' or 'outs', not 'kind ='}}
-  linalg.exp kind = 1 ins(%a : memref<4xf32>) outs(%o : memref<4xf32>)
+  linalg.exp kind = [] ins(%a : memref<4xf32>) outs(%o : memref<4xf32>)
   return
 }
 

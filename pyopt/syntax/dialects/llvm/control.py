@@ -164,8 +164,10 @@ def read_switch(
 
 
 @prints(llvm.Switch)
-def print_switch(p: Printer, op: llvm.Switch) -> str:
+def print_switch(p: Printer, op: llvm.Switch) -> str | None:
     default, *edges = (cf.print_edge(p, edge) for edge in op.edges)
-    numbers = (to_signed(number, op.value.type.width) for number in op.cases)
+    numbers = [to_signed(number, op.value.type.width) for number in op.cases]
+    if not cf.fit_in_64_bits(numbers):
+        return None
     cases = ",".join(f"{p.newline()}{INDENT}{number}: {edge}" for number, edge in zip(numbers, edges, strict=True))
     return f" {p.typed([op.value])}, {default} [{cases}{p.newline()}]{p.dictionary(op.attributes)}"
