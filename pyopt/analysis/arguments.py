@@ -26,7 +26,8 @@ from pyopt.ir import (
 )
 from pyopt.ir.affine import Dim, Expr
 from pyopt.ir.constraints import ANY_MEMREF
-from pyopt.ir.interfaces.loops import Loop
+from pyopt.ir.interfaces.effects import escapes_through
+from pyopt.ir.interfaces.flow import RegionFlow
 
 MOST_CALLS = 64  # how many calls are looked into, which bounds the cost of recursion and of wide call trees
 
@@ -75,11 +76,11 @@ def _defined_callee(op: Operation, symbols: Symbols) -> func.Func | None:
 
 
 def _own_effects(op: Operation, buffer: Value) -> list[Effect]:
-    if isinstance(op, memref.Prefetch) or (isinstance(op, func.Call) and op.callee.startswith("printMemref")):
+    if isinstance(op, func.Call) and op.callee.startswith("printMemref"):
         return [Effect.READ]
     if isinstance(op, bufferization.ToTensor) and op.writable:
         return [Effect.WRITE]
-    if isinstance(op, memref.ExtractAlignedPointerAsIndex) or (isinstance(op, memref.Store) and op.value is buffer):
+    if isinstance(op, memref.ExtractAlignedPointerAsIndex) or escapes_through(op, buffer):
         return [Effect.UNKNOWN]  # it goes where we cannot follow
     return [effect for effect, value in op.effects() if value in (buffer, None)]
 
@@ -185,7 +186,7 @@ class _Facts:
                 arrays = list(filter(_is_array, op.operands + op.results))
                 for array in arrays[1:]:
                     self.join(_extents(array, call), _extents(arrays[0], call))
-            elif isinstance(op, _LOOPS_AND_SCOPES):
+            elif isinstance(op, RegionFlow) and not isinstance(op, scf.Choice):
                 self.follow(op.regions[0].entry, call)
             elif (callee := _defined_callee(op, self.symbols)) and self.calls < MOST_CALLS:
                 self._call(op, callee, call)
@@ -209,7 +210,6 @@ class _Facts:
             self.join(_extents(given, outer), _extents(received, inner))
 
 
-_LOOPS_AND_SCOPES = (Loop, scf.ExecuteRegion, memref.AllocaScope)
 _SHAPE_KEEPING = (
     shaped_ops.Cast,
     memref.Copy,

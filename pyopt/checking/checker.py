@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from pyopt.analysis.calls import internal_calls
 from pyopt.checking.subject import Difference, Subject, Unchecked
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
@@ -41,11 +42,13 @@ class Checker:
     @contextmanager
     def observe(self, step: Step, module: Module) -> Iterator[None]:
         text = print_ir(module)
+        fitted = {function.sym_name for function in internal_calls(module)} if step.definition.fits_callees else set()
         yield
         if print_ir(module) == text:
             return
         table = Symbols().table(module)
         self.subjects = [subject for subject in self.subjects if subject.is_public or subject.name in table]
+        self.subjects = [subject for subject in self.subjects if subject.name not in fitted]  # callers speak for them
         for subject in self.subjects:
             steps, before = self.suspects.pop(subject, ([], text))
             steps.append(step)

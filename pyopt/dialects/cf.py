@@ -42,24 +42,19 @@ class Jump(Branching):
         return list(zip(self.successors, self.successor_operands(), strict=True))
 
 
-class Branch(Jump, name="cf.br"):
-    dest_operands = Operands()
-    dest = Successor()
+class OneWay(Jump):
+    """This family and the next two are shared with the llvm dialect. Their members declare the fields."""
 
     def successor_operands(self) -> Sequence[Sequence[Value]]:
-        return [self.dest_operands]
+        return [self.operands]
 
     def set_successor_operands(self, passed: Sequence[Sequence[Value]]) -> None:
-        (self.dest_operands,) = passed
+        self.set_operands(list(passed[0]))
 
 
-class CondBranch(Jump, name="cf.cond_br"):
-    condition = Operand(BOOL)
-    true_dest_operands = Operands()
-    false_dest_operands = Operands()
-    true_dest = Successor()
-    false_dest = Successor()
-    branch_weights = Property(I32_ARRAY, default=None)
+class TwoWay(Jump):
+    true_dest_operands: Operands
+    false_dest_operands: Operands
 
     def successor_operands(self) -> Sequence[Sequence[Value]]:
         return [self.true_dest_operands, self.false_dest_operands]
@@ -68,28 +63,18 @@ class CondBranch(Jump, name="cf.cond_br"):
         self.true_dest_operands, self.false_dest_operands = passed
 
     def known_successor(self) -> int | None:
-        return None if (condition := as_int(self.condition)) is None else 1 - condition
-
-    def verify(self) -> None:
-        if weights := self.branch_weights:
-            self.require(len(weights) == 2, "expects one branch weight for each successor")
-            self.require(any(weights), "branch weights cannot all be zero")
+        return None if (condition := as_int(self.operands[0])) is None else 0 if condition else 1
 
 
-class Switch(Jump, name="cf.switch"):
-    """Make one with `switch`."""
-
-    flag = Operand(INTEGER)
-    default_operands = Operands()
-    case_operands = Operands()
-    case_values = Property(attribute(DenseElements, "dense integers"), default=None)
-    case_operand_segments = Property(I32_ARRAY)
-    default_destination = Successor()
-    case_destinations = Successors()
+class ManyWay(Jump):
+    default_operands: Operands
+    case_operands: Operands
+    case_values: Property[DenseElements | None]
+    case_operand_segments: Property[tuple[int, ...]]
 
     @property
     def cases(self) -> list[int]:
-        """The flag's value for each of `case_destinations`."""
+        """The flag's value for each successor after the default one."""
         return self.case_values.all_values if self.case_values else []
 
     def successor_operands(self) -> Sequence[Sequence[Value]]:
@@ -102,9 +87,40 @@ class Switch(Jump, name="cf.switch"):
         self.case_operand_segments = tuple(map(len, cases))
 
     def known_successor(self) -> int | None:
-        if (flag := as_int(self.flag)) is None:
+        if (flag := as_int(self.operands[0])) is None:
             return None
         return 1 + self.cases.index(flag) if flag in self.cases else 0
+
+
+class Branch(OneWay, name="cf.br"):
+    dest_operands = Operands()
+    dest = Successor()
+
+
+class CondBranch(TwoWay, name="cf.cond_br"):
+    condition = Operand(BOOL)
+    true_dest_operands = Operands()
+    false_dest_operands = Operands()
+    true_dest = Successor()
+    false_dest = Successor()
+    branch_weights = Property(I32_ARRAY, default=None)
+
+    def verify(self) -> None:
+        if weights := self.branch_weights:
+            self.require(len(weights) == 2, "expects one branch weight for each successor")
+            self.require(any(weights), "branch weights cannot all be zero")
+
+
+class Switch(ManyWay, name="cf.switch"):
+    """Make one with `switch`."""
+
+    flag = Operand(INTEGER)
+    default_operands = Operands()
+    case_operands = Operands()
+    case_values = Property(attribute(DenseElements, "dense integers"), default=None)
+    case_operand_segments = Property(I32_ARRAY)
+    default_destination = Successor()
+    case_destinations = Successors()
 
     def verify(self) -> None:
         sizes, dense = self.case_operand_segments, self.case_values

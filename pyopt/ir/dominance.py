@@ -45,3 +45,16 @@ def dominator_tree(region: Region) -> dict[Block, list[Block]]:
     for at in range(1, len(order)):
         children[order[parent[at]]].append(order[at])
     return children
+
+
+def dominance_frontiers(tree: dict[Block, list[Block]]) -> dict[Block, dict[Block, None]]:
+    """For each block of a dominator tree, the ordered set of blocks where a path through it first meets another."""
+    parents = {child: block for block, children in tree.items() for child in children}
+    frontiers: dict[Block, dict[Block, None]] = {block: {} for block in tree}
+    for block in tree:
+        for meeting in successors(block):
+            runner = block
+            while runner is not parents[meeting] and meeting not in frontiers[runner]:
+                frontiers[runner][meeting] = None
+                runner = parents[runner]
+    return frontiers

@@ -61,10 +61,12 @@ class Pass:
         preset: Mapping[str, Any] | None = None,
         is_pipeline: bool = False,
         reorders_floats: bool = False,
+        fits_callees: bool = False,
         applies: Callable[[Operation], bool] | None = None,
     ) -> None:
         self.name, self._function, self._summary, self.applies = name, function, summary, applies
         self.preset, self.is_pipeline, self.reorders_floats = preset or {}, is_pipeline, reorders_floats
+        self.fits_callees = fits_callees  # it may leave a private function right only for the calls that it has
 
     @cached_property
     def function(self) -> Callable[..., Any]:

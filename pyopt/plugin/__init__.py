@@ -1,5 +1,6 @@
 """All that a plugin needs to add passes and dialects. docs/plugins.md describes it."""
 
+from pyopt.analysis.dataflow import ForwardAnalysis
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Error, Operand, Operands, Operation, Property, Result, Results, Value
 from pyopt.plugin.loading import load_installed_plugins, load_plugin
@@ -10,6 +11,7 @@ from pyopt.syntax.forms import prints, reads
 __all__ = [
     "Builder",
     "Error",
+    "ForwardAnalysis",
     "Module",
     "Operand",
     "Operands",

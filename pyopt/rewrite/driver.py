@@ -59,11 +59,18 @@ def simplify(root: Operation, rules: Rules | None = None) -> None:
 
 def is_dead(op: Operation) -> bool:
     """Whether nothing would change if the op were gone."""
-    if op.is_terminator or any(result.users for result in op.results) or symbol_name(op) is not None:
+    if op.is_terminator or any(result.users for result in op.results):
         return False
     holder = op.parent_op
     hands_values_on = not op.results and holder is not None and holder.is_terminator  # as in scf.forall.in_parallel
-    return not hands_values_on and not op.is_symbol_table and _is_harmless(op)
+    return not hands_values_on and _is_harmless(op)
+
+
+def has_own_purpose(op: Operation) -> bool:
+    """Whether the op itself, leaving aside its regions, matters even if its results are unused."""
+    if op.is_symbol_table or any(effect not in (Effect.READ, Effect.ALLOCATE) for effect, _ in op.effects()):
+        return True
+    return symbol_name(op) is not None
 
 
 def is_masked(op: Operation) -> bool:
@@ -72,7 +79,7 @@ def is_masked(op: Operation) -> bool:
 
 
 def _is_harmless(op: Operation) -> bool:
-    if any(effect not in (Effect.READ, Effect.ALLOCATE) for effect, _ in op.effects()):
+    if has_own_purpose(op):
         return False
     return all(_is_harmless(inner) for region in op.regions for block in region.blocks for inner in block)
 
@@ -159,11 +166,7 @@ class _Simplifier:
 
     def share(self, op: Operation, value: Attribute) -> Operation | None:
         """Keep one op for each constant, at the top of its function. Returns that one, if it is another."""
-        outer = op
-        while (holder := outer.parent_op) and not (holder is self.root or may_be_isolated(holder)):
-            outer = holder
-        assert outer.block.parent is not None
-        top = outer.block.parent.entry
+        top = constant_block(op.block, self.root)
         key = top, op.name, value, op.result.type
         first = self.constants.get(key)
         if first is op:
@@ -175,6 +178,14 @@ class _Simplifier:
         if op.parent is not top or (op.previous and op.previous.constant_value() is None):
             top.insert(op, top.first)
         return None
+
+
+def constant_block(block: Block, root: Operation) -> Block:
+    """Where the constants that `block` uses belong: the entry of its function, or of `root` if that is nearer."""
+    while (holder := block.parent_op) and not (holder is root or may_be_isolated(holder)):
+        block = holder.block
+    assert block.parent is not None
+    return block.parent.entry
 
 
 def may_be_isolated(op: Operation) -> bool:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
 
+from pyopt.analysis.calls import referenced
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Operation, SymbolRef, Symbols, Unregistered
-from pyopt.ir.interned import Interned
+from pyopt.ir import Operation, Symbols
 
 
 def remove_dead_symbols(module: Module) -> None:
@@ -42,24 +41,3 @@ def _own_ops(op: Operation) -> list[Operation]:
 
 def is_private(op: Operation) -> bool:
     return isinstance(op, func.Symbol | Module) and bool(op.sym_name) and op.sym_visibility not in (None, "public")
-
-
-def referenced(op: Operation, symbols: Symbols) -> Iterator[Operation]:
-    """The symbols that its properties and attributes name, with the modules on the way to each."""
-    raw = op.raw_properties if isinstance(op, Unregistered) else None
-    for attribute in (*op.encoded_properties().values(), *op.attributes.values(), raw):
-        for reference in _references_in(attribute):
-            scope: Operation | None = op
-            for name in (reference.name, *reference.nested):
-                if scope is not None and (scope := symbols.lookup(scope, name)) is not None:
-                    yield scope
-
-
-@cache
-def _references_in(part: object) -> tuple[SymbolRef, ...]:
-    if isinstance(part, SymbolRef):
-        return (part,)
-    parts = [getattr(part, name) for name in part._fields] if isinstance(part, Interned) else part
-    if not isinstance(parts, list | tuple):
-        return ()
-    return tuple(found for inner in parts if isinstance(inner, Interned | tuple) for found in _references_in(inner))

@@ -209,15 +209,12 @@ class Unreachable(Operation, name="llvm.unreachable"):
     is_terminator = True
 
 
-class Br(cf.Jump, name="llvm.br"):
+class Br(cf.OneWay, name="llvm.br"):
     dest_operands = Operands(VALUE)
     dest = Successor()
 
-    def successor_operands(self) -> Sequence[Sequence[Value]]:
-        return [self.operands]
 
-
-class CondBr(cf.Jump, name="llvm.cond_br"):
+class CondBr(cf.TwoWay, name="llvm.cond_br"):
     condition = Operand(BOOL)
     true_dest_operands = Operands(VALUE)
     false_dest_operands = Operands(VALUE)
@@ -225,11 +222,8 @@ class CondBr(cf.Jump, name="llvm.cond_br"):
     false_dest = Successor()
     branch_weights = Property(I32_ARRAY, default=None)
 
-    def successor_operands(self) -> Sequence[Sequence[Value]]:
-        return [self.true_dest_operands, self.false_dest_operands]
 
-
-class Switch(cf.Jump, name="llvm.switch"):
+class Switch(cf.ManyWay, name="llvm.switch"):
     value = Operand(SIGNLESS)
     default_operands = Operands(VALUE)
     case_operands = Operands(VALUE)
@@ -237,14 +231,6 @@ class Switch(cf.Jump, name="llvm.switch"):
     case_operand_segments = Property(I32_ARRAY, default=(), always=True)
     default_destination = Successor()
     case_destinations = Successors()
-
-    @property
-    def cases(self) -> list[int]:
-        dense = self.case_values
-        return dense.all_values if dense else []
-
-    def successor_operands(self) -> Sequence[Sequence[Value]]:
-        return [self.default_operands, *split_values(self.case_operands, self.case_operand_segments)]
 
     def verify(self) -> None:
         count = self.case_values.type.size if self.case_values else 0

@@ -22,6 +22,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.attributes import to_bits, to_signed
 from pyopt.ir.constraints import BOOL, INDEX, SIGNLESS
+from pyopt.ir.interfaces.flow import Channel, channels_between
 from pyopt.ir.interfaces.loops import CountedLoop, Loop, RangeLoop, count_trips
 
 
@@ -78,6 +79,10 @@ class While(Loop, name="scf.while"):
 
     def initial_values(self) -> dict[Value, Value]:
         return dict(zip(self.before.arguments, self.inits, strict=True))
+
+    def channels(self) -> list[Channel]:
+        inwards = channels_between([self, self.after.terminator], self.before.arguments)
+        return inwards + channels_between([self.before.terminator], self.after.arguments, self.outputs)
 
     def can_trap(self) -> bool:
         return True  # it may never end

@@ -37,7 +37,7 @@ class RegionFlow(Operation):
     """An op that only decides which of its regions run, and how often. Values pass through it unchanged."""
 
     may_repeat: ClassVar[bool] = False  # a region may run more than once
-    is_concurrent: ClassVar[bool] = False  # and those runs may overlap in time
+    is_concurrent: ClassVar[bool] = False  # and those runs may come in any order, or all at once
 
     def channels(self) -> list[Channel]:
         """An argument or result that is in no channel is made by the op, as an induction variable or a sum is."""
@@ -95,6 +95,20 @@ def all_channels(root: Operation) -> list[Channel]:
             if len(region.blocks) > 1:
                 channels += block_channels(region)
     return channels
+
+
+def unused_channels(channels: Sequence[Channel]) -> list[Channel]:
+    """Those whose targets are used for nothing, but perhaps to feed each other."""
+    sources = {use for channel in channels for use in channel.sources}
+    number_of = {target: number for number, channel in enumerate(channels) for target in channel.targets}
+    users = {user for target in number_of for user in target.users}
+    pending = [value for op in users for at, value in enumerate(op.operands) if (op, at) not in sources]
+    used: set[int] = set()
+    while pending:
+        if (number := number_of.get(pending.pop())) is not None and number not in used:
+            used.add(number)
+            pending += channels[number].incoming
+    return [channel for number, channel in enumerate(channels) if number not in used]
 
 
 def erase_channels(channels: Iterable[Channel]) -> None:

@@ -13,15 +13,15 @@ from typing import ClassVar
 from pyopt.ir.builder import Builder, Index, as_int
 from pyopt.ir.fields import Body, Operands, Results
 from pyopt.ir.graph import Value, types_of
+from pyopt.ir.interfaces.flow import Channel, RegionFlow, channels_between, erase_channels
 from pyopt.ir.interned import Type
 from pyopt.ir.operation import Operation
 
 
-class Loop(Operation):
+class Loop(RegionFlow):
     """An op that may run its regions many times."""
 
-    is_pure = True
-    is_concurrent: ClassVar[bool] = False  # its iterations may run in any order, or all at once
+    is_pure = may_repeat = True
     outputs = Results()
 
     @property
@@ -90,6 +90,9 @@ class CountedLoop(Loop):
     def initial_values(self) -> dict[Value, Value]:
         return dict(zip(self.iter_args, self.init_args, strict=True))
 
+    def channels(self) -> list[Channel]:
+        return channels_between([self, self.body.terminator], self.iter_args, self.outputs)
+
     def add_carried(self, initial: Value, updated: Value) -> tuple[Value, Value]:
         """Carry one more value. Gives it as the body sees it, and as the loop's result."""
         self.init_args = [*self.init_args, initial]
@@ -99,10 +102,7 @@ class CountedLoop(Loop):
 
     def drop_carried(self, argument: Value) -> None:
         """Stop carrying a value that neither the body nor anything after the loop uses."""
-        at, end = self.iter_args.index(argument), self.body.terminator
-        end.set_operands(end.operands[:at] + end.operands[at + 1 :])
-        self.init_args = self.init_args[:at] + self.init_args[at + 1 :]
-        del self.body.arguments[at + 1], self.results[at]
+        erase_channels([self.channels()[self.iter_args.index(argument)]])
 
     def infer_types(self) -> Sequence[Type]:
         return types_of(self.init_args)
