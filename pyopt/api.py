@@ -128,6 +128,7 @@ def _program(
 def _signatures(module: Module) -> tuple[list[Signature], dict[str, str]]:
     """Those of the functions that Python can call, and why it cannot call each of the others."""
     from pyopt.backend.calling import Signature
+    from pyopt.transforms.bufferize.functions import forget_buffer_attributes
 
     signatures, refusals = [], {}
     for op in module.body:
@@ -135,6 +136,7 @@ def _signatures(module: Module) -> tuple[list[Signature], dict[str, str]]:
             try:
                 if not op.is_public:
                     raise Error("it is private")
+                forget_buffer_attributes(op)  # a caller's array is never written, and comes in row-major order
                 signatures.append(Signature(op))
             except Error as refusal:
                 refusals[op.sym_name] = refusal.diagnostic.message

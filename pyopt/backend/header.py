@@ -26,7 +26,7 @@ PREFIX = "_mlir_ciface_"
 SCALARS: dict[Type, str] = {
     **{IntegerType(n, sign): f"{sign.strip('s')}int{n}_t" for n in (8, 16, 32, 64) for sign in ("", "s", "u")},
     i1: "bool",
-    index: "intptr_t",
+    index: "int64_t",
     f16: "_Float16",
     bf16: "__bf16",
     f32: "float",
@@ -94,8 +94,8 @@ def _c_type(type: Type, structs: dict[str, str]) -> str:
         return _struct("memref_unranked", ["int64_t rank", "void *descriptor"], structs)
     if isinstance(type, MemRefType | TensorType):
         element = SCALARS.get(type.element, "void")
-        fields = [f"{element} *allocated", f"{element} *aligned", "intptr_t offset"]
-        fields += [f"intptr_t {name}[{type.rank}]" for name in ("sizes", "strides") if type.rank]
+        fields = [f"{element} *allocated", f"{element} *aligned", "int64_t offset"]
+        fields += [f"int64_t {name}[{type.rank}]" for name in ("sizes", "strides") if type.rank]
         suffix = re.sub(r"\W+", "_", str(type.element)).strip("_")
         return _struct(f"memref_{type.rank}d_{suffix}", fields, structs)
     raise Error(f"'{type}' has no counterpart in C; pass it in a memref")

@@ -13,6 +13,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.interpreter import OutOfSteps, Trap
 from pyopt.interpreter.numbers import Data
 from pyopt.ir import Error, MemRefType, Operation, Symbols, TensorType, Type
+from pyopt.transforms.bufferize.functions import may_write
 
 Runner = Callable[[Sequence[Data]], Outcome]
 ATTEMPTS = 80
@@ -67,6 +68,8 @@ class Subject:
         for type in (*self.signature.inputs, *self.signature.results):
             if not is_plain(type):
                 raise Unchecked(f"'{type}' is not plain data")
+        tensors = [at for at, type in enumerate(self.signature.inputs) if isinstance(type, TensorType)]
+        self.writable = {at for at in tensors if may_write(function, at)}  # what is left in them does not matter
         ops = _reachable(module, function)
         self.is_fast, self.rounds_loosely = any(map(_has_fast_math, ops)), any(map(_rounds_loosely, ops))
         self.tolerance = tolerance_for(ops)
@@ -120,6 +123,8 @@ class Subject:
                 raise Difference(trap, arguments) from None
             except Error as error:
                 raise Unchecked(error.diagnostic.message) from error
+            left = [arguments[at] if at in self.writable else value for at, value in enumerate(outcome.arguments)]
+            outcome = outcome._replace(arguments=left)
             if found := difference(expected, outcome, self.tolerance * (is_loose or self.is_fast)):
                 raise Difference(Error(found, self.location), arguments)
             samples.append((arguments, outcome))

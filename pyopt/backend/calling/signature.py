@@ -11,6 +11,7 @@ from pyopt.analysis.arguments import Axis, extent_rules, freed_arguments, writte
 from pyopt.backend.calling.values import Array, Buffer, Mismatch, address_of, form_of
 from pyopt.dialects import func
 from pyopt.ir import Error, MemRefType
+from pyopt.transforms.bufferize.functions import LAYOUT, WRITABLE
 
 
 class Signature:
@@ -24,6 +25,8 @@ class Signature:
         self.buffers = [at for at, form in enumerate(self.inputs) if isinstance(form, Buffer)]
         self.written = sorted(written_arguments(function))
         self.rules = extent_rules(function)
+        if any(key in (WRITABLE, LAYOUT) for attributes in function.arg_attrs or () for key, _ in attributes.entries):
+            raise Error(f"it has an argument with {WRITABLE} or {LAYOUT}")
         for position in freed_arguments(function):
             raise Error(f"it frees {self._label(position)}, whose memory belongs to NumPy")
 

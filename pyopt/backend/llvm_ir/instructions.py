@@ -10,7 +10,7 @@ from pyopt.backend.llvm_ir.spelling import aggregate, constant, global_name, man
 from pyopt.dialects import llvm
 from pyopt.dialects.llvm.arithmetic import SameType
 from pyopt.dialects.llvm.intrinsics import Argument
-from pyopt.ir import Block, Operation, ScalarAttr, Type, Value, i32, types_of
+from pyopt.ir import Block, Operation, ScalarAttr, Type, Value, i1, i32, types_of
 from pyopt.ir.attributes import quote
 
 
@@ -156,7 +156,9 @@ def _call(op: llvm.Call, names: Names) -> str:
     convention = "" if op.calling_convention == "ccc" else f" {op.calling_convention}"
     type = type_name(op.var_callee_type or _result_type(op))
     callee = names[op.arguments[0]] if op.callee is None else global_name(op.callee)
-    call = f"{tail}call{_float_flags(op)}{convention} {type} {callee}({names.typed(*op.passed)})"
+    # C reads all eight bits of a bool, where LLVM would define only the lowest.
+    passed = [f"i1 zeroext {names[value]}" if value.type is i1 else names.typed(value) for value in op.passed]
+    call = f"{tail}call{_float_flags(op)}{convention} {type} {callee}({', '.join(passed)})"
     return call + " noinline" * op.no_inline
 
 

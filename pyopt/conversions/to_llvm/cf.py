@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering
+from pyopt.conversions.to_llvm.descriptors import copy_unranked
 from pyopt.conversions.to_llvm.types import has_llvm_type, llvm_type
 from pyopt.dialects import cf, llvm
-from pyopt.ir import Region, Value, i32
+from pyopt.ir import Block, Region, UnrankedMemRefType, Value, i32
 from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
@@ -19,8 +20,20 @@ def _lower_blocks(b: Lowering, region: Region) -> bool:
         blocks = region.blocks[1:]
         b.lowered_regions[region] = all(has_llvm_type(value.type) for block in blocks for value in block.arguments)
         for block in blocks if b.lowered_regions[region] else ():
+            _copy_descriptors(b.at_start(block), block)
             b.lower_arguments(block)
     return b.lowered_regions[region]
+
+
+def _copy_descriptors(b: Lowering, block: Block) -> None:
+    """An unranked memref that a loop carries must outlive the next one that is made in the same place.
+
+    All are copied aside first, since the block may be given its own arguments back in another order.
+    """
+    users = {value: list(value.users) for value in block.arguments if isinstance(value.type, UnrankedMemRefType)}
+    aside = {value: copy_unranked(b, value, []) for value in users}
+    for value in users:
+        value.replace_uses(copy_unranked(b, aside[value], users[value]), users[value])
 
 
 @RULES.on(*BRANCHES)

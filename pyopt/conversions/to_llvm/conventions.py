@@ -8,10 +8,10 @@ from itertools import islice
 from pyopt.conversions.strided_metadata import Layout
 from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering, insert_members
-from pyopt.conversions.to_llvm.descriptors import WORD, descriptor_bytes, make_memref, spill
+from pyopt.conversions.to_llvm.descriptors import copy_unranked, descriptor_bytes, make_memref, spill
 from pyopt.conversions.to_llvm.types import is_memref, llvm_type, part_positions
 from pyopt.dialects import llvm
-from pyopt.ir import Error, FunctionType, MemRefType, Type, UnrankedMemRefType, Value, i8, types_of
+from pyopt.ir import Error, FunctionType, MemRefType, Type, UnrankedMemRefType, Value, types_of
 
 
 class Expanded:
@@ -40,25 +40,25 @@ class Expanded:
         b.insert(llvm.Memcpy(on_heap, on_stack, size))
         return b.lowered(b.packed([rank, on_heap], value.type))
 
-    def take_result(self, b: Lowering, result: Value, type: Type) -> Value:
-        if not isinstance(type, UnrankedMemRefType):
+    def take_result(self, b: Lowering, result: Value, old: Value) -> Value:
+        """What takes the place of `old`, a result of the call from before lowering."""
+        if not isinstance(old.type, UnrankedMemRefType):
             return result
-        rank, on_heap = b.unpacked(b.bridge(result, type))
-        size = b.i64(descriptor_bytes(b, rank))
-        on_stack = b(llvm.Alloca(size, elem_type=i8, alignment=WORD))
-        b.insert(llvm.Memcpy(on_stack, on_heap, size))
-        calls.call(b, "free", [on_heap])
-        return b.packed([rank, on_stack], type)
+        on_heap = b.bridge(result, old.type)
+        on_stack = copy_unranked(b, on_heap, old.users)
+        calls.call(b, "free", b.unpacked(on_heap)[1:])
+        return on_stack
 
     # The same for whole lists, which every convention does alike.
 
     def parameters(self, type: Type) -> list[Type]:
         return self.memref_parameters(type) if is_memref(type) else [llvm_type(type)]
 
-    def function_type(self, signature: FunctionType) -> llvm.FunctionType:
+    def function_type(self, signature: FunctionType, is_vararg: bool = False) -> llvm.FunctionType:
         results = tuple(map(self.result_type, signature.results))
         result = llvm.StructType(results) if len(results) > 1 else results[0] if results else llvm.void
-        return llvm.FunctionType(result, tuple(part for type in signature.inputs for part in self.parameters(type)))
+        parameters = tuple(part for type in signature.inputs for part in self.parameters(type))
+        return llvm.FunctionType(result, parameters, is_vararg)
 
     def pass_arguments(self, b: Lowering, values: Sequence[Value]) -> list[Value]:
         groups = (self.pass_memref(b, value) if is_memref(value.type) else [b.lowered(value)] for value in values)
@@ -78,10 +78,10 @@ class Expanded:
         struct = b(llvm.Undef(res=llvm.StructType(types_of(results))))
         return insert_members(b, struct, results, [(number,) for number in range(len(results))])
 
-    def take_results(self, b: Lowering, results: Sequence[Value], types: Sequence[Type]) -> list[Value]:
-        if len(types) > 1:
-            results = [llvm.extract_value(b, results[0], number) for number in range(len(types))]
-        return [self.take_result(b, result, type) for result, type in zip(results, types, strict=True)]
+    def take_results(self, b: Lowering, results: Sequence[Value], olds: Sequence[Value]) -> list[Value]:
+        if len(olds) > 1:
+            results = [llvm.extract_value(b, results[0], number) for number in range(len(olds))]
+        return [self.take_result(b, result, old) for result, old in zip(results, olds, strict=True)]
 
 
 class ByPointer(Expanded):
@@ -118,8 +118,8 @@ class BarePointer(Expanded):
     def give_result(self, b: Lowering, value: Value) -> Value:
         return self.pass_arguments(b, [value])[0]
 
-    def take_result(self, b: Lowering, result: Value, type: Type) -> Value:
-        return self.receive_memref(b, [result], type) if is_memref(type) else result
+    def take_result(self, b: Lowering, result: Value, old: Value) -> Value:
+        return self.receive_memref(b, [result], old.type) if is_memref(old.type) else result
 
 
 def _static_layout(b: Lowering, type: Type) -> Layout:

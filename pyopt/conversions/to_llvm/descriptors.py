@@ -6,17 +6,19 @@ struct Unranked { int64_t rank; struct Ranked *ranked; };
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pyopt.conversions.strided_metadata import Layout
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.types import llvm_type
-from pyopt.dialects import llvm
-from pyopt.ir import Index, MemRefType, ScalarType, Type, Value, i64
+from pyopt.dialects import cf, func, llvm
+from pyopt.dialects.memref import Cast, Copy, Dealloc, Dim, Rank, ReinterpretCast, Reshape
+from pyopt.ir import Index, MemRefType, Operation, ScalarType, Type, Value, i8, i64
 
 WORD = 8  # the bytes in each field of a descriptor
 ALLOCATED, ALIGNED, OFFSET, SIZES = range(4)  # the numbers of those words
+USUAL_RANK = 16  # a descriptor of unknown rank has this much room set aside, and only a larger one grows the stack
 
 
 class Descriptor(NamedTuple):
@@ -78,6 +80,42 @@ def spill(b: Lowering, value: Value, slot: Value | None = None) -> Value:
     slot = slot or b.stack_slot(lowered.type)
     b.insert(llvm.Store(lowered, slot))
     return slot
+
+
+def is_done_with_descriptors(b: Lowering, users: Iterable[Operation]) -> bool:
+    """Whether these users of an unranked memref need its descriptor no longer than the memref itself is in use.
+
+    Then a loop can put each new descriptor where the last one was. A function copies a descriptor that it returns, and
+    a block that we have lowered copies those that it receives.
+    """
+    readers = Copy | Dealloc | Dim | Rank | ReinterpretCast | Reshape
+
+    def is_done(op: Operation) -> bool:
+        if isinstance(op, Cast):
+            return isinstance(op.result.type, MemRefType) or is_done_with_descriptors(b, op.result.users)
+        if isinstance(op, cf.Jump):
+            return op.block.parent is not None and b.lowered_regions.get(op.block.parent, False)
+        return isinstance(op, func.Call | func.CallIndirect | func.Return | readers)
+
+    return all(map(is_done, users))
+
+
+def descriptor_space(b: Lowering, rank: Value, users: Iterable[Operation]) -> Value:
+    """Room on the stack for the ranked descriptor of an unranked memref that has these users."""
+    size = b.i64(descriptor_bytes(b, rank))
+    if not is_done_with_descriptors(b, users):
+        return b(llvm.Alloca(size, elem_type=i8, alignment=WORD))
+    is_usual = b(llvm.ICmp(rank, b.i64(USUAL_RANK), predicate="sle"))
+    more = b(llvm.Alloca(b(llvm.Select(is_usual, b.i64(0), size)), elem_type=i8, alignment=WORD))
+    return b(llvm.Select(is_usual, b.stack_slot(llvm.ArrayType(SIZES + 2 * USUAL_RANK, i64)), more))
+
+
+def copy_unranked(b: Lowering, unranked: Value, users: Iterable[Operation]) -> Value:
+    """The same memref for these users, with a descriptor of its own on the stack."""
+    rank, old = b.unpacked(unranked)
+    new = descriptor_space(b, rank, users)
+    b.insert(llvm.Memcpy(new, old, b.i64(descriptor_bytes(b, rank))))
+    return b.packed([rank, new], unranked.type)
 
 
 def bytes_of(b: Lowering, element: Type) -> Index:

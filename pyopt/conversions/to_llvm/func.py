@@ -7,7 +7,20 @@ from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.conventions import BARE_POINTER, BY_POINTER, EXPANDED, Expanded
 from pyopt.conversions.to_llvm.types import has_llvm_type, is_memref
 from pyopt.dialects import func, llvm
-from pyopt.ir import Block, DictionaryAttr, FunctionType, Operation, Region, Value, types_of
+from pyopt.ir import (
+    Attribute,
+    Block,
+    DictionaryAttr,
+    FunctionType,
+    IntegerType,
+    Operation,
+    Region,
+    Type,
+    UnitAttr,
+    Value,
+    types_of,
+)
+from pyopt.ir.codecs import BOOL
 from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
@@ -23,6 +36,13 @@ def _convention(b: Lowering, function: Operation | None) -> Expanded:
     return BARE_POINTER if b.options.bare_pointers or "llvm.bareptr" in attributes else EXPANDED
 
 
+def _is_vararg(function: Operation | None) -> bool:
+    """Whether it has `func.varargs`, lowered or not."""
+    if isinstance(function, llvm.Func):
+        return function.function_type.is_vararg
+    return function is not None and bool(BOOL.decode(function.attributes.get("func.varargs")))
+
+
 @RULES.on(func.Func)
 def lower_function(op: func.Func, b: Lowering) -> Outcome:
     """func.func @f(%m: memref<?xf32>)  →  llvm.func @f(%allocated, %aligned, %offset, %size, %stride)"""
@@ -32,7 +52,7 @@ def lower_function(op: func.Func, b: Lowering) -> Outcome:
     function = llvm.Func(
         sym_name=op.sym_name,
         sym_visibility=op.sym_visibility,
-        function_type=convention.function_type(signature),
+        function_type=convention.function_type(signature, _is_vararg(op)),
         arg_attrs=_argument_attributes(op, convention),
         res_attrs=op.res_attrs if len(signature.results) == 1 and not is_memref(signature.results[0]) else None,
         no_inline=op.no_inline,
@@ -40,6 +60,7 @@ def lower_function(op: func.Func, b: Lowering) -> Outcome:
     )
     function.location = op.location
     function.absorb({"linkage" if key == "llvm.linkage" else key: value for key, value in op.attributes.items()})
+    function.attributes.pop("func.varargs", None)
     calls.succeed_symbol(b, op, function)
     if not function.is_declaration:
         _receive_arguments(b, function, convention)
@@ -79,9 +100,9 @@ def _c_function(b: Lowering, function: llvm.Func, signature: FunctionType) -> ll
     return twin
 
 
-def _call(b: Lowering, function: llvm.Func, arguments: list[Value]) -> Value | None:
-    result = next(iter(function.function_type.results), None)
-    return b.insert(llvm.Call(arguments, callee=function.sym_name, output=result)).output
+def _call(b: Lowering, name: str | None, type: llvm.FunctionType, arguments: list[Value]) -> llvm.Call:
+    result, variadic = next(iter(type.results), None), type if type.is_vararg else None
+    return b.insert(llvm.Call(arguments, callee=name, output=result, var_callee_type=variadic))
 
 
 def _start_body(b: Lowering, function: llvm.Func) -> tuple[Lowering, list[Value]]:
@@ -94,24 +115,34 @@ def _expose_to_c(b: Lowering, function: llvm.Func, signature: FunctionType) -> N
     b, parameters = _start_body(b, _c_function(b, function, signature))
     returns_struct = isinstance(function.function_type.result, llvm.StructType)
     arguments = list(BY_POINTER.receive_arguments(b, parameters[returns_struct:], signature.inputs))
-    result = _call(b, function, EXPANDED.pass_arguments(b, arguments))
+    result = _call(b, function.sym_name, function.function_type, EXPANDED.pass_arguments(b, arguments)).output
     if returns_struct:
         b.insert(llvm.Store(result, parameters[0]))
     b.insert(llvm.Return(None if returns_struct else result))
+
+
+def _extension(type: Type) -> dict[str, Attribute]:
+    """C expects an integer narrower than an int to have been widened, by the sign that our header gives it."""
+    if not isinstance(type, IntegerType) or type.width not in (8, 16):
+        return {}
+    return {"llvm.zeroext" if type.sign == "u" else "llvm.signext": UnitAttr()}
 
 
 def _forward_to_c(b: Lowering, function: llvm.Func, signature: FunctionType) -> None:
     """Give the declared f a body, which calls _mlir_ciface_f."""
     twin, result_type = _c_function(b, function, signature), function.function_type.result
     function.linkage = "private"
+    skipped = len(twin.function_type.inputs) - len(signature.inputs)  # where the results go
+    if any(extensions := [_extension(type) for type in signature.inputs]):
+        twin.arg_attrs = tuple(map(DictionaryAttr.of, [{}] * skipped + extensions))
     b, parameters = _start_body(b, function)
     arguments = BY_POINTER.pass_arguments(b, list(EXPANDED.receive_arguments(b, parameters, signature.inputs)))
     if isinstance(result_type, llvm.StructType):
         slot = b.stack_slot(result_type)
-        _call(b, twin, [slot, *arguments])
+        _call(b, twin.sym_name, twin.function_type, [slot, *arguments])
         b.insert(llvm.Return(b(llvm.Load(slot, res=result_type))))
     else:
-        b.insert(llvm.Return(_call(b, twin, arguments)))
+        b.insert(llvm.Return(_call(b, twin.sym_name, twin.function_type, arguments).output))
 
 
 @RULES.on(func.Return)
@@ -126,21 +157,22 @@ def lower_return(op: func.Return, b: Lowering) -> Outcome:
 def lower_call(op: func.Call | func.CallIndirect, b: Lowering) -> Outcome:
     """call @f(m)  →  llvm.call @f(the fields of m)"""
     if isinstance(op, func.Call):
-        name, pointer, convention = op.callee, [], _convention(b, b.symbols.lookup(op, op.callee))
+        name, pointer, callee = op.callee, [], b.symbols.lookup(op, op.callee)
     else:
-        name, pointer, convention = None, [b.lowered(op.callee)], _convention(b, None)
-    types = types_of(op.outputs)
-    result = next(iter(convention.function_type(FunctionType((), types)).results), None)
-    call = b.insert(llvm.Call(pointer + convention.pass_arguments(b, op.arguments), callee=name, output=result))
+        name, pointer, callee = None, [b.lowered(op.callee)], None
+    convention = _convention(b, callee)
+    type = convention.function_type(FunctionType(types_of(op.arguments), types_of(op.outputs)), _is_vararg(callee))
+    call = _call(b, name, type, pointer + convention.pass_arguments(b, op.arguments))
     call.no_inline = isinstance(op, func.Call) and op.no_inline
-    return convention.take_results(b, call.results, types)
+    return convention.take_results(b, call.results, op.outputs)
 
 
 @RULES.on(func.Constant)
 def lower_function_constant(op: func.Constant, b: Lowering) -> Outcome:
     """constant @f  →  llvm.mlir.addressof @f"""
+    function = b.symbols.lookup(op, op.value)
     op.require(
-        _convention(b, b.symbols.lookup(op, op.value)) is _convention(b, None),
+        _convention(b, function) is _convention(b, None) and not _is_vararg(function),
         "cannot take the address of a function that has a calling convention of its own",
     )
     return b(llvm.AddressOf(global_name=op.value))

@@ -10,9 +10,9 @@ from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.descriptors import (
     OFFSET,
     SIZES,
-    WORD,
     Descriptor,
-    descriptor_bytes,
+    descriptor_space,
+    is_done_with_descriptors,
     load_word,
     make_memref,
     pointers_of,
@@ -20,8 +20,8 @@ from pyopt.conversions.to_llvm.descriptors import (
     word_address,
 )
 from pyopt.conversions.to_llvm.types import llvm_type
-from pyopt.dialects import func, llvm, memref
-from pyopt.ir import MemRefType, Operation, Type, Value, i1, i8, i64
+from pyopt.dialects import llvm, memref
+from pyopt.ir import MemRefType, Type, Value, i1, i64
 from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
@@ -60,17 +60,9 @@ def lower_cast(op: memref.Cast, b: Lowering) -> Outcome:
     ranked = make_memref(b, ranked_type, source.allocated, source.aligned, source.layout)
     if isinstance(type, MemRefType):
         return ranked
-    is_reusable = all(map(_keeps_no_descriptor, op.result.users))  # so a cast in a loop need not grow the stack
+    is_reusable = is_done_with_descriptors(b, op.result.users)  # so a cast in a loop need not grow the stack
     slot = None if is_reusable else b(llvm.Alloca(b.i64(1), elem_type=llvm_type(source.type)))
     return b.packed([b.i64(source.type.rank), spill(b, ranked, slot)], type)
-
-
-def _keeps_no_descriptor(op: Operation) -> bool:
-    """Whether it is done with an unranked operand's descriptor when it ends. Functions copy those that they return."""
-    if isinstance(op, memref.Cast):
-        return isinstance(op.result.type, MemRefType)
-    readers = memref.Copy | memref.Dealloc | memref.Dim | memref.Rank | memref.ReinterpretCast | memref.Reshape
-    return isinstance(op, func.Call | func.CallIndirect | func.Return | readers)
 
 
 @RULES.on(memref.AssumeAlignment)
@@ -107,7 +99,7 @@ def lower_reshape(op: memref.Reshape, b: Lowering) -> Outcome:
         ]
         return make_memref(b, type, allocated, aligned, Layout(0, sizes, b.row_major(sizes)))
     rank = b.i64(shape.sizes[0])
-    ranked = b(llvm.Alloca(b.i64(descriptor_bytes(b, rank)), elem_type=i8, alignment=WORD))
+    ranked = descriptor_space(b, rank, op.result.users)
     spill(b, make_memref(b, MemRefType((), type.element), allocated, aligned, Layout(0, (), ())), ranked)
     arguments = [ranked, rank, shape.element_address(b), b.i64(shape.strides[0])]
     calls.call(b, f"pyopt.reshape.{number}", arguments, define=partial(_define_reshape, number))

@@ -6,12 +6,14 @@ which frees it after its last use or hands it over through its terminator. So ow
 at run time.
 
     prepare.py       rewrites tensor ops into the few that the walk knows
+    pointers.py      turns tensors of pointers into tensors of addresses
     destinations.py  has temporaries computed right where they end up
     reads.py         which operands an op reads, and for how long
     memory.py        buffers, the places in them, what must stay there, and when they are freed
     walk.py          the walk and its decisions: in place or not, hand over or copy
     ops.py           the memref form of each op without control flow
-    control.py       the same for loops, branches and calls
+    control.py       the same for loops and branches
+    functions.py     the same for functions and calls
     buffers.py       allocating, copying and casting memrefs
 """
 
@@ -19,9 +21,11 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
+from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
-from pyopt.transforms.bufferize import control, ops
-from pyopt.transforms.bufferize.buffers import touches_tensors
+from pyopt.ir.types import DialectType
+from pyopt.transforms.bufferize import control, functions, ops
+from pyopt.transforms.bufferize.buffers import TENSOR_TYPES, touches_tensors
 from pyopt.transforms.bufferize.prepare import prepare
 from pyopt.transforms.bufferize.walk import Bufferizer, Options
 
@@ -40,20 +44,35 @@ def bufferize(
 ) -> None:
     """Turn tensors into buffers, in place wherever that is safe, and free every temporary.
 
-    A function never writes to a tensor argument, and each tensor that it returns is a buffer of its own, which the
-    caller frees. Without bufferize-function-boundaries, signatures keep their tensors, bridged by to_buffer and
-    to_tensor.
+    A function writes to a tensor argument only if that has bufferization.writable = true, and
+    bufferization.buffer_layout sets an argument's layout. An external function is taken to write to its arguments, but
+    for those with bufferization.access = "read" or "none". Each tensor that a function returns is a contiguous buffer
+    of its own, which the caller frees. Without bufferize-function-boundaries, signatures keep their tensors, bridged by
+    to_buffer and to_tensor. As in mlir-opt, infer-layout-map allows an argument any strides.
     """
     if not any(map(touches_tensors, module.walk())):
         return
     options = Options(
         converts_signatures=bufferize_function_boundaries,
-        strided_arguments=function_boundary_type_conversion == "fully-dynamic-layout-map",
-        strided_bridges=unknown_type_conversion == "fully-dynamic-layout-map",
+        strided_arguments=function_boundary_type_conversion != "identity-layout-map",
+        strided_bridges=unknown_type_conversion != "identity-layout-map",
         allows_unknown_ops=allow_unknown_ops,
         always_copies=copy_before_write,
     )
     prepare(module)
+    if _has_tensors_of_dialect_types(module):
+        from pyopt.transforms.bufferize.pointers import store_pointers_as_addresses  # it loads the llvm dialect
+
+        store_pointers_as_addresses(module)
     if options.converts_signatures:
-        control.convert_signatures(module, options)
-    Bufferizer(module, ops.RULES + control.RULES, options).run()
+        functions.convert_signatures(module, options)
+    Bufferizer(module, ops.RULES + control.RULES + functions.RULES, options).run()
+    if options.converts_signatures:
+        for function in module.walk(func.Func):
+            functions.forget_buffer_attributes(function)
+
+
+def _has_tensors_of_dialect_types(module: Module) -> bool:
+    types = {value.type for op in module.walk() for value in op.results}
+    types.update(type for op in module.walk(func.Func) for type in op.signature.inputs + op.signature.results)
+    return any(isinstance(type, TENSOR_TYPES) and isinstance(type.element, DialectType) for type in types)

@@ -1,4 +1,4 @@
-"""Tensors that flow through loops, branches and calls.
+"""Tensors that flow through loops and branches.
 
 A tensor that stays in one place needs no value to carry it. Any other moves: its buffer is handed over to the block
 argument or result that it becomes, whose block then owns it.
@@ -7,17 +7,15 @@ argument or result that it becomes, whose block then owns it.
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from typing import Any
 
-from pyopt.dialects import affine, cf, func, scf, shaped, tensor, vector
-from pyopt.dialects.builtin import Module
-from pyopt.ir import Block, Builder, FunctionType, Operation, Value
+from pyopt.dialects import affine, cf, scf, shaped, tensor, vector
+from pyopt.ir import Block, Builder, Operation, Value
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import buffers
-from pyopt.transforms.bufferize.buffers import TENSOR_TYPES, buffer_type, is_tensor
+from pyopt.transforms.bufferize.buffers import is_tensor
 from pyopt.transforms.bufferize.memory import Place
 from pyopt.transforms.bufferize.reads import YIELD_ONCE
-from pyopt.transforms.bufferize.walk import Bufferizer, Options
+from pyopt.transforms.bufferize.walk import Bufferizer
 
 RULES = Rules()
 
@@ -141,63 +139,4 @@ def choose(op: Operation, s: Bufferizer) -> None:
     for number, place in staying.items():
         s.settle(op.results[number], place)
     op.results = _without(op.results, staying)
-    s.own_all(op.results, op.block)
-
-
-# Functions. Arguments are borrowed and read-only, and results are handed over.
-
-
-def _converted(type: Any, options: Options, is_argument: bool = False) -> Any:
-    if isinstance(type, FunctionType):
-        inputs = tuple(_converted(input, options, is_argument=True) for input in type.inputs)
-        return FunctionType(inputs, tuple(_converted(result, options) for result in type.results))
-    return buffer_type(type, is_argument and options.strided_arguments) if isinstance(type, TENSOR_TYPES) else type
-
-
-def convert_signatures(module: Module, options: Options) -> None:
-    """Of functions, and of values that refer to functions."""
-    for op in module.walk():
-        if isinstance(op, func.Func):
-            op.function_type = _converted(op.function_type, options)
-        arguments = (argument for region in op.regions for block in region.blocks for argument in block.arguments)
-        for value in (*op.results, *arguments):
-            if isinstance(value.type, FunctionType):
-                value.type = _converted(value.type, options)
-
-
-@RULES.on(func.Func)
-def borrow_arguments(op: func.Func, s: Bufferizer) -> None:
-    def settle_arguments(block: Block) -> None:
-        if block is not op.body:
-            s.own_arguments(block)
-        elif not s.options.converts_signatures:
-            s.bridge_arguments(block)
-        else:
-            for position, argument in enumerate(block.arguments):
-                if is_tensor(argument):
-                    buffer = s.retype(block.arguments, position, op.signature.inputs[position])
-                    s.settle(argument, s.borrow(buffer, block))
-
-    s.visit_regions(op, settle_arguments)
-
-
-@RULES.on(func.Return)
-def return_buffers(op: func.Return, s: Bufferizer) -> None:
-    if s.options.converts_signatures:
-        move(op, s)
-    else:
-        s.bridge(op)
-
-
-@RULES.on(func.Call, func.CallIndirect)
-def call(op: Operation, s: Bufferizer) -> None:
-    if not s.options.converts_signatures:
-        s.bridge(op)
-        return
-    operands = list(op.operands)
-    for position, value in enumerate(operands):
-        if is_tensor(value):
-            type = _converted(value.type, s.options, is_argument=True)
-            operands[position] = s.cast(s.laid_out(value, type, op), type)
-    op.set_operands(operands)
     s.own_all(op.results, op.block)

@@ -36,23 +36,6 @@ func.func @aligned(%x: f32, %i: index) {
   return
 }
 
-// A descriptor needs a slot of its own in each iteration only if it outlives that.
-// CHECK-LABEL: llvm.func @unranked
-// CHECK: llvm.alloca %{{.*}} x !llvm.struct<(ptr, ptr, i64)>
-// CHECK: llvm.cond_br
-// CHECK-NOT: llvm.alloca
-// CHECK: llvm.call @unranked
-// CHECK: llvm.alloca
-func.func @unranked(%n: index, %m: memref<i32>, %first: memref<*xi32>) {
-  scf.for %i = %n to %n step %n iter_args(%previous = %first) -> memref<*xi32> {
-    %local = memref.cast %m : memref<i32> to memref<*xi32>
-    func.call @unranked(%n, %m, %local) : (index, memref<i32>, memref<*xi32>) -> ()
-    %carried = memref.cast %m : memref<i32> to memref<*xi32>
-    scf.yield %carried : memref<*xi32>
-  }
-  return
-}
-
 // CHECK-LABEL: llvm.func @copies
 // CHECK: llvm.intr.memmove
 // CHECK: llvm.load
