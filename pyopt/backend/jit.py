@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 import llvmlite.binding as binding
 
 from pyopt.backend.codegen import target_machine
+from pyopt.backend.data import detach_data
 from pyopt.backend.isolation import libc
 from pyopt.backend.machine import compile_module, describe
 from pyopt.backend.requirements import check_runs_here
@@ -39,6 +40,8 @@ class Library:
         link_helpers(module, lambda name: _find(name, users))
         imports = _resolve(module, users)
         export_only(module, exports)
+        self._data = detach_data(module)
+        imports |= {name: memory.ctypes.data for name, memory in self._data.items()}
         code = compile_module(module, target, "obj")
         check_runs_here(target)
         builder = binding.JITLibraryBuilder().add_object_img(code).add_current_process()

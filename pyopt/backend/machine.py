@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from pyopt.backend.codegen import generate, generate_apart, llvm_target
+from pyopt.backend.data import fill_rooms, stamps_for
 from pyopt.backend.llvm_ir import translate
 from pyopt.backend.requirements import check_target
 from pyopt.dialects import llvm
@@ -24,11 +25,12 @@ def compile_module(module: Module, target: Target, kind: str) -> bytes:
     description = describe(target)
     check_target(module, target)
     attributes = " ".join(FUNCTION_ATTRIBUTES) + " vscale_range(1,16)" * ("sve" in target.features)
-    text = translate(module, function_attributes=attributes)
+    stamps = stamps_for(module) if kind == "obj" else {}
+    text = translate(module, function_attributes=attributes, stamps=stamps)
     # Only LLVM knows every CPU, feature and intrinsic, and it may abort on one that it does not know or have.
     may_abort = target.given_triple or target.given_cpu or target.given_attributes or module.walk(llvm.CallIntrinsic)
     try:
-        return (generate_apart if may_abort else generate)(text, kind, *description)
+        return fill_rooms((generate_apart if may_abort else generate)(text, kind, *description), stamps)
     except RuntimeError as refusal:
         raise _explain(str(refusal), module, target) from None
 

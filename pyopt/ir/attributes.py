@@ -152,13 +152,15 @@ class DenseArray(Attribute):
 class DenseElements(Attribute):
     """dense<[1, 2]> : tensor<2xi32>, as little-endian bytes in row-major order. A splat stores one element."""
 
+    is_kept_forever = False
     type: ShapedType
     data: bytes
 
     @staticmethod
     def from_data(type: ShapedType, data: bytes) -> DenseElements:
-        first = data[: element_bytes(type.element)]
-        return DenseElements(type, first if not first or data == first * (len(data) // len(first)) else data)
+        size = element_bytes(type.element)
+        repeats_first = data.startswith(memoryview(data)[size:])  # each element equals the next, and nothing is copied
+        return DenseElements(type, data[:size] if repeats_first else data)
 
     @staticmethod
     def from_bits(type: ShapedType, bits: Iterable[int]) -> DenseElements:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pyopt.ir.attributes import DenseElements, element_bytes, quote, spell_name, spell_nested
 from pyopt.ir.diagnostics import Error
@@ -68,15 +68,20 @@ class SparseElements(IndirectElements):
         return f"sparse<{body}> : {show(self.type)}"
 
 
+class Blob(NamedTuple):
+    alignment: bytes  # four of them, which the file has ahead of the data
+    data: bytes
+
+
 class DenseResource(IndirectElements):
     """dense_resource<weights> : tensor<4xf32>, whose data stands at the end of the file, or has been left out."""
 
     name: str
-    blob: bytes | None  # four bytes of alignment, then the elements
+    blob: Blob | None
 
     @property
     def has_data(self) -> bool:
-        return self.blob is not None and len(self.blob) - 4 == self.type.size * element_bytes(self.type.element)
+        return self.blob is not None and len(self.blob.data) == self.type.size * element_bytes(self.type.element)
 
     @property
     def is_splat(self) -> bool:
@@ -85,7 +90,7 @@ class DenseResource(IndirectElements):
     def expanded(self) -> bytes:
         if self.blob is None or not self.has_data:
             raise Error(f"the file does not hold the data of {self}")
-        return self.blob[4:]
+        return self.blob.data
 
     def spell(self, show: Show) -> str:
         return f"dense_resource<{spell_name(self.name)}> : {show(self.type)}"

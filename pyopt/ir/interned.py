@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from functools import cached_property
 from typing import Any, ClassVar, Self, dataclass_transform
+from weakref import WeakValueDictionary
 
 from pyopt.ir.diagnostics import Error
 
@@ -23,15 +24,16 @@ class Interned:
     A subclass may work out an inherited field instead, as a cached property.
     """
 
-    _instances: ClassVar[dict[tuple[Any, ...], Any]]
+    _instances: ClassVar[MutableMapping[tuple[Any, ...], Any]]
     _fields: ClassVar[tuple[str, ...]] = ()
     _depth = 0  # of nesting
+    is_kept_forever: ClassVar[bool] = True  # false for those that may be large, which go with their last user
 
     def __init_subclass__(cls) -> None:
         own = [name for name, hint in cls.__annotations__.items() if not str(hint).startswith("ClassVar")]
         inherited = [name for name in cls._fields if not isinstance(vars(cls).get(name), cached_property)]
         cls._fields = tuple(dict.fromkeys([*inherited, *own]))
-        cls._instances = {}
+        cls._instances = {} if cls.is_kept_forever else WeakValueDictionary()
         setattr(cls, "__match_args__", cls._fields)  # noqa: B010 (mypy forbids the plain assignment)
 
     def __new__(cls, *values: Any, **named: Any) -> Self:

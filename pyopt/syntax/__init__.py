@@ -10,7 +10,7 @@ from pyopt.syntax.loading import load_all_forms, load_common_forms, load_forms_t
 from pyopt.syntax.parser import parser_for
 from pyopt.syntax.printer import PrintOptions, print_ir
 from pyopt.syntax.reader import Reader
-from pyopt.syntax.resources import read_resources
+from pyopt.syntax.resources import take_resources
 from pyopt.syntax.tables import whole_grammar
 from pyopt.syntax.tree import Definitions
 
@@ -20,9 +20,9 @@ Module.printer = print_ir
 
 def parse(source: Source | str | bytes, *, allow_unregistered: bool = False) -> Module:
     """Read and verify a module. Raises an Error that points into the text."""
-    source = source if isinstance(source, Source) else decode(source)
+    source, resources = take_resources(source if isinstance(source, Source) else decode(source))
     load_forms_to_read(source.text)
-    definitions = Definitions(allow_unregistered, read_resources(source))
+    definitions = Definitions(allow_unregistered, resources)
     tree = parser_for(whole_grammar()).parse(source, definitions)
     module = Reader(source, definitions).read_module(tree)
     verify(module)

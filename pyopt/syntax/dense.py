@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import binascii
+import io
 import re
 import struct
 from contextlib import suppress
@@ -29,6 +31,8 @@ from pyopt.syntax.tree import Definitions, builds
 FLOAT = r"\d++\.\d*+(?:[eE][-+]?\d++)?"
 NUMBER = re.compile(rf"-?(?:{FLOAT}|0x[0-9a-fA-F]++|\d++)|true|false", re.ASCII)
 ONLY_FLOATS = re.compile(rf"(?:[][,]++|-?{FLOAT})*+", re.ASCII)
+HEX_START = re.compile(r'dense\s*<\s*"')
+HEX_PIECE = 1 << 20  # digits
 NATIVE_FLOATS: dict[Type, str] = {f32: "f", f64: "d"}
 
 
@@ -47,6 +51,8 @@ def _number_type(type: Type) -> ShapedType:
 
 @builds("dense_attribute", with_definitions=True)
 def parse_dense(definitions: Definitions, token: str, type: Type) -> Attribute:
+    if (start := HEX_START.match(token)) and not isinstance(_literal_type(type).element, DialectType):
+        return _from_hex(token, start.end(), token.rindex('"'), _number_type(type))  # it may be huge, so is not cut up
     keyword, _, body = (part.strip() for part in token[:-1].partition("<"))
     if keyword == "dense_resource":
         return _resource(definitions, body, _number_type(type))
@@ -86,7 +92,7 @@ def _sparse(body: str, type: ShapedType) -> Attribute:
 
 def _numbers(body: str, type: ShapedType) -> DenseElements:
     if body.startswith('"'):
-        return _from_hex(body[1:-1], type)
+        return _from_hex(body, 1, len(body) - 1, type)
     body = re.sub(r"-\s+", "-", re.sub(r"//.*", "", body))
     _check_nesting("".join(NUMBER.sub("x", body).split()), type)
     body = "".join(body.split())
@@ -121,10 +127,21 @@ def _check_nesting(skeleton: str, type: ShapedType) -> None:
         raise Error(f"this literal is neither one element nor a nested list in the shape of '{type}'")
 
 
-def _from_hex(text: str, type: ShapedType) -> DenseElements:
-    if not re.fullmatch(r"0x[0-9a-fA-F]*", text) or len(text) % 2:
+def decode_hex(text: str, start: int, end: int) -> bytes | None:
+    """The bytes that a part of the text spells, if it is all pairs of hex digits. It is read a piece at a time."""
+    data = io.BytesIO()
+    try:
+        for at in range(start, end, HEX_PIECE):
+            data.write(binascii.a2b_hex(text[at : min(at + HEX_PIECE, end)]))
+    except ValueError:
+        return None
+    return data.getvalue()
+
+
+def _from_hex(text: str, start: int, end: int, type: ShapedType) -> DenseElements:
+    if not text.startswith("0x", start) or (data := decode_hex(text, start + 2, end)) is None:
         raise Error("expected a string of hex digits that starts with `0x`")
-    data, size = bytes.fromhex(text[2:]), element_bytes(type.element)
+    size = element_bytes(type.element)
     if type.element is i1:  # eight to a byte
         if data in (b"\0", b"\xff"):
             return DenseElements.of(type, [data[0] & 1])

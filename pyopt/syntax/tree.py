@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from pyopt.ir import Attribute, Error, Type
 from pyopt.ir.attributes import DistinctAttr, quote
+from pyopt.ir.elements import Blob
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -36,7 +37,7 @@ RegionNode = list[BlockNode]
 class Definitions:
     """What a text has defined so far, for the builders that need to know."""
 
-    def __init__(self, allow_unregistered: bool, resources: dict[str, bytes]) -> None:
+    def __init__(self, allow_unregistered: bool, resources: dict[str, Blob]) -> None:
         self.allow_unregistered, self.resources = allow_unregistered, resources
         self.distinct: dict[int, DistinctAttr] = {}  # by their numbers in the text
         self.aliases: dict[str, Attribute] = {}

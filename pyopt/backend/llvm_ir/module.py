@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import count
 
 from pyopt.backend.llvm_ir.debug import LineTable
 from pyopt.backend.llvm_ir.instructions import Names, alignment, gep_operands, instruction_for, literal
-from pyopt.backend.llvm_ir.spelling import aggregate, constant, global_name, type_name
+from pyopt.backend.llvm_ir.spelling import aggregate, bulk_data, constant, global_name, type_name, typed_bytes
 from pyopt.dialects import cf, llvm
 from pyopt.dialects.builtin import Module
 from pyopt.ir import ArrayAttr, Attribute, Block, DictionaryAttr, Error, IntegerAttr, Operation, StringAttr, Type, Value
-from pyopt.ir.attributes import quote
+from pyopt.ir.attributes import element_bytes, quote
 
 # By op or by dialect. The rest is lowered by -convert-to-llvm.
 LOWERED_BY = {
@@ -26,6 +26,7 @@ LOWERED_BY = {
     "arm_neon": "-convert-neon-to-llvm",
     "arm_sve": "-convert-sve-to-llvm",
 }
+ARRAY_ALIGNMENT = 16  # what LLVM gives a large array of numbers
 ALLOCATORS = ("malloc", "calloc", "aligned_alloc")  # saying that their results are fresh lets LLVM vectorize
 FUNCTION_FLAGS = {
     "no_inline": "noinline",
@@ -42,19 +43,29 @@ def is_translatable(op: Operation) -> bool:
     return op.name.startswith("llvm.") or isinstance(op, llvm.Intrinsic)
 
 
-def translate(module: Module, *, debug: bool = False, function_attributes: str = "") -> str:
-    """With `debug`, instructions carry their source lines. Each definition gets the `function_attributes`."""
+def translate(
+    module: Module, *, debug: bool = False, function_attributes: str = "", stamps: Mapping[llvm.Global, bytes] = {}
+) -> str:
+    """With `debug`, instructions carry their source lines. Each definition gets the `function_attributes`.
+
+    A global that has one of the `stamps` is left blank but for that, to be filled in later: see backend/data.py.
+    """
     _refuse_other_dialects(module)
     lines = LineTable(module.location) if debug else None
     intrinsics: dict[str, str] = {}
     parts = []
     for op in module.body:
         if isinstance(op, llvm.Global):
-            parts.append(_global(op))
+            parts.append(_global(op, stamps.get(op)))
         elif isinstance(op, llvm.Func):
             parts.append(_Function(op, intrinsics, lines).text(function_attributes))
         else:
             raise op.error("must stand in a function")
+    if stamps:  # what is listed here stays in one piece
+        listed = ", ".join(f"ptr {global_name(op.sym_name)}" for op in stamps)
+        parts.append(
+            f'@llvm.compiler.used = appending global [{len(stamps)} x ptr] [{listed}], section "llvm.metadata"'
+        )
     declared = {op.sym_name for op in module.body if isinstance(op, llvm.Func)}
     parts += [declaration for name, declaration in intrinsics.items() if name not in declared]
     return "".join(f"{part}\n\n" for part in parts) + "".join(f"{line}\n" for line in (lines.lines() if lines else ()))
@@ -81,19 +92,35 @@ def _linkage(op: llvm.Linked) -> str:
     return _words(op.linkage != "external" and op.linkage, op.dso_local and "dso_local", visibility)
 
 
-def _global(op: llvm.Global) -> str:
-    linkage = _linkage(op)
+def _global(op: llvm.Global, stamp: bytes | None) -> str:
+    is_declaration = not (op.initializer or op.value) and op.linkage in ("external", "extern_weak")
+    words = _words(
+        op.linkage if is_declaration else _linkage(op),
+        op.thread_local and "thread_local",
+        op.unnamed_addr,
+        op.addr_space != 0 and f"addrspace({op.addr_space})",
+        stamp is not None and "externally_initialized",  # or LLVM would take the blanks for the data
+        "constant" if op.constant else "global",
+    )
+    contents = type_name(op.global_type) + alignment(op) if is_declaration else _contents(op, stamp)
+    return f"{global_name(op.sym_name)} = {words} {contents}"
+
+
+def _contents(op: llvm.Global, stamp: bytes | None) -> str:
+    """A global's type, first value and alignment."""
+    if (dense := bulk_data(op)) and any(dense.data):
+        element_size = element_bytes(dense.type.element)
+        if stamp:
+            blanks = f"[{dense.type.size * element_size - len(stamp)} x i8]"
+            value = f"<{{ [{len(stamp)} x i8], {blanks} }}> <{{ {typed_bytes(stamp)}, {blanks} zeroinitializer }}>"
+        else:
+            value = typed_bytes(dense.data * (dense.type.size if dense.is_splat else 1))
+        return f"{value}, align {op.alignment or ARRAY_ALIGNMENT}"
     if op.initializer:
         value = _initializer(op.initializer)
-    elif op.value:
-        value = constant(op.value, op.global_type)
-    elif op.linkage in ("external", "extern_weak"):
-        value, linkage = "", op.linkage
     else:
-        value = "undef"
-    space = op.addr_space != 0 and f"addrspace({op.addr_space})"
-    words = linkage, op.thread_local and "thread_local", op.unnamed_addr, space, "constant" if op.constant else "global"
-    return f"{global_name(op.sym_name)} = {_words(*words, type_name(op.global_type), value)}{alignment(op)}"
+        value = constant(op.value, op.global_type) if op.value else "undef"
+    return f"{type_name(op.global_type)} {value}{alignment(op)}"
 
 
 Tree = str | list["Tree"]  # a constant, or the members of one that insertions have taken apart

@@ -13,9 +13,10 @@ from pyopt.dialects.llvm.types import FLOAT_NAMES
 from pyopt.dialects.llvm.values import flattened
 from pyopt.ir import ArrayAttr, Attribute, DenseElements, FloatType, IntegerType, ScalarAttr, StringAttr, VectorType
 from pyopt.ir.attributes import from_bits, quote, to_bits, to_signed
-from pyopt.ir.types import Type, f32, f64
+from pyopt.ir.types import ScalarType, Type, f32, f64
 
 _BARE_NAME = re.compile(r"[A-Za-z_$.][\w$.]*", re.ASCII)
+LEAST_BULK = 256  # elements
 
 
 def global_name(name: str) -> str:
@@ -82,6 +83,23 @@ def constant(value: Attribute, type: Any) -> str:
     bits = value.bits
     literals = {pattern: _number(pattern, value.type.element, element) for pattern in set(bits)}
     return _splat(literals[bits[0]], type) if value.is_splat else _nested([literals[b] for b in bits], type)[0]
+
+
+def bulk_data(op: llvm.Global) -> DenseElements | None:
+    """The contents of a large global, if its memory is just the bytes of that literal."""
+    count, element = 1, op.global_type
+    while isinstance(element, llvm.ArrayType):
+        count, element = count * element.count, element.element
+    if count < LEAST_BULK or not isinstance(op.value, DenseElements) or not isinstance(element, ScalarType):
+        return None
+    written = op.value.type.element
+    is_as_written = isinstance(written, ScalarType) and written.width == element.width and count == op.value.type.size
+    return op.value if is_as_written and element.width in (1, 8, 16, 32, 64) else None
+
+
+def typed_bytes(data: bytes) -> str:
+    """A constant array with its type. LLVM reads this far more quickly than a list of numbers."""
+    return f'[{len(data)} x i8] c"\\' + data.hex("\\") + '"'
 
 
 def _nested(literals: list[str], type: Any) -> list[str]:

@@ -1,0 +1,78 @@
+"""Takes the contents of large globals around LLVM, which would need seconds and gigabytes to read and write them.
+
+Loaded code gets the address of an array. An object file gets room, which is filled once LLVM has written the file.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from typing import TYPE_CHECKING
+
+from pyopt.backend.llvm_ir.spelling import bulk_data
+from pyopt.dialects import llvm
+from pyopt.dialects.builtin import Module
+from pyopt.dialects.shaped import ALIGNMENT
+from pyopt.ir import DenseElements
+from pyopt.ir.attributes import element_bytes
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    Memory = np.ndarray[tuple[int], np.dtype[np.uint8]]
+
+
+def large_globals(module: Module) -> dict[llvm.Global, DenseElements]:
+    return {op: dense for op in module.body if isinstance(op, llvm.Global) and (dense := bulk_data(op))}
+
+
+def detach_data(module: Module) -> dict[str, Memory]:
+    """Turn large globals into declarations. Gives the memory that each one's name must stand for."""
+    import numpy as np
+
+    detached = {}
+    for op, dense in large_globals(module).items():
+        if op.thread_local:
+            continue
+        size, alignment = _size(dense), max(op.alignment or 0, ALIGNMENT)
+        space = np.zeros(size + alignment, np.uint8)
+        memory = detached[op.sym_name] = space[-space.ctypes.data % alignment :][:size]
+        if any(dense.data):  # pages of zeros cost nothing until they are touched
+            _fill(memory, dense)
+        op.value, op.linkage, op.dso_local, op.visibility = None, "external", False, "default"
+    return detached
+
+
+def stamps_for(module: Module) -> dict[llvm.Global, bytes]:
+    """For each large global, some bytes that mark the start of its room in an object file."""
+    return {
+        op: hashlib.sha256(f"room for {op.sym_name!r}".encode()).digest()
+        for op, dense in large_globals(module).items()
+        if any(dense.data) and not op.addr_space
+    }
+
+
+def fill_rooms(object_file: bytes, stamps: dict[llvm.Global, bytes]) -> bytes:
+    """The object file with each global's data written over its stamp."""
+    if not stamps:
+        return object_file
+    import numpy as np
+
+    filled, position = np.frombuffer(object_file, np.uint8).copy(), 0
+    for op, stamp in stamps.items():
+        start = object_file.find(stamp, position)  # they mostly come in order
+        start = start if start >= 0 else object_file.index(stamp)
+        assert isinstance(op.value, DenseElements)
+        position = start + _size(op.value)
+        _fill(filled[start:position], op.value)
+    return filled.tobytes()
+
+
+def _size(dense: DenseElements) -> int:
+    return dense.type.size * element_bytes(dense.type.element)
+
+
+def _fill(memory: Memory, dense: DenseElements) -> None:
+    import numpy as np
+
+    dtype = f"u{element_bytes(dense.type.element)}"
+    memory.view(dtype)[:] = np.frombuffer(dense.data, dtype)
