@@ -188,7 +188,7 @@ MISALIGNED = np.zeros(17, np.uint8)[1:].view(np.int32)
     ("name", "arguments", "message"),
     [
         ("matmul", (np.ones((2, 2)), matrix(2, 2), matrix(2, 2)), r"0 \(%a\).*dtype float64, but must have float32"),
-        ("matmul", (matrix(2, 2), [[1.0]], matrix(2, 2)), r"%b.*must be a NumPy array, not list"),
+        ("matmul", (matrix(2, 2), [[1.0]], matrix(2, 2)), r"%b.*must be an array, .* not list"),
         ("matmul", (matrix(2, 2), matrix(2, 2), matrix(1, 4)[0]), r"%c.*shape \(4,\), but must have \(\?, \?\)"),
         ("matmul", (matrix(2, 2).T, matrix(2, 2), matrix(2, 2)), r"%a.*must be contiguous"),
         ("matmul", (matrix(2, 2), matrix(2, 2), read_only(matrix(2, 2))), r"%c.*is read-only"),

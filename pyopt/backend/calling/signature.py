@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from pyopt.analysis.arguments import Axis, extent_rules, freed_arguments, written_arguments
-from pyopt.backend.calling.values import Array, Buffer, Mismatch, address_of, form_of
+from pyopt.backend.calling.foreign import Mismatch
+from pyopt.backend.calling.values import Array, Buffer, address_of, form_of
 from pyopt.dialects import func
 from pyopt.ir import Error, MemRefType
 from pyopt.transforms.bufferize.functions import LAYOUT, WRITABLE

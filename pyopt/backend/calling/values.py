@@ -17,15 +17,12 @@ from typing import Any
 import numpy as np
 
 from pyopt.analysis.arguments import is_machine_number
+from pyopt.backend.calling.foreign import Mismatch, view_of
 from pyopt.ir import Error, FloatType, IndexType, IntegerType, MemRefType, ScalarType, TensorType, Type, VectorType
 from pyopt.ir.attributes import to_signed
 from pyopt.ir.types import bf16, compatible_shapes, f16, f32, f64, i1, spell_extent
 
 Array = np.ndarray[Any, np.dtype[Any]]
-
-
-class Mismatch(Exception):
-    """Why a value does not suit its type. The signature adds which argument it is."""
 
 
 def dtype_names(element: Type) -> tuple[str, ...]:
@@ -85,7 +82,7 @@ class Shaped:
 
     def check(self, array: Any) -> Array:
         if not isinstance(array, np.ndarray):
-            raise Mismatch(f"must be a NumPy array, not {_kind(array)}")
+            array = view_of(array, wants_bf16=self.scalar is bf16)
         if array.dtype != self.dtype and not (array.dtype.name in self.dtypes and array.dtype.isnative):
             raise Mismatch(f"has dtype {array.dtype}, but must have {' or '.join(self.dtypes)}")
         shape = array.shape
