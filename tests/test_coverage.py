@@ -16,6 +16,7 @@ NOT_INTERPRETED = {
     "builtin.module": "only holds symbols",
     "func.func": "is run by a call",
     "memref.global": "is read by memref.get_global",
+    "ml_program.global": "is read by its loads",
     "tensor.parallel_insert_slice": "is run by its scf.forall",
 }
 WITHOUT_RULES = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pyopt.dialects import arith, math
+from pyopt.dialects import arith, math, tensor
 from pyopt.ir import Builder, FloatType, Operation, Type, Value, element_of, with_element
 
 
@@ -29,7 +29,7 @@ def _comparison(relation: str) -> Callable[[Term, Term | float], Term]:
 
 
 class Term:
-    """A scalar or a vector, with the builder that computes on it. A number beside it becomes a constant of its type.
+    """A scalar, vector or tensor, with the builder that computes on it. A number beside it becomes a constant.
 
     Integers are signed, and a comparison with NaN is false.
     """
@@ -93,6 +93,17 @@ class Term:
 
     def with_sign_of(self, other: Term) -> Term:
         return self.apply(math.CopySign, other)
+
+    def __getitem__(self, point: Sequence[Term]) -> Term:
+        """An element of a tensor."""
+        return Term(self.b, self.b(tensor.Extract(self.value, [position.value for position in point])))
+
+    def updated(self, point: Sequence[Term], element: Term) -> Term:
+        """A tensor with one element replaced."""
+        return Term(self.b, self.b(tensor.Insert(element.value, self.value, [position.value for position in point])))
+
+    def __invert__(self) -> Term:
+        return self.apply(arith.XOrI, -1)
 
     def __neg__(self) -> Term:
         return self.apply(arith.NegF) if self.is_float else 0 - self

@@ -31,6 +31,7 @@ def optimize(
     extension = "sve" if is_scalable else "neon" if is_arm else "x86"
     flags = [
         *PLUGIN_LOWERINGS,
+        "-lower-exported-ops",
         "-convert-elementwise-to-linalg -linalg-decompose -linalg-fuse-elementwise-ops -canonicalize",
         "-linalg-reuse-inputs -one-shot-bufferize=bufferize-function-boundaries -canonicalize",
         "-transpose-operands",

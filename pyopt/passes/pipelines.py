@@ -6,7 +6,7 @@ from typing import Annotated
 
 Threads = Annotated[bool, "run parallel loops on OpenMP's threads; otherwise they are serial"]
 
-TO_BUFFERS = "-bufferize-module -linalg-decompose"
+TO_BUFFERS = "-lower-exported-ops -bufferize-module -linalg-decompose"
 TO_LOOPS = """-convert-bufferization-to-memref -convert-linalg-to-loops -convert-memref-copy-to-loops
     -normalize-memrefs -lower-affine -lower-vector-to-1d"""
 TO_LLVM = "-convert-scf-to-cf -convert-to-llvm -check-lowered"

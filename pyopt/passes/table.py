@@ -95,6 +95,11 @@ OPTIMIZATIONS = [
 ]
 
 CONVERSIONS = [
+    Pass(
+        "lower-exported-ops",
+        "conversions.linalg_ext:lower_exported_ops",
+        applies=_named("tm_tensor.", "iree_linalg_ext.", "ml_program."),
+    ),
     Pass("convert-elementwise-to-linalg", "conversions.elementwise_to_linalg:elementwise_to_linalg"),
     Pass("empty-tensor-to-alloc-tensor", "conversions.bufferization:empty_to_alloc_tensor"),
     Pass(

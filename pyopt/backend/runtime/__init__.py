@@ -55,7 +55,7 @@ def is_defined(symbol: Operation) -> bool:
         return symbol.initial_value is not None
     if isinstance(symbol, llvm.Global):
         return bool(symbol.value or symbol.initializer) or symbol.linkage not in ("external", "extern_weak")
-    return bool(symbol.regions[0].blocks)
+    return not symbol.regions or bool(symbol.regions[0].blocks)
 
 
 def undefined_symbols(module: Module) -> dict[str, Operation]:

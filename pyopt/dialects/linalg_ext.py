@@ -1,0 +1,277 @@
+"""Scans, sorts, scatters and attention: what models need that is not a structured op.
+
+torch-mlir's tm_tensor dialect began as a copy of IREE's iree_linalg_ext, so one family serves both names of an op.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+from pyopt.dialects.linalg.primitives import check_dimensions
+from pyopt.dialects.linalg.structured import ARRAY, check_results, result_types
+from pyopt.ir import (
+    Body,
+    Effect,
+    FloatAttr,
+    FloatType,
+    MemRefType,
+    Operands,
+    Operation,
+    Property,
+    Region,
+    Results,
+    Shape,
+    Type,
+    Value,
+    i1,
+    types_of,
+)
+from pyopt.ir.codecs import BOOL, I64, I64_ARRAY, attribute
+from pyopt.ir.constraints import INDEX, SIGNLESS, TENSOR
+from pyopt.ir.interfaces.destination import DestinationStyle
+from pyopt.ir.types import compatible_shapes
+
+
+class Yield(Operation):
+    is_terminator = is_pure = True
+    values = Operands()
+
+
+class Extension(DestinationStyle):
+    """Like a linalg op, it updates its outputs: in place if they are memrefs, and as its results if tensors."""
+
+    destination_field = "outputs"
+    output_count: ClassVar[int] = 1
+    inputs = Operands(ARRAY)
+    outputs = Operands(ARRAY)
+    result_tensors = Results(TENSOR)
+
+    @classmethod
+    def assemble(
+        cls,
+        operands: Sequence[Value],
+        types: Sequence[Type],
+        regions: Sequence[Region] = (),
+        segments: tuple[int, ...] = (),
+    ) -> Self:
+        """IREE's generic form no longer says where the outputs start."""
+        outputs = min(cls.output_count, len(operands))
+        return super().assemble(operands, types, regions, segments or (len(operands) - outputs, outputs))
+
+    def infer_types(self) -> Sequence[Type]:
+        return result_types(self.outputs)
+
+    def effects(self) -> list[tuple[Effect, Value | None]]:
+        read = [(Effect.READ, operand) for operand in self.operands if isinstance(operand.type, MemRefType)]
+        return [] if self.results else [*read, *((Effect.WRITE, output) for output in self.outputs)]
+
+    def can_trap(self) -> bool:
+        return True
+
+    def verify(self) -> None:
+        check_results(self, self.outputs)
+        self.require(len({type(v.type) for v in self.operands}) == 1, "must work on either tensors or memrefs")
+
+    def check_counts(self, *input_counts: int) -> None:
+        if len(self.inputs) not in input_counts or len(self.outputs) != self.output_count:
+            raise self.error(f"needs {' or '.join(map(str, input_counts))} 'ins' and {self.output_count} 'outs'")
+
+    def check_operand(self, what: str, value: Value, shape: Shape, element: Type | None = None) -> None:
+        wanted = value.type.replace(shape=shape, element=element or value.type.element, **_no_layout(value))
+        if not compatible_shapes(value.type.shape, shape) or value.type.element is not wanted.element:
+            raise self.error(f"expects its {what} to be like '{wanted}', but got '{value.type}'")
+
+    def check_integers(self, what: str, value: Value) -> None:
+        self.require((SIGNLESS | INDEX).accepts(value.type.element), f"expects its {what} to be integers")
+
+
+def _no_layout(value: Value) -> dict[str, None]:
+    return {"layout": None} if isinstance(value.type, MemRefType) else {}
+
+
+class WithBody(Extension):
+    body = Body()
+
+    def check_body(self, arguments: Sequence[Type], result: Type) -> None:
+        if (taken := list(types_of(self.body.arguments))) != list(arguments):
+            raise self.error(f"body takes {taken}, but should take {list(arguments)}")
+        self.require(isinstance(self.body.last, Yield), f"expects its region to end with '{self.dialect}.yield'")
+        if (given := list(types_of(self.body.terminator.operands))) != [result]:
+            raise self.error(f"body yields {given}, but should yield '{result}'")
+
+
+class AlongRows(WithBody):
+    """It treats each row by itself. A row is the elements that differ only in their position along `dimension`."""
+
+    dimension = Property(I64)
+
+    def verify(self) -> None:
+        super().verify()
+        check_dimensions(self, "dimension", [self.dimension], self.operands[0].type.rank)
+
+
+class Scan(AlongRows):
+    """The running totals of each row, which the body makes from the total so far and the next element.
+
+    An inclusive scan starts with the first element. An exclusive one starts with the accumulator, and so leaves the
+    last element out. The accumulator ends up with the last total.
+    """
+
+    output_count = 2
+    inclusive = Property(BOOL)
+
+    def verify(self) -> None:
+        self.check_counts(1)
+        super().verify()
+        type, dim = self.inputs[0].type, self.dimension
+        self.check_operand("output", self.outputs[0], type.shape, type.element)
+        self.check_operand("accumulator", self.outputs[1], type.shape[:dim] + type.shape[dim + 1 :], type.element)
+        self.check_body([type.element] * 2, type.element)
+
+
+class Sort(AlongRows):
+    """Sorts the rows of several arrays together. Without `ins`, the outputs themselves are sorted.
+
+    The body gets two elements of each array, and says whether the first ones go first. It may say either for equal
+    elements: they always keep their order.
+    """
+
+    @property
+    def unsorted(self) -> list[Value]:
+        return self.inputs or self.outputs
+
+    def verify(self) -> None:
+        self.require(self.outputs and len(self.inputs) in (0, len(self.outputs)), "needs an output for each array")
+        super().verify()
+        for source, output in zip(self.unsorted, self.outputs, strict=True):
+            self.check_operand("input", source, self.outputs[0].type.shape)
+            self.check_operand("output", output, self.operands[0].type.shape, source.type.element)
+        self.check_body([output.type.element for output in self.outputs for _ in range(2)], i1)
+
+
+class TopK(AlongRows):
+    """The k elements of each row that go first by the body, in order, and their indices.
+
+    The outputs start with the best that were found so far, in order. An element's index is its position, unless a
+    second input gives it. Of equal elements, that with the lower index goes first.
+    """
+
+    output_count = 2
+
+    def verify(self) -> None:
+        self.check_counts(1, 2)
+        super().verify()
+        type, (best, indices) = self.inputs[0].type, self.outputs
+        shape = tuple(None if dim == self.dimension else size for dim, size in enumerate(type.shape))
+        self.check_operand("output values", best, shape, type.element)
+        self.check_operand("output indices", indices, best.type.shape)
+        self.check_integers("indices", indices)
+        for given in self.inputs[1:]:
+            self.check_operand("input indices", given, type.shape, indices.type.element)
+        self.check_body([type.element] * 2, i1)
+
+
+class Scatter(WithBody):
+    """Combines slices of updates into the output, in order. The body gets the update, and then the old element.
+
+    The inputs are the updates, the indices and perhaps a mask, and their leading dimensions count the slices. For each
+    slice, the indices give its offsets in the dimensions of `dimension_map`. Its own dimensions run along the output's
+    last ones.
+    """
+
+    dimension_map = Property(I64_ARRAY, default=None)
+    unique_indices = Property(BOOL, default=True, always=True)
+
+    @property
+    def indexed_dims(self) -> Sequence[int]:
+        """Older files have no `dimension_map`, and index the leading dimensions."""
+        return range(self.inputs[1].type.shape[-1]) if self.dimension_map is None else self.dimension_map
+
+    @property
+    def batch_rank(self) -> int:
+        """How many dimensions count the slices. With one offset for each, the indices need no other dimension."""
+        shape, depth = self.inputs[1].type.shape, len(self.indexed_dims)
+        has_depth = shape[-1] == depth and (len(shape) > 1 or depth > 1) and self._mask_rank() != len(shape)
+        return len(shape) - has_depth
+
+    def _mask_rank(self) -> int | None:
+        return self.inputs[2].type.rank if len(self.inputs) == 3 else None
+
+    def verify(self) -> None:
+        self.check_counts(2, 3)
+        super().verify()
+        (updates, indices, *masks), output = self.inputs, self.outputs[0].type
+        self.check_integers("indices", indices)
+        self.require(indices.type.rank, "expects its indices to have a dimension")
+        self.require(self.dimension_map or indices.type.shape[-1], "needs a 'dimension_map'")
+        check_dimensions(self, "dimension_map", self.indexed_dims, output.rank)
+        batch, window = indices.type.shape[: self.batch_rank], updates.type.shape[self.batch_rank :]
+        self.require(len(batch) < indices.type.rank or len(self.indexed_dims) == 1, "needs an index for each dimension")
+        self.check_operand("updates", updates, batch + window, output.element)
+        for mask in masks:
+            self.check_operand("mask", mask, batch, i1)
+        first = output.rank - len(window)
+        self.require(first >= 0, "has slices of a higher rank than its output")
+        self.require(set(range(first)) <= set(self.indexed_dims), "must index each dimension that its slices lack")
+        for size, limit in zip(window, output.shape[first:], strict=True):
+            self.require(size is None or limit is None or size <= limit, "has slices that are larger than its output")
+        self.check_body([output.element] * 2, output.element)
+
+
+class Attention(Extension, name="tm_tensor.attention"):
+    """softmax(Q Kᵀ * scale + mask) V, over any leading batch dimensions. The default scale is 1 / √(Q's last extent).
+
+    A mask of i1 says which scores count, and a row in which none does gives zeros.
+    """
+
+    scale = Property(attribute(FloatAttr, "a float"), default=None)
+
+    def verify(self) -> None:
+        self.check_counts(3, 4)
+        super().verify()
+        query, key, value, *masks = self.inputs
+        element, rank = query.type.element, query.type.rank
+        self.require(isinstance(element, FloatType), "can only be computed on floats")
+        self.require(rank >= 2 and all(v.type.rank == rank for v in self.operands), "needs one rank, of 2 or more")
+        *batch, rows, depth = query.type.shape
+        self.check_operand("keys", key, (*batch, None, depth), element)
+        self.check_operand("values", value, (*batch, key.type.shape[-2], None), element)
+        self.check_operand("output", self.outputs[0], (*batch, rows, value.type.shape[-1]), element)
+        for mask in masks:
+            scores = zip(mask.type.shape, (*batch, rows, key.type.shape[-2]), strict=True)
+            shape = tuple(1 if given == 1 else wanted for given, wanted in scores)
+            self.check_operand("mask", mask, shape, i1 if mask.type.element is i1 else element)
+
+
+class TorchYield(Yield, name="tm_tensor.yield"):
+    parent_names = tuple(f"tm_tensor.{name}" for name in ("scan", "sort", "topk", "scatter"))
+
+
+class TorchScan(Scan, name="tm_tensor.scan"): ...
+
+
+class TorchSort(Sort, name="tm_tensor.sort"): ...
+
+
+class TorchTopK(TopK, name="tm_tensor.topk"): ...
+
+
+class TorchScatter(Scatter, name="tm_tensor.scatter"): ...
+
+
+class IreeYield(Yield, name="iree_linalg_ext.yield"):
+    parent_names = tuple(f"iree_linalg_ext.{name}" for name in ("scan", "sort", "topk", "scatter"))
+
+
+class IreeScan(Scan, name="iree_linalg_ext.scan"): ...
+
+
+class IreeSort(Sort, name="iree_linalg_ext.sort"):
+    is_stable = Property(BOOL, default=False)  # every sort is stable here
+
+
+class IreeTopK(TopK, name="iree_linalg_ext.topk"): ...
+
+
+class IreeScatter(Scatter, name="iree_linalg_ext.scatter"): ...

@@ -1,0 +1,65 @@
+"""The globals of the ml_program dialect: tensors that last between calls, such as the seed of PyTorch's generator."""
+
+from __future__ import annotations
+
+from pyopt.dialects.checks import check_type
+from pyopt.dialects.func import Symbol
+from pyopt.ir import DenseElements, Effect, Flag, Operand, Operation, Property, Result, Symbols, TensorType, Value
+from pyopt.ir.codecs import SYMBOL, attribute
+
+
+class Global(Symbol, name="ml_program.global"):
+    """A named tensor. Without a value, it starts with any contents."""
+
+    type = Property(attribute(TensorType, "a ranked tensor type"))
+    is_mutable = Flag()
+    value = Property(attribute(DenseElements, "an elements attribute"), default=None)
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(self.type.is_static, "must have a static shape")
+        self.require(self.is_mutable or self.value, "must have a value, since it is not mutable")
+        self.require(not self.value or self.value.type is self.type, "must have a value of its own type")
+
+
+class GlobalAccess(Operation):
+    symbol = Property(SYMBOL, key="global")
+
+    def variable(self, symbols: Symbols) -> Global:
+        if not isinstance(found := symbols.lookup(self, self.symbol), Global):
+            raise self.error(f"refers to @{self.symbol}, which is not an ml_program.global")
+        return found
+
+    def verify_symbols(self, symbols: Symbols) -> None:
+        check_type(self, "value", (self.operands or self.results)[0], self.variable(symbols).type)
+
+
+class Load(GlobalAccess):
+    result = Result()
+
+
+class GlobalLoad(Load, name="ml_program.global_load"):
+    """What a global holds now."""
+
+    def effects(self) -> list[tuple[Effect, Value | None]]:
+        return [(Effect.READ, None)]
+
+
+class GlobalLoadConst(Load, name="ml_program.global_load_const"):
+    """What a global holds that is not mutable."""
+
+    is_pure = True
+
+    def verify_symbols(self, symbols: Symbols) -> None:
+        super().verify_symbols(symbols)
+        self.require(not self.variable(symbols).is_mutable, "cannot load a mutable global")
+
+
+class GlobalStore(GlobalAccess, name="ml_program.global_store"):
+    """Gives a global a new value."""
+
+    value = Operand()
+
+    def verify_symbols(self, symbols: Symbols) -> None:
+        super().verify_symbols(symbols)
+        self.require(self.variable(symbols).is_mutable, "cannot store to a global that is not mutable")
