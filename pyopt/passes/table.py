@@ -33,15 +33,15 @@ def _to_llvm(dialect: str, summary: str) -> Pass:
 
 
 TRANSFORMS = [
-    Pass("tile", "transforms.tile:tile", reorders_floats=True),
+    Pass("tile", "transforms.tile.driver:tile_all", reorders_floats=True),
     Pass(
         "test-linalg-transform-patterns",
-        "transforms.tile:tile",
+        "transforms.tile.driver:tile_all",
         "The tiling blog's name for -tile=op=linalg.matmul.",
         preset={"op": ("linalg.matmul",)},
         reorders_floats=True,
     ),
-    Pass("vectorize", "transforms.vectorize:vectorize", reorders_floats=True),
+    Pass("vectorize", "transforms.vectorize.driver:vectorize_all", reorders_floats=True),
     Pass("canonicalize", "transforms.canonicalize:canonicalize"),
     Pass("cse", "transforms.cse:cse"),
     Pass("loop-invariant-code-motion", "transforms.licm:hoist_invariants"),

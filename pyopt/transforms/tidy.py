@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pyopt.dialects import arith, func
+from pyopt.dialects import arith, func, shaped, tensor
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Attribute, Block, Operation
+from pyopt.ir import Attribute, Block, Builder, Operation
 from pyopt.rewrite import is_dead
 
 
@@ -20,6 +20,21 @@ def tidying(module: Module) -> Iterator[None]:
         if op not in old and not op.regions and is_dead(op):
             op.erase()
     _gather_constants(module, old)
+
+
+def erase_if_dead(op: Operation) -> bool:
+    """Erase an op whose results' elements nothing needs. Those who ask only for extents then get them elsewhere."""
+    users = [user for result in op.results for user in result.users]
+    if op.all_effects() or not all(isinstance(user, tensor.Dim) and user.axis is not None for user in users):
+        return False
+    for user in users:
+        assert isinstance(user, tensor.Dim) and user.axis is not None
+        b = Builder(user)
+        user.replace_with([b.index(shaped.reify(b, user.source, user.axis))])
+    if any(result.users for result in op.results):
+        return False
+    op.erase()
+    return True
 
 
 def _gather_constants(module: Module, old: set[Operation]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects.checks import check_dynamic_count
-from pyopt.dialects.linalg.primitives import check_dimensions
+from pyopt.dialects.linalg.primitives import check_dimensions, inverse_permutation
 from pyopt.dialects.linalg.structured import ARRAY, check_results, result_types
 from pyopt.ir import (
     Effect,
@@ -62,6 +62,14 @@ class Relayout(DestinationStyle):
     def outer_order(self) -> Sequence[int]:
         """The plain dimension that each leading packed dimension counts the tiles of."""
         return self.outer_dims_perm or range(self.plain.type.rank)
+
+    @property
+    def packed_dims(self) -> list[list[int]]:
+        """For each plain dimension, the packed one that counts its tiles, and the one within a tile if it has any."""
+        groups = [[at] for at in inverse_permutation(self.outer_order)]
+        for at, dim in enumerate(self.inner_dims_pos, len(groups)):
+            groups[dim].append(at)
+        return groups
 
     @property
     def packed_shape(self) -> Shape:

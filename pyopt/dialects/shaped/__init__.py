@@ -2,7 +2,7 @@
 
 from pyopt.dialects.shaped import patterns  # they register themselves
 from pyopt.dialects.shaped.building import ALIGNMENT, allocate, allocate_as, cast, insert_slice, take_slice, uncast
-from pyopt.dialects.shaped.extents import dim, reify, sizes, trace, updated_operand
+from pyopt.dialects.shaped.extents import dim, known, reify, sizes, trace, updated_operand
 from pyopt.dialects.shaped_ops import (
     Cast,
     CollapseShape,

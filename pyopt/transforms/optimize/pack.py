@@ -30,7 +30,7 @@ from pyopt.transforms.optimize.common import (
     with_neighbours,
 )
 from pyopt.transforms.tile import Nest, StructuredTiling
-from pyopt.transforms.tile.promote import scratch_buffer
+from pyopt.transforms.tile.promotion import scratch_buffer
 from pyopt.transforms.tile.structured import remapped
 
 STRIPS_TO_REPAY = 6  # B is copied once and read once for each strip of A

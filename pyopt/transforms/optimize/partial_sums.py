@@ -12,7 +12,7 @@ from pyopt.ir import AffineMap, Builder, FloatType, Value
 from pyopt.ir.affine import Dim
 from pyopt.transforms.optimize.common import shortening
 from pyopt.transforms.tile import Nest, StructuredTiling
-from pyopt.transforms.tile.promote import scratch_buffer
+from pyopt.transforms.tile.promotion import scratch_buffer
 from pyopt.transforms.tile.structured import remapped
 
 ACCUMULATORS = 4  # independent ones, to hide the latency of each addition

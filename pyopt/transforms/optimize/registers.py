@@ -12,6 +12,7 @@ from pyopt.dialects import affine, linalg, scf, vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Index
 from pyopt.ir.affine import Dim
+from pyopt.rewrite import Refused
 from pyopt.target import Target
 from pyopt.target.machine import Machine, machine_of
 from pyopt.target.tile_sizes import RegisterTile, lanes_for, register_tile, streaming_tile
@@ -26,7 +27,7 @@ from pyopt.transforms.optimize.common import (
 from pyopt.transforms.optimize.partial_sums import can_split, split_reduction
 from pyopt.transforms.optimize.prefetch import prefetch_a, prefetch_c
 from pyopt.transforms.tile import Nest, StructuredTiling
-from pyopt.transforms.vectorize.plan import Unsuitable, check_body
+from pyopt.transforms.vectorize.plan import check_body
 
 Order = Annotated[Literal["rows", "columns"], "which loop over a matrix product's register tiles is the outer one"]
 SMALL = 16  # vectors: an op of no more than this is a register tile already
@@ -45,8 +46,8 @@ def tile_for_registers(
     for op in candidates(module):
         try:
             check_body(op)
-        except Unsuitable as reason:
-            op.remark(f"is not tiled for registers: {reason}")
+        except Refused as refusal:
+            op.remark(f"is not tiled for registers: {refusal.reason}")
             continue
         if product := match_matrix_product(op):
             _tile_product(product, machine, register_tile(product, machine, rows, vectors), order)

@@ -11,7 +11,7 @@ from pyopt.target import Target
 from pyopt.target.machine import LINE_BYTES, Machine, machine_of
 from pyopt.target.tile_sizes import dot_unit_for
 from pyopt.transforms.optimize.common import candidates, replace_among_neighbours, with_neighbours
-from pyopt.transforms.tile.promote import scratch_buffer
+from pyopt.transforms.tile.promotion import scratch_buffer
 from pyopt.transforms.tile.structured import remapped
 
 COLUMNS_TO_REPAY = 256

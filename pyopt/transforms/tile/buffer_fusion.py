@@ -67,6 +67,7 @@ class ChainTiling(Tileable):
         super().__init__(anchor, anchor.loop_names)
         self.anchor = Member(StructuredTiling(anchor), {loop: loop for loop in loops})
         self.members = [self.anchor]
+        self.successors: dict[Operation, Operation] = {}  # for each op, its first tile
         if loops and _is_plain(anchor):
             self._extend(admits, is_earlier=True)
             self._extend(admits, is_earlier=False)
@@ -110,6 +111,9 @@ class ChainTiling(Tileable):
             if (own.writes or other.writes) and may_alias(own.buffer, other.buffer)
         ]
 
+    def known_extents(self) -> Sequence[Index | None]:
+        return self.anchor.tiling.known_extents()
+
     def extents(self, b: Builder) -> Sequence[Index]:
         self._extents = [member.tiling.extents(b) for member in self.members]
         return self._extents[self.members.index(self.anchor)]
@@ -135,11 +139,12 @@ class ChainTiling(Tileable):
             for loop in tile.cut:
                 own = own.narrowed(member.loops[loop], tile.offsets[loop], tile.sizes[loop])
             pieces.append(member.tiling.build(slicer, own, ()))
+            self.successors.setdefault(member.tiling.op, pieces[-1].op)
         return pieces[self.members.index(self.anchor)]
 
-    def replace(self, results: Sequence[Value]) -> None:
+    def replace(self, results: Sequence[Value], successor: Operation) -> None:
         for op in self.ops:
-            op.erase()
+            op.replace_with([], self.successors[op])
 
 
 def defer_deallocations(first: Operation, last: Operation) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.structured import is_array
-from pyopt.dialects import linalg, scf, tensor
+from pyopt.dialects import linalg, scf
 from pyopt.dialects.builtin import Module
 from pyopt.dialects.scf.parallel import PROCESSOR_DIMENSIONS, PROCESSORS
 from pyopt.ir import OPS, DialectAttr, Error, Index, Operation
@@ -21,29 +21,15 @@ from pyopt.target.tile_sizes import tile_levels
 from pyopt.transforms.tidy import tidying
 from pyopt.transforms.tile.buffer_fusion import ChainTiling
 from pyopt.transforms.tile.nest import LoopKind, Nest
-from pyopt.transforms.tile.promote import promote as promote_operands
-from pyopt.transforms.tile.relayout import PackTiling, PadTiling, UnPackTiling
-from pyopt.transforms.tile.structured import StructuredTiling
+from pyopt.transforms.tile.promotion import promote as promote_operands
 from pyopt.transforms.tile.tensor_fusion import FusedTiling
 from pyopt.transforms.tile.tileable import Tileable
+from pyopt.transforms.tile.tilings import tiling_of
 
 DEFAULT_LEVELS = (256, 32, 8)
 
 
-def tiling_of(op: Operation) -> Tileable | None:
-    match op:
-        case linalg.Structured():
-            return StructuredTiling(op)
-        case tensor.Pad():
-            return PadTiling(op)
-        case linalg.Pack():
-            return PackTiling(op)
-        case linalg.UnPack():
-            return UnPackTiling(op)
-    return None
-
-
-def tile(
+def tile_all(
     module: Module,
     *,
     sizes: Annotated[Sequence[int], "the tile size of each loop; 0 leaves a loop whole"] = (),
@@ -78,9 +64,14 @@ def tile(
 
     with tidying(module):
         for candidate in reversed(module.walk()):  # consumers first, so that they can take their producers along
-            if candidate.parent and (not names or candidate.name in names) and tiling_of(candidate):
+            if candidate.parent and _is_wanted(candidate, names):
                 for piece in _tile_op(candidate, level, target if auto else None):
                     _promote(piece, promote)
+
+
+def _is_wanted(op: Operation, names: Collection[str]) -> bool:
+    """A softmax is tiled only if it is asked for by name."""
+    return tiling_of(op) is not None and (op.name in names if names else not isinstance(op, linalg.Softmax))
 
 
 def _tile_op(op: Operation, level: _Level, target: Target | None) -> list[Operation]:
@@ -179,7 +170,7 @@ class _Level:
     def _independent_loops(self, tiling: Tileable, sizes: dict[int, Index]) -> list[Operation]:
         op = tiling.op
         if self.fuse and op.results:
-            tiling = FusedTiling(tiling, tiling_of)
+            tiling = FusedTiling(tiling)
         elif self.fuse and isinstance(op, linalg.Structured):
             tiling = ChainTiling(op, list(sizes))
         if self.kind == "for":
@@ -194,6 +185,6 @@ class _Level:
 
 
 def _tiling(op: Operation) -> Tileable:
-    tiling = tiling_of(op)
+    tiling = tiling_of(op, may_gather=False)
     assert tiling is not None
     return tiling

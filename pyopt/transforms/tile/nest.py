@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from pyopt.analysis.bounds import divides
 from pyopt.dialects import affine, scf, shaped, tensor
 from pyopt.ir import Builder, DialectAttr, Index, Operation, Value
 from pyopt.ir.affine import ceildiv, dims
+from pyopt.rewrite import Refused
 from pyopt.transforms.tile.tileable import Cut, Piece, Tile, Tileable
 
 LoopKind = Literal["for", "forall", "parallel"]
@@ -26,28 +28,48 @@ class _Loop(NamedTuple):
     remainder_size: Index
 
 
+def _cut(extent: Index | None, size: Index | None, is_peeled: bool) -> Cut:
+    if not isinstance(size, int):
+        return Cut(size, is_static=False)
+    is_even = size == 1 or (extent is not None and divides(size, extent))
+    return Cut(size, is_even or (isinstance(extent, int) and (is_peeled or extent <= size)))
+
+
 class Nest:
-    """Replaces one op with loops over its tiles. Each method that does so gives the ops that compute the tiles."""
+    """Replaces one op with loops over its tiles. Each method that does so gives the ops that compute the tiles.
+
+    Nothing is built until then, or until `b` or `extents` is used.
+    """
 
     def __init__(self, target: Tileable) -> None:
         self.target = target
-        self.b = target.builder()
-        self.extents = target.extents(self.b)
         self.pieces: list[Operation] = []
+        self.loops: list[Operation] = []  # in the order of the text
+
+    @cached_property
+    def b(self) -> Builder:
+        return self.target.builder()
+
+    @cached_property
+    def extents(self) -> Sequence[Index]:
+        return self.target.extents(self.b)
 
     def possible(self, sizes: Sizes, peel: Collection[int] = ()) -> tuple[dict[int, Index], dict[int, str]]:
         """The cuts that are correct together, and why each other one is not."""
         kept, refused = dict(sizes), dict[int, str]()
-        while obstacles := self.target.obstacles({loop: self._cut(loop, n, loop in peel) for loop, n in kept.items()}):
+        while obstacles := self._obstacles(kept, peel):
             refused |= obstacles
             kept = {loop: size for loop, size in kept.items() if loop not in obstacles}
         return kept, refused
 
-    def _cut(self, loop: int, size: Index, peeled: bool) -> Cut:
-        extent = self.extents[loop]
-        if not isinstance(size, int):
-            return Cut(size, is_static=False)
-        return Cut(size, divides(size, extent) or (isinstance(extent, int) and (peeled or extent <= size)))
+    def require_possible(self, sizes: Mapping[int, Index | None], action: str, peel: Collection[int] = ()) -> None:
+        """Refuse unless all these cuts are correct. None stands for a size that is yet to be computed."""
+        for loop, reason in self._obstacles(sizes, peel).items():
+            raise Refused(self.target.op, f"loop {self.target.loop_names[loop]} must stay whole: {reason}", action)
+
+    def _obstacles(self, sizes: Mapping[int, Index | None], peel: Collection[int]) -> dict[int, str]:
+        extents = self.target.known_extents()
+        return self.target.obstacles({loop: _cut(extents[loop], size, loop in peel) for loop, size in sizes.items()})
 
     def _tile_size(self, b: Builder, loop: int, offset: Index, size: Index) -> Index:
         extent = self.extents[loop]
@@ -68,7 +90,17 @@ class Nest:
         For the loops in `singly`, a remainder of unknown size is taken one iteration at a time.
         """
         loops = [_Loop(loop, size, loop in peel, 1 if loop in singly else size) for loop, size in sizes.items()]
-        self.target.replace(self._descend(self.b, loops, Tile.whole(self.extents), self.target.destinations(self.b)))
+        return self._finish(self._descend(self.b, loops, Tile.whole(self.extents), self.target.destinations(self.b)))
+
+    def unrolled(self, tiles: Sequence[Tile]) -> list[Operation]:
+        """These tiles, one after the other, with no loops."""
+        carried: Sequence[Value] = self.target.destinations(self.b)
+        for tile in tiles:
+            carried = self._descend(self.b, [], tile, carried)
+        return self._finish(carried)
+
+    def _finish(self, results: Sequence[Value]) -> list[Operation]:
+        self.target.replace(results, self.pieces[0])
         return self.pieces
 
     def _descend(self, b: Builder, loops: list[_Loop], tile: Tile, carried: Sequence[Value]) -> Sequence[Value]:
@@ -83,6 +115,7 @@ class Nest:
 
         def repeat(start: Index, stop: Index, step: Index, carried: Sequence[Value], is_full: bool) -> list[Value]:
             op = scf.for_loop(b, start, stop, step, carried)
+            self.loops.append(op)
             inside, offset = b.at(op.body.terminator), op.induction_variable
             part = tile.narrowed(loop, offset, step if is_full else self._tile_size(inside, loop, offset, step))
             op.body.terminator.set_operands(list(self._descend(inside, inner, part, op.iter_args)))
@@ -98,12 +131,23 @@ class Nest:
         return repeat(end, extent, remainder_size, carried, is_full=False)
 
     def parallel(
-        self, sizes: Sizes, kind: LoopKind, *, normalized: bool = False, mapping: Sequence[DialectAttr] | None = None
+        self,
+        sizes: Sizes,
+        kind: LoopKind,
+        *,
+        normalized: bool = False,
+        counts: Sizes | None = None,
+        mapping: Sequence[DialectAttr] | None = None,
     ) -> list[Operation]:
-        """One scf.forall or scf.parallel for all cuts. A normalized one counts tiles, and not elements."""
+        """One scf.forall or scf.parallel for all cuts. A normalized one counts tiles, and not elements.
+
+        It may be given `counts` of tiles that are more than enough. The last tiles are then empty.
+        """
         b, zeros = self.b, [0] * len(sizes)
         stops, steps = [self.extents[loop] for loop in sizes], list(sizes.values())
-        if normalized:
+        if counts:
+            stops, steps = list(counts.values()), [1] * len(sizes)
+        elif normalized:
             stops = [affine.apply(b, ceildiv(d0, d1), pair) for pair in zip(stops, steps, strict=True)]
             steps = [1] * len(sizes)
         op: Operation
@@ -111,20 +155,35 @@ class Nest:
             op = scf.parallel_loop(b, zeros, stops, steps)
         else:
             op = scf.forall_loop(b, zeros, stops, steps, self.target.destinations(b), mapping)
+        self.loops.append(op)
         body = op.regions[0].entry
         inside, tile = b.at(body.terminator), Tile.whole(self.extents)
         for (loop, size), counter in zip(sizes.items(), body.arguments, strict=False):
             offset = affine.apply(inside, d0 * d1, [counter, size]) if normalized else counter
-            tile = tile.narrowed(loop, offset, self._tile_size(inside, loop, offset, size))
+            if counts:
+                tile = tile.narrowed(loop, *self._share(inside, loop, offset, size, counts[loop]))
+            else:
+                tile = tile.narrowed(loop, offset, self._tile_size(inside, loop, offset, size))
         shared = body.arguments[len(sizes) :]
         for (part, window), whole in zip(self._build(inside, tile, shared).results, shared, strict=True):
             assert window is not None
             if 0 in whole.type.shape:  # no static offset is in bounds there
                 window = window._replace(offsets=tuple(inside.indices(window.offsets)))
             b.at(body.terminator.regions[0].entry).insert(tensor.ParallelInsertSlice.of([part, whole], *window))
-        self.target.replace(op.results)
-        return self.pieces
+        return self._finish(op.results)
+
+    def _share(self, b: Builder, loop: int, offset: Index, size: Index, count: Index) -> tuple[Index, Index]:
+        """The offset and size of one of `count` tiles. An empty one is at the loop's end."""
+        extent = self.extents[loop]
+        if isinstance(extent, int) and isinstance(size, int) and isinstance(count, int) and size * (count - 1) < extent:
+            return offset, self._tile_size(b, loop, offset, size)
+        left = affine.minimum(b, [d0, d1 - d2], [size, extent, offset])
+        return affine.minimum(b, [d0, d1], [offset, extent]), affine.maximum(b, [d0, 0], [left])
+
+    def share_of(self, loop: int, count: Index) -> Index:
+        """The least tile size for which `count` tiles are enough."""
+        return affine.apply(self.b, ceildiv(d0, d1), [self.extents[loop], count])
 
     def size_for_count(self, loop: int, count: int) -> Index:
         """The tile size that makes at most `count` tiles."""
-        return affine.maximum(self.b, [ceildiv(d0, count), d1], [self.extents[loop], 1])
+        return affine.maximum(self.b, [d0, 1], [self.share_of(loop, count)])

@@ -8,13 +8,9 @@ from pyopt.analysis.bounds import divides
 from pyopt.dialects import affine, linalg, shaped, tensor
 from pyopt.ir import Builder, Index, Operation, TensorType, Value, as_int, split_indices
 from pyopt.ir.affine import Expr, as_expr, ceildiv, dims
-from pyopt.transforms.tile.tileable import Piece, Slicer, Tile, Tileable, Window, shift
+from pyopt.transforms.tile.tileable import Piece, Slicer, Tile, Tileable, Window, known_sizes, numbered, shift
 
 d0, d1, d2 = dims(3)
-
-
-def _names(rank: int) -> list[str]:
-    return list(map(str, dims(rank)))
 
 
 class PadTiling(Tileable):
@@ -23,12 +19,13 @@ class PadTiling(Tileable):
     op: tensor.Pad
 
     def __init__(self, op: tensor.Pad) -> None:
-        super().__init__(op, _names(op.result.type.rank))
+        super().__init__(op, numbered(op.result.type.rank))
+
+    def known_extents(self) -> Sequence[Index | None]:
+        return self.op.result.type.shape
 
     def extents(self, b: Builder) -> Sequence[Index]:
-        parts = zip(self.op.mixed_low, shaped.sizes(b, self.op.source), self.op.mixed_high, strict=True)
-        static = self.op.result.type.shape
-        return [affine.apply(b, d0 + d1 + d2, part) if n is None else n for n, part in zip(static, parts, strict=True)]
+        return [shaped.reify(b, self.op.result, dim) for dim in range(len(self.loop_names))]
 
     def destinations(self, b: Builder) -> list[Value]:
         empty = shaped.allocate(b, TensorType, self.extents(b), self.op.result.type.element)
@@ -52,7 +49,7 @@ class PadTiling(Tileable):
         (static_low, low_values), (static_high, high_values) = split_indices(lows), split_indices(highs)
         fields = {"static_low": static_low, "static_high": static_high, "body": op.regions[0].clone()}
         type = op.result.type.replace(shape=split_indices(tile.sizes)[0])
-        piece = b.insert(tensor.Pad(source, low_values, high_values, result=type, **fields))
+        piece = b.insert(tensor.Pad(source, low_values, high_values, result=type, nofold=op.nofold, **fields))
         for index, offset in zip(piece.body.arguments, tile.offsets, strict=True):
             shift(b.at_start(piece.body), index, offset)
         return Piece(piece, [(piece.result, tile.window)])
@@ -67,12 +64,18 @@ class _PackedTiling(Tileable):
     op: linalg.Relayout
 
     def __init__(self, op: linalg.Relayout) -> None:
-        super().__init__(op, _names(op.plain.type.rank))
+        super().__init__(op, numbered(op.plain.type.rank))
         self.outer_order = list(op.outer_order)  # the plain dimension of each outer one
         self.blocks = dict(zip(op.inner_dims_pos, op.tiles, strict=True))
 
     def destinations(self, b: Builder) -> list[Value]:
         return [self.op.dest]
+
+    def known_extents(self) -> Sequence[Index | None]:
+        return known_sizes(self.op.dest)[: len(self.loop_names)]
+
+    def extents(self, b: Builder) -> Sequence[Index]:
+        return shaped.sizes(b, self.op.dest)[: len(self.loop_names)]
 
     def moved(self, b: Builder, source: Value, dest: Value) -> Operation:
         return b.insert(self.op.remade([source, dest, *self.op.operands[2:]], [dest.type]))
@@ -85,8 +88,8 @@ class _PackedTiling(Tileable):
 class PackTiling(_PackedTiling):
     """The loops are the outer dimensions of the packed result."""
 
-    def extents(self, b: Builder) -> Sequence[Index]:
-        return shaped.sizes(b, self.op.dest)[: len(self.loop_names)]
+    def result_loops(self, position: int) -> Sequence[int | None]:
+        return [*range(len(self.loop_names)), *[None] * len(self.blocks)]
 
     def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
         op, b = self.op, slicer.b
@@ -110,9 +113,6 @@ class PackTiling(_PackedTiling):
 
 class UnPackTiling(_PackedTiling):
     """The loops are the dimensions of the plain result. A tile unpacks the blocks that it overlaps."""
-
-    def extents(self, b: Builder) -> Sequence[Index]:
-        return shaped.sizes(b, self.op.dest)
 
     def result_loops(self, position: int) -> Sequence[int] | None:
         return range(len(self.loop_names))

@@ -2,26 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from math import gcd
 from typing import NamedTuple
 
 from pyopt.analysis import structured
-from pyopt.analysis.bounds import divides
+from pyopt.analysis.bounds import divides, divisor_of, upper_bound
 from pyopt.analysis.structured import block_of, linear_terms
-from pyopt.dialects import affine, linalg, shaped
-from pyopt.ir import AffineMap, Builder, Index, Value
+from pyopt.dialects import affine, linalg, memref, shaped, tensor
+from pyopt.ir import AffineMap, Builder, Index, TensorType, Value
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, as_expr
-from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window, shift
+from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window, known_size, shift
 
 
 class StructuredTiling(Tileable):
+    """With `may_gather`, an input that no slice can follow is no obstacle: the tile's body reads it by subscripts."""
+
     op: linalg.Structured
 
-    def __init__(self, op: linalg.Structured) -> None:
+    def __init__(self, op: linalg.Structured, may_gather: bool = False) -> None:
         super().__init__(op, op.loop_names)
+        self.may_gather = may_gather
+
+    def known_extents(self) -> Sequence[Index | None]:
+        return [known_size(*self._extent_source(loop)) for loop in range(len(self.loop_names))]
 
     def extents(self, b: Builder) -> Sequence[Index]:
-        return self.op.extents(b)
+        return [shaped.dim(b, *self._extent_source(loop)) for loop in range(len(self.loop_names))]
+
+    def _extent_source(self, loop: int) -> tuple[Value, int]:
+        """The operand that tells most. Among equals an output tensor wins, so that the tiles visibly cover it."""
+        op = self.op
+
+        def preference(source: tuple[int, int]) -> tuple[bool, ...]:
+            size = known_size(op.operands[source[0]], source[1])
+            return isinstance(size, int), size is not None, bool(op.results) and source[0] >= len(op.inputs)
+
+        position, dim = max(linalg.loop_sources(op.maps)[loop], key=preference)
+        return op.operands[position], dim
 
     def destinations(self, b: Builder) -> list[Value]:
         return list(self.op.outputs) if self.op.results else []
@@ -42,12 +61,29 @@ class StructuredTiling(Tileable):
         if structured.has_side_effects(self.op):
             return dict.fromkeys(cuts, "the body has side effects, whose order would change")
         found = dict.fromkeys(self._reordered(cuts), "the result depends on the order of its iterations")
-        for map in self.op.maps:
-            for expr in map.results:
+        gathered = self._gathered(cuts.keys(), lambda loop, block: _fits_in_block(cuts[loop], block))
+        for position, map in enumerate(self.op.maps):
+            for expr in () if position in gathered else map.results:
                 if reason := self._index_obstacle(expr, cuts):
                     index = expr.spell(lambda leaf: self.loop_names[min(leaf.dims)])
                     found |= dict.fromkeys(expr.dims & cuts.keys(), f"an operand is indexed by '{index}', {reason}")
         return found
+
+    def _gathered(self, cut: Collection[int], is_in_block: Callable[[int, int], bool]) -> list[int]:
+        """The inputs that no slice can follow, provided that the other operands give every loop's extent."""
+        op = self.op
+
+        def is_followed(expr: Expr) -> bool:
+            block = block_of(expr)
+            return expr.dims.isdisjoint(cut) or (is_in_block(*block) if block else linear_terms(expr) is not None)
+
+        found = [
+            position
+            for position, map in enumerate(op.maps[: len(op.inputs)] if self.may_gather else ())
+            if not all(is_followed(expr) for expr in map.results)
+        ]
+        needs_them = any(all(at in found for at, _ in sources) for sources in linalg.loop_sources(op.maps).values())
+        return [] if needs_them else found
 
     def _reordered(self, cuts: Mapping[int, Cut]) -> list[int]:
         """Cut loops that would overtake others in a reduction for which that matters.
@@ -66,7 +102,7 @@ class StructuredTiling(Tileable):
     def _index_obstacle(self, expr: Expr, cuts: Mapping[int, Cut]) -> str | None:
         if not expr.dims & cuts.keys():
             return None
-        if (block := block_of(expr)) and (size := cuts[block[0]].size) and divides(size, block[1]):
+        if (block := block_of(expr)) and _fits_in_block(cuts[block[0]], block[1]):
             return None
         if (linear := linear_terms(expr)) is None:
             return "which no slice can follow"
@@ -77,16 +113,20 @@ class StructuredTiling(Tileable):
         return None
 
     def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
-        op, b, first_output = self.op, slicer.b, len(self.op.inputs)
+        op, b, gathered = self.op, slicer.b, self._gathered(tile.cut, partial(_lies_in_block, tile))
         operands, windows, maps = [], [], []
-        for operand, map, carried in zip([*op.inputs, *op.outputs], op.maps, self._carried(into), strict=True):
-            window, local_map = _window(b, operand, map, tile) if map.dims & tile.cut else (None, map)
-            operands.append(slicer.take(operand, window, carried))
-            windows.append(window)
-            maps.append(local_map)
+        for position, (operand, map, carried) in enumerate(zip(op.operands, op.maps, self._carried(into), strict=True)):
+            if position not in gathered:
+                window, local_map = _window(b, operand, map, tile) if map.dims & tile.cut else (None, map)
+                operands.append(slicer.take(operand, window, carried))
+                windows.append(window)
+                maps.append(local_map)
+        first_output = len(op.inputs) - len(gathered)
         inputs, outputs = operands[:first_output], operands[first_output:]
         is_same = tuple(maps) == op.maps and not op.index_ops
         piece = b.insert(op.on(inputs, outputs) if is_same else remapped(op, inputs, outputs, maps))
+        for position in reversed(gathered):
+            _read_in_body(b.at_start(piece.body), position, op.operands[position], op.maps[position])
         for index in piece.index_ops:
             if index.dim in tile.cut:
                 shift(b.after(index), index.result, tile.offsets[index.dim])
@@ -105,6 +145,15 @@ class StructuredTiling(Tileable):
         return [*(in_place.get(access) for access in zip(op.inputs, op.maps, strict=False)), *into]
 
 
+def _fits_in_block(cut: Cut, block_size: int) -> bool:
+    return cut.size is not None and divides(cut.size, block_size)
+
+
+def _lies_in_block(tile: Tile, loop: int, block_size: int) -> bool:
+    bound = upper_bound(tile.sizes[loop])
+    return bound is not None and bound <= gcd(divisor_of(tile.offsets[loop]), block_size)
+
+
 def remapped(
     op: linalg.Structured, inputs: Sequence[Value], outputs: Sequence[Value], maps: Sequence[AffineMap]
 ) -> linalg.Structured:
@@ -113,6 +162,15 @@ def remapped(
     generic = linalg.Generic(inputs, outputs, indexing_maps=tuple(maps), iterator_types=op.iterators, body=body)
     generic.attributes = dict(op.attributes)
     return generic
+
+
+def _read_in_body(b: Builder, position: int, operand: Value, map: AffineMap) -> None:
+    """Replace one of the body's arguments with a read of the element that it stood for."""
+    argument = b.block.arguments.pop(position)
+    point = [b(linalg.Index(dim=loop)) if loop in map.dims else 0 for loop in range(map.num_dims)]
+    subscripts = b.indices(affine.apply(b, expr, point) for expr in map.results)
+    read = tensor.Extract if isinstance(operand.type, TensorType) else memref.Load
+    argument.replace_uses(b(read(operand, subscripts)))
 
 
 def _window(b: Builder, operand: Value, map: AffineMap, tile: Tile) -> tuple[Window, AffineMap]:
@@ -151,6 +209,12 @@ def _span_in_block(b: Builder, expr: Expr, tile: Tile, loop: int, block_size: in
     return _Span(offset, tile.sizes[loop], 1, Dim(loop))
 
 
+def _may_be_empty(tile: Tile, loop: int) -> bool:
+    """A tile is empty along a cut loop only where a thread is left without a share, and then its size is clamped."""
+    size = tile.sizes[loop]
+    return not isinstance(size, int) and (loop not in tile.cut or isinstance(size.owner, affine.Max))
+
+
 def _linear_span(b: Builder, expr: Expr, tile: Tile, factors: dict[int, int], constant: int) -> _Span:
     """For a sum of loops times factors, such as a window's `2 * i + k` or a mirror's `9 - i`.
 
@@ -163,7 +227,7 @@ def _linear_span(b: Builder, expr: Expr, tile: Tile, factors: dict[int, int], co
     offset = affine.apply(b, expr - stride * lead, tile.offsets)
 
     length = sum((abs(factor) * (Dim(loop) - 1) for loop, factor in factors.items()), as_expr(1)).simplified()
-    may_be_empty = [loop for loop in factors if loop not in tile.cut and loop not in static]
+    may_be_empty = [loop for loop in factors if _may_be_empty(tile, loop)]
     if sum(abs(factors[loop]) for loop in may_be_empty) > 1:  # the length could come out negative
         size = affine.maximum(b, [length, as_expr(0)], tile.sizes)
     else:

@@ -6,34 +6,53 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pyopt.dialects import linalg, shaped, tensor
 from pyopt.ir import Builder, Index, Operation, TensorType, Value
-from pyopt.rewrite import is_dead
+from pyopt.transforms.tidy import erase_if_dead
 from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window
+from pyopt.transforms.tile.tilings import tiling_of
+from pyopt.transforms.tile.views import VIEWS, slice_of_view
 
 MOST_PRODUCERS = 64  # each is built by a recursive call
 
 
 class FusedTiling(Tileable):
-    """An op together with the producers that nothing else needs. Only its independent loops may be cut."""
+    """An op together with those of its producers that `admits` lets in.
 
-    def __init__(self, consumer: Tileable, tiling_of: Callable[[Operation], Tileable | None]) -> None:
+    A producer that has other users, or stands in another block, joins only if `shared`; it is then computed twice.
+    With `inits` the producers of its outputs join too, and so only independent loops may be cut.
+    """
+
+    def __init__(
+        self,
+        consumer: Tileable,
+        admits: Callable[[Operation], bool] = lambda op: True,
+        *,
+        shared: bool = False,
+        through_views: bool = False,
+        inits: bool = True,
+    ) -> None:
         super().__init__(consumer.op, consumer.loop_names)
-        self.consumer = consumer
-        self.producers: dict[Operation, Tileable] = {}
+        self.consumer, self.inits = consumer, inits
+        self.producers: dict[Operation, Tileable | None] = {}  # None for a view
+        self.threaded: set[Value] = set()  # results that are computed straight into what the loops carry
+        self.pieces: list[Operation] = []  # the producers' tiles, as they are built
         pending = [consumer.op]
         while pending and len(self.producers) < MOST_PRODUCERS:
             for op in (operand.owner for operand in pending.pop().operands):
-                if isinstance(op, Operation) and op not in self.producers and (tiling := self._joins(op, tiling_of)):
+                if not isinstance(op, Operation) or op in self.producers or not (shared or self._is_private(op)):
+                    continue
+                tiling = tiling_of(op)
+                is_fusable = _is_sliceable(tiling) if tiling else through_views and isinstance(op, VIEWS)
+                if is_fusable and not op.all_effects() and admits(op):
                     self.producers[op] = tiling
                     pending.append(op)
-        self.threaded: set[Value] = set()  # results that are computed straight into what the loops carry
 
-    def _joins(self, op: Operation, tiling_of: Callable[[Operation], Tileable | None]) -> Tileable | None:
-        """The op's tiling, if any slice of it can be computed alone, and only the fused ops need its elements."""
-        if op.parent is not self.op.parent or (tiling := tiling_of(op)) is None or not _is_sliceable(tiling):
-            return None
+    def _is_private(self, op: Operation) -> bool:
+        """Whether only the fused ops need its elements."""
         users = (user for result in op.results for user in result.users if not isinstance(user, tensor.Dim))
-        is_private = all(user is self.op or user in self.producers for user in users)
-        return tiling if is_private and not op.all_effects() else None
+        return op.parent is self.op.parent and all(user is self.op or user in self.producers for user in users)
+
+    def known_extents(self) -> Sequence[Index | None]:
+        return self.consumer.known_extents()
 
     def extents(self, b: Builder) -> Sequence[Index]:
         return self.consumer.extents(b)
@@ -47,8 +66,8 @@ class FusedTiling(Tileable):
     def destinations(self, b: Builder) -> list[Value]:
         """Where an output starts as a producer's result, the loops start from that producer's own output."""
         found = self.consumer.destinations(b)
-        if isinstance(self.op, linalg.Structured) and _is_sliceable(self.consumer):  # its tiles cover its outputs
-            return [self._thread(value) for value in found]
+        if self.inits and isinstance(self.op, linalg.Structured) and _is_sliceable(self.consumer):
+            return [self._thread(value) for value in found]  # the tiles cover the outputs
         return found
 
     def _thread(self, value: Value) -> Value:
@@ -63,14 +82,13 @@ class FusedTiling(Tileable):
     def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
         return self.consumer.build(slicer, tile, into)
 
-    def replace(self, results: Sequence[Value]) -> None:
-        self.consumer.replace(results)
-        for op, tiling in self.producers.items():  # each comes after all its users
-            for position, result in enumerate(op.results):
-                if dims := [user for user in result.users if isinstance(user, tensor.Dim)]:
-                    result.replace_uses(tiling.destinations(Builder(op))[position], dims)
-            if is_dead(op):
-                op.erase()
+    def replace(self, results: Sequence[Value], successor: Operation) -> None:
+        self.consumer.replace(results, successor)
+        pending = list(self.producers)
+        for op in pending:
+            sources = [operand.owner for operand in op.operands if operand.owner in self.producers]
+            if op.parent is not None and erase_if_dead(op):
+                pending += [source for source in sources if isinstance(source, Operation)]
 
 
 def _is_sliceable(tiling: Tileable) -> bool:
@@ -85,12 +103,20 @@ class _FusingSlicer(Slicer):
     def compute(self, value: Value, window: Window | None, into: Value | None) -> Value:
         op = value.owner
         if window and not into and isinstance(op, tensor.Empty):
-            return shaped.allocate(self.b, TensorType, window.sizes, value.type.element)
-        producer = self.fused.producers.get(op) if isinstance(op, Operation) else None
-        if not producer or not window or set(window.strides) != {1} or (into and value not in self.fused.threaded):
-            return super().compute(value, window, into)
-        tile, loops = Tile.whole(producer.extents(self.b)), producer.result_loops(value.position) or ()
-        for loop, offset, size in zip(loops, window.offsets, window.sizes, strict=True):
-            tile = tile.narrowed(loop, offset, size)
-        part, _ = producer.build(self, tile, [into] * len(producer.op.results)).results[value.position]
-        return part
+            empty = shaped.allocate(self.b, TensorType, window.sizes, value.type.element)
+            return shaped.cast(self.b, empty, value.type.replace(shape=empty.type.shape))
+        is_wanted = (
+            isinstance(op, Operation) and op in self.fused.producers and (not into or value in self.fused.threaded)
+        )
+        part = self._fused(value, window, into) if is_wanted and window and set(window.strides) == {1} else None
+        return part or super().compute(value, window, into)
+
+    def _fused(self, value: Value, window: Window, into: Value | None) -> Value | None:
+        assert isinstance(value.owner, Operation)
+        if (producer := self.fused.producers[value.owner]) is None:
+            return slice_of_view(self, value.owner, window)
+        if not producer.can_compute(value.position, window):
+            return None
+        piece = producer.compute(self, value.position, window, into)
+        self.fused.pieces.append(piece.op)
+        return piece.results[value.position][0]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from pyopt.dialects import affine, shaped
 from pyopt.ir import Builder, Index, Operation, Value
-from pyopt.ir.affine import Dim
+from pyopt.ir.affine import Dim, dims
+from pyopt.ir.interfaces.shape import Axis
 
 
 class Tile(NamedTuple):
@@ -82,6 +83,10 @@ class Tileable:
     def __init__(self, op: Operation, loop_names: Sequence[str]) -> None:
         self.op, self.loop_names = op, loop_names
 
+    def known_extents(self) -> Sequence[Index | None]:
+        """As `extents`, but with None for those that it would have to build ops for."""
+        raise NotImplementedError
+
     def extents(self, b: Builder) -> Sequence[Index]:
         raise NotImplementedError
 
@@ -101,9 +106,27 @@ class Tileable:
         """The loops that cannot be cut like this, outermost cut first, each with the reason."""
         return {}
 
-    def result_loops(self, position: int) -> Sequence[int] | None:
-        """The loop along each dimension of a result, if any box of that result can be computed alone."""
+    def result_loops(self, position: int) -> Sequence[int | None] | None:
+        """The loop along each dimension of a result, if a box of that result can be computed alone.
+
+        A dimension that has None in place of a loop can only be computed whole.
+        """
         return None
+
+    def can_compute(self, position: int, window: Window) -> bool:
+        """Whether this slice of a result is a tile."""
+        if (loops := self.result_loops(position)) is None:
+            return False
+        spans = zip(loops, window.offsets, window.sizes, known_sizes(self.op.results[position]), strict=True)
+        return all(loop is not None or (offset, size) == (0, extent) for loop, offset, size, extent in spans)
+
+    def compute(self, slicer: Slicer, position: int, window: Window, into: Value | None) -> Piece:
+        """Build the tile that gives such a slice."""
+        tile = Tile.whole(self.extents(slicer.b))
+        for loop, offset, size in zip(self.result_loops(position) or (), window.offsets, window.sizes, strict=True):
+            if loop is not None:
+                tile = tile.narrowed(loop, offset, size)
+        return self.build(slicer, tile, [into if at == position else None for at in range(len(self.op.results))])
 
     def slicer(self, b: Builder) -> Slicer:
         """What `build` gets its operands' slices from."""
@@ -113,8 +136,23 @@ class Tileable:
         """Where the loops go."""
         return Builder(self.op)
 
-    def replace(self, results: Sequence[Value]) -> None:
-        self.op.replace_with(results)
+    def replace(self, results: Sequence[Value], successor: Operation) -> None:
+        self.op.replace_with(results, successor)
+
+
+def numbered(rank: int) -> list[str]:
+    """Names for loops that have none."""
+    return list(map(str, dims(rank)))
+
+
+def known_size(value: Value, dim: int) -> Index | None:
+    """An extent, unless it would take a dim op."""
+    found = shaped.trace(value, dim)
+    return None if isinstance(found, Axis) else found
+
+
+def known_sizes(value: Value) -> list[Index | None]:
+    return [known_size(value, dim) for dim in range(value.type.rank)]
 
 
 def shift(b: Builder, index: Value, offset: Index) -> None:

@@ -1,3 +1,14 @@
-"""Vectorization: a small structured op becomes ops on vectors that have one dimension for each of its loops."""
+"""Vectorization: a small structured op becomes ops on vectors that have one dimension for each of its loops.
 
-from pyopt.transforms.vectorize.driver import vectorize
+structured.py  vectorize: one op, with as many lanes as its extents can need
+sized.py       vectorize_with_sizes: one op, with the lanes that a script gives
+driver.py      the -vectorize pass
+plan.py        whether an op can be vectorized, and along which loops
+space.py       loops as the dimensions of vectors; reading and writing operands
+emit.py        the vector ops for a body or a contraction
+hoist.py       accumulators stay in registers across loops
+forward.py     vectors go from one op to the next in registers
+"""
+
+from pyopt.transforms.vectorize.sized import vectorize_with_sizes, vectorize_within
+from pyopt.transforms.vectorize.structured import Vectorized, vectorize

@@ -4,34 +4,42 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from pyopt.analysis import structured
 from pyopt.analysis.bounds import upper_bound, vscale_bound
 from pyopt.analysis.contraction import match_contraction
 from pyopt.dialects import affine, arith, linalg, tensor
 from pyopt.ir import AffineMap, Index, Operation, ScalarType
-from pyopt.rewrite import is_masked
-from pyopt.transforms.vectorize.space import Axis, restricted
+from pyopt.rewrite import Refused, is_masked
+from pyopt.transforms.vectorize.space import restricted
 
 MOST_ELEMENTS = 4096
-MOST_ROWS = 512  # each becomes instructions of its own
+LEAST_ROW = 8  # a shorter row costs as much, since each row becomes instructions of its own
 SPECIAL_CASES = arith.Constant, linalg.Index, affine.Apply  # not elementwise, yet at home in a body
 
 
-class Unsuitable(Exception):
-    """The message says why."""
+class Width(NamedTuple):
+    """How many lanes a loop gets. If it is scalable, that many times vscale."""
+
+    lanes: int
+    is_scalable: bool = False
+
+
+def refuse(op: Operation, reason: str) -> Refused:
+    return Refused(op, reason, "vectorized")
 
 
 def check_body(op: linalg.Structured) -> None:
     if is_masked(op):
-        raise Unsuitable("it stands in a vector.mask")
+        raise refuse(op, "it stands in a vector.mask")
     for operand in op.operands:
         if not isinstance(element := linalg.scalar_type(operand.type), ScalarType):
-            raise Unsuitable(f"its elements are '{element}', which no vector holds")
+            raise refuse(op, f"its elements are '{element}', which no vector holds")
     for inner in op.body.ops[:-1]:
         if not _has_vector_form(inner):
-            raise Unsuitable(f"'{inner.name}' in its body has no vector form")
+            raise refuse(op, f"'{inner.name}' in its body has no vector form")
 
 
 def _has_vector_form(op: Operation) -> bool:
@@ -41,23 +49,32 @@ def _has_vector_form(op: Operation) -> bool:
     return is_scalar and (op.is_elementwise or isinstance(op, SPECIAL_CASES))
 
 
-def axes_of(op: linalg.Structured, extents: Sequence[Index], may_scale: bool) -> dict[int, Axis]:
-    """For each loop that has more than one iteration, in the order that they get in the vectors."""
-    axes = {}
+def widths_from_bounds(op: linalg.Structured, extents: Sequence[Index | None], may_scale: bool) -> list[Width]:
+    """As many lanes as each loop can have iterations."""
+    widths = []
     for loop, extent in enumerate(extents):
-        if may_scale and (lanes := vscale_bound(extent)):
-            axes[loop] = Axis(extent, lanes, is_scalable=True)
-        elif (lanes := upper_bound(extent)) is None:
-            raise Unsuitable(f"the extent of loop {op.loop_names[loop]} has no known bound; tile it first")
-        elif extent != 1:
-            axes[loop] = Axis(extent, max(lanes, 1))
-    orders = [[loop for expr in map.results for loop in sorted(expr.dims) if loop in axes] for map in op.maps]
-    axes = {loop: axes[loop] for loop in _vector_order(list(axes), orders)}
-    shape = [axis.lanes for axis in axes.values()]
-    if math.prod(shape) > MOST_ELEMENTS or math.prod(shape[:-1]) > MOST_ROWS:
-        raise Unsuitable(f"{' x '.join(map(str, shape))} iterations are too many; tile it first")
-    _check_scalable(op, axes, orders)
-    return axes
+        if extent is not None and may_scale and (lanes := vscale_bound(extent)):
+            widths.append(Width(lanes, is_scalable=True))
+        elif extent is not None and (lanes := upper_bound(extent)) is not None:
+            widths.append(Width(max(lanes, 1)))
+        else:
+            raise refuse(op, f"the extent of loop {op.loop_names[loop]} has no known bound; tile it first")
+    return widths
+
+
+def vector_loops(op: linalg.Structured, extents: Sequence[Index | None], widths: Sequence[Width]) -> dict[int, Width]:
+    """The loops that have more than one iteration, in the order that they get in the vectors."""
+    loops = [loop for loop, extent in enumerate(extents) if extent != 1 or widths[loop] != Width(1)]
+    orders = [[loop for expr in map.results for loop in sorted(expr.dims) if loop in loops] for map in op.maps]
+    chosen = {loop: widths[loop] for loop in _vector_order(loops, orders)}
+    _check_scalable(op, chosen, orders)
+    return chosen
+
+
+def check_size(op: Operation, widths: Iterable[Width], most: int = MOST_ELEMENTS) -> None:
+    shape = [width.lanes for width in widths]
+    if math.prod(shape) > most or math.prod(shape[:-1]) * LEAST_ROW > most:
+        raise refuse(op, f"{' x '.join(map(str, shape))} iterations are too many; tile it first")
 
 
 def _vector_order(loops: list[int], orders: list[list[int]]) -> list[int]:
@@ -68,12 +85,12 @@ def _vector_order(loops: list[int], orders: list[list[int]]) -> list[int]:
     return [loop for loop in loops if loop not in orders[-1]] + orders[-1]
 
 
-def _check_scalable(op: linalg.Structured, axes: dict[int, Axis], orders: list[list[int]]) -> None:
+def _check_scalable(op: linalg.Structured, axes: dict[int, Width], orders: list[list[int]]) -> None:
     """LLVM has scalable vectors only in the last dimension. A dot product's inputs have their own lowering."""
     for loop in (loop for loop, axis in axes.items() if axis.is_scalable):
         relevant = orders[-1:] if match_contraction(op) else [*orders, list(axes)]
         if loop not in orders[-1] or any(loop in order[:-1] for order in relevant):
-            raise Unsuitable(f"the scalable loop {op.loop_names[loop]} is not the innermost one of every operand")
+            raise refuse(op, f"the scalable loop {op.loop_names[loop]} is not the innermost one of every operand")
 
 
 def serial_loops(op: linalg.Structured, loops: Sequence[int]) -> list[int]:
@@ -83,7 +100,7 @@ def serial_loops(op: linalg.Structured, loops: Sequence[int]) -> list[int]:
     outputs_agree = not any(loop in map.dims for loop in reduced for map in outputs)
     serial = set() if outputs_agree and structured.combiners(op) else set(reduced)
     for at, map in enumerate(op.maps):
-        subscripts = _loops_by_subscript(map, loops)
+        subscripts = _loops_by_subscript(op, map, loops)
         counts = Counter(loop for subscript in subscripts for loop in subscript)
         serial |= {loop for loop, count in counts.items() if count > 1}  # a diagonal
         for subscript in (subscript for subscript in subscripts if len(subscript) > 1):  # a sliding window
@@ -91,12 +108,12 @@ def serial_loops(op: linalg.Structured, loops: Sequence[int]) -> list[int]:
             # An input can give its lanes to one of them, best a parallel one. An output's lanes could collide.
             serial |= set(sharing[:-1] if at < len(op.inputs) else sharing)
     if serial and serial == set(loops):
-        raise Unsuitable("every one of its loops depends on earlier iterations or on another loop")
+        raise refuse(op, "every one of its loops depends on earlier iterations or on another loop")
     return sorted(serial)
 
 
-def _loops_by_subscript(map: AffineMap, loops: Sequence[int]) -> list[frozenset[int]]:
+def _loops_by_subscript(op: Operation, map: AffineMap, loops: Sequence[int]) -> list[frozenset[int]]:
     exprs = [restricted(expr, map.num_dims, loops) for expr in map.results]
     if not all(structured.linear_terms(expr) for expr in exprs):
-        raise Unsuitable("an operand is indexed through a mod or a division")
+        raise refuse(op, "an operand is indexed through a mod or a division")
     return [expr.dims for expr in exprs]

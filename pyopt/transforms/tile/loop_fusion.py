@@ -1,0 +1,130 @@
+"""Fusing a producer into a loop that exists already."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pyopt.analysis.partitions import is_partition
+from pyopt.dialects import scf, shaped, tensor
+from pyopt.ir import Builder, Operation, Value
+from pyopt.ir.interfaces.loops import Loop, RangeLoop
+from pyopt.ir.interfaces.shape import ReifiesShape
+from pyopt.rewrite import Refused, is_masked
+from pyopt.transforms.tidy import erase_if_dead
+from pyopt.transforms.tile.tileable import Slicer, Tileable, Window
+from pyopt.transforms.tile.tiling import Tiled
+from pyopt.transforms.tile.tilings import tiling_of
+
+
+class _Carried(NamedTuple):
+    """A result of the producer that the loop starts from."""
+
+    result: Value
+    position: int  # among the loop's operands
+    slices: list[tensor.ExtractSlice]  # of the block argument that stands for it
+    is_partition: bool  # if so, the loop can start from the producer's destination instead
+
+
+def fuse_into(producer: Operation, loop: Operation) -> Tiled:
+    """t = producer; loop { extract_slice t }  →  loop { producer on slices }
+
+    A use that is not such a slice gets a copy of the whole producer. The producer stays if anything else needs it.
+    """
+    if producer.contains(loop) or loop.contains(producer):
+        raise Refused(producer, "it does not stand outside the loop", "fused")
+    if producer.all_effects():
+        raise Refused(producer, "it has side effects", "fused")
+    tiling = tiling_of(producer)
+    uses = [(result, user) for result in producer.results for user in result.users if loop in user.ancestors()]
+    starts = loop.initial_values().items() if isinstance(loop, Loop) else ()
+    carried = [_carried(tiling, loop, argument, result) for argument, result in starts if result.owner is producer]
+    if not uses and not carried:
+        raise Refused(producer, "the loop does not use it", "fused")
+
+    pieces = [piece for result, user in uses if (piece := _fuse_use(tiling, result, user))]
+    for result, position, slices, starts_from_destination in carried:
+        assert tiling is not None
+        for taken in slices:
+            pieces.append(_compute_slice(tiling, result, taken, taken.source if starts_from_destination else None))
+        if starts_from_destination:
+            loop.set_operand(position, tiling.destinations(Builder(loop))[result.position])
+    erase_if_dead(producer)
+    return Tiled(pieces, [loop])
+
+
+def _fuse_use(tiling: Tileable | None, result: Value, user: Operation) -> Operation | None:
+    producer = result.owner
+    assert isinstance(producer, Operation)
+    if isinstance(user, tensor.ExtractSlice) and tiling and _can_compute(tiling, result, user):
+        return _compute_slice(tiling, result, user, None)
+    if isinstance(user, tensor.Dim) and isinstance(producer, ReifiesShape) and (twin := producer.shape_source(result)):
+        user.source = twin
+        return None
+    has_no_room = is_masked(user) or isinstance(user, tensor.ParallelInsertSlice)
+    copy = Builder((user.parent_op or user) if has_no_room else user).insert(producer.clone())
+    result.replace_uses(copy.results[result.position], [user])
+    return copy
+
+
+def _window(taken: tensor.ExtractSlice) -> Window:
+    return Window.dense(*([shaped.known(index) for index in part] for part in (taken.mixed_offsets, taken.mixed_sizes)))
+
+
+def _can_compute(tiling: Tileable, result: Value, taken: tensor.ExtractSlice) -> bool:
+    is_dense = all(shaped.known(stride) == 1 for stride in taken.mixed_strides)
+    return is_dense and tiling.can_compute(result.position, _window(taken))
+
+
+def _compute_slice(tiling: Tileable, result: Value, taken: tensor.ExtractSlice, into: Value | None) -> Operation:
+    b, window = Builder(taken, tiling.op.location), _window(taken)
+    piece = tiling.compute(Slicer(b), result.position, window, into)
+    part, _ = piece.results[result.position]
+    if taken.dropped_dims:
+        part = shaped.take_slice(b, part, [0] * len(window.sizes), window.sizes, drop=taken.dropped_dims)
+    taken.replace_with([shaped.cast(b, part, taken.result.type)])
+    return piece.op
+
+
+def _carried(tiling: Tileable | None, loop: Operation, argument: Value, result: Value) -> _Carried:
+    """Follows a carried tensor down a nest of loops, to the slices that the innermost body takes of it."""
+    assert isinstance(loop, Loop) and isinstance(result.owner, Operation)
+    initial = list(loop.initial_values())
+    position = len(loop.operands) - len(initial) + initial.index(argument)
+    nest = [loop]
+    while (inner := _passed_on(argument)) is not None:
+        nest.append(inner)
+        argument = inner.iter_args[inner.init_args.index(argument)]
+    slices = [user for user in argument.users if isinstance(user, tensor.ExtractSlice)]
+    if not slices or not tiling or not all(_can_compute(tiling, result, taken) for taken in slices):
+        raise Refused(result.owner, "the loop starts from its result, and takes no tiles of that", "fused")
+    is_tiled = _updates_tiles(nest, argument, slices)
+    if not is_tiled and not (loop.is_concurrent and len(nest) == 1):  # there, no iteration sees another's updates
+        raise Refused(result.owner, "the loop starts from its result, and may not update each tile just once", "fused")
+    return _Carried(result, position, slices, is_tiled)
+
+
+def _users_of_elements(value: Value) -> list[tuple[Operation, int]]:
+    return [(user, position) for user, position in value.uses() if not isinstance(user, tensor.Dim)]
+
+
+def _is_yielded(value: Value, argument: Value) -> bool:
+    """Whether an scf.for carries the value on, in place of one of its arguments."""
+    return _users_of_elements(value) == [(argument.block.terminator, argument.position - 1)]
+
+
+def _passed_on(argument: Value) -> scf.For | None:
+    """The inner loop that does all the updating of a tensor that an scf.for carries."""
+    match _users_of_elements(argument):
+        case [(scf.For() as inner, _)] if isinstance(argument.block.parent_op, scf.For):
+            return inner if _is_yielded(inner.results[inner.init_args.index(argument)], argument) else None
+    return None
+
+
+def _updates_tiles(nest: list[Loop], argument: Value, slices: list[tensor.ExtractSlice]) -> bool:
+    """Whether each iteration reads and replaces one tile of the tensor, and the tiles make up all of it."""
+    match [use for use in _users_of_elements(argument) if use[0] not in slices]:
+        case [(tensor.Insertion() as insertion, 1)] if all(insertion.is_at(taken) for taken in slices):
+            loops = [loop for loop in nest if isinstance(loop, RangeLoop)]
+            is_kept = not insertion.results or _is_yielded(insertion.result, argument)
+            return loops == nest and is_kept and is_partition(loops, insertion)
+    return False

@@ -1,0 +1,25 @@
+"""Which ops can be tiled."""
+
+from __future__ import annotations
+
+from pyopt.dialects import linalg, tensor
+from pyopt.ir import Operation
+from pyopt.transforms.tile.relayout import PackTiling, PadTiling, UnPackTiling
+from pyopt.transforms.tile.softmax import SoftmaxTiling
+from pyopt.transforms.tile.structured import StructuredTiling
+from pyopt.transforms.tile.tileable import Tileable
+
+
+def tiling_of(op: Operation, may_gather: bool = True) -> Tileable | None:
+    match op:
+        case linalg.Structured():
+            return StructuredTiling(op, may_gather)
+        case tensor.Pad():
+            return PadTiling(op)
+        case linalg.Pack():
+            return PackTiling(op)
+        case linalg.UnPack():
+            return UnPackTiling(op)
+        case linalg.Softmax():
+            return SoftmaxTiling(op)
+    return None

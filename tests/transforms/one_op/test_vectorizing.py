@@ -1,0 +1,63 @@
+"""Vectorization of one op."""
+
+import numpy as np
+import pytest
+from one_op import convolution, find, matmul, pack, pad, refused, row_maximum, transformed, unpack, weighted_sum
+
+import pyopt
+from pyopt.transforms.tile import tile
+from pyopt.transforms.vectorize import vectorize, vectorize_with_sizes, vectorize_within
+
+
+@pytest.mark.parametrize(
+    ("program", "name", "sizes"),
+    [
+        (matmul(), "matmul", []),
+        (matmul(), "matmul", [8, 8, 8]),
+        (matmul(True), "matmul", [8, 8, 8]),
+        (row_maximum(True), "generic", [8, 8]),
+        (weighted_sum(True), "generic", [8, 16]),
+        (convolution(), "conv_1d_nwc_wcf", []),
+        (convolution(True), "conv_1d_nwc_wcf", [2, 8, 4, 3, 4]),
+        (pack(), "pack", []),
+        (pack(), "pack", [4, 4]),
+        (unpack(), "unpack", []),
+        (unpack(), "unpack", [4, 4, 3, 4]),
+        (pad(), "tensor.pad", []),
+        (pad("0, 0", "3, 3", dynamic=True), "tensor.pad", [8, 8]),
+        (pad(dynamic=True), "tensor.pad", [8, 8]),
+    ],
+)
+def test_given_sizes(program, name, sizes):
+    counts = transformed(program, lambda m: vectorize_with_sizes(find(m, name), sizes))
+    assert counts["vector.transfer_write"] and not counts[name]
+
+
+def test_partial_tiles_need_no_check_at_run_time():
+    def transform(module):
+        vectorize_with_sizes(tile(find(module, "generic"), [4, 2]).ops[0], [4, 2])
+
+    assert not transformed(row_maximum(True), transform)["cf.assert"]
+
+
+def test_vectors_that_are_too_short_stop_the_program():
+    text, arguments = matmul(True)
+    module = pyopt.parse(text)
+    vectorize_with_sizes(find(module, "matmul"), [4, 8, 8])
+    with pytest.raises(pyopt.Error, match="dimension 0 is longer"):
+        pyopt.interpret(str(module)).f(*map(np.copy, arguments))
+
+
+def test_everything_static_is_vectorized():
+    def transform(module):
+        tile(find(module, "matmul"), [0, 3])
+        assert len(vectorize_within(module)) == 2  # the tile, and its insertion
+
+    assert not transformed(matmul(), transform)["matmul"]
+
+
+def test_refusals_change_nothing():
+    refused(matmul(True), lambda m: vectorize(find(m, "matmul"), scalable=True), "no known bound")
+    refused(matmul(True), lambda m: vectorize_with_sizes(find(m, "matmul")), "no vector sizes")
+    refused(matmul(), lambda m: vectorize_with_sizes(find(m, "matmul"), [4, 8, 8]), "cannot hold loop 0")
+    refused(unpack(), lambda m: vectorize_with_sizes(find(m, "unpack"), [2, 3, 4, 4]), "its tile sizes")
