@@ -33,6 +33,7 @@ bench: $(VENV)/has-plot
 
 docs: $(VENV)/has-pyopt
 	$(BIN)/python -m pyopt.cli.manual > docs/passes.md
+	$(BIN)/python -m pyopt.syntax.formats.grammar > grammar/formats.lark
 
 clean:
 	rm -rf $(VENV) .lit .hypothesis .mypy_cache .pytest_cache .ruff_cache

@@ -9,11 +9,9 @@ import click
 
 from pyopt.ir import OPS
 from pyopt.passes import PASSES, Option, find_pass
-from pyopt.syntax import load_all_forms
 
 
 def list_dialects() -> str:
-    load_all_forms()
     return f"Available Dialects: {','.join(sorted({name.partition('.')[0] for name in OPS}))}"
 
 

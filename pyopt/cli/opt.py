@@ -29,7 +29,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, InternalError, Source
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import expand, find_pass, run_steps
-from pyopt.syntax import PrintOptions, load_all_forms, parse, print_ir
+from pyopt.syntax import PrintOptions, parse, print_ir
 
 MARKER = "// -----"
 EXAMPLES = """\b
@@ -185,7 +185,6 @@ class Run(SimpleNamespace):
 
             return explain(module, self.target)
         if self.print_syntax == "2020":
-            load_all_forms()
             from pyopt.syntax.legacy.llvm import Printer2020
 
             return print_ir(module, self.options, Printer2020) + "\n"

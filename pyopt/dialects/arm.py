@@ -55,13 +55,16 @@ class MultiplyAccumulate(ArmOp):
     src1 = Operand(VECTOR)
     src2 = Operand(VECTOR)
     result = Result(VECTOR)
+    format = "operands attrs : one_type($src1, $src2) to one_type($result, $acc)"
 
 
 class ArmIntrinsic(ArmOp, llvm.Intrinsic):
     """An op that stands among those of the llvm dialect, and becomes a call in LLVM IR."""
 
-    def __init_subclass__(cls, name: str) -> None:
+    def __init_subclass__(cls, name: str = "") -> None:
         super().__init_subclass__(name)
+        if not name:
+            return
         mnemonic, form, _, cls.features = cls.instruction
         has_two_widths = "neon" in cls.features and form != "mull"
         cls.overloaded = () if mnemonic == "bfmmla" else (0, 2) if has_two_widths else (0,)

@@ -17,7 +17,9 @@ from pyopt.ir.attributes import (
     scalar,
 )
 from pyopt.ir.builder import Builder, Index, as_int, join_indices, split_indices
+from pyopt.ir.custom import CustomAttribute, CustomType
 from pyopt.ir.diagnostics import Error, InternalError, Location, Source
+from pyopt.ir.dialect import OPS, Dialect
 from pyopt.ir.fields import (
     AnyRegion,
     Body,
@@ -35,9 +37,10 @@ from pyopt.ir.fields import (
     Successor,
     Successors,
 )
+from pyopt.ir.formats import Directive, Notation
 from pyopt.ir.graph import Block, Region, Value, types_of
 from pyopt.ir.interned import Attribute, Type
-from pyopt.ir.operation import OPS, Folded, Operation, Unregistered
+from pyopt.ir.operation import Folded, Operation, Unregistered
 from pyopt.ir.symbols import Symbols
 from pyopt.ir.types import (
     ComplexType,

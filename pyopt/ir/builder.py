@@ -7,9 +7,10 @@ from typing import Self
 
 from pyopt.ir.attributes import DenseElements, IntegerAttr, constant_attribute
 from pyopt.ir.diagnostics import UNKNOWN_LOCATION, Location
+from pyopt.ir.dialect import OPS, Dialect
 from pyopt.ir.graph import Block, Value
 from pyopt.ir.interned import Attribute, Type
-from pyopt.ir.operation import OPS, Operation, OpT
+from pyopt.ir.operation import Operation, OpT
 from pyopt.ir.types import Extent, index
 
 Index = int | Value  # an offset, size or bound: known now, or only at run time
@@ -90,7 +91,13 @@ class Builder:
         if outcome is None:
             return None
         parts = [outcome] if isinstance(outcome, Value | Attribute) else outcome
-        return [part if isinstance(part, Value) else self.materialize(part) for part in parts]
+        pairs = zip(parts, op.results, strict=True)
+        return [part if isinstance(part, Value) else self._constant_of(op, part, old.type) for part, old in pairs]
+
+    def _constant_of(self, op: Operation, attribute: Attribute, type: Type) -> Value:
+        make = Dialect(op.dialect).make_constant
+        own = make(attribute, type) if make else None
+        return self.insert(own).results[0] if own else self.materialize(attribute)
 
     def materialize(self, attribute: Attribute) -> Value:
         # By name, because the dialects are built on this module.

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
+from pyopt.ir import notations
 from pyopt.ir.affine import AffineMap
 from pyopt.ir.attributes import (
     DIALECT_ATTRIBUTES,
     ArrayAttr,
     DenseArray,
     DialectAttr,
+    DictionaryAttr,
     IntegerAttr,
     StringAttr,
     SymbolRef,
@@ -19,32 +21,75 @@ from pyopt.ir.attributes import (
     scalar,
     to_bits,
 )
-from pyopt.ir.diagnostics import Error, did_you_mean
-from pyopt.ir.interned import Attribute
+from pyopt.ir.diagnostics import Error
+from pyopt.ir.formats import Notation
+from pyopt.ir.interned import Attribute, Type
+from pyopt.ir.notations import one_of
 from pyopt.ir.types import Extent, IndexType, IntegerType, i1, i32, i64
 
 V = TypeVar("V")
 A = TypeVar("A", bound=Attribute)
 DYNAMIC = -(2**63)  # how the generic form writes `?` in a list of static sizes
+# Any attribute may end in `: type`, so a format can go on with a colon only after one of these.
+NARROWER_NOTATIONS: dict[type[Attribute], Notation] = {
+    Type: notations.TYPE,
+    ArrayAttr: notations.ARRAY,
+    DictionaryAttr: notations.DICTIONARY,
+    AffineMap: notations.MAP,
+}
 
 
 class Codec(Generic[V]):
-    """`decode` answers None for an attribute of the wrong kind. Decoded values are hashable."""
+    """`decode` answers None for an attribute of the wrong kind. Decoded values are hashable.
 
-    def __init__(self, summary: str, decode: Callable[[Any], V | None], encode: Callable[[V], Attribute]) -> None:
+    The notation is how a format writes the value. Without one, it is written as its attribute.
+    """
+
+    def __init__(
+        self,
+        summary: str,
+        decode: Callable[[Any], V | None],
+        encode: Callable[[V], Attribute],
+        notation: Notation | None = None,
+    ) -> None:
         self.summary, self.decode, self.encode = summary, decode, encode
+        self.notation = notation or _through(notations.ATTRIBUTE, summary, decode, encode)
+
+    def written(self, notation: Notation) -> Codec[V]:
+        """The same, with another notation for the value."""
+        return Codec(self.summary, self.decode, self.encode, notation)
+
+    def written_as_attribute(self, notation: Notation = notations.ATTRIBUTE) -> Codec[V]:
+        """The same, written as the attribute: `1 : i32` and not `1`."""
+        return self.written(_through(notation, self.summary, self.decode, self.encode))
+
+
+def _through(inner: Notation, summary: str, decode: Callable[[Any], Any], encode: Callable[[Any], Any]) -> Notation:
+    def read(parsed: Any) -> Any:
+        if (value := decode(found := inner.read(parsed))) is None:
+            raise Error(f"expected {summary}, found '{found}'")
+        return value
+
+    return Notation(inner.rule, read, lambda value, show: inner.show(encode(value), show))
 
 
 def attribute(kind: type[A], summary: str) -> Codec[A]:
     """A property that stays an attribute."""
-    return Codec(summary, lambda a: a if isinstance(a, kind) else None, lambda a: a)
+    codec: Codec[A] = Codec(summary, lambda a: a if isinstance(a, kind) else None, lambda a: a)
+    narrower = (notation for base, notation in NARROWER_NOTATIONS.items() if issubclass(kind, base))
+    return codec.written_as_attribute(next(narrower, notations.ATTRIBUTE))
 
 
 def integer(type: IntegerType | IndexType) -> Codec[int]:
+    def fitting(number: int) -> int | None:
+        return number if from_bits(to_bits(number, type), type) == number else None
+
+    summary = f"an integer of type {type}"
     return Codec(
-        f"an integer of type {type}",
+        summary,
         lambda a: a.value if isinstance(a, IntegerAttr) and a.type is type else None,
         lambda number: scalar(number, type),
+        _through(notations.INTEGER, summary, fitting, int),
     )
 
 
@@ -52,9 +97,10 @@ def dense_array(type: IntegerType) -> Codec[tuple[int, ...]]:
     def decode(a: Attribute) -> tuple[int, ...] | None:
         return tuple(from_bits(b, type) for b in a.bits) if isinstance(a, DenseArray) and a.element is type else None
 
-    return Codec(
-        f"array<{type}: ...>", decode, lambda numbers: DenseArray(type, tuple(to_bits(n, type) for n in numbers))
-    )
+    def encode(numbers: tuple[int, ...]) -> Attribute:
+        return DenseArray(type, tuple(to_bits(number, type) for number in numbers))
+
+    return Codec(f"array<{type}: ...>", decode, encode, notations.bracketed(integer(type).notation))
 
 
 def array_of(item: Codec[V]) -> Codec[tuple[V, ...]]:
@@ -62,7 +108,8 @@ def array_of(item: Codec[V]) -> Codec[tuple[V, ...]]:
         items = tuple(map(item.decode, a.items)) if isinstance(a, ArrayAttr) else (None,)
         return None if None in items else items
 
-    return Codec(f"an array, each item {item.summary}", decode, lambda items: ArrayAttr(tuple(map(item.encode, items))))
+    codec = Codec(f"an array, each item {item.summary}", decode, lambda all: ArrayAttr(tuple(map(item.encode, all))))
+    return codec.written_as_attribute(notations.ARRAY)
 
 
 def converted(
@@ -73,27 +120,32 @@ def converted(
         summary,
         lambda a: None if (inner := codec.decode(a)) is None else decode(inner),
         lambda value: codec.encode(encode(value)),
+        _through(codec.notation, summary, decode, encode),
     )
 
 
 def numbered_enum(cases: Sequence[str], type: IntegerType = i64) -> Codec[str]:
     """A keyword that the generic form writes as its position among `cases`."""
-    return converted(integer(type), f"a number below {len(cases)}", dict(enumerate(cases)).get, cases.index)
-
-
-def one_of(word: str, cases: Sequence[str]) -> str:
-    if word not in cases:
-        raise Error(f"expected one of {', '.join(cases)}, found '{word}'{did_you_mean(word, cases)}")
-    return word
+    codec = converted(integer(type), f"a number below {len(cases)}", dict(enumerate(cases)).get, cases.index)
+    return codec.written(notations.keyword(cases))
 
 
 def dialect_attribute(name: str, normalize: Callable[[str], str]) -> Codec[str]:
-    """Register #name<body>; the property's value is the body."""
+    """Register #name<body>; the property's value is the body. A format writes only `<body>`."""
+
+    def read(written: list[str] | Attribute) -> str:
+        if isinstance(written, list):
+            return normalize(",".join(written))
+        if not isinstance(written, DialectAttr) or written.name != name or written.body is None:
+            raise Error(f"expected #{name}<...>, found '{written}'")
+        return written.body
+
     DIALECT_ATTRIBUTES[name] = normalize
     return Codec(
         f"#{name}<...>",
         lambda a: a.body if isinstance(a, DialectAttr) and a.name == name else None,
         lambda body: DialectAttr(name, body),
+        Notation("angled_words", read, lambda body, _: f"<{body}>"),
     )
 
 
@@ -117,11 +169,16 @@ def flags(name: str, cases: Sequence[str], separator: str, groups: Mapping[str, 
 ATTRIBUTE = attribute(Attribute, "an attribute")
 MAP = attribute(AffineMap, "an affine map")
 I32, I64 = integer(i32), integer(i64)
-BOOL: Codec[bool] = converted(integer(i1), "true or false", bool, int)
+BOOL: Codec[bool] = converted(integer(i1), "true or false", bool, int).written(notations.BOOLEAN)
 UNIT: Codec[bool] = Codec("a unit attribute", lambda a: isinstance(a, UnitAttr) or None, lambda _: UnitAttr())
-STRING: Codec[str] = Codec("a string", lambda a: a.value if isinstance(a, StringAttr) else None, StringAttr)
+STRING: Codec[str] = Codec(
+    "a string", lambda a: a.value if isinstance(a, StringAttr) else None, StringAttr, notations.STRING
+)
 SYMBOL: Codec[str] = Codec(
-    "a flat symbol reference", lambda a: a.name if isinstance(a, SymbolRef) and not a.nested else None, SymbolRef
+    "a flat symbol reference",
+    lambda a: a.name if isinstance(a, SymbolRef) and not a.nested else None,
+    SymbolRef,
+    notations.SYMBOL,
 )
 I32_ARRAY, I64_ARRAY = dense_array(i32), dense_array(i64)
 EXTENTS: Codec[tuple[Extent, ...]] = converted(

@@ -14,7 +14,14 @@ T_co = TypeVar("T_co", bound=Type, covariant=True)
 
 
 class Constraint(Generic[T_co]):
-    """A test on types, and what to call it in a message. `T_co` tells mypy what passes."""
+    """A test on types, and what to call it in a message. `T_co` tells mypy what passes.
+
+    One that leaves no choice spares a format from writing the type, and the op's maker from giving it.
+    """
+
+    only: Type | None = None  # the one type that passes
+    source: str = ""  # the field whose type decides this one
+    derive: Callable[[Any], Type] | None = None  # how, unless the two are the same
 
     def __init__(self, summary: str, test: Callable[[Any], bool]) -> None:
         self.summary = summary
@@ -30,13 +37,36 @@ class Constraint(Generic[T_co]):
         """This container, holding such elements."""
         return self.where(f"{self.summary} whose element is {element.summary}", lambda t: element.accepts(t.element))
 
+    def same_as(self, source: str) -> Constraint[T_co]:
+        """The type of another operand or result, which is given by the name of its field."""
+        return self.derived(source, None)
+
+    def derived(self, source: str, derive: Callable[[Any], Type] | None) -> Constraint[T_co]:
+        """What `derive` makes of the type of another field, once that has passed its own constraint."""
+        twin: Constraint[T_co] = object.__new__(Constraint)
+        vars(twin).update(vars(self), source=source, derive=derive)
+        return twin
+
+    def follow(self, source: Type) -> Type:
+        return self.derive(source) if self.derive else source
+
 
 def instance(kind: type[T], summary: str) -> Constraint[T]:
     return Constraint(summary, lambda t: isinstance(t, kind))
 
 
 def exactly(type: T) -> Constraint[T]:
-    return Constraint(str(type), lambda t: t is type)
+    constraint: Constraint[T] = Constraint(str(type), lambda t: t is type)
+    constraint.only = type
+    return constraint
+
+
+def same_as(source: str) -> Constraint[Any]:
+    return ANY.same_as(source)
+
+
+def element_type_of(source: str) -> Constraint[Any]:
+    return ANY.derived(source, types.element_of)
 
 
 def like(element: Constraint[Any]) -> Constraint[Any]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
 from pyopt.ir.diagnostics import UNKNOWN_LOCATION, Diagnostic, Error, Location, report
+from pyopt.ir.dialect import enrol
 from pyopt.ir.fields import (
     Effect,
     Field,
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
 OpT = TypeVar("OpT", bound="Operation")
 Folded = Value | Attribute | Sequence[Value | Attribute] | None
 
-OPS: dict[str, type[Operation]] = {}
-
 
 class Operation:
     """Declare an op by subclassing, with its name and its fields. A subclass without a name is a family.
@@ -36,10 +35,11 @@ class Operation:
         class Load(Operation, name="memref.load"):
             memref = Operand(MEMREF, Effect.READ)
             indices = Operands(INDEX)
-            result = Result()
+            result = Result(element_type_of("memref"))
+            format = "$memref [ $indices ] attrs : type($memref)"
 
     Make one from its operands in order and any field by name: `Load(buffer, [i, j], result=f32)`. A result field
-    takes a type, and may be left out where the class has `infer_types`. A region field takes a Region or a Block.
+    takes a type, and may be left out where that can be inferred. A region field takes a Region or a Block.
     """
 
     __slots__ = (
@@ -69,7 +69,11 @@ class Operation:
     has_graph_regions: ClassVar[bool] = False  # a use may come before its definition
     needs_terminators: ClassVar[bool] = True
     parent_names: ClassVar[tuple[str, ...]] = ()  # the ops that it may stand in, if not any
+
+    format: ClassVar[str | None] = None  # what follows its name in the text: see docs/dialects.md
     default_dialect: ClassVar[str] = ""  # whose prefix is left out directly inside it
+    implied_terminator: ClassVar[str] = ""  # the op that ends the regions in its format, unless the text has one
+    result_name: ClassVar[str] = ""  # what the printer calls its results, if not by number
 
     fields: ClassVar[dict[str, Field]] = {}
     operand_fields: ClassVar[list[OperandField]] = []
@@ -86,11 +90,12 @@ class Operation:
     def __init_subclass__(cls, name: str = "") -> None:
         if name:
             cls.name = name
-            OPS[name] = cls
         own = {key: field for key, field in vars(cls).items() if isinstance(field, Field)}
         families = [base for base in cls.__bases__ if issubclass(base, Operation) and base.fields]
         if own or len(families) > 1:
             cls._declare({key: field for base in families for key, field in base.fields.items()} | own)
+        if name:
+            enrol(name, cls)
 
     @classmethod
     def _declare(cls, fields: dict[str, Field]) -> None:
@@ -200,6 +205,20 @@ class Operation:
 
     def infer_types(self) -> Sequence[Type]:
         """The result types, from the operands and properties, when the maker gives none."""
+        types: list[Type] = []
+        for field in self.result_fields:
+            constraint = field.constraint
+            if field.is_variadic or not (constraint.only or self.fields.get(constraint.source) in self.operand_fields):
+                return ()
+            types.append(constraint.only or constraint.follow(getattr(self, constraint.source).type))
+        return types
+
+    def result_names(self) -> str | Sequence[str | None]:
+        """One name for all its results, or one for each. None continues a group, as in `%sizes:2`."""
+        return self.result_name
+
+    def argument_names(self) -> Sequence[str]:
+        """Names for the entry arguments of its regions."""
         return ()
 
     def verify(self) -> None:

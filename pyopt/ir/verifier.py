@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.ir.dominance import dominator_tree
-from pyopt.ir.fields import REQUIRED, Body, Field, OptionalBody, ValueField
+from pyopt.ir.fields import REQUIRED, Body, Field, OperandField, OptionalBody, ValueField
 from pyopt.ir.graph import Block, Region, Value, types_of
+from pyopt.ir.interned import Type
 from pyopt.ir.operation import Operation, Unregistered
 from pyopt.ir.symbols import Symbols
 
@@ -24,25 +25,59 @@ def verify(root: Operation) -> None:
         op.verify_symbols(symbols)
 
 
+def check_operands(op: Operation) -> None:
+    """For an op whose results are still to be inferred."""
+    _check_properties(op)
+    for field in op.operand_fields:
+        for value in field.values(op):
+            if not field.constraint.accepts(value.type):
+                raise op.error(wrong_type(field, value.type))
+
+
+def wrong_type(field: ValueField, type: Type) -> str:
+    return f"{_noun(field)} must be {field.constraint.summary}, but got '{type}'"
+
+
+def _noun(field: ValueField) -> str:
+    return f"{'operand' if isinstance(field, OperandField) else 'result'} '{field.name}'"
+
+
+class _Outline:
+    """What ops of one class share when they have the same numbers of values: the field of each operand and result."""
+
+    def __init__(self, op: Operation) -> None:
+        self.fields = _fields_of_values(op)
+        self.passed: set[tuple[Type, ...]] = set()  # a text has few distinct lists of types
+
+    def check(self, op: Operation, types: tuple[Type, ...]) -> None:
+        for field, type in zip(self.fields, types, strict=True):
+            if not field.constraint.accepts(type):
+                raise op.error(wrong_type(field, type))
+        for field, type in zip(self.fields, types, strict=True):
+            if source := field.constraint.source:
+                wanted = field.constraint.follow(getattr(op, source).type)
+                if type is not wanted:
+                    raise op.error(f"{_noun(field)} must have type '{wanted}' to match '{source}', but got '{type}'")
+        self.passed.add(types)
+
+
 class _Structure:
     """One walk over everything, carrying the set of values that may be used at each point."""
 
     def __init__(self) -> None:
         self.ops: list[Operation] = []
-        self.fields: dict[tuple[object, ...], list[ValueField]] = {}  # for each outline of an op seen so far
+        self.outlines: dict[tuple[object, ...], _Outline] = {}
 
     def check_op(self, op: Operation, visible: set[Value]) -> None:
         self.ops.append(op)
         operands, results = op.operands, op.results
         if not visible.issuperset(operands):
             _refuse_operand(op, visible)
-        outline = (type(op), op.segments, len(operands), len(results), *op.properties)
-        if (fields := self.fields.get(outline)) is None:
-            fields = self.fields[outline] = _fields_of_values(op)
-        for at, value in enumerate(operands + results):
-            if not fields[at].constraint.accepts(value.type):
-                noun, field = "operand" if at < len(operands) else "result", fields[at]
-                raise op.error(f"{noun} '{field.name}' must be {field.constraint.summary}, but got '{value.type}'")
+        key = (type(op), op.segments, len(operands), len(results), *op.properties)
+        if (outline := self.outlines.get(key)) is None:
+            outline = self.outlines[key] = _Outline(op)
+        if (types := tuple([value.type for value in operands + results])) not in outline.passed:
+            outline.check(op, types)
         if op.parent_names and getattr(op.parent_op, "name", "") not in op.parent_names:
             raise op.error(f"expects parent op {' or '.join(map(repr, op.parent_names))}")
         if op.is_terminator or op.successors:
@@ -128,10 +163,14 @@ def _fields_of_values(op: Operation) -> list[ValueField]:
         op.require(fits and min(op.segments) >= 0, "has 'operandSegmentSizes' that do not match its operands")
         for operand, size in zip(op.operand_fields, op.segments, strict=True):
             _check_count(op, f"values for '{operand.name}'", [operand], size)
+    _check_properties(op)
+    return [field for field in (*op.operand_fields, *op.result_fields) for _ in field.values(op)]
+
+
+def _check_properties(op: Operation) -> None:
     for key, declared in op.property_fields.items():
         if declared.default is REQUIRED and declared.name not in op.properties:
             raise op.error(f"requires attribute '{key}'")
-    return [field for field in (*op.operand_fields, *op.result_fields) for _ in field.values(op)]
 
 
 def _check_terminator(op: Operation) -> None:

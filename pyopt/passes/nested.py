@@ -7,7 +7,6 @@ import re
 from pyopt.ir import OPS, Error
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.passes.runner import Step, parse_step
-from pyopt.syntax import load_all_forms
 
 OPTIONS = r"""\{(?:[^{}"']|"[^"]*"|'[^']*'|\{[^{}]*\})*+\}"""
 PIECE = rf"([\w.-]+)\s*(?:(\()|({OPTIONS}))?|\S"
@@ -15,7 +14,6 @@ PIECE = rf"([\w.-]+)\s*(?:(\()|({OPTIONS}))?|\S"
 
 def parse_pipeline(text: str) -> list[Step]:
     """The steps in order. Every pass works through the whole module, so the ops that they are nested under drop out."""
-    load_all_forms()  # any op may be named
     steps, depth = [], 0
     for piece in re.finditer(PIECE, text):
         name, opens, options = piece.groups()

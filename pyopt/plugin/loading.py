@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import ModuleType
 
-from pyopt.ir import OPS, Error, Operation
+from pyopt.ir import Error
 from pyopt.plugin.blame import ROOTS, as_error, line_in, read_text
-from pyopt.syntax import load_all_forms
-from pyopt.syntax.forms import SPELLINGS
+from pyopt.syntax.forms import READERS
 from pyopt.syntax.tables import whole_grammar
 
 GROUP = "pyopt.plugins"
@@ -65,31 +64,16 @@ def _entry_point_files() -> Iterator[str]:
 @contextmanager
 def _checked() -> Iterator[None]:
     """Around the import of a plugin."""
-    load_all_forms()
-    known = dict(OPS)
     try:
         yield
     except (Exception, SystemExit) as error:
         raise as_error(error) from None
-    finally:
-        clashes = [OPS[name] for name, kind in known.items() if OPS[name] is not kind]
-        OPS.update(known)
-    if clashes:
-        raise _redefinition(clashes[0])
     _check_forms()
-
-
-def _redefinition(kind: type[Operation]) -> Error:
-    error = Error(f"there is already an op '{kind.name}'")
-    if path := getattr(sys.modules.get(kind.__module__), "__file__", None):
-        before = re.split(rf"\bclass {re.escape(kind.__name__)}\b", read_text(path).text)[0]
-        error.at(line_in(path, before.count("\n") + 1))
-    return error
 
 
 def _check_forms() -> None:
     forms = set(re.findall(r"(?m)^!?(\w+_form)\s*:", whole_grammar()))
-    for spelling in (spelling for spellings in SPELLINGS.values() for spelling in spellings):
+    for spelling in READERS.values():
         if spelling.rule not in forms:
             code = spelling.read.__code__
             message = f"the grammar has no form '{spelling.rule}'; add_grammar takes rules whose names end in _form"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyopt.ir import OPS, Attribute, DictionaryAttr, Error, FunctionType, Operation, Unregistered
 from pyopt.ir.attributes import quote
@@ -51,8 +51,12 @@ def _take_segments(attributes: Attributes) -> tuple[int, ...]:
     return I32_ARRAY.decode(attributes.pop(SEGMENTS, None) or attributes.pop("operand_segment_sizes", None)) or ()
 
 
-def kind_named(r: Reader) -> Kind:
-    """The class of the op whose quoted name is being read."""
+def read_quoted(r: Reader, _: Kind, *parts: Any) -> Operation:
+    """The op whose quoted name is being read."""
+    return read_generic(r, _kind_named(r), *parts)
+
+
+def _kind_named(r: Reader) -> Kind:
     name = unquote(r.name)
     if name in OPS:
         return OPS[name]

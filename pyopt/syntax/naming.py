@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.ir import Block, Operation, Region, Value
-from pyopt.syntax.forms import ARGUMENT_NAMERS, RESULT_NAMERS
 
 
 class Namer:
@@ -50,8 +49,7 @@ class Namer:
 
     def name_arguments(self, block: Block, is_entry: bool) -> None:
         holder = block.parent_op
-        namer = ARGUMENT_NAMERS.get(type(holder)) if holder and is_entry and not self.generic else None
-        wishes = iter(namer(holder) if namer else ())
+        wishes = iter(holder.argument_names() if holder and is_entry and not self.generic else ())
         for argument in block.arguments:
             wish = next(wishes, "")
             if self.keep_names:
@@ -63,8 +61,7 @@ class Namer:
 
     def name_results(self, op: Operation) -> None:
         results = op.results
-        namer = None if self.generic else RESULT_NAMERS.get(type(op))
-        wishes = namer(op) if namer and results else ""
+        wishes = op.result_names() if results and not self.generic else ""
         if isinstance(wishes, str):
             if len(results) == 1 and not self.keep_names:
                 self.names[results[0]] = self.claim(wishes)

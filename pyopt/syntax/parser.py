@@ -5,15 +5,18 @@ The loop is ours rather than Lark's because it also does the lexing: which termi
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from typing import Any
 
-from pyopt.ir import Error, Location, Source
+from pyopt.ir import Dialect, Error, Location, Source
 from pyopt.ir.interned import MAX_NESTING, TOO_DEEP
-from pyopt.syntax.forms import form_of
+from pyopt.syntax.forms import Spelling
 from pyopt.syntax.lexer import Lexer, end_of_brackets
 from pyopt.syntax.messages import unexpected
 from pyopt.syntax.reductions import reducer
+from pyopt.syntax.spellings import old_spelling_of, spelling_of
 from pyopt.syntax.tables import Production, form_token, load_tables
 from pyopt.syntax.tree import BUILDERS, NEED_DEFINITIONS, Definitions, OpNode
 
@@ -37,6 +40,10 @@ SHIFTS = {
 Action = tuple[int, Any, int, Any, Any]
 
 
+class MissingRule(Exception):
+    """The grammar does not have the rule of some format yet."""
+
+
 class State:
     """A row of the tables, and what follows from it, which is worked out when it is first needed."""
 
@@ -56,9 +63,23 @@ class Parser:
         self.kinds, self.reduction = cache(self.lexer.kinds), cache(self._reduction)
 
     def parse(self, source: Source, definitions: Definitions) -> list[OpNode]:
-        text, goto = source.text, self.goto
+        return self.run(self.states[self.tables.start], source, definitions)
+
+    def parse_parameters(self, form: str, text: str, definitions: Definitions) -> Any:
+        """The parts of a dialect's type or attribute, from the text that follows its name."""
+        marked = self.states[self.states[self.tables.start].row["_PARAMETERS"]]
+        try:
+            [(_, parts, _)] = self.run(
+                marked.gotos.get(form) or self.enter_form(marked, form), Source(text), definitions
+            )
+        except Error as error:
+            raise Error(error.diagnostic.message) from None  # the caller knows its place in the whole text
+        return parts
+
+    def run(self, state: State, source: Source, definitions: Definitions) -> list[Any]:
+        text, goto, upgrading = source.text, self.goto, definitions.upgrading
+        spellings: dict[str, Spelling] = {}
         scan, scan_results, terminals = self.lexer.scan, self.lexer.scan_results, self.lexer.terminals
-        state = self.states[self.tables.start]
         # Two lists of fixed size, which Python indexes faster than it grows them: the states, and where in the
         # text the value that led to each starts.
         stack, starts, top = [state] * STACK_SIZE, [0] * STACK_SIZE, 0
@@ -100,9 +121,11 @@ class Parser:
                 elif move == SHIFT_BUILT:
                     values.append(build(word))
                 elif move == SHIFT_OP:
-                    form = form_of(word, text, position)
-                    values.append((word, start))
-                    target = target.gotos.get(form) or self.enter_form(target, form)
+                    spelling = (upgrading and old_spelling_of(word, text, position)) or spellings.get(word)
+                    if not spelling:
+                        spelling = spellings[word] = spelling_of(word)
+                    values.append((word, start, spelling))
+                    target = target.gotos.get(spelling.rule) or self.enter_form(target, spelling.rule)
                 elif move == SHIFT_BRACKETED:
                     if text.startswith("<", position):
                         position = end_of_brackets(text, position)
@@ -120,6 +143,8 @@ class Parser:
 
     def enter_form(self, named: State, form: str) -> State:
         """The state after an op's name and its form's token. It goes from that form straight to any `form`."""
+        if form_token(form) not in named.row:
+            raise MissingRule(form)
         named.gotos[form] = entered = State(self.states[named.row[form_token(form)]].row)
         entered.gotos[form] = self.goto(named, "form")
         return entered
@@ -131,7 +156,9 @@ class Parser:
             acceptable = [symbol for symbol in state.row if self.fits(stack, symbol)]
             raise Error(unexpected(word, kinds, acceptable, self.tables), location)
         if (entry := state.row[kind]) >= 0:
-            build = BUILDERS.get(kind)
+            if word[:1] == "!" and (dialect := Dialect.of(word)):
+                dialect.load("syntax")  # its types may have rules of their own
+            build = _builder(kind)
             return SHIFTS.get(kind, SHIFT_BUILT if build else SHIFT), self.goto(state, kind), 0, None, build
         return self.reduction(~entry)
 
@@ -157,7 +184,7 @@ class Parser:
 
     def _reduction(self, number: int) -> Action:
         rule = Production(*self.tables.productions[number])
-        gather, build = reducer(rule, BUILDERS.get(rule.label), rule.label in NEED_DEFINITIONS)
+        gather, build = reducer(rule, _builder(rule.label), rule.label in NEED_DEFINITIONS)
         return (
             ACCEPT if rule.symbol == "start" else REDUCE if gather else RENAME,
             rule.symbol,
@@ -165,6 +192,12 @@ class Parser:
             gather,
             build,
         )
+
+
+def _builder(label: str) -> Callable[..., Any] | None:
+    if label.lower().startswith("old_"):
+        import_module("pyopt.syntax.legacy")
+    return BUILDERS.get(label)
 
 
 @cache

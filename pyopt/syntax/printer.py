@@ -6,16 +6,27 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from pyopt.ir import Attribute, Block, DictionaryAttr, Index, Location, Operation, Region, Type, Value, types_of
+from pyopt.ir import (
+    Attribute,
+    Block,
+    Dialect,
+    DictionaryAttr,
+    Index,
+    Location,
+    Operation,
+    Region,
+    Type,
+    Value,
+    types_of,
+)
 from pyopt.ir.locations import spell_place
 from pyopt.ir.types import spell_results
 from pyopt.syntax.aliases import Aliases, Texts
-from pyopt.syntax.forms import PRINTERS
 from pyopt.syntax.generic import print_generic
-from pyopt.syntax.loading import load_forms_to_print
 from pyopt.syntax.locations import as_attribute
 from pyopt.syntax.naming import Namer
 from pyopt.syntax.resources import print_resources
+from pyopt.syntax.spellings import printer_for
 
 INDENT = "  "
 
@@ -38,7 +49,9 @@ class Printer(Texts):
 
     def __init__(self, root: Operation, options: PrintOptions, aliases: Aliases) -> None:
         super().__init__(aliases, not options.local_scope)
-        load_forms_to_print()
+        for dialect in Dialect.loaded():
+            dialect.load("syntax")  # some name their results there
+        self.printer_for = cache(printer_for)
         self.options = options
         self.indent = ""
         self.default_dialect = "builtin"
@@ -132,7 +145,7 @@ class Printer(Texts):
         return f"{text} loc({place})" if place else text
 
     def op_without_results(self, op: Operation) -> str:
-        printer = None if self.options.generic else PRINTERS.get(type(op))
+        printer = None if self.options.generic else self.printer_for(type(op))
         if printer is None or (text := printer(self, op)) is None:
             return print_generic(self, op)
         return _written_name(op.name, self.default_dialect) + text

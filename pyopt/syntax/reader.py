@@ -12,8 +12,6 @@ from pyopt.ir.constraints import Constraint
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.ir.interned import MAX_NESTING, TOO_DEEP
 from pyopt.ir.locations import FileLocation
-from pyopt.syntax.forms import SPELLINGS
-from pyopt.syntax.generic import kind_named, read_generic
 from pyopt.syntax.locations import resolve_location
 from pyopt.syntax.tree import Argument, Attributes, BlockNode, Definitions, Name, OpNode, RegionNode, TypedValues
 
@@ -130,7 +128,7 @@ class Reader:
                 if "#" in name[0]:
                     raise self.error("a result number is not allowed in an argument's name", name)
                 argument = self._block.add_argument(type)
-                self._block.argument_locations[argument] = self._locate(name, written)
+                self._block.argument_locations[argument] = self._locate(name[1], written)
                 self._define(*name, argument)
             node.ops.reverse()
             while node.ops:  # letting go of each node keeps the peak of memory low
@@ -141,32 +139,25 @@ class Reader:
         return region
 
     def _read_op(self, node: OpNode) -> None:
-        results, name, (rule, parts, self.attributes), written = node
-        self.name = name[0]
-        location = self._location = self._locate(name, written) if written else Location(self.source, name[1])
+        results, (self.name, offset, spelling), (_, parts, self.attributes), written = node
+        location = self._location = self._locate(offset, written) if written else Location(self.source, offset)
         try:
-            made: Operation | Sequence[Value]
-            for spelling in SPELLINGS.get(self.name, ()):
-                if spelling.rule == rule:
-                    made = spelling.read(self, spelling.kind, *parts)
-                    break
-            else:
-                made = read_generic(self, kind_named(self), *parts)
+            made: Operation | Sequence[Value] = spelling.read(self, spelling.kind, *parts)
             if isinstance(made, Operation):
                 made.location = location
                 self._block.insert(made)
                 if self.attributes:
                     made.absorb(self.attributes)
                 if made.is_isolated:
-                    self._refuse_awaited(after=name[1])
+                    self._refuse_awaited(after=offset)
                 made = made.results
             if results:
                 self._define_results(results, made)
         except Error as error:
             raise error.at(location) from None
 
-    def _locate(self, name: Name, written: Attribute | None) -> Location:
-        location = Location(self.source, name[1])
+    def _locate(self, offset: int, written: Attribute | None) -> Location:
+        location = Location(self.source, offset)
         if written:
             location.written = resolve_location(written, self.definitions, location)
         return location

@@ -20,8 +20,9 @@ PACKAGE = os.path.dirname(os.path.dirname(__file__))  # pathlib would add a twen
 GRAMMAR = f"{PACKAGE}/grammar" if os.path.isdir(f"{PACKAGE}/grammar") else f"{PACKAGE}/../grammar"
 CORE = ("core.lark", "types.lark", "attributes.lark")
 END = "$END"
-CACHED_GRAMMARS = 16
+CACHED_GRAMMARS = 64
 PLUGIN_GRAMMARS: list[str] = []
+ADDED_FORMATS: list[str] = []  # the rules that formats.lark lacks: those of plugins, and of ops that are newer than it
 
 
 class Production(NamedTuple):
@@ -54,7 +55,7 @@ def builtin_grammar() -> str:
 
 
 def whole_grammar() -> str:
-    return "\n".join([builtin_grammar(), *PLUGIN_GRAMMARS])
+    return "\n".join([builtin_grammar(), *PLUGIN_GRAMMARS, *ADDED_FORMATS])
 
 
 def form_token(form: str) -> str:

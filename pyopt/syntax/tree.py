@@ -20,9 +20,10 @@ Argument = tuple[Name, Type, Attribute | None]  # with its loc(...)
 TypedValues = tuple[list[Name], list[Type]]
 
 
+OpName = tuple[str, int, Any]  # as a Name, with the op's Spelling
 # These two are bare sequences, since a text has very many.
 FormNode = tuple[str, Sequence[Any], Attributes]  # the rule, its parts, and the attribute dictionary
-OpNode = tuple[Name | None, Name, FormNode, Attribute | None]  # the text up to the `=`, the name, the form, a loc(...)
+OpNode = tuple[Name | None, OpName, FormNode, Attribute | None]  # the text up to the `=`, name, form and loc(...)
 
 
 class BlockNode(NamedTuple):
@@ -37,10 +38,14 @@ RegionNode = list[BlockNode]
 class Definitions:
     """What a text has defined so far, for the builders that need to know."""
 
+    upgrading = False  # whether old spellings are read too
+    parse_parameters: Callable[[str, str, Definitions], Any]  # the parser's
+
     def __init__(self, allow_unregistered: bool, resources: dict[str, Blob]) -> None:
         self.allow_unregistered, self.resources = allow_unregistered, resources
         self.distinct: dict[int, DistinctAttr] = {}  # by their numbers in the text
         self.aliases: dict[str, Attribute] = {}
+        self.customs: dict[str, Attribute] = {}  # the dialects' types and attributes, by their texts
 
 
 BUILDERS: dict[str, Callable[..., Any]] = {}

@@ -10,6 +10,7 @@ from pyopt.ir import (
     AffineMap,
     Attribute,
     ComplexType,
+    CustomAttribute,
     DialectAttr,
     DictionaryAttr,
     Error,
@@ -30,7 +31,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.floats import FORMATS
 from pyopt.ir.types import NoneType, OpaqueType, TupleType
-from pyopt.syntax.attributes import look_up_alias, require_unregistered, with_dot
+from pyopt.syntax.attributes import custom_named, look_up_alias, require_unregistered, with_dot
 from pyopt.syntax.tree import Definitions, builds
 
 builds("complex_type")(ComplexType)
@@ -54,6 +55,8 @@ def _scalar_type(text: str) -> Type:
 def _named_type(definitions: Definitions, text: str) -> Attribute:
     if "." not in text and "<" not in text:
         return look_up_alias(definitions, text)
+    if custom := custom_named(definitions, text):
+        return custom
     require_unregistered(definitions, text, "type")
     return OpaqueType(with_dot(text))
 
@@ -120,7 +123,7 @@ def memref_type(shape: Shape | None, element: Type, *extras: Attribute) -> Type:
             raise Error("expected the memory space to be last in a memref type")
         if isinstance(extra, AffineMap | StridedLayout):
             layout = extra
-        elif isinstance(extra, IntegerAttr | StringAttr | DictionaryAttr | DialectAttr):
+        elif isinstance(extra, IntegerAttr | StringAttr | DictionaryAttr | DialectAttr | CustomAttribute):
             space = extra
         else:
             raise Error(f"'{extra}' is neither a layout nor a memory space")

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pyopt.dialects import func, import_modules, scf
+from pyopt.dialects import func, scf
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Operation
-from pyopt.rewrite import CANONICAL, simplify
+from pyopt.ir import Dialect, Operation
+from pyopt.rewrite import CANONICAL, Rules, simplify
 from pyopt.transforms.blocks import Flattener, tidy_blocks
 
 IGNORED = "Accepted for mlir-opt's sake, and ignored."
 MAX_ROUNDS = 10  # of tidying blocks and simplifying what that brings together
 
-import_modules("pyopt.dialects")  # each adds its patterns
+
+def canonical_patterns() -> Rules:
+    """Those of all dialects, since one may have patterns for the ops of another."""
+    for dialect in Dialect.all():
+        dialect.load("patterns")
+    return CANONICAL + Rules(pattern for dialect in Dialect.all() for pattern in dialect.patterns)
 
 
 def canonicalize(
@@ -31,12 +36,13 @@ def canonicalize(
     other are joined.
     """
     _tidy_control_flow(module)
-    simplify(module, CANONICAL)
+    patterns = canonical_patterns()
+    simplify(module, patterns)
     for _ in range(MAX_ROUNDS):
         if not (changed := _tidy_control_flow(module)):
             return
         for function in changed:
-            simplify(function, CANONICAL)
+            simplify(function, patterns)
 
 
 def _tidy_control_flow(module: Module) -> list[Operation]:

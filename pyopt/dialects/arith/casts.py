@@ -6,7 +6,15 @@ import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from pyopt.dialects.arith.elementwise import FASTMATH, FLOAT_LIKE, INTEGER_LIKE, Elementwise, Overflowing
+from pyopt.dialects.arith.elementwise import (
+    FASTMATH,
+    FASTMATH_FLAGS,
+    FLOAT_LIKE,
+    INTEGER_LIKE,
+    OVERFLOW_FLAGS,
+    Elementwise,
+    Overflowing,
+)
 from pyopt.ir import (
     Attribute,
     Builder,
@@ -38,6 +46,7 @@ from pyopt.ir.constraints import FLOAT, INDEX, MEMREF, SIGNLESS, like
 FIXED_WIDTH_LIKE = like(SIGNLESS)
 INTEGERS = INTEGER_LIKE | MEMREF.of(SIGNLESS | INDEX)
 BIT_PATTERNS = like(SIGNLESS | FLOAT) | MEMREF.of(SIGNLESS | FLOAT)
+FROM_TO = "attrs : type($source) to type($result)"
 ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 
 
@@ -47,6 +56,7 @@ class Cast(Elementwise):
     result_width: ClassVar[str] = ""  # how it must compare with the operand's, if it must
     source = Operand()
     result = Result()
+    format = f"$source {FROM_TO}"
 
     @property
     def from_element(self) -> Any:
@@ -83,15 +93,31 @@ class IntegerCast(Cast):
 
 
 class ExtSI(IntegerCast, name="arith.extsi"):
+    """Widens an integer, and fills with its sign.
+
+    %r = arith.extsi %a : i8 to i32
+    """
+
     result_width = "wider than"
 
 
 class ExtUI(IntegerCast, name="arith.extui"):
+    """Widens an integer, and fills with zeros.
+
+    %r = arith.extui %a : i8 to i32
+    """
+
     result_width, is_unsigned = "wider than", True
 
 
 class TruncI(IntegerCast, Overflowing, name="arith.trunci"):
+    """Narrows an integer to its low bits.
+
+    %r = arith.trunci %a : i32 to i8
+    """
+
     result_width = "narrower than"
+    format = f"$source {OVERFLOW_FLAGS} {FROM_TO}"
 
     def fold_identities(self) -> Folded:
         return self.undoing(ExtSI, ExtUI)
@@ -109,32 +135,54 @@ class FloatCast(Cast):
 
 
 class ExtF(FloatCast, name="arith.extf"):
+    """The same number in a wider float type.
+
+    %r = arith.extf %x : f16 to f32
+    """
+
     result_width = "wider than"
+    format = f"$source {FASTMATH_FLAGS} {FROM_TO}"
 
 
 class TruncF(FloatCast, name="arith.truncf"):
+    """Rounds a float to a narrower type: to the nearest number, unless a rounding mode is given.
+
+    %r = arith.truncf %x : f32 to f16
+    """
+
     result_width = "narrower than"
     roundingmode = Property(numbered_enum(ROUNDING_MODES, i32), default=None)
+    format = f"$source ($roundingmode)? {FASTMATH_FLAGS} {FROM_TO}"
 
     def fold_identities(self) -> Folded:
         return self.undoing(ExtF) if self.from_element.width >= 32 else None
 
 
 class IntToFloat(Cast):
+    """An integer as a float.
+
+    %r = {name} %a : i32 to f32
+    """
+
     source = Operand(FIXED_WIDTH_LIKE)
     result = Result(FLOAT_LIKE)
 
 
 class SIToFP(IntToFloat, name="arith.sitofp"):
-    pass
+    """The float nearest to a signed integer."""
 
 
 class UIToFP(IntToFloat, name="arith.uitofp"):
+    """The float nearest to an unsigned integer."""
+
     is_unsigned = True
 
 
 class FloatToInt(Cast):
-    """Rounds toward zero. The result is poison if it does not fit."""
+    """Rounds toward zero. The result is poison if it does not fit.
+
+    %r = {name} %x : f32 to i32
+    """
 
     source = Operand(FLOAT_LIKE)
     result = Result(FIXED_WIDTH_LIKE)
@@ -145,10 +193,12 @@ class FloatToInt(Cast):
 
 
 class FPToSI(FloatToInt, name="arith.fptosi"):
-    pass
+    """A float as a signed integer, rounded toward zero."""
 
 
 class FPToUI(FloatToInt, name="arith.fptoui"):
+    """A float as an unsigned integer, rounded toward zero."""
+
     is_unsigned = True
 
 
@@ -166,14 +216,27 @@ class AnyIndexCast(Cast):
 
 
 class IndexCast(AnyIndexCast, name="arith.index_cast"):
-    pass
+    """A signed integer as an index, or an index as one.
+
+    %r = arith.index_cast %a : i32 to index
+    """
 
 
 class IndexCastUI(AnyIndexCast, name="arith.index_castui"):
+    """An unsigned integer as an index, or an index as one.
+
+    %r = arith.index_castui %a : i32 to index
+    """
+
     is_unsigned = True
 
 
 class Bitcast(Cast, name="arith.bitcast"):
+    """The same bits as another type of the same width.
+
+    %r = arith.bitcast %x : f32 to i32
+    """
+
     result_width = "as wide as"
     source = Operand(BIT_PATTERNS)
     result = Result(BIT_PATTERNS)

@@ -9,6 +9,7 @@ from typing import Any
 
 from pyopt.dialects.arith.elementwise import (
     BOOL_LIKE,
+    FASTMATH_FLAGS,
     FLOAT_LIKE,
     INTEGER_LIKE,
     Elementwise,
@@ -16,7 +17,7 @@ from pyopt.dialects.arith.elementwise import (
     constant_bits,
     is_constant,
 )
-from pyopt.ir import Attribute, Folded, Operand, Property, Result, Type, element_of, i1, with_element
+from pyopt.ir import Attribute, Directive, Error, Folded, Operand, Property, Result, Type, element_of, i1, with_element
 from pyopt.ir.codecs import numbered_enum
 
 INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
@@ -27,20 +28,25 @@ FLOAT_PREDICATES = (
 
 
 class Comparison(Elementwise):
-    result = Result(BOOL_LIKE)
+    result = Result(BOOL_LIKE.derived("lhs", lambda type: with_element(type, i1)))
 
     def infer_types(self) -> Sequence[Type]:
         return [with_element(self.operands[0].type, i1)]
 
     def verify(self) -> None:
         self.require(self.operands[0].type is self.operands[1].type, "requires all operands to have the same type")
-        self.require([self.result.type] == self.infer_types(), "requires a result of i1 in the shape of its operands")
 
 
 class CmpI(Comparison, name="arith.cmpi"):
+    """Compares two integers. The predicates that start with `s` read them as signed, and those with `u` as unsigned.
+
+    %less = arith.cmpi slt, %a, %b : i32
+    """
+
     predicate = Property(numbered_enum(INTEGER_PREDICATES))
     lhs = Operand(INTEGER_LIKE)
     rhs = Operand(INTEGER_LIKE)
+    format = "$predicate , operands attrs : one_type(operands)"
 
     def evaluate(self, *numbers: Any) -> Any:
         if self.predicate.startswith("u"):
@@ -56,11 +62,17 @@ class CmpI(Comparison, name="arith.cmpi"):
 
 
 class CmpF(Comparison, FastMath, name="arith.cmpf"):
-    """With a NaN operand, the `o` (ordered) predicates are false and the `u` (unordered) ones true."""
+    """Compares two floats.
+
+    With a NaN operand, the `o` (ordered) predicates are false and the `u` (unordered) ones true.
+
+    %less = arith.cmpf olt, %x, %y : f32
+    """
 
     predicate = Property(numbered_enum(FLOAT_PREDICATES))
     lhs = Operand(FLOAT_LIKE)
     rhs = Operand(FLOAT_LIKE)
+    format = f"$predicate , operands {FASTMATH_FLAGS} attrs : one_type(operands)"
 
     def evaluate(self, *numbers: Any) -> Any:
         if any(map(math.isnan, numbers)):
@@ -78,13 +90,28 @@ class CmpF(Comparison, FastMath, name="arith.cmpf"):
         return self.splat(self.evaluate(math.nan, math.nan)) if decided else None
 
 
+def _read_select_types(types: list[Type]) -> tuple[Type, Type]:
+    if len(types) > 2:
+        raise Error("expected the result's type, or the condition's and the result's")
+    return types[0] if len(types) == 2 else i1, types[-1]
+
+
 class Select(Elementwise, name="arith.select"):
-    """A scalar condition chooses between whole values of any type."""
+    """One of two values, as a condition chooses.
+
+    A scalar condition chooses between whole values of any type.
+
+    %r = arith.select %condition, %x, %y : f32
+    """
 
     condition = Operand(BOOL_LIKE)
     true_value = Operand()
     false_value = Operand()
     result = Result()
+    format = "operands attrs : select_types(type($condition), one_type($true_value, $false_value, $result))"
+    select_types = Directive(
+        "types", _read_select_types, lambda p, test, type: p.list([test] * (test is not i1) + [type])
+    )
 
     def verify(self) -> None:
         type = self.result.type

@@ -11,7 +11,9 @@ from pyopt.ir import (
     DenseElements,
     FloatType,
     Folded,
+    IntegerAttr,
     IntegerType,
+    Notation,
     Operation,
     Property,
     Result,
@@ -23,6 +25,9 @@ from pyopt.ir import (
     VectorType,
     constant_attribute,
     element_of,
+    i1,
+    index,
+    notations,
     types_of,
 )
 from pyopt.ir.attributes import scalar_from_bits, to_bits, to_signed
@@ -39,14 +44,32 @@ NUMBERS: Codec[Any] = Codec(
     "an integer, a float or an elements attribute",
     lambda a: a if isinstance(a, ScalarAttr) or isinstance(getattr(a, "type", None), ShapedType) else None,
     lambda a: a,
-)
+).written_as_attribute(Notation("arith_literal", notations.ATTRIBUTE.read, notations.ATTRIBUTE.show))
+# Pieces of formats.
+FASTMATH_FLAGS = "(fastmath ~ $fastmath)?"
+OVERFLOW_FLAGS = "(overflow ~ $overflow_flags)?"
+ONE_TYPE = "attrs : one_type(operands, results)"
 MOST_FOLDED_ELEMENTS = 4096  # beyond this, a new literal costs more than the op that it would save
 
 
 class Constant(Operation, name="arith.constant"):
+    """A number, or a vector or tensor of numbers, that is known at compile time.
+
+    %half = arith.constant 0.5 : f32
+    """
+
     is_pure = True
     value = Property(NUMBERS)
     result = Result()
+    format = "attrs $value"
+
+    def result_names(self) -> str:
+        value = self.value
+        if not isinstance(value, IntegerAttr):
+            return "cst"
+        if value.type is i1:
+            return "true" if value.bits else "false"
+        return f"c{value.value}" if value.type is index else f"c{value.value}_{value.type}"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.value.type]
@@ -96,6 +119,7 @@ class Elementwise(Operation):
     is_pure = is_elementwise = True
     is_unsigned: ClassVar[bool] = False  # how it reads its integer operands
     compute: ClassVar[Callable[..., Any]]
+    format = f"operands {ONE_TYPE}"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.operands[-1].type] * len(self.result_fields)
@@ -173,6 +197,7 @@ class FastMath(Elementwise):
     """Float ops, which may be allowed to ignore the rules of IEEE 754."""
 
     fastmath = Property(FASTMATH, default="none", always=True)
+    format = f"operands {FASTMATH_FLAGS} {ONE_TYPE}"
 
     def allows(self, *wanted: str) -> bool:
         return self.fastmath == "fast" or set(wanted) <= set(self.fastmath.split(","))
@@ -182,3 +207,4 @@ class Overflowing(Elementwise):
     """Integer ops that may promise not to wrap around."""
 
     overflow_flags = Property(OVERFLOW, default="none", key="overflowFlags", always=True)
+    format = f"operands {OVERFLOW_FLAGS} {ONE_TYPE}"

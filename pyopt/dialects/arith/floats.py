@@ -11,11 +11,18 @@ from pyopt.ir import Folded, Operand, Result, element_of
 
 
 class FloatUnary(FastMath):
+    """An op on a float, or on each element of a vector or tensor.
+
+    %r = {name} %x : f32
+    """
+
     operand = Operand(FLOAT_LIKE)
     result = Result(FLOAT_LIKE)
 
 
 class NegF(FloatUnary, name="arith.negf"):
+    """A float with its sign flipped."""
+
     compute = operator.neg
 
     def fold_identities(self) -> Folded:
@@ -23,6 +30,11 @@ class NegF(FloatUnary, name="arith.negf"):
 
 
 class FloatBinary(FastMath):
+    """An op on two floats, or on the elements of two vectors or tensors.
+
+    %r = {name} %x, %y : f32
+    """
+
     identity: ClassVar[float | None] = None  # x op identity = x
     lhs = Operand(FLOAT_LIKE)
     rhs = Operand(FLOAT_LIKE)
@@ -43,6 +55,8 @@ class Arithmetic(FloatBinary):
 
 
 class AddF(Arithmetic, name="arith.addf"):
+    """The sum of two floats."""
+
     compute, identity, is_commutative = operator.add, -0.0, True
 
     def fold_identities(self) -> Folded:
@@ -50,10 +64,14 @@ class AddF(Arithmetic, name="arith.addf"):
 
 
 class SubF(Arithmetic, name="arith.subf"):
+    """The difference of two floats."""
+
     compute, identity = operator.sub, 0.0
 
 
 class MulF(Arithmetic, name="arith.mulf"):
+    """The product of two floats."""
+
     compute, identity, is_commutative = operator.mul, 1.0, True
 
     def fold_identities(self) -> Folded:
@@ -65,10 +83,14 @@ def _divide(a: float, b: float) -> float:
 
 
 class DivF(Arithmetic, name="arith.divf"):
+    """The quotient of two floats."""
+
     compute, identity = _divide, 1.0
 
 
 class RemF(Arithmetic, name="arith.remf"):
+    """The remainder of a division of floats, which has the sign of the dividend."""
+
     compute = math.fmod
 
 
@@ -88,16 +110,24 @@ class Extremum(FloatBinary):
 
 
 class MaximumF(Extremum, name="arith.maximumf"):
+    """The greater of two floats, or NaN if either is NaN."""
+
     compute, identity = max, -math.inf
 
 
 class MinimumF(Extremum, name="arith.minimumf"):
+    """The lesser of two floats, or NaN if either is NaN."""
+
     compute, identity = min, math.inf
 
 
 class MaxNumF(Extremum, name="arith.maxnumf"):
+    """The greater of two floats. If one is NaN, it is the other."""
+
     compute, identity = max, math.nan
 
 
 class MinNumF(Extremum, name="arith.minnumf"):
+    """The lesser of two floats. If one is NaN, it is the other."""
+
     compute, identity = min, math.nan

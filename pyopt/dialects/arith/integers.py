@@ -6,11 +6,16 @@ import operator
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from pyopt.dialects.arith.elementwise import BOOL_LIKE, INTEGER_LIKE, Elementwise, Overflowing, constant_bits
-from pyopt.ir import Flag, Folded, Operand, Result, Type, Value, element_of, i1, with_element
+from pyopt.dialects.arith.elementwise import BOOL_LIKE, INTEGER_LIKE, ONE_TYPE, Elementwise, Overflowing, constant_bits
+from pyopt.ir import Flag, Folded, IntegerAttr, Operand, Result, Type, Value, element_of, i1, with_element
 
 
 class IntOperands(Elementwise):
+    """An op on two integers, or on the elements of two vectors or tensors.
+
+    %r = {name} %a, %b : i32
+    """
+
     lhs = Operand(INTEGER_LIKE)
     rhs = Operand(INTEGER_LIKE)
 
@@ -37,6 +42,7 @@ class Exact(IntBinary):
     """Ops that may promise to drop no bit that is set."""
 
     is_exact = Flag("isExact")
+    format = f"operands (exact $is_exact)? {ONE_TYPE}"
 
 
 def _partner(value: Value, kind: type[IntBinary], known: Value) -> Value | None:
@@ -47,6 +53,8 @@ def _partner(value: Value, kind: type[IntBinary], known: Value) -> Value | None:
 
 
 class AddI(IntBinary, Overflowing, name="arith.addi"):
+    """The sum of two integers, which wraps around."""
+
     compute, identity, is_commutative = operator.add, 0, True
 
     def fold_identities(self) -> Folded:
@@ -55,6 +63,8 @@ class AddI(IntBinary, Overflowing, name="arith.addi"):
 
 
 class SubI(IntBinary, Overflowing, name="arith.subi"):
+    """The difference of two integers, which wraps around."""
+
     compute, identity = operator.sub, 0
 
     def fold_identities(self) -> Folded:
@@ -67,20 +77,36 @@ class SubI(IntBinary, Overflowing, name="arith.subi"):
 
 
 class MulI(IntBinary, Overflowing, name="arith.muli"):
+    """The product of two integers, which wraps around."""
+
     compute, identity, absorbing, is_commutative = operator.mul, 1, 0, True
+
+    def result_names(self) -> str:
+        for factor, other in (self.operands, self.operands[::-1]):
+            if getattr(other.owner, "name", "") == "vector.vscale" and isinstance(
+                count := factor.constant, IntegerAttr
+            ):
+                return f"c{count.value}_vscale"
+        return ""
 
 
 class AndI(IntBinary, name="arith.andi"):
+    """The bits that are set in both integers."""
+
     compute, identity, absorbing = operator.and_, -1, 0
     is_commutative = is_idempotent = True
 
 
 class OrI(IntBinary, name="arith.ori"):
+    """The bits that are set in either integer."""
+
     compute, identity, absorbing = operator.or_, 0, -1
     is_commutative = is_idempotent = True
 
 
 class XOrI(IntBinary, name="arith.xori"):
+    """The bits that are set in just one of two integers."""
+
     compute, identity, is_commutative = operator.xor, 0, True
 
     def fold_identities(self) -> Folded:
@@ -104,18 +130,26 @@ class Extremum(IntBinary):
 
 
 class MaxSI(Extremum, name="arith.maxsi"):
+    """The greater of two signed integers."""
+
     compute = max
 
 
 class MaxUI(Extremum, name="arith.maxui"):
+    """The greater of two unsigned integers."""
+
     compute, is_unsigned = max, True
 
 
 class MinSI(Extremum, name="arith.minsi"):
+    """The lesser of two signed integers."""
+
     compute = min
 
 
 class MinUI(Extremum, name="arith.minui"):
+    """The lesser of two unsigned integers."""
+
     compute, is_unsigned = min, True
 
 
@@ -127,14 +161,20 @@ class Shift(IntBinary):
 
 
 class ShLI(Shift, Overflowing, name="arith.shli"):
+    """Shifts an integer's bits to the left, and fills with zeros."""
+
     compute = operator.lshift
 
 
 class ShRSI(Shift, Exact, name="arith.shrsi"):
+    """Shifts an integer's bits to the right, and fills with its sign."""
+
     compute = operator.rshift
 
 
 class ShRUI(Shift, Exact, name="arith.shrui"):
+    """Shifts an integer's bits to the right, and fills with zeros."""
+
     compute, is_unsigned = operator.rshift, True
 
 
@@ -170,22 +210,32 @@ class Division(IntBinary):
 
 
 class DivSI(Division, Exact, name="arith.divsi"):
+    """The quotient of two signed integers, rounded toward zero."""
+
     compute = _divide_toward_zero
 
 
 class DivUI(Division, Exact, name="arith.divui"):
+    """The quotient of two unsigned integers, rounded down."""
+
     compute, is_unsigned = operator.floordiv, True
 
 
 class CeilDivSI(Division, name="arith.ceildivsi"):
+    """The quotient of two signed integers, rounded up."""
+
     compute = _divide_upward
 
 
 class CeilDivUI(Division, name="arith.ceildivui"):
+    """The quotient of two unsigned integers, rounded up."""
+
     compute, is_unsigned = _divide_upward, True
 
 
 class FloorDivSI(Division, name="arith.floordivsi"):
+    """The quotient of two signed integers, rounded down."""
+
     compute = operator.floordiv
 
 
@@ -197,17 +247,28 @@ class Remainder(Division):
 
 
 class RemSI(Remainder, name="arith.remsi"):
-    pass
+    """The remainder of a signed division, which has the sign of the dividend."""
 
 
 class RemUI(Remainder, name="arith.remui"):
+    """The remainder of an unsigned division."""
+
     is_unsigned = True
 
 
 class AddUIExtended(IntOperands, name="arith.addui_extended"):
+    """The sum of two unsigned integers, and whether it has wrapped around.
+
+    %sum, %carry = arith.addui_extended %a, %b : i32, i1
+    """
+
     is_commutative = is_unsigned = True
     sum = Result(INTEGER_LIKE)
     overflow = Result(BOOL_LIKE)
+    format = "operands attrs : one_type(operands, $sum) , type($overflow)"
+
+    def result_names(self) -> Sequence[str]:
+        return ["sum", "overflow"]
 
     def infer_types(self) -> Sequence[Type]:
         return [self.lhs.type, with_element(self.lhs.type, i1)]
@@ -221,11 +282,17 @@ class AddUIExtended(IntOperands, name="arith.addui_extended"):
 
 
 class MulExtended(IntOperands):
-    """The whole product, in two halves."""
+    """The whole product, in two halves.
+
+    %low, %high = {name} %a, %b : i32
+    """
 
     is_commutative = True
     low = Result(INTEGER_LIKE)
     high = Result(INTEGER_LIKE)
+
+    def result_names(self) -> Sequence[str]:
+        return ["low", "high"]
 
     def evaluate(self, *numbers: Any) -> Any:
         product = numbers[0] * numbers[1]
@@ -241,8 +308,10 @@ class MulExtended(IntOperands):
 
 
 class MulSIExtended(MulExtended, name="arith.mulsi_extended"):
-    pass
+    """The whole product of two signed integers, as its low and high halves."""
 
 
 class MulUIExtended(MulExtended, name="arith.mului_extended"):
+    """The whole product of two unsigned integers, as its low and high halves."""
+
     is_unsigned = True

@@ -25,7 +25,7 @@ from pyopt.ir import (
 from pyopt.ir.codecs import STRING, array_of, one_of
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.syntax.dialects.common import print_results
-from pyopt.syntax.forms import Kind, call_results, names_arguments, prints, reads
+from pyopt.syntax.forms import Kind, call_results, prints, reads
 from pyopt.syntax.generic import known_properties
 from pyopt.syntax.printer import INDENT, Printer
 from pyopt.syntax.reader import Reader
@@ -49,9 +49,12 @@ call_results(
 )
 
 
-@names_arguments(linalg.Generic, linalg.Map, linalg.Reduce)
 def argument_names(op: linalg.Structured) -> list[str]:
     return ["in"] * len(op.inputs) + ["out" if isinstance(op, linalg.Generic) else "init"] * len(op.outputs)
+
+
+for _kind in (linalg.Generic, linalg.Map, linalg.Reduce):
+    _kind.argument_names = argument_names  # type: ignore[method-assign, assignment]
 
 
 def print_operands(p: Printer, inputs: Sequence[Value], outputs: Sequence[Value]) -> str:

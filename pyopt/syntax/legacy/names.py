@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.ir import OPS
-from pyopt.syntax.forms import GENERIC_FORM, RETIRED, SPELLINGS, reads
-from pyopt.syntax.generic import read_generic
+from pyopt.syntax.forms import RETIRED, add_upgrade
 
 
 def standard(*names: str) -> list[str]:
@@ -14,8 +12,8 @@ def standard(*names: str) -> list[str]:
 
 def renamed(old: str, new: str) -> None:
     """Read the op `new` under that name too, in its custom and generic forms."""
-    SPELLINGS.setdefault(old, []).extend(spelling for spelling in SPELLINGS.get(new, ()) if not spelling.guard)
-    reads(GENERIC_FORM, OPS[new], spelled=[f'"{old}"'])(read_generic)
+    add_upgrade(old, new)
+    add_upgrade(f'"{old}"', new)
 
 
 # Where the ops of the standard dialect went: `name`, or `old:new`.

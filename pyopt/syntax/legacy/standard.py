@@ -8,10 +8,8 @@ from typing import Any
 from pyopt.dialects import arith, bufferization, func, memref, tensor
 from pyopt.ir import Error, IntegerAttr, Operation, StridedLayout, SymbolRef, Type, Value, i1, index
 from pyopt.ir.constraints import ANY_MEMREF, ANY_TENSOR, MEMREF, VECTOR
-from pyopt.syntax.dialects.arith import read_constant
-from pyopt.syntax.dialects.func import read_constant as read_function_constant
 from pyopt.syntax.dialects.func import read_function
-from pyopt.syntax.forms import GENERIC_FORM, Kind, reads
+from pyopt.syntax.forms import GENERIC_FORM, Kind, add_upgrade, reads
 from pyopt.syntax.generic import read_generic
 from pyopt.syntax.legacy.names import standard
 from pyopt.syntax.reader import Reader
@@ -20,10 +18,9 @@ from pyopt.syntax.tree import Name, builds
 NAMES_A_FUNCTION = r"(?:\{[^{}]*\}\s*)?@"
 
 builds("old_layout")(lambda offset, strides: StridedLayout(tuple(strides), offset))
-reads("arith_constant_form", arith.Constant, spelled=standard("constant"))(read_constant)
-reads("function_constant_form", func.Constant, spelled=standard("constant"), before=NAMES_A_FUNCTION)(
-    read_function_constant
-)
+for name in standard("constant"):
+    add_upgrade(name, "arith.constant")
+    add_upgrade(name, "func.constant", before=NAMES_A_FUNCTION)
 reads(GENERIC_FORM, arith.Select, spelled=['"std.select"'])(read_generic)
 
 

@@ -25,7 +25,7 @@ func.func @f(%i: i32, %x: f32, %m: vector<2xi1>) {
 // -----
 
 func.func @f(%i: i32, %x: f32, %m: vector<2xi1>) {
-  // expected-error @+1 {{takes 2 operands, but is given 1}}
+  // expected-error @+1 {{expected ',', found ':'}}
   %0 = arith.addi %i : i32
   return
 }
@@ -41,7 +41,7 @@ func.func @f(%i: i32, %x: f32, %m: vector<2xi1>) {
 // -----
 
 func.func @f(%i: i32, %x: f32, %m: vector<2xi1>) {
-  // expected-error @+1 {{unexpected 'overflow'}}
+  // expected-error @+1 {{expected ':' or '{', found 'overflow'}}
   %0 = arith.andi %i, %i overflow<nsw> : i32
   return
 }
@@ -65,7 +65,7 @@ func.func @f(%i: i32, %x: f32, %m: vector<2xi1>) {
 // -----
 
 func.func @f(%i: i32, %x: f32, %m: vector<2xi1>) {
-  // expected-error @+1 {{result of i1 in the shape of its operands}}
+  // expected-error @+1 {{result 'result' must have type 'i1' to match 'lhs'}}
   %0 = "arith.cmpi"(%i, %i) {predicate = 0} : (i32, i32) -> vector<2xi1>
   return
 }

@@ -25,7 +25,7 @@ func.func @f(%ix: vector<4xi32>, %b8: vector<16xi8>, %h8: vector<8xi8>) {
 // -----
 
 func.func @f(%ix: vector<4xi32>, %b8: vector<16xi8>) {
-  // expected-error @below {{expects 2 types before 'to'}}
+  // expected-error @below {{expected ',', found 'to'}}
   arm_neon.intr.sdot %ix, %b8, %b8 : vector<16xi8> to vector<4xi32>
   return
 }

@@ -17,7 +17,7 @@ func.func @f(%m: memref<4xf32>) {
 // -----
 
 func.func @f(%m: memref<4xf32>) {
-  // expected-error @below {{has no flag 'read_only'}}
+  // expected-error @below {{expected ':', '{', 'restrict' or 'writable', found 'read_only'}}
   %0 = bufferization.to_tensor %m read_only : memref<4xf32> to tensor<4xf32>
   return
 }

@@ -8,7 +8,7 @@ from pyopt.dialects.llvm.attributes import EXCEPTION_BEHAVIORS, ROUNDING_MODES
 from pyopt.ir import FunctionType, Operation, Type
 from pyopt.ir.attributes import quote
 from pyopt.ir.codecs import one_of
-from pyopt.syntax.forms import PRINTERS, Kind, members, prints, reads
+from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, TypedValues
@@ -27,8 +27,7 @@ def print_like_call(p: Printer, op: Operation) -> str:
     return f"({p.list(op.operands)}){p.attrs(op)} : {p.signature(op.operands, op.results)}"
 
 
-for _kind in members([intrinsics.CountZeros, llvm.Abs]):  # these two are elementwise, but have no form in MLIR
-    del PRINTERS[_kind]
+prints(intrinsics.CountZeros, llvm.Abs)(lambda p, op: None)  # these two are elementwise, but have no form in MLIR
 
 
 @prints(intrinsics.MaskedRead)

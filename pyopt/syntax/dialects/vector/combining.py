@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import vector
+from pyopt.dialects import arith, vector
 from pyopt.dialects.vector.axes import ROW
 from pyopt.dialects.vector.kinds import KIND
 from pyopt.dialects.vector.reductions import ITERATORS
 from pyopt.ir import ArrayAttr, Attribute, DictionaryAttr, Error, Operation, StringAttr, Type
 from pyopt.ir.codecs import STRING, array_of, one_of
-from pyopt.syntax.dialects.arith import Flags, read_flags
 from pyopt.syntax.dialects.common import print_results, yield_form
 from pyopt.syntax.dialects.vector.values import read_enum
 from pyopt.syntax.forms import Kind, prints, reads
@@ -21,11 +20,17 @@ yield_form(vector.Yield)
 
 @reads("vector_reduction_form", vector.Reduction)
 def read_reduction(
-    r: Reader, kind: Kind, combining: str | Attribute, name: Name, acc: list[Name], flags: Flags, *types: Type
+    r: Reader,
+    kind: Kind,
+    combining: str | Attribute,
+    name: Name,
+    acc: list[Name],
+    flags: list[str] | None,
+    *types: Type,
 ) -> Operation:
     source, result = types
     operands = [r.value(name, source), *r.values(acc, result)]
-    fields = read_flags(kind, flags)
+    fields = {"fastmath": arith.FASTMATH.notation.read(flags)} if flags else {}
     return kind(*operands, kind=read_enum(combining, "vector.kind", vector.KINDS), result=result, **fields)
 
 

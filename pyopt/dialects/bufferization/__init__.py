@@ -46,13 +46,17 @@ def _check_twins(op: Operation, tensor: Any, buffer: Any) -> None:
 
 
 class AllocTensor(Sized, name="bufferization.alloc_tensor"):
-    """A tensor that will have a buffer of its own."""
+    """A tensor that will have a buffer of its own.
+
+    %t = bufferization.alloc_tensor(%n) : tensor<?x4xf32>
+    """
 
     dynamic_sizes = Operands(INDEX)
-    copy = OptionalOperand(ANY_TENSOR)
+    copy = OptionalOperand(ANY_TENSOR.same_as("result"))
     size_hint = OptionalOperand(INDEX)
     memory_space = Property(ATTRIBUTE, default=None)
     result = Result(TENSOR, Effect.ALLOCATE)
+    format = "( $dynamic_sizes ) (copy ( $copy ))? (size_hint ~ = ~ $size_hint)? attrs : type($result)"
 
     def result_extent(self, result: Value, dim: int) -> Index | Axis:
         return Axis(self.copy, dim) if self.copy else super().result_extent(result, dim)
@@ -62,25 +66,34 @@ class AllocTensor(Sized, name="bufferization.alloc_tensor"):
             super().verify()
         else:
             self.require(not self.dynamic_sizes, "dynamic sizes not needed when copying a tensor")
-            self.require(self.copy.type is self.result.type, "expected that `copy` and return type match")
 
 
 class Clone(KeepsShape, name="bufferization.clone"):
+    """A new buffer with the contents of another.
+
+    %copy = bufferization.clone %m : memref<4xf32> to memref<4xf32>
+    """
+
     input = Operand(ANY_MEMREF, Effect.READ)
     output = Result(ANY_MEMREF, Effect.ALLOCATE)
+    format = "$input attrs : type($input) to type($output)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.input.type]
 
 
 class MaterializeInDestination(DestinationStyle, name="bufferization.materialize_in_destination"):
-    """Puts a tensor's contents in a buffer, or in the future buffer of another tensor."""
+    """Puts a tensor's contents in a buffer, or in the future buffer of another tensor.
+
+    bufferization.materialize_in_destination %t in writable %m : (tensor<4xf32>, memref<4xf32>) -> ()
+    """
 
     source = Operand(ANY_TENSOR)
     dest = Operand(ANY_TENSOR | ANY_MEMREF)
     restrict = Flag()
     writable = Flag()
     output = OptionalResult(ANY_TENSOR)
+    format = "$source in (restrict $restrict)? (writable $writable)? $dest attrs : functional_type(operands, results)"
 
     @property
     def fills_buffer(self) -> bool:
@@ -109,12 +122,18 @@ class MaterializeInDestination(DestinationStyle, name="bufferization.materialize
 
 
 class ToTensor(KeepsShape, name="bufferization.to_tensor"):
-    """`restrict` promises that no other tensor is made of this buffer, and `writable` lets bufferization reuse it."""
+    """The contents of a buffer as a tensor.
+
+    `restrict` promises that no other tensor is made of this buffer, and `writable` lets bufferization reuse it.
+
+    %t = bufferization.to_tensor %m restrict : memref<4xf32> to tensor<4xf32>
+    """
 
     buffer = Operand(ANY_MEMREF, Effect.READ)
     restrict = Flag()
     writable = Flag()
     result = Result(ANY_TENSOR)
+    format = "$buffer (restrict $restrict)? (writable $writable)? attrs : type($buffer) to type($result)"
 
     def infer_types(self) -> Sequence[Type]:
         return [tensor_type(self.buffer.type)]
@@ -131,10 +150,16 @@ class ToTensor(KeepsShape, name="bufferization.to_tensor"):
 
 
 class ToBuffer(KeepsShape, name="bufferization.to_buffer"):
+    """The buffer that will hold a tensor.
+
+    %m = bufferization.to_buffer %t read_only : tensor<4xf32> to memref<4xf32>
+    """
+
     is_pure = True
     tensor = Operand(ANY_TENSOR)
     read_only = Flag()
     result = Result(ANY_MEMREF)
+    format = "$tensor (read_only $read_only)? attrs : type($tensor) to type($result)"
 
     def verify(self) -> None:
         _check_twins(self, self.tensor.type, self.result.type)

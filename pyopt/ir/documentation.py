@@ -1,0 +1,33 @@
+"""What an op's docstring says: a sentence, perhaps more, and an example as its last paragraph.
+
+A family's docstring may serve its members, with `{name}` standing for the name of each.
+"""
+
+from __future__ import annotations
+
+import textwrap
+from inspect import cleandoc
+
+from pyopt.ir.operation import Operation
+
+
+def _paragraphs(kind: type[Operation], base: type) -> tuple[list[str], str]:
+    """The prose and the example in the docstring of the class or of one of its bases."""
+    paragraphs = cleandoc(vars(base).get("__doc__") or "").replace("{name}", kind.name).split("\n\n")
+    is_example = len(paragraphs) > 1 and kind.name.rpartition(".")[2] in paragraphs[-1] and paragraphs[-1][-1] != "."
+    example = textwrap.dedent(paragraphs.pop()) if is_example else ""
+    return [" ".join(paragraph.split()) for paragraph in paragraphs if paragraph], example
+
+
+def _documented(kind: type[Operation]) -> list[type]:
+    return [kind, *(base for base in kind.__mro__[1:] if "{name}" in (vars(base).get("__doc__") or ""))]
+
+
+def description(kind: type[Operation]) -> list[str]:
+    """Its paragraphs, of which the first says what the op is."""
+    return next((prose for base in _documented(kind) if (prose := _paragraphs(kind, base)[0])), [])
+
+
+def example(kind: type[Operation]) -> str:
+    """MLIR text, which may use values that it does not define."""
+    return next((text for base in _documented(kind) if (text := _paragraphs(kind, base)[1])), "")

@@ -1,0 +1,42 @@
+"""A Python function that is being written, line by line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from types import CodeType
+from typing import Any
+
+
+class Code:
+    def __init__(self, **known: Any) -> None:
+        self.lines: list[str] = []
+        self.known = known  # the function's globals
+        self.indent = "    "
+
+    def add(self, line: str) -> None:
+        self.lines.append(self.indent + line)
+
+    @contextmanager
+    def when(self, condition: str) -> Iterator[None]:
+        self.add(f"if {condition}:")
+        self.indent += "    "
+        yield
+        self.indent = self.indent[:-4]
+
+    def name(self, value: object) -> str:
+        """A name by which the function can refer to this object."""
+        self.known[name := f"known{len(self.known)}"] = value
+        return name
+
+    def function(self, parameters: list[str]) -> Callable[..., Any]:
+        exec(_compile("\n".join([f"def function({', '.join(parameters)}):", *self.lines])), self.known)
+        function: Callable[..., Any] = self.known["function"]
+        return function
+
+
+@cache
+def _compile(source: str) -> CodeType:
+    """The members of a family come to the same source."""
+    return compile(source, "<format>", "exec")
