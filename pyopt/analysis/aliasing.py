@@ -13,6 +13,14 @@ def root_of(view: Value) -> Value:
     return view
 
 
+def views_of(buffer: Value) -> list[Value]:
+    """The buffer, its views, their views and so on."""
+    views = [buffer]
+    for view in views:
+        views += [op.results[0] for op in view.users if isinstance(op, memref.ViewLike) and op.viewed is view]
+    return views
+
+
 def may_alias(a: Value, b: Value) -> bool:
     """A function's arguments may alias each other and globals, but nothing that the function allocates."""
     a, b = root_of(a), root_of(b)

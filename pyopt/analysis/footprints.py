@@ -64,11 +64,11 @@ def _level(op: linalg.Structured, tiles: dict[int, Value]) -> Level:
     for _, sources in sorted(linalg.loop_sources(op.maps).items()):
         known = (shapes[at][dim] for at, dim in sources if len(shapes[at]) == op.operands[at].type.rank)
         extents.append(min((extent for extent in known if extent is not None), default=None))
-    sizes = [product([*largest_shape(tile), _bytes_of(tile)]) for tile in set(tiles.values())]
+    sizes = [product([*largest_shape(tile), bytes_of_element(tile)]) for tile in set(tiles.values())]
     return Level(tuple(extents), None if None in sizes else sum(filter(None, sizes)))
 
 
-def _bytes_of(array: Value) -> int | None:
+def bytes_of_element(array: Value) -> int | None:
     element = array.type.element
     count, scalar = (element.size, element.element) if isinstance(element, VectorType) else (1, element)
     return count * element_bytes(scalar) if isinstance(scalar, ScalarType | ComplexType) else None

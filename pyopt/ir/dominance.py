@@ -47,11 +47,28 @@ def dominator_tree(region: Region) -> dict[Block, list[Block]]:
     return children
 
 
-def dominance_frontiers(tree: dict[Block, list[Block]]) -> dict[Block, dict[Block, None]]:
-    """For each block of a dominator tree, the ordered set of blocks where a path through it first meets another."""
-    parents = {child: block for block, children in tree.items() for child in children}
-    frontiers: dict[Block, dict[Block, None]] = {block: {} for block in tree}
-    for block in tree:
+def immediate_dominators(region: Region) -> dict[Block, Block]:
+    """For each reachable block but the entry, its parent in the dominator tree."""
+    return {child: block for block, children in dominator_tree(region).items() for child in children}
+
+
+def blocks_in_loops(region: Region) -> set[Block]:
+    """The blocks that may run more than once: those from the target of a backward branch up to that branch."""
+    order = reverse_postorder(region)
+    number = {block: at for at, block in enumerate(order)}
+    found, earliest = set(), len(order)
+    for block in reversed(order):
+        earliest = min([earliest, *(number[successor] for successor in successors(block))])
+        if earliest <= number[block]:
+            found.add(block)
+    return found
+
+
+def dominance_frontiers(region: Region) -> dict[Block, dict[Block, None]]:
+    """For each reachable block, the ordered set of blocks where a path through it first meets another."""
+    parents = immediate_dominators(region)
+    frontiers: dict[Block, dict[Block, None]] = {block: {} for block in (region.entry, *parents)}
+    for block in frontiers:
         for meeting in successors(block):
             runner = block
             while runner is not parents[meeting] and meeting not in frontiers[runner]:

@@ -25,3 +25,10 @@ def lower_to_llvm(*, threads: Threads = True) -> str:
 def linalg_to_llvm(*, threads: Threads = True) -> str:
     """Turn linalg ops into calls of your own C kernels, and lower everything else to the llvm dialect."""
     return f"{_to_buffers()} -convert-linalg-to-library-calls -lower-to-llvm=threads={threads}"
+
+
+def buffer_deallocation(
+    *, private_function_dynamic_ownership: Annotated[bool, "accepted as in mlir-opt; it is always allowed"] = True
+) -> str:
+    """Free each buffer on the heap exactly once: yours, and not again those that -one-shot-bufferize frees."""
+    return "-canonicalize -ownership-based-buffer-deallocation -canonicalize -cse"

@@ -72,6 +72,18 @@ TRANSFORMS = [
         preset={"bufferize_function_boundaries": True},
         applies=_has_tensors,
     ),
+    Pass("eliminate-empty-tensors", "transforms.buffers.empty_tensors:eliminate_empty_tensors"),
+    Pass("buffer-hoisting", "transforms.buffers.placement:hoist_buffers"),
+    Pass("buffer-loop-hoisting", "transforms.buffers.placement:hoist_buffers_from_loops"),
+    Pass("promote-buffers-to-stack", "transforms.buffers.placement:promote_buffers_to_stack"),
+    Pass("buffer-results-to-out-params", "transforms.buffers.results:results_to_out_params", fits_callees=True),
+    Pass("drop-equivalent-buffer-results", "transforms.buffers.results:drop_equivalent_results", fits_callees=True),
+    Pass(
+        "ownership-based-buffer-deallocation",
+        "transforms.buffers.deallocation:deallocate_buffers",
+        fits_callees=True,
+    ),
+    Pass("generate-runtime-verification", "transforms.runtime_checks:insert_runtime_checks"),
 ]
 
 OPTIMIZATIONS = [
@@ -152,6 +164,7 @@ TO_LLVM = [
 
 PIPELINES = [
     Pass("lower-to-llvm", "passes.pipelines:lower_to_llvm", is_pipeline=True),
+    Pass("buffer-deallocation-pipeline", "passes.pipelines:buffer_deallocation", is_pipeline=True),
     Pass("convert-linalg-to-llvm", "passes.pipelines:linalg_to_llvm", is_pipeline=True),
     Pass(
         "convert-neon-to-llvm",

@@ -145,7 +145,7 @@ class _Promotion:
         if len(region.blocks) > 1:
             drop_unreachable(region)
         tree = dominator_tree(region)
-        merged = self.merge_points(region, tree)
+        merged = self.merge_points(region)
         if repeats:
             merged[region.entry] = carried
         pending: list[Block | int] = [region.entry]
@@ -162,9 +162,9 @@ class _Promotion:
                     slot, value = self.history.pop()
                     self.current[slot] = value
 
-    def merge_points(self, region: Region, tree: dict[Block, list[Block]]) -> dict[Block, list[Slot]]:
+    def merge_points(self, region: Region) -> dict[Block, list[Slot]]:
         """For each block, the slots that need an argument there: the iterated dominance frontier of their stores."""
-        frontiers = dominance_frontiers(tree)
+        frontiers = dominance_frontiers(region)
         merged: dict[Block, dict[Slot, None]] = {block: {} for block in region.blocks}
         pending = [(block, slot) for block in region.blocks for slot in self.changed.get(block, ())]
         for block, slot in pending:

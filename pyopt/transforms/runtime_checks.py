@@ -1,0 +1,204 @@
+"""Assertions for what the verifier cannot check, because it depends on values that are known only at run time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from typing import Annotated
+
+from pyopt.dialects import affine, arith, cf, linalg, memref, scf, shaped, tensor, vector
+from pyopt.dialects.affine.ranges import range_of
+from pyopt.dialects.vector.axes import Axis, axes_of
+from pyopt.ir import Builder, Error, Index, MemRefType, Operation, ShapedType, Value, VectorType, as_int, i1
+from pyopt.ir.affine import Dim, dims
+from pyopt.ir.constraints import ANY_MEMREF
+from pyopt.ir.diagnostics import UNKNOWN_LOCATION
+from pyopt.rewrite import is_masked
+
+Check = tuple[Value, str]  # a condition that must hold, and what is wrong if it does not
+
+
+def insert_runtime_checks(
+    root: Operation,
+    *,
+    verbose_level: Annotated[int, "0 names only the place of the op, and 1 also quotes its line"] = 1,
+) -> None:
+    """Assert before each access, slice, cast, copy and linalg op that its indices and sizes are in order.
+
+    A program that fails a check prints what is wrong and where, and aborts, even when compiled. Checks that are known
+    to hold are left out. Gathers, scatters and masked accesses are not checked.
+    """
+    if verbose_level not in (0, 1):
+        raise Error("-generate-runtime-verification: verbose-level must be 0 or 1")
+    for op in root.walk()[1:]:
+        holder = op.parent_op
+        if is_masked(op) or holder is None:
+            continue
+        b = _Checker(holder if isinstance(holder, scf.InParallel) else op, op.location)
+        for condition, problem in b.checks_of(op):
+            if not as_int(condition):
+                b.insert(cf.Assert(condition, msg=_message(op, problem, verbose_level)))
+        for made in reversed(b.created):
+            if made.results and not any(result.users for result in made.results):
+                made.erase()
+
+
+def _message(op: Operation, problem: str, verbose_level: int) -> str:
+    """In MLIR's layout, which tests of users may look for."""
+    is_known = op.location is not UNKNOWN_LOCATION
+    quoted = [op.location.excerpt().partition("\n")[0].strip() if is_known else op.name] if verbose_level else []
+    place = op.location.written or op.location
+    return "\n".join(["ERROR: Runtime op verification failed", *quoted, f"^ {problem}", f"Location: {place}"])
+
+
+class _Checker(Builder):
+    """Each check is asserted before the next is built, so a later one may rely on it."""
+
+    def checks_of(self, op: Operation) -> Iterable[Check]:
+        match op:
+            case memref.Prefetch():
+                return []
+            case memref.Access():
+                return self.access(op.memref, op.indices)
+            case tensor.Extract():
+                return self.access(op.tensor, op.indices)
+            case tensor.Insert():
+                return self.access(op.dest, op.indices)
+            case affine.Read() | affine.Write():
+                indices = [
+                    affine.apply(self, result, op.map_operands) for result in op.map.substitute(dims(op.map.num_inputs))
+                ]
+                return self.access(op.memref, indices, op.moved_type if op.is_vector else None)
+            case vector.Load() | vector.Store():
+                return self.access(op.base, op.indices, op.vector_type)
+            case vector.Transfer() if op.mask is None:
+                return self.transfer(op)
+            case shaped.Slice():
+                return self.slice(op)
+            case shaped.Dim():
+                return [(self.within(op.index, self.rank(op.source)), "index is out of bounds")]
+            case shaped.Cast():
+                return self.cast(op)
+            case shaped.ExpandShape():
+                return self.expansion(op)
+            case memref.Copy():
+                return self.copy(op)
+            case memref.AssumeAlignment():
+                address = self(memref.ExtractAlignedPointerAsIndex(op.memref))
+                rest = self(arith.RemUI(address, self.index(op.alignment)))
+                return [(self.compare(rest, "eq", 0), f"memref is not aligned to {op.alignment}")]
+            case linalg.Structured():
+                return self.structured(op)
+        return []
+
+    def access(self, container: Value, indices: Sequence[Index], moved: VectorType | None = None) -> Iterator[Check]:
+        """A vector that is `moved` runs along the last dimensions, unless it is one element."""
+        sizes = shaped.sizes(self, container)
+        conditions = [self.within(index, size) for index, size in zip(indices, sizes, strict=True)]
+        if moved and moved is not container.type.element:
+            for axis, index, size in zip(axes_of(moved)[::-1], indices[::-1], sizes[::-1], strict=False):
+                conditions.append(self.fits(index, self.lanes(axis), size))
+        yield self.all(conditions), "out-of-bounds access"
+
+    def transfer(self, op: vector.Transfer) -> Iterator[Check]:
+        """A transfer may run off the end only along the dimensions that it does not promise to be in bounds."""
+        axes = zip(op.base_dims, axes_of(op.vector_type), op.in_bounds, strict=False)
+        along = {dim: axis if is_promised else None for dim, axis, is_promised in axes}
+        for dim, (index, size) in enumerate(zip(op.indices, shaped.sizes(self, op.base), strict=True)):
+            if dim not in along:
+                yield self.within(index, size), "out-of-bounds access"
+            elif axis := along[dim]:
+                yield self.fits(index, self.lanes(axis), size), f"in_bounds does not hold along dimension {dim}"
+
+    def slice(self, op: shaped.Slice) -> Iterator[Check]:
+        window = zip(op.mixed_offsets, op.mixed_sizes, op.mixed_strides, shaped.sizes(self, op.whole), strict=True)
+        is_empty = self.any(self.compare(size, "eq", 0) for size in op.mixed_sizes)
+        for dim, (offset, size, stride, limit) in enumerate(window):
+            yield self.compare(size, "sge", 0), f"size {dim} is negative"
+            yield self.any([is_empty, self.within(offset, limit)]), f"offset {dim} is out-of-bounds"
+            steps = self(arith.SubI(self.index(size), self.index(1)))
+            last = self(arith.AddI(self.index(offset), self(arith.MulI(steps, self.index(stride)))))
+            problem = f"{op.name.partition('.')[2]} runs out-of-bounds along dimension {dim}"
+            yield self.any([is_empty, self.within(last, limit)]), problem
+
+    def cast(self, op: shaped.Cast) -> Iterator[Check]:
+        source, type = op.source, op.result.type
+        if not isinstance(type, ShapedType):
+            return
+        yield self.compare(self.rank(source), "eq", type.rank), "rank mismatch"
+        if not isinstance(source.type, ShapedType):
+            loose = type.replace(shape=(None,) * type.rank)
+            source = shaped.cast(self, source, memref.any_strides(loose) if isinstance(type, MemRefType) else loose)
+        for dim, (size, stated) in enumerate(zip(shaped.sizes(self, source), type.shape, strict=True)):
+            if stated is not None:
+                yield self.compare(size, "eq", stated), f"size mismatch of dim {dim}"
+        if isinstance(type, MemRefType) and type.strided and source.type.strided not in (None, type.strided):
+            actual = self.insert(memref.ExtractStridedMetadata(source))
+            names = ["offset mismatch", *(f"stride mismatch of dim {dim}" for dim in range(type.rank))]
+            stated_layout = [type.strided.offset, *type.strided.strides]
+            for value, stated, problem in zip([actual.offset, *actual.strides], stated_layout, names, strict=True):
+                if stated is not None:
+                    yield self.compare(value, "eq", stated), problem
+
+    def expansion(self, op: shaped.ExpandShape) -> Iterator[Check]:
+        for dim, group in enumerate(op.reassociation):
+            product = reduce(lambda a, b: self(arith.MulI(a, b)), self.indices(op.mixed_sizes[at] for at in group))
+            yield (
+                self.compare(product, "eq", shaped.dim(self, op.src, dim)),
+                f"the parts of dim {dim} do not make it up",
+            )
+
+    def copy(self, op: memref.Copy) -> Iterator[Check]:
+        if all(isinstance(buffer.type, MemRefType) for buffer in op.operands):
+            for dim, (read, written) in enumerate(
+                zip(*(shaped.sizes(self, each) for each in op.operands), strict=True)
+            ):
+                yield self.compare(read, "eq", written), f"size of {dim}-th source/target dim does not match"
+
+    def structured(self, op: linalg.Structured) -> Iterator[Check]:
+        """A subscript that is just a loop must have that loop's extent. Any other must stay within its operand."""
+        extents = op.extents(self)
+        is_idle = self.any(self.compare(extent, "eq", 0) for extent in extents)
+        corners = [[0] * len(extents), [affine.apply(self, Dim(0) - 1, [extent]) for extent in extents]]
+        for number, (operand, map) in enumerate(zip(op.operands, op.maps, strict=True)):
+            for dim, subscript in enumerate(map.results):
+                size = shaped.dim(self, operand, dim)
+                if isinstance(subscript, Dim):
+                    holds = self.compare(size, "eq", extents[subscript.position])
+                else:
+                    reached = (affine.apply(self, subscript, corner) for corner in corners)
+                    holds = self.any([is_idle, self.all(self.within(index, size) for index in reached)])
+                yield (
+                    holds,
+                    f"dimension #{dim} of input/output operand #{number} is incompatible with inferred dimension size",
+                )
+
+    # Conditions, which fold where they can.
+
+    def compare(self, lhs: Index, predicate: str, rhs: Index) -> Value:
+        return self(arith.CmpI(self.index(lhs), self.index(rhs), predicate=predicate))
+
+    def within(self, index: Index, size: Index) -> Value:
+        """0 <= index < size. As an unsigned number, a negative index is huge."""
+        reach = range_of(index)
+        return (
+            self.constant(1, i1)
+            if 0 <= reach.low <= reach.high < range_of(size).low
+            else self.compare(index, "ult", size)
+        )
+
+    def fits(self, start: Index, count: Index, size: Index) -> Value:
+        end = self(arith.AddI(self.index(start), self.index(count)))
+        return self.all([self.within(start, size), self.compare(end, "sle", size)])
+
+    def all(self, conditions: Iterable[Value]) -> Value:
+        return reduce(lambda a, b: self(arith.AndI(b, a)), conditions, self.constant(1, i1))
+
+    def any(self, conditions: Iterable[Value]) -> Value:
+        return reduce(lambda a, b: self(arith.OrI(b, a)), conditions, self.constant(0, i1))
+
+    def rank(self, container: Value) -> Value:
+        return self((memref.Rank if ANY_MEMREF.accepts(container.type) else tensor.Rank)(container))
+
+    def lanes(self, axis: Axis) -> Index:
+        return self(arith.MulI(self(vector.VScale()), self.index(axis.extent))) if axis.is_scalable else axis.extent
