@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from pyopt.dialects import func
-from pyopt.ir import Operation, SymbolRef, Symbols, Unregistered
+from pyopt.ir import AffineMap, Operation, SymbolRef, Symbols, Type, Unregistered
 from pyopt.ir.interfaces.flow import Channel, channels_between
 from pyopt.ir.interned import Interned
 
@@ -24,8 +23,9 @@ def referenced(op: Operation, symbols: Symbols) -> Iterator[Operation]:
                     yield scope
 
 
-@cache
 def _references_in(part: object) -> tuple[SymbolRef, ...]:
+    if isinstance(part, Type | AffineMap):
+        return ()
     if isinstance(part, SymbolRef):
         return (part,)
     parts = [getattr(part, name) for name in part._fields] if isinstance(part, Interned) else part

@@ -18,11 +18,13 @@ from pyopt.ir import (
     MemRefType,
     Operation,
     ScalarAttr,
+    ScalarType,
     ShapedType,
     TensorType,
     Type,
     UnrankedTensorType,
 )
+from pyopt.ir.attributes import element_bytes
 
 
 def literal(attribute: Attribute, interpreter: Interpreter) -> Data:
@@ -32,7 +34,9 @@ def literal(attribute: Attribute, interpreter: Interpreter) -> Data:
         raise Unsupported("the interpreter can read only dense literals")
     kind, shape = numbers(attribute.type), interpreter.lanes(attribute.type) or attribute.type.static_shape
     interpreter.spend(attribute.type.size // ELEMENTS_PER_STEP)
-    flat = kind.from_bits(np.array(attribute.bits, object))
+    size = element_bytes(attribute.type.element)
+    is_plain = size in (1, 2, 4, 8) and isinstance(attribute.type.element, ScalarType)
+    flat = kind.from_bits(np.frombuffer(attribute.data, f"<u{size}") if is_plain else np.array(attribute.bits, object))
     return np.broadcast_to(flat.reshape(() if attribute.is_splat else shape), shape)
 
 
