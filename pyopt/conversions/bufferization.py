@@ -1,13 +1,14 @@
-"""The two small steps that MLIR's pipelines take before and after bufferizing."""
+"""The small steps that MLIR's pipelines take before and after bufferizing."""
 
 from __future__ import annotations
 
 from pyopt.dialects import arith, bufferization, memref, scf, shaped, tensor
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, MemRefType, index, split_indices
+from pyopt.ir import Builder, MemRefType, Value, i1, index, split_indices
 from pyopt.rewrite import Outcome, Rules, apply_rules
+from pyopt.transforms.buffers.freeing import and_not, free_if, same_buffer
 
-EMPTIES, CLONES = Rules(), Rules()
+EMPTIES, CLONES, DEALLOCS = Rules(), Rules(), Rules()
 
 
 def empty_to_alloc_tensor(module: Module) -> None:
@@ -16,8 +17,32 @@ def empty_to_alloc_tensor(module: Module) -> None:
 
 
 def bufferization_to_memref(module: Module) -> None:
-    """Rewrite bufferization.clone as an allocation and a copy."""
-    apply_rules(module, CLONES)
+    """Rewrite bufferization.clone as an allocation and a copy, and bufferization.dealloc as memref.dealloc."""
+    apply_rules(module, CLONES + DEALLOCS)
+
+
+def lower_deallocations(module: Module) -> None:
+    """Rewrite bufferization.dealloc as memref.dealloc, under conditions that compare the buffers' addresses."""
+    apply_rules(module, DEALLOCS)
+
+
+@DEALLOCS.on(bufferization.Dealloc)
+def free_unless_retained(op: bufferization.Dealloc, b: Builder) -> Outcome:
+    """dealloc (m) if (c) retain (r)  →  if (c and m is not r) { memref.dealloc m },  giving (c and m is r)"""
+    results = [b.constant(0, i1) for _ in op.retained]
+    duties: list[tuple[Value, Value]] = []
+    for buffer, condition in zip(op.memrefs, op.conditions, strict=True):
+        duty = condition
+        for at, retained in enumerate(op.retained):
+            same = same_buffer(b, buffer, retained)
+            results[at] = b(arith.OrI(results[at], b(arith.AndI(condition, same))))
+            duty = and_not(b, duty, same)
+        for earlier, is_freed in duties:
+            duty = and_not(b, duty, b(arith.AndI(is_freed, same_buffer(b, buffer, earlier))))
+        duties.append((buffer, duty))
+    for buffer, duty in duties:
+        free_if(b, buffer, duty)
+    return results
 
 
 @EMPTIES.on(tensor.Empty)

@@ -83,6 +83,11 @@ TRANSFORMS = [
         "transforms.buffers.deallocation:deallocate_buffers",
         fits_callees=True,
     ),
+    Pass(
+        "buffer-deallocation-simplification",
+        "transforms.canonicalize:canonicalize",
+        "The same as -canonicalize, which has the patterns that simplify frees.",
+    ),
     Pass("generate-runtime-verification", "transforms.runtime_checks:insert_runtime_checks"),
 ]
 
@@ -117,8 +122,9 @@ CONVERSIONS = [
     Pass(
         "convert-bufferization-to-memref",
         "conversions.bufferization:bufferization_to_memref",
-        applies=_named("bufferization.clone"),
+        applies=_named("bufferization.clone", "bufferization.dealloc"),
     ),
+    Pass("bufferization-lower-deallocations", "conversions.bufferization:lower_deallocations"),
     Pass("convert-linalg-to-loops", "conversions.linalg_to_loops:linalg_to_loops", applies=_named("linalg.")),
     Pass("convert-linalg-to-library-calls", "conversions.linalg_to_library:linalg_to_library"),
     Pass("convert-memref-copy-to-loops", "conversions.expand_memref:copies_to_loops", applies=_named("memref.copy")),

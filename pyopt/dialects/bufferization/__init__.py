@@ -19,15 +19,17 @@ from pyopt.ir import (
     OptionalResult,
     Property,
     Result,
+    Results,
     ShapedType,
     TensorType,
     Type,
     UnrankedTensorType,
     Value,
+    i1,
     types_of,
 )
 from pyopt.ir.codecs import ATTRIBUTE
-from pyopt.ir.constraints import ANY_MEMREF, ANY_TENSOR, INDEX, TENSOR
+from pyopt.ir.constraints import ANY_MEMREF, ANY_TENSOR, BOOL, INDEX, TENSOR
 from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.interfaces.shape import Axis, KeepsShape
 
@@ -80,6 +82,38 @@ class Clone(KeepsShape, name="bufferization.clone"):
 
     def infer_types(self) -> Sequence[Type]:
         return [self.input.type]
+
+
+class Dealloc(Operation, name="bufferization.dealloc"):
+    """Frees each buffer whose condition holds, once, unless one of the retained memrefs is that buffer.
+
+    Each result says whether a retained memref has taken over the duty to free.
+
+    %owned = bufferization.dealloc (%a, %b : memref<2xf32>, memref<f32>) if (%p, %q) retain (%r : memref<?xf32>)
+    """
+
+    memrefs = Operands(ANY_MEMREF, Effect.FREE)
+    conditions = Operands(BOOL)
+    retained = Operands(ANY_MEMREF)
+    updated_conditions = Results(BOOL)
+    format = "(( $memrefs : type($memrefs) ) if ( $conditions ))? (retain ( $retained : type($retained) ))? attrs"
+
+    def infer_types(self) -> Sequence[Type]:
+        return [i1] * len(self.retained)
+
+    def verify(self) -> None:
+        self.require(len(self.memrefs) == len(self.conditions), "must have one condition for each memref to deallocate")
+        self.require(len(self.retained) == len(self.results), "must have one result for each retained memref")
+
+
+class DeallocTensor(Operation, name="bufferization.dealloc_tensor"):
+    """Says that a tensor is needed no more. pyopt's bufferizer sees that for itself, and frees every buffer it makes.
+
+    bufferization.dealloc_tensor %t : tensor<4xf32>
+    """
+
+    tensor = Operand(ANY_TENSOR, Effect.FREE)
+    format = "$tensor attrs : type($tensor)"
 
 
 class MaterializeInDestination(DestinationStyle, name="bufferization.materialize_in_destination"):

@@ -9,13 +9,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from pyopt.dialects import memref
+from pyopt.dialects import bufferization, memref
 from pyopt.interpreter.dialects.arith import literal
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.tensor import require_sizes, reshaped_sizes, slice_lists
 from pyopt.interpreter.errors import Trap, Unsupported
 from pyopt.interpreter.machine import Frame, Interpreter, Kernel, computes, executes
-from pyopt.interpreter.memory import MemRef, Sizes, checked, require_slice, row_major
+from pyopt.interpreter.memory import Allocation, MemRef, Sizes, checked, require_slice, row_major
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import Operation, UnitAttr
 
@@ -36,7 +36,21 @@ def allocate(op: memref.Alloc | memref.Alloca, frame: Frame) -> MemRef:
 
 @executes(memref.Dealloc)
 def deallocate(op: memref.Dealloc, frame: Frame) -> None:
-    allocation = frame[op.memref].allocation
+    _free(frame[op.memref].allocation, op)
+
+
+@executes(bufferization.Dealloc)
+def deallocate_unless_retained(op: bufferization.Dealloc, frame: Frame) -> list[Data]:
+    pairs = zip(frame.all(op.memrefs), frame.all(op.conditions), strict=True)
+    owned = {buffer.allocation: None for buffer, condition in pairs if condition}
+    retained = [buffer.allocation for buffer in frame.all(op.retained)]
+    for allocation in owned:
+        if allocation not in retained:
+            _free(allocation, op)
+    return [np.bool_(allocation in owned) for allocation in retained]
+
+
+def _free(allocation: Allocation, op: Operation) -> None:
     allocation.require_live("double free")
     if allocation.kind != "heap":
         raise Trap("cannot free a buffer that memref.alloc did not make")

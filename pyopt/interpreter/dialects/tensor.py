@@ -18,6 +18,7 @@ from pyopt.ir import MemRefType, Operation, Shape, ShapedType, Type, Value, elem
 from pyopt.ir.types import compatible_shapes
 
 yields(tensor.Yield)
+executes(bufferization.DeallocTensor)(lambda op, frame: None)
 
 
 def sizes_of(value: Value, frame: Frame) -> Sizes:

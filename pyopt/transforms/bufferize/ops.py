@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from pyopt.dialects import arith, bufferization, builtin, memref, scf, shaped, tensor, vector
-from pyopt.ir import DenseElements, MemRefType, Operation, Value
+from pyopt.ir import DenseElements, Effect, MemRefType, Operation, Value
 from pyopt.ir.constraints import ANY_MEMREF
 from pyopt.ir.interfaces.destination import DestinationStyle
+from pyopt.ir.interfaces.effects import escapes_through
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import buffers
 from pyopt.transforms.bufferize.buffers import buffer_type, is_tensor
@@ -30,6 +31,12 @@ def allocate(op: tensor.Empty | bufferization.AllocTensor, s: Bufferizer) -> Non
     else:
         s.unspecified.add(op.result)
     s.replace(op, [s.own(buffer, op.block)])
+
+
+@RULES.on(bufferization.DeallocTensor)
+def leave_to_owner(op: bufferization.DeallocTensor, s: Bufferizer) -> None:
+    """The block that owns the buffer frees it anyway."""
+    s.replace(op)
 
 
 @RULES.on(arith.Constant)
@@ -250,7 +257,9 @@ def _views_in_sight(buffer: Value) -> list[Value]:
 
 def _loses_sight(op: Operation, position: int) -> bool:
     """Whether the op might free the memref in that operand, or pass it on."""
-    if isinstance(op, memref.Dealloc | memref.ExtractAlignedPointerAsIndex | builtin.UnrealizedConversionCast):
+    if isinstance(op, memref.ExtractAlignedPointerAsIndex | builtin.UnrealizedConversionCast):
         return True
-    is_stored = isinstance(op, memref.Store) and position == 0
-    return is_stored or op.is_terminator or any(ANY_MEMREF.accepts(result.type) for result in op.results)
+    value = op.operands[position]
+    if escapes_through(op, value) or (Effect.FREE, value) in op.effects():
+        return True
+    return op.is_terminator or any(ANY_MEMREF.accepts(result.type) for result in op.results)
