@@ -28,7 +28,7 @@ from pyopt.ir import (
 from pyopt.ir.codecs import ATTRIBUTE, BOOL, I32, I64, SYMBOL, attribute, converted
 from pyopt.ir.constraints import ANY_MEMREF, INDEX, MEMREF
 from pyopt.ir.interfaces.effects import Escaping
-from pyopt.ir.interfaces.flow import Channel, RegionFlow, channels_between
+from pyopt.ir.interfaces.flow import RunsOnce
 
 ALIGNMENT = converted(I64, "a power of two of type i64", lambda n: n if n > 0 and n.bit_count() == 1 else None, int)
 
@@ -66,13 +66,10 @@ class Dealloc(Operation, name="memref.dealloc"):
     memref = Operand(ANY_MEMREF, Effect.FREE)
 
 
-class AllocaScope(RegionFlow, name="memref.alloca_scope"):
+class AllocaScope(RunsOnce, name="memref.alloca_scope"):
     is_pure = True
     outputs = Results()
     body = Body()
-
-    def channels(self) -> list[Channel]:
-        return channels_between([self.body.terminator], self.outputs)
 
     def verify(self) -> None:
         self.require(not self.body.arguments, "region should have no arguments")

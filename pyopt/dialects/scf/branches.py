@@ -25,7 +25,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import I64_ARRAY
 from pyopt.ir.constraints import BOOL, INDEX
-from pyopt.ir.interfaces.flow import Channel, RegionFlow, channels_between
+from pyopt.ir.interfaces.flow import RunsOnce
 
 
 class Yield(Operation, name="scf.yield"):
@@ -34,7 +34,7 @@ class Yield(Operation, name="scf.yield"):
     values = Operands()
 
 
-class Choice(RegionFlow):
+class Choice(RunsOnce):
     """Its results are what the chosen region yields."""
 
     is_pure = True
@@ -44,9 +44,6 @@ class Choice(RegionFlow):
     @property
     def blocks(self) -> list[Block]:
         return [block for region in self.regions for block in region.blocks]
-
-    def channels(self) -> list[Channel]:
-        return channels_between([block.terminator for block in self.blocks], self.outputs)
 
     def verify(self) -> None:
         for block in self.blocks:
@@ -93,17 +90,13 @@ class IndexSwitch(Choice, name="scf.index_switch"):
         super().verify()
 
 
-class ExecuteRegion(RegionFlow, name="scf.execute_region"):
+class ExecuteRegion(RunsOnce, name="scf.execute_region"):
     """Lets unstructured control flow stand where only one block is allowed."""
 
     is_pure = True
     no_inline = Flag()
     outputs = Results()
     region = AnyRegion()
-
-    def channels(self) -> list[Channel]:
-        yields = [block.last for block in self.region.blocks if isinstance(block.last, Yield)]
-        return channels_between(yields, self.outputs)
 
     def can_trap(self) -> bool:
         return len(self.region.blocks) > 1  # its blocks may loop forever

@@ -48,6 +48,14 @@ class RegionFlow(Operation):
         return None
 
 
+class RunsOnce(RegionFlow):
+    """An op that runs at most one of its regions, once. Its results are what that region yields."""
+
+    def channels(self) -> list[Channel]:
+        ends = [block.last for region in self.regions for block in region.blocks if block.last]
+        return channels_between(filter(is_yield, ends), self.results)
+
+
 class Branching(Operation):
     """A terminator that only decides which block runs next. Its last operands are what it passes, in order."""
 
@@ -57,6 +65,11 @@ class Branching(Operation):
 
     def set_successor_operands(self, passed: Sequence[Sequence[Value]]) -> None:
         raise NotImplementedError
+
+
+def is_yield(op: Operation) -> bool:
+    """Whether it ends a region by going back to the op around it, unlike a branch or ub.unreachable."""
+    return op.is_terminator and bool(op.parent_names)
 
 
 def channels_between(senders: Iterable[Operation], *receivers: Sequence[Value]) -> list[Channel]:

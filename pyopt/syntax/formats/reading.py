@@ -128,7 +128,8 @@ class _ReaderWriter:
             else f"r.value({field.name}_, {self.type(field)})"
             for field in kind.operand_fields
         ]
-        is_inferred = not all(map(self.layout.type_follows, kind.result_fields))
+        untyped = [field for field in kind.result_fields if field not in self.layout.typed]
+        is_inferred = any(field.is_variadic or not self.layout.type_follows(field) for field in untyped)
         types = [] if is_inferred else ["*" * field.is_variadic + self.type(field) for field in kind.result_fields]
         regions = [self.region(field) for field in kind.region_fields]
         segments = [f"len({field.name}_)" if field.is_variadic else "1" for field in kind.operand_fields]

@@ -10,11 +10,11 @@ from collections.abc import Container, Sequence
 
 from pyopt.dialects import affine, cf, scf, shaped, tensor, vector
 from pyopt.ir import Block, Builder, Operation, Value
+from pyopt.ir.interfaces.flow import RunsOnce
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import buffers
 from pyopt.transforms.bufferize.buffers import is_tensor
 from pyopt.transforms.bufferize.memory import Place
-from pyopt.transforms.bufferize.reads import YIELD_ONCE
 from pyopt.transforms.bufferize.walk import Bufferizer
 
 RULES = Rules()
@@ -48,7 +48,7 @@ def _updated(op: Operation, result: Value, s: Bufferizer) -> Value | None:
         return op.source
     if isinstance(op, scf.CountedLoop):
         return op.init_args[result.position] if _stays(op, result.position, s) else None
-    if isinstance(op, (*YIELD_ONCE, vector.Mask)) and _terminators(op):
+    if isinstance(op, RunsOnce | vector.Mask) and _terminators(op):
         first, *others = (_origin(end.operands[result.position], end.block, s) for end in _terminators(op))
         return first if all(other is first for other in others) and not first.is_defined_in(op) else None
     return shaped.updated_operand(result)
@@ -121,7 +121,7 @@ def move(op: Operation, s: Bufferizer) -> None:
 # Branches.
 
 
-@RULES.on(*YIELD_ONCE)
+@RULES.on(RunsOnce)
 def choose(op: Operation, s: Bufferizer) -> None:
     """A result that every branch leaves in the same place is simply there."""
     ends: list[Operation] = []

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyopt.dialects import linalg, memref, scf, shaped, vector
+from pyopt.dialects import linalg, scf, shaped, vector
 from pyopt.ir import Operation, Value
 from pyopt.ir.interfaces.destination import DestinationStyle
+from pyopt.ir.interfaces.flow import RunsOnce
 
-YIELD_ONCE = (scf.Choice, scf.ExecuteRegion, memref.AllocaScope)  # their results are what one of their regions yields
-RUN_ONCE = (*YIELD_ONCE, scf.InParallel, vector.Mask)  # they run their regions once at most
+RUN_ONCE = (RunsOnce, scf.InParallel, vector.Mask)  # they run their regions once at most
 
 
 def reads(op: Operation, position: int) -> bool:

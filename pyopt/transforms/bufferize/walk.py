@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pyopt.dialects import bufferization, memref, scf, shaped, vector
 from pyopt.ir import Attribute, Block, Builder, Operation, Region, Symbols, TensorType, UnitAttr, Value
 from pyopt.ir.dominance import reverse_postorder
+from pyopt.ir.interfaces.flow import RegionFlow
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import buffers
 from pyopt.transforms.bufferize.buffers import buffer_type, is_tensor, touches_tensors
@@ -92,7 +93,8 @@ class Bufferizer(Memory):
     @contextmanager
     def _zone_for(self, op: Operation, region: Region, block: Block) -> Iterator[None]:
         outer = self.zone
-        if len(region.blocks) > 1 or not isinstance(op, (*RUN_ONCE, scf.CountedLoop, scf.While)):
+        is_sequential = isinstance(op, RUN_ONCE) or (isinstance(op, RegionFlow) and not op.is_concurrent)
+        if len(region.blocks) > 1 or not is_sequential:
             self.zone = block
         yield
         self.zone = outer

@@ -18,6 +18,7 @@ from pyopt.ir.interfaces.flow import (
     all_channels,
     append_operands,
     erase_channels,
+    is_yield,
     unused_channels,
 )
 from pyopt.rewrite import is_dead
@@ -180,7 +181,7 @@ class _Promotion:
             edges = zip(end.successors, end.successor_operands(), strict=True)
             passed = [[*values, *(self.value_of(slot, end) for slot in merged[to])] for to, values in edges]
             end.set_successor_operands(passed)
-        elif carried and end and end.parent_names:  # a yield, and not an op such as ub.unreachable
+        elif carried and end and is_yield(end):
             append_operands(end, [self.value_of(slot, end) for slot in carried])
 
     def visit(self, op: Operation) -> None:
