@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from pyopt.conversions.control_flow import for_each, for_range, if_else, terms, while_true
 from pyopt.conversions.formulas import Term
-from pyopt.dialects import arith, bufferization, linalg, linalg_ext, math, memref, ml_program, shaped
+from pyopt.dialects import arith, bufferization, linalg, linalg_ext, math, memref, ml_program, shaped, tm_tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Builder, Index, MemRefType, TensorType, UnitAttr, Value, f64, i1, index
 from pyopt.ir.affine import as_expr, dims
@@ -177,8 +177,8 @@ def scatter(op: linalg_ext.Scatter, b: Builder) -> Outcome:
     return _values(for_each(b, shaped.sizes(b, updates.value), terms(b, op.outputs), apply))
 
 
-@ON_TENSORS.on(linalg_ext.Attention)
-def attention(op: linalg_ext.Attention, b: Builder) -> Outcome:
+@ON_TENSORS.on(tm_tensor.Attention)
+def attention(op: tm_tensor.Attention, b: Builder) -> Outcome:
     """attention  →  s = Q Kᵀ * scale + mask;  w = exp(s - max(s));  w V / sum(w)
 
     The sum is at least 1, unless the whole row is masked. Then the finite start of max(s) makes every w zero.

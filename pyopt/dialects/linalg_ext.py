@@ -1,4 +1,4 @@
-"""Scans, sorts, scatters and attention: what models need that is not a structured op.
+"""Scans, sorts and scatters: what models need that is not a structured op.
 
 torch-mlir's tm_tensor dialect began as a copy of IREE's iree_linalg_ext, so one family serves both names of an op.
 """
@@ -13,8 +13,6 @@ from pyopt.dialects.linalg.structured import ARRAY, check_results, result_types
 from pyopt.ir import (
     Body,
     Effect,
-    FloatAttr,
-    FloatType,
     MemRefType,
     Operands,
     Operation,
@@ -27,15 +25,30 @@ from pyopt.ir import (
     i1,
     types_of,
 )
-from pyopt.ir.codecs import BOOL, I64, I64_ARRAY, attribute
+from pyopt.ir.codecs import BOOL, I64, I64_ARRAY
 from pyopt.ir.constraints import INDEX, SIGNLESS, TENSOR
 from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.types import compatible_shapes
 
+# Pieces of formats.
+OPERANDS = "(ins ( $inputs : type($inputs) ))? outs ( $outputs : type($outputs) )"
+RESULTS = "(-> type($result_tensors))?"
+REST = f"{OPERANDS} $body {RESULTS}"
+
 
 class Yield(Operation):
+    """Ends the body of a scan, a sort, a top-k or a scatter, and gives its answer.
+
+    {dialect}.sort dimension(0) outs(%x : memref<8xi32>) {
+    ^bb0(%a: i32, %b: i32):
+      %first = arith.cmpi slt, %a, %b : i32
+      {name} %first : i1
+    }
+    """
+
     is_terminator = is_pure = True
     values = Operands()
+    format = "attrs ($values : type($values))?"
 
 
 class Extension(DestinationStyle):
@@ -105,6 +118,7 @@ class AlongRows(WithBody):
     """It treats each row by itself. A row is the elements that differ only in their position along `dimension`."""
 
     dimension = Property(I64)
+    format = f"attrs dimension ( $dimension ) {REST}"
 
     def verify(self) -> None:
         super().verify()
@@ -116,10 +130,18 @@ class Scan(AlongRows):
 
     An inclusive scan starts with the first element. An exclusive one starts with the accumulator, and so leaves the
     last element out. The accumulator ends up with the last total.
+
+    %sums, %total = {name} dimension(0) inclusive(true)
+        ins(%x : tensor<8xf32>) outs(%out, %start : tensor<8xf32>, tensor<f32>) {
+    ^bb0(%sum: f32, %next: f32):
+      %more = arith.addf %sum, %next : f32
+      {dialect}.yield %more : f32
+    } -> tensor<8xf32>, tensor<f32>
     """
 
     output_count = 2
     inclusive = Property(BOOL)
+    format = f"attrs dimension ( $dimension ) inclusive ( $inclusive ) {REST}"
 
     def verify(self) -> None:
         self.check_counts(1)
@@ -135,6 +157,12 @@ class Sort(AlongRows):
 
     The body gets two elements of each array, and says whether the first ones go first. It may say either for equal
     elements: they always keep their order.
+
+    %sorted = {name} dimension(0) outs(%x : tensor<8xf32>) {
+    ^bb0(%a: f32, %b: f32):
+      %first = arith.cmpf olt, %a, %b : f32
+      {dialect}.yield %first : i1
+    } -> tensor<8xf32>
     """
 
     @property
@@ -155,6 +183,13 @@ class TopK(AlongRows):
 
     The outputs start with the best that were found so far, in order. An element's index is its position, unless a
     second input gives it. Of equal elements, that with the lower index goes first.
+
+    %values, %places = {name} dimension(0)
+        ins(%x : tensor<8xf32>) outs(%best, %indices : tensor<2xf32>, tensor<2xi32>) {
+    ^bb0(%a: f32, %b: f32):
+      %first = arith.cmpf ogt, %a, %b : f32
+      {dialect}.yield %first : i1
+    } -> tensor<2xf32>, tensor<2xi32>
     """
 
     output_count = 2
@@ -178,10 +213,17 @@ class Scatter(WithBody):
     The inputs are the updates, the indices and perhaps a mask, and their leading dimensions count the slices. For each
     slice, the indices give its offsets in the dimensions of `dimension_map`. Its own dimensions run along the output's
     last ones.
+
+    %r = {name} unique_indices(true)
+        ins(%rows, %at : tensor<2x4xf32>, tensor<2x1xi32>) outs(%table : tensor<8x4xf32>) {
+    ^bb0(%new: f32, %old: f32):
+      {dialect}.yield %new : f32
+    } -> tensor<8x4xf32>
     """
 
     dimension_map = Property(I64_ARRAY, default=None)
     unique_indices = Property(BOOL, default=True, always=True)
+    format = f"attrs unique_indices ( $unique_indices ) {REST}"
 
     @property
     def indexed_dims(self) -> Sequence[int]:
@@ -217,61 +259,3 @@ class Scatter(WithBody):
         for size, limit in zip(window, output.shape[first:], strict=True):
             self.require(size is None or limit is None or size <= limit, "has slices that are larger than its output")
         self.check_body([output.element] * 2, output.element)
-
-
-class Attention(Extension, name="tm_tensor.attention"):
-    """softmax(Q Kᵀ * scale + mask) V, over any leading batch dimensions. The default scale is 1 / √(Q's last extent).
-
-    A mask of i1 says which scores count, and a row in which none does gives zeros.
-    """
-
-    scale = Property(attribute(FloatAttr, "a float"), default=None)
-
-    def verify(self) -> None:
-        self.check_counts(3, 4)
-        super().verify()
-        query, key, value, *masks = self.inputs
-        element, rank = query.type.element, query.type.rank
-        self.require(isinstance(element, FloatType), "can only be computed on floats")
-        self.require(rank >= 2 and all(v.type.rank == rank for v in self.operands), "needs one rank, of 2 or more")
-        *batch, rows, depth = query.type.shape
-        self.check_operand("keys", key, (*batch, None, depth), element)
-        self.check_operand("values", value, (*batch, key.type.shape[-2], None), element)
-        self.check_operand("output", self.outputs[0], (*batch, rows, value.type.shape[-1]), element)
-        for mask in masks:
-            scores = zip(mask.type.shape, (*batch, rows, key.type.shape[-2]), strict=True)
-            shape = tuple(1 if given == 1 else wanted for given, wanted in scores)
-            self.check_operand("mask", mask, shape, i1 if mask.type.element is i1 else element)
-
-
-class TorchYield(Yield, name="tm_tensor.yield"):
-    parent_names = tuple(f"tm_tensor.{name}" for name in ("scan", "sort", "topk", "scatter"))
-
-
-class TorchScan(Scan, name="tm_tensor.scan"): ...
-
-
-class TorchSort(Sort, name="tm_tensor.sort"): ...
-
-
-class TorchTopK(TopK, name="tm_tensor.topk"): ...
-
-
-class TorchScatter(Scatter, name="tm_tensor.scatter"): ...
-
-
-class IreeYield(Yield, name="iree_linalg_ext.yield"):
-    parent_names = tuple(f"iree_linalg_ext.{name}" for name in ("scan", "sort", "topk", "scatter"))
-
-
-class IreeScan(Scan, name="iree_linalg_ext.scan"): ...
-
-
-class IreeSort(Sort, name="iree_linalg_ext.sort"):
-    is_stable = Property(BOOL, default=False)  # every sort is stable here
-
-
-class IreeTopK(TopK, name="iree_linalg_ext.topk"): ...
-
-
-class IreeScatter(Scatter, name="iree_linalg_ext.scatter"): ...

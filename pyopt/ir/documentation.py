@@ -1,6 +1,7 @@
 """What an op's docstring says: a sentence, perhaps more, and an example as its last paragraph.
 
-A family's docstring may serve its members, with `{name}` standing for the name of each.
+A family's docstring may serve its members, with `{name}` standing for the name of each, and `{dialect}` for
+its dialect.
 """
 
 from __future__ import annotations
@@ -13,7 +14,8 @@ from pyopt.ir.operation import Operation
 
 def _paragraphs(kind: type[Operation], base: type) -> tuple[list[str], str]:
     """The prose and the example in the docstring of the class or of one of its bases."""
-    paragraphs = cleandoc(vars(base).get("__doc__") or "").replace("{name}", kind.name).split("\n\n")
+    text = cleandoc(vars(base).get("__doc__") or "").replace("{name}", kind.name)
+    paragraphs = text.replace("{dialect}", kind.name.partition(".")[0]).split("\n\n")
     is_example = len(paragraphs) > 1 and kind.name.rpartition(".")[2] in paragraphs[-1] and paragraphs[-1][-1] != "."
     example = textwrap.dedent(paragraphs.pop()) if is_example else ""
     return [" ".join(paragraph.split()) for paragraph in paragraphs if paragraph], example

@@ -34,7 +34,7 @@ def read_generic(
         return op
     r.attributes |= known_properties(op, properties, SEGMENTS)
     if op.has_segments:
-        op.segments = _take_segments(r.attributes)
+        op.segments = _take_segments(r.attributes) or op.segments
     return op
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.dialects import linalg_ext, ml_program
+from pyopt.dialects import linalg_ext, ml_program, tm_tensor
 from pyopt.interpreter.dialects.arith import literal
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.tensor import as_memref, require_sizes, sizes_of
@@ -117,8 +117,8 @@ def scatter(op: linalg_ext.Scatter, frame: Frame) -> Sequence[Data]:
     return _finish(op, frame, [output])
 
 
-@executes(linalg_ext.Attention)
-def attention(op: linalg_ext.Attention, frame: Frame) -> Sequence[Data]:
+@executes(tm_tensor.Attention)
+def attention(op: tm_tensor.Attention, frame: Frame) -> Sequence[Data]:
     query, key, value, *masks = (array.astype(np.float64) for array in _contents(op.inputs, frame))
     *batch, rows, depth = query.shape
     require_sizes(key.shape, (*batch, None, depth), "the input of keys")

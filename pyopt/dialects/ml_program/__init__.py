@@ -4,16 +4,35 @@ from __future__ import annotations
 
 from pyopt.dialects.checks import check_type
 from pyopt.dialects.func import Symbol
-from pyopt.ir import DenseElements, Effect, Flag, Operand, Operation, Property, Result, Symbols, TensorType, Value
-from pyopt.ir.codecs import SYMBOL, attribute
+from pyopt.ir import (
+    DenseElements,
+    Directive,
+    Effect,
+    Flag,
+    Operand,
+    Operation,
+    Property,
+    Result,
+    Symbols,
+    TensorType,
+    Value,
+    notations,
+)
+from pyopt.ir.codecs import STRING, SYMBOL, attribute
 
 
 class Global(Symbol, name="ml_program.global"):
-    """A named tensor. Without a value, it starts with any contents."""
+    """A named tensor. Without a value, it starts with any contents.
 
+    ml_program.global private mutable @seed(dense<0> : tensor<i64>) : tensor<i64>
+    """
+
+    sym_name = Property(STRING.written(notations.SYMBOL))
+    visibility = Directive("keyword", lambda word: (word,), lambda p, word: word or "public")
     type = Property(attribute(TensorType, "a ranked tensor type"))
     is_mutable = Flag()
     value = Property(attribute(DenseElements, "an elements attribute"), default=None)
+    format = "visibility($sym_visibility) (mutable $is_mutable)? $sym_name (( $value ))? : $type attrs"
 
     def verify(self) -> None:
         super().verify()
@@ -36,17 +55,35 @@ class GlobalAccess(Operation):
 
 class Load(GlobalAccess):
     result = Result()
+    format = "$symbol : type($result) attrs"
+
+    def result_names(self) -> str:
+        return self.symbol
 
 
 class GlobalLoad(Load, name="ml_program.global_load"):
-    """What a global holds now."""
+    """What a global holds now.
+
+    ml_program.global private mutable @seed(dense<0> : tensor<i64>) : tensor<i64>
+    func.func @f() {
+      %seed = ml_program.global_load @seed : tensor<i64>
+      return
+    }
+    """
 
     def effects(self) -> list[tuple[Effect, Value | None]]:
         return [(Effect.READ, None)]
 
 
 class GlobalLoadConst(Load, name="ml_program.global_load_const"):
-    """What a global holds that is not mutable."""
+    """What a global holds that is not mutable.
+
+    ml_program.global private @seed(dense<0> : tensor<i64>) : tensor<i64>
+    func.func @f() {
+      %seed = ml_program.global_load_const @seed : tensor<i64>
+      return
+    }
+    """
 
     is_pure = True
 
@@ -56,9 +93,17 @@ class GlobalLoadConst(Load, name="ml_program.global_load_const"):
 
 
 class GlobalStore(GlobalAccess, name="ml_program.global_store"):
-    """Gives a global a new value."""
+    """Gives a global a new value.
+
+    ml_program.global private mutable @seed(dense<0> : tensor<i64>) : tensor<i64>
+    func.func @f(%next: tensor<i64>) {
+      ml_program.global_store @seed = %next : tensor<i64>
+      return
+    }
+    """
 
     value = Operand()
+    format = "$symbol = $value : type($value) attrs"
 
     def verify_symbols(self, symbols: Symbols) -> None:
         super().verify_symbols(symbols)
