@@ -1,4 +1,4 @@
-"""--explain: what one would work out about a structured op with pen and paper."""
+"""--explain: what one would work out about a structured op or an affine nest with pen and paper."""
 
 from __future__ import annotations
 
@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from string import ascii_uppercase
 
+from pyopt.analysis.dependence import Buffers
 from pyopt.analysis.footprints import Level, largest_shape, slices_to, tile_footprints
 from pyopt.analysis.structured import is_array
 from pyopt.dialects import func, linalg
 from pyopt.dialects.builtin import Module
 from pyopt.dialects.shaped.extents import trace
+from pyopt.explain.dependences import affine_nests, explain_nest
 from pyopt.explain.pseudocode import statements
-from pyopt.ir import Shape, SymbolRef
+from pyopt.ir import Operation, Shape, SymbolRef
 from pyopt.ir.affine import Dim
 from pyopt.ir.types import spell_extent
 from pyopt.target import Target
@@ -22,11 +24,23 @@ LETTERS = "ijklmnpqrstuv"
 
 
 def explain(module: Module, target: Target) -> str:
-    ops = module.walk(linalg.Structured)
-    if not ops:
-        return "There are no structured linalg ops to explain.\n"
-    machine = machine_of(target)
-    return "\n".join("".join(f"{line}\n" for line in _Explanation(op).lines(machine)) for op in ops)
+    machine, buffers, nests = machine_of(target), Buffers(module), set(affine_nests(module))
+    texts = []
+    for op in module.walk():
+        if isinstance(op, linalg.Structured):
+            texts.append(_text(op, _Explanation(op).sections(machine)))
+        elif op in nests:
+            texts.append(_text(op, {title: _table(rows) for title, rows in explain_nest(op, buffers).items()}))
+    return "\n".join(texts) or "There are no structured linalg ops or affine loops to explain.\n"
+
+
+def _text(op: Operation, sections: dict[str, list[str]]) -> str:
+    function = op.enclosing(func.Function)
+    text = f"{op.location}: {op.name}" + (f" in {SymbolRef(function.sym_name)}\n" if function else "\n")
+    for title, lines in sections.items():
+        if lines:
+            text += f"  {title}:\n" + "".join(f"    {line}\n" for line in lines)
+    return text
 
 
 class _Explanation:
@@ -45,19 +59,14 @@ class _Explanation:
         """The operand and dimension to take the loop's extent from: one with a static size, if there is one."""
         return min(self.sources[loop], key=lambda source: self.op.operands[source[0]].type.shape[source[1]] is None)
 
-    def lines(self, machine: Machine) -> Iterator[str]:
-        op, function = self.op, self.op.enclosing(func.Function)
-        yield f"{op.location}: {op.name}" + (f" in {SymbolRef(function.sym_name)}" if function else "")
-        sections = {
+    def sections(self, machine: Machine) -> dict[str, list[str]]:
+        op = self.op
+        return {
             "Loops": _table(list(map(self.loop_row, range(len(self.loops))))),
             "Operands": _table(list(map(self.operand_row, range(len(op.operands))))),
             "Loop nest": list(self.nest()),
             "Footprints": _table([_level_row(n, level, machine) for n, level in enumerate(tile_footprints(op), 1)]),
         }
-        for title, lines in sections.items():
-            if lines:
-                yield f"  {title}:"
-                yield from (f"    {line}" for line in lines)
 
     def loop_row(self, loop: int) -> list[str]:
         (at, dim), extent = self.bounding(loop), self.extents[loop]

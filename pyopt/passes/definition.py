@@ -21,7 +21,7 @@ class Option(NamedTuple):
     """A keyword-only parameter: `sizes: Annotated[Sequence[int], "help"] = ()`."""
 
     name: str  # with dashes
-    type: Any  # bool, int, str, a Literal, or a Sequence of one of those
+    type: Any  # bool, int, float, str, a Literal, or a Sequence of one of those
     default: Any
     help: str
 
@@ -39,6 +39,8 @@ def parse_truth(text: str) -> bool:
 def _parse_item(text: str, type: Any) -> Any:
     if type is int and not re.fullmatch(r"-?[0-9]{1,18}", text):
         raise Error(f"expected an integer, found '{text}'")
+    if type is float and not re.fullmatch(r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text):
+        raise Error(f"expected a number, found '{text}'")
     if type is bool:
         return parse_truth(text)
     return one_of(text, get_args(type)) if get_origin(type) is Literal else type(text)

@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 from pyopt.dialects import affine, scf, tensor
-from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, Value
+from pyopt.ir import Builder, Operation
 from pyopt.ir.affine import ceildiv, dims
+from pyopt.rewrite import Refused
 
 
-def normalize(module: Module) -> None:
-    """Make every scf.forall count from 0 in steps of 1."""
-    for op in module.walk(scf.Forall):
-        normalize_loop(op)
-
-
-def normalize_loop(op: scf.Forall) -> None:
+def normalize_forall(op: scf.Forall) -> None:
     """forall i = a to b step s  →  forall j in (b - a) ceildiv s, with a + j * s for i"""
     outside, inside = Builder(op), Builder(op).at_start(op.body)
     d0, d1, d2 = dims(3)
@@ -26,11 +20,21 @@ def normalize_loop(op: scf.Forall) -> None:
             variable.replace_uses(inside.index(affine.apply(inside, d0 + d1 * d2, [lower, variable, step])), users)
 
 
-def forall_to_for(module: Module) -> None:
-    """Turn every scf.forall into a nest of scf.for loops, which carry its shared outputs."""
-    for op in reversed(module.walk(scf.Forall)):
-        separate_shared_reads(op)
-        op.replace_with(_nest(Builder(op), op, [], op.shared_outs))
+def forall_to_for(op: Operation) -> list[scf.For]:
+    """A nest of scf.for loops, outermost first, which carry its shared outputs."""
+    if not isinstance(op, scf.Forall):
+        raise Refused(op, "it is not an scf.forall", "turned into scf.for loops")
+    separate_shared_reads(op)
+    b, shared, nest = Builder(op), op.shared_outs, list[scf.For]()
+    for bounds in op.ranges:
+        nest.append(loop := scf.for_loop(b, *bounds, shared))
+        b, shared = b.at(loop.body.terminator), loop.iter_args
+    results = op.move_iteration(b, [loop.induction_variable for loop in nest], shared)
+    for loop in reversed(nest):
+        loop.body.terminator.set_operands(results)
+        results = list(loop.results)
+    op.replace_with(results, successor=nest[0] if nest else None)
+    return nest
 
 
 def separate_shared_reads(loop: scf.Forall) -> None:
@@ -43,26 +47,18 @@ def separate_shared_reads(loop: scf.Forall) -> None:
                 user.set_operand(position, original)
 
 
-def _nest(b: Builder, op: scf.Forall, variables: list[Value], shared: list[Value]) -> list[Value]:
-    """The loops for the variables that remain, around the body."""
-    if len(variables) == len(op.ranges):
-        return op.move_iteration(b, variables, shared)
-    loop = scf.for_loop(b, *op.ranges[len(variables)], shared)
-    end = loop.body.terminator
-    end.set_operands(_nest(b.at(end), op, [*variables, loop.induction_variable], loop.iter_args))
-    return loop.results
-
-
-def forall_to_parallel(module: Module) -> None:
-    """Turn every scf.forall on buffers into an scf.parallel, which keeps its mapping as an attribute."""
-    for op in reversed(module.walk(scf.Forall)):
-        b, variables = Builder(op), []
-        if op.shared_outs:
-            op.warn("is left as it is, because scf.parallel has no shared_outs: run -one-shot-bufferize first")
-            continue
-        if op.ranges:
-            loop = scf.parallel_loop(b, op.lower_bounds, op.upper_bounds, op.step_sizes)
-            if op.mapping:
-                loop.attributes["mapping"] = op.encoded_properties()["mapping"]
-            b, variables = b.at(loop.body.terminator), loop.induction_variables
-        op.replace_with(op.move_iteration(b, variables, []))
+def forall_to_parallel(op: Operation) -> scf.Parallel | None:
+    """It keeps the mapping as an attribute. A loop without variables becomes just its body."""
+    if not isinstance(op, scf.Forall):
+        raise Refused(op, "it is not an scf.forall", "turned into an scf.parallel")
+    if op.shared_outs:
+        reason = "scf.parallel has no shared_outs: run -one-shot-bufferize first"
+        raise Refused(op, reason, "turned into an scf.parallel")
+    b, variables, loop = Builder(op), [], None
+    if op.ranges:
+        loop = scf.parallel_loop(b, op.lower_bounds, op.upper_bounds, op.step_sizes)
+        if op.mapping:
+            loop.attributes["mapping"] = op.encoded_properties()["mapping"]
+        b, variables = b.at(loop.body.terminator), loop.induction_variables
+    op.replace_with(op.move_iteration(b, variables, []), successor=loop)
+    return loop

@@ -1,0 +1,143 @@
+"""Whether two buffers can be the same memory, given where they come from and what the module's calls pass."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from pyopt.analysis.aliasing import root_of
+from pyopt.dialects import func, memref, shaped_ops
+from pyopt.ir import Block, Effect, MemRefType, Operation, ScalarType, Symbols, Value, VectorType
+from pyopt.ir.interfaces.effects import escapes_through
+from pyopt.ir.types import compatible_shapes
+
+# Marks a function whose loops were changed in a way that is right only if no buffer is passed to it twice.
+DISTINCT_ARGUMENTS = "pyopt.distinct_arguments"
+
+
+class Overlap(Enum):
+    NONE = "no memory in common"
+    SAME = "the same element at the same subscripts"
+    IF_PASSED_TWICE = "as SAME if a caller outside the module passes one buffer for both, and otherwise as NONE"
+    ANY = "any element of one may be any of the other"
+
+
+class Fresh(NamedTuple):
+    buffer: Value
+    escapes: bool  # so that a call, or a memref of unknown origin, may reach it
+
+
+class Argument(NamedTuple):
+    function: func.Func
+    position: int
+
+
+Origin = Fresh | Argument | str | None  # a str is a global's name, and None is unknown
+
+
+class Buffers:
+    """Keep one for the length of a pass, since it looks through the whole module for calls.
+
+    A caller outside the module passes, for two memrefs, either the same view or memory that does not overlap.
+    """
+
+    def __init__(self, anchor: Operation) -> None:
+        self.module = [anchor, *anchor.ancestors()][-1]
+        self._origins: dict[Value | None, Origin] = {None: None}
+        self._meetings: dict[tuple[Origin, Origin], set[func.Func] | None] = {}
+
+    def overlap(self, a: Value | None, b: Value | None, trusted: set[func.Func]) -> Overlap:
+        """`trusted` learns of the functions whose outside callers must not pass a buffer twice for this to hold."""
+        if a is b and a is not None:
+            return Overlap.SAME
+        x, y = self.origin(a), self.origin(b)
+        if (x, y) not in self._meetings:
+            self._meetings[x, y] = self._kept_apart_by(x, y)
+        are_whole = a is not None and b is not None and root_of(a) is a and root_of(b) is b
+        if (functions := self._meetings[x, y]) is None:
+            return Overlap.SAME if are_whole and isinstance(x, str) and x == y else Overlap.ANY
+        if are_whole and isinstance(x, Argument) and functions == {x.function}:
+            return Overlap.IF_PASSED_TWICE
+        trusted |= functions
+        return Overlap.NONE
+
+    def origin(self, view: Value | None) -> Origin:
+        if view is not None and view not in self._origins:
+            root = root_of(view)
+            self._origins[view] = _origin_of(root) if root is view else self.origin(root)
+        return self._origins[view]
+
+    def _kept_apart_by(self, a: Origin, b: Origin) -> set[func.Func] | None:
+        """None if they may overlap. Otherwise, the public functions whose outside callers could still make them."""
+        public, pending, seen = set(), [(a, b)], {(a, b)}
+        while pending:
+            x, y = pair = pending.pop()
+            if x is None or y is None:
+                other = x or y
+                if not isinstance(other, Fresh) or other.escapes:
+                    return None
+            elif x == y:
+                return None
+            elif not isinstance(x, Fresh) and not isinstance(y, Fresh):
+                for function in {origin.function for origin in pair if isinstance(origin, Argument)}:
+                    if function.is_public and _could_be_one_view(x, y):
+                        public.add(function)
+                    passed = {(_passed(x, call), _passed(y, call)) for call in self._calls[function]}
+                    pending += passed - seen
+                    seen |= passed
+        return public
+
+    @cached_property
+    def _calls(self) -> dict[Operation | None, list[list[Origin]]]:
+        """For each function, what each call passes. A function that is taken as a value may be passed anything."""
+        calls, symbols = defaultdict(list), Symbols()
+        for op in self.module.walk():
+            if isinstance(op, func.Call):
+                calls[symbols.lookup(op, op.callee)].append([self.origin(operand) for operand in op.operands])
+            elif isinstance(op, func.Constant):
+                calls[symbols.lookup(op, op.value)].append([None for _ in op.result.type.inputs])
+        return calls
+
+
+def _passed(origin: Origin, call: list[Origin]) -> Origin:
+    return call[origin.position] if isinstance(origin, Argument) else origin
+
+
+def _could_be_one_view(a: Origin, b: Origin) -> bool:
+    if not (isinstance(a, Argument) and isinstance(b, Argument)):
+        return False
+    x, y = (argument.function.signature.inputs[argument.position] for argument in (a, b))
+    assert isinstance(x, MemRefType) and isinstance(y, MemRefType)
+    return x.element is y.element and compatible_shapes(x.shape, y.shape)
+
+
+def _origin_of(root: Value) -> Origin:
+    owner = root.owner
+    if not isinstance(root.type, MemRefType):
+        return None
+    if isinstance(owner, Block):
+        function = owner.parent_op
+        return Argument(function, root.position) if isinstance(function, func.Func) and owner is function.body else None
+    if isinstance(owner, memref.GetGlobal):
+        return owner.symbol
+    return Fresh(root, _escapes(root)) if (Effect.ALLOCATE, root) in owner.effects() else None
+
+
+def _escapes(buffer: Value) -> bool:
+    """Whether anything is done with it but to take views, access it, free it and return it."""
+    pending = [buffer]
+    while pending:
+        view = pending.pop()
+        for user in view.users:
+            if isinstance(user, memref.ViewLike) and user.operands[0] is view:
+                pending.append(user.results[0])
+            elif not isinstance(user, shaped_ops.Dim | func.Return) and not _only_accesses(user, view):
+                return True
+    return False
+
+
+def _only_accesses(op: Operation, view: Value) -> bool:
+    gives_numbers = all(isinstance(result.type, ScalarType | VectorType) for result in op.results)
+    return gives_numbers and any(value is view for _, value in op.effects()) and not escapes_through(op, view)

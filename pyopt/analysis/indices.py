@@ -1,0 +1,131 @@
+"""Index values and loop bounds as affine expressions that can be compared, and the way back to ops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from pyopt.dialects import affine, arith
+from pyopt.dialects.affine.builders import MAX_COMPOSED, compute, without_losers
+from pyopt.dialects.affine.ranges import Range, range_of, range_of_expr
+from pyopt.dialects.affine.roles import Role, Roles
+from pyopt.ir import AffineMap, Builder, Index, Value, as_int, index
+from pyopt.ir.affine import Constant, Dim, Expr, Symbol, ceildiv
+from pyopt.ir.interfaces.loops import Loop, RangeLoop
+
+LOOK_BACK = 12  # definitions to follow from one value
+
+
+class Bounds(NamedTuple):
+    """A loop variable runs from the greatest of `lowers`, in steps, to just below the least of `uppers`."""
+
+    lowers: Sequence[Expr]
+    uppers: Sequence[Expr]
+    step: Expr
+
+    @property
+    def lower(self) -> Expr:
+        (only,) = self.lowers
+        return only
+
+    @property
+    def upper(self) -> Expr:
+        (only,) = self.uppers
+        return only
+
+    @property
+    def is_simple(self) -> bool:
+        return len(self.lowers) == len(self.uppers) == 1
+
+    @property
+    def trips(self) -> Expr:
+        """The trip count of simple bounds. It can be negative for a loop that never runs."""
+        count: Expr = ceildiv((self.upper - self.lower).simplified(), self.step)
+        return count
+
+    @property
+    def dims(self) -> set[int]:
+        return {position for expr in (*self.lowers, *self.uppers, self.step) for position in expr.dims}
+
+
+class Indices:
+    """Gives each value that it cannot see through a dimension of its own. It holds until those values change."""
+
+    def __init__(self) -> None:
+        self.values: list[Value] = []  # by dimension
+        self._exprs: dict[Value, Expr] = {}
+
+    def expr(self, value: Index, depth: int = LOOK_BACK) -> Expr:
+        """With `%j = affine.apply (d0 + 1)(%i)` and `%k = arith.muli %j, %c2`, the expression of %k is `d0 * 2 + 2`."""
+        if (number := as_int(value)) is not None:
+            return Constant(number)
+        assert isinstance(value, Value)
+        if value not in self._exprs:
+            found = self._definition(value, depth - 1) if depth and value.type is index else None
+            if found is None or len(list(found.walk())) > MAX_COMPOSED:
+                found = Dim(len(self.values))
+                self.values.append(value)
+            self._exprs[value] = found.simplified()
+        return self._exprs[value]
+
+    def _definition(self, value: Value, depth: int) -> Expr | None:
+        match op := value.owner:
+            case affine.Apply() | affine.Extremum() if len(op.map.results) == 1:
+                return op.map.substitute([self.expr(operand, depth) for operand in op.operands])[0]
+            case arith.AddI():
+                return self.expr(op.lhs, depth) + self.expr(op.rhs, depth)
+            case arith.SubI():
+                return self.expr(op.lhs, depth) - self.expr(op.rhs, depth)
+            case arith.MulI():
+                return self.expr(op.lhs, depth) * self.expr(op.rhs, depth)
+        return None
+
+    def results(self, map: AffineMap, operands: Sequence[Value]) -> list[Expr]:
+        return [result.simplified() for result in map.substitute([self.expr(operand) for operand in operands])]
+
+    def bounds(self, loop: Loop) -> list[Bounds]:
+        """One for each induction variable."""
+        if isinstance(loop, RangeLoop):
+            return [Bounds([self.expr(lb)], [self.expr(ub)], self.expr(step)) for lb, ub, step in loop.ranges]
+        if isinstance(loop, affine.For):
+            lowers = [(loop.lower_bound_map, loop.lower_bound_operands)]
+            uppers, steps = [(loop.upper_bound_map, loop.upper_bound_operands)], [loop.step]
+        elif isinstance(loop, affine.Parallel):
+            lowers, uppers, steps = loop.lower_bounds, loop.upper_bounds, list(loop.steps)
+        else:
+            return []
+        return [
+            Bounds(self.needed(max, self.results(*lower)), self.needed(min, self.results(*upper)), Constant(step))
+            for lower, upper, step in zip(lowers, uppers, steps, strict=True)
+        ]
+
+    def needed(self, pick: Callable[..., int], exprs: Sequence[Expr]) -> list[Expr]:
+        """Without those that can never be the min, or the max."""
+        return list(exprs) if len(exprs) == 1 else self.results(*without_losers(pick, *self.as_map(exprs)))
+
+    def operands(self, exprs: Iterable[Expr]) -> list[Value]:
+        """The values that occur in them."""
+        return [self.values[position] for position in _positions(exprs)]
+
+    def range(self, expr: Expr) -> Range:
+        map, operands = self.as_map([expr.simplified()])
+        ranges = [range_of(operand) for operand in operands]
+        return range_of_expr(map.results[0], ranges, ranges[map.num_dims :])
+
+    def as_map(self, exprs: Sequence[Expr]) -> tuple[AffineMap, list[Value]]:
+        """A map and its operands, with a symbol for each value that may be one."""
+        roles, positions = Roles(), _positions(exprs)
+        symbols = [position for position in positions if roles[self.values[position]] is Role.SYMBOL]
+        dims = [position for position in positions if position not in symbols]
+        renamed: dict[int, Expr] = {position: Dim(at) for at, position in enumerate(dims)}
+        renamed |= {position: Symbol(at) for at, position in enumerate(symbols)}
+        results = [expr.substitute(renamed).simplified() for expr in exprs]  # type: ignore[arg-type]
+        return AffineMap.of(len(dims), results, len(symbols)), [self.values[position] for position in dims + symbols]
+
+    def build(self, b: Builder, *exprs: Expr, kind: type[affine.Extremum] = affine.Min) -> Value:
+        """Insert what computes an expression, or the least or greatest of several."""
+        return b.index(compute(b, kind, *self.as_map(exprs)))
+
+
+def _positions(exprs: Iterable[Expr]) -> list[int]:
+    return sorted({position for expr in exprs for position in expr.dims})

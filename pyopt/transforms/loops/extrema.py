@@ -1,0 +1,61 @@
+"""Simplifying affine.min and affine.max with what is known of the loop variables in them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from pyopt.analysis.indices import Bounds, Indices
+from pyopt.dialects import affine, scf, shaped, shaped_ops
+from pyopt.dialects.affine.builders import MAX_COMPARED
+from pyopt.ir import Block, Builder, Value
+from pyopt.ir.affine import Constant, Expr
+from pyopt.ir.interfaces.loops import Loop
+from pyopt.rewrite import Outcome, Rules
+
+Limits = Mapping[Expr, tuple[Expr, Expr]]  # the least and the greatest value of some variables
+
+FOR_LOOP_CANONICALIZATION = Rules([(shaped_ops.Dim, shaped.patterns.ask_producer)])
+
+
+@FOR_LOOP_CANONICALIZATION.on(affine.Extremum)
+def use_loop_bounds(op: affine.Extremum, b: Builder) -> Outcome:
+    """for i = 0 to n * 4 step 4 { min(4, n * 4 - i) }  →  for ... { 4 }"""
+    indices = Indices()
+    limits = {}
+    for variable in indices.operands(indices.results(op.map, op.operands)):
+        if (bounds := _bounds_of_variable(variable, indices)) and bounds.is_simple:
+            limits[indices.expr(variable)] = bounds.lower, bounds.upper - (bounds.step if is_whole(bounds) else 1)
+    return pruned(op, b, indices, limits)
+
+
+def _bounds_of_variable(value: Value, indices: Indices) -> Bounds | None:
+    loop = value.owner.parent_op if isinstance(value.owner, Block) else None
+    if not isinstance(loop, Loop) or (isinstance(loop, scf.For) and loop.unsigned_cmp):
+        return None
+    return dict(zip(loop.induction_variables, indices.bounds(loop), strict=True)).get(value)
+
+
+def is_whole(bounds: Bounds) -> bool:
+    """Whether the last step is known to end exactly on the upper bound."""
+    extent, step = (bounds.upper - bounds.lower).simplified(), bounds.step
+    return isinstance(step, Constant) and step.value > 0 and extent.divisor % step.value == 0
+
+
+def pruned(op: affine.Extremum, b: Builder, indices: Indices, limits: Limits) -> Value | None:
+    """The same value without the results that can never win, if there are any."""
+
+    def is_never_negative(expr: Expr) -> bool:
+        terms, _ = expr.terms()
+        least = expr
+        for variable in terms.keys() & limits.keys():
+            low, high = limits[variable]
+            least += ((low if terms[variable] > 0 else high) - variable) * terms[variable]
+        return indices.range(expr).low >= 0 or indices.range(least).low >= 0
+
+    results = indices.results(op.map, op.operands)
+    sign = 1 if isinstance(op, affine.Min) else -1
+    kept = list(dict.fromkeys(results))
+    for loser in kept[::-1] if len(kept) <= MAX_COMPARED else ():
+        if any(other is not loser and is_never_negative((loser - other) * sign) for other in kept):
+            kept.remove(loser)
+    return indices.build(b, *kept, kind=type(op)) if len(kept) < len(results) else None

@@ -1,0 +1,96 @@
+"""Fusing two loops of one block that have the same bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.analysis.dependence import Buffers, Dependences, Statement, analysing
+from pyopt.dialects import scf
+from pyopt.ir import Builder, Operation, Value
+from pyopt.ir.interfaces.loops import CountedLoop, Loop
+from pyopt.rewrite import Refused
+
+Fusable = CountedLoop | scf.Forall | scf.Parallel
+
+
+def fuse_sibling(target: Operation, source: Operation, buffers: Buffers | None = None) -> Loop:
+    """for i { a(i) };  for i { b(i) }  →  for i { a(i); b(i) }
+
+    The two may be given in either order. The later one takes the earlier in, and is given back.
+    """
+    if target is source or target.parent is not source.parent:
+        raise Refused(target, "the other loop is not its sibling in the same block", "fused")
+    first, second = (target, source) if target.is_before(source) else (source, target)
+    if not isinstance(first, Fusable) or not isinstance(second, type(first)):
+        raise Refused(target, "the two ops are not counted or parallel loops of one kind", "fused")
+    with analysing(target, "fused", buffers) as analysis:
+        if not _run_alike(first, second, analysis):
+            raise analysis.refusal("the two loops differ in their bounds, steps or mapping")
+        ours, theirs = analysis.statements(first), analysis.statements(second)
+        followers = followers_of(first, ours, second, theirs, analysis)
+        others = " or ".join(f"x{at} != y{at}" for at in range(len(first.induction_variables))) or "false"
+        reordered = others if first.is_concurrent else "x0 > y0"
+        analysis.forbid(analysis.conflicts(ours, theirs), lambda conflict: conflict.where(reordered))
+    move_after(second, followers)
+    _merge(first, second)
+    return second
+
+
+def _run_alike(first: Loop, second: Loop, analysis: Dependences) -> bool:
+    def traits(loop: Loop) -> tuple[object, ...]:
+        mapping = loop.properties.get("mapping"), loop.attributes.get("mapping")
+        variables = [variable.type for variable in loop.induction_variables]
+        return analysis.indices.bounds(loop), variables, mapping, loop.properties.get("unsigned_cmp")
+
+    return traits(first) == traits(second)
+
+
+def followers_of(
+    first: Operation, ours: Sequence[Statement], second: Operation, theirs: Sequence[Statement], analysis: Dependences
+) -> list[Operation]:
+    """The ops between two loops that must stay after the first. Refuses if the second needs one of them before it."""
+    followers: list[Operation] = []
+    produced, statements = set(first.results), list[Statement]()
+    op = first.next
+    while op is not None and op is not second:
+        own = analysis.statements(op)
+        if _uses(op, produced) or analysis.find(analysis.conflicts([*ours, *statements], own)):
+            followers.append(op)
+            produced.update(op.results)
+            statements += own
+        op = op.next
+    if _uses(second, produced):
+        raise analysis.refusal("the second loop needs a value that is known only after the first")
+    analysis.forbid(analysis.conflicts(statements, theirs))
+    return followers
+
+
+def _uses(op: Operation, values: set[Value]) -> bool:
+    return bool(values) and any(operand in values for inner in op.walk() for operand in inner.operands)
+
+
+def move_after(anchor: Operation, ops: Sequence[Operation]) -> None:
+    b = Builder(anchor).after(anchor)
+    for op in ops:
+        b.insert(op)
+
+
+def _merge(first: Fusable, second: Fusable) -> None:
+    """The second loop takes the first's body ahead of its own, and what the first carries, shares or reduces."""
+    count, end = len(first.results), first.body.terminator
+    inits = first.operands[len(first.operands) - count :]
+    arguments = [second.body.add_argument(argument.type) for argument in first.initial_values()]
+    results = [Value(result.type, second) for result in first.results]
+    yielded = Builder(second).at_start(second.body).move_body(first.body, [*second.induction_variables, *arguments])
+    second.operand_fields[-1].assign(second, [*second.operand_fields[-1].values(second), *inits])
+    second.results += results
+    second.body.terminator.set_operands([*second.body.terminator.operands, *yielded])
+    if isinstance(second, scf.Forall):
+        for insertion in end.regions[0].entry:
+            second.in_parallel.body.insert(insertion)
+    elif isinstance(second, scf.Parallel):
+        for region in end.regions:
+            second.reduce.regions.append(region)
+            region.parent = second.reduce
+        end.regions = []
+    first.replace_with(results, successor=second)
