@@ -51,7 +51,7 @@ def _rounds_loosely(op: Operation) -> bool:
     picks_either_zero = isinstance(op, arith.MaxNumF | arith.MinNumF) or (
         isinstance(op, vector.Reduction) and op.kind in ("maxnumf", "minnumf")
     )
-    return is_function or picks_either_zero or isinstance(op, SUMS_IN_ANY_ORDER)
+    return is_function or op.dialect == "complex" or picks_either_zero or isinstance(op, SUMS_IN_ANY_ORDER)
 
 
 def _holds_same_data(old: Type, new: Type) -> bool:

@@ -143,6 +143,12 @@ def cosine(x: Term) -> Term:
     return _sine_within_quarter(0.25 - abs(_fraction_of_turn(x)))
 
 
+@FUNCTIONS.on(math.SinCos)
+def separate(op: math.SinCos, b: Builder) -> Outcome:
+    """sincos x  →  sin x, cos x"""
+    return [b(kind(op.operand, fastmath=op.fastmath)) for kind in (math.Sin, math.Cos)]
+
+
 def _sine_within_quarter(turns: Term) -> Term:
     return (turns * (turns * turns).polynomial(SINE)).to(f32)
 

@@ -5,12 +5,27 @@ from __future__ import annotations
 from typing import Annotated
 
 from pyopt.conversions import narrow_floats
+from pyopt.conversions.formulas import Term, can_have_constants
 from pyopt.dialects import arith
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, IntegerType, Operation, Value, bf16, element_of, f32, i16, i32, with_element
+from pyopt.ir import (
+    Builder,
+    FloatType,
+    IntegerType,
+    Operation,
+    Value,
+    bf16,
+    element_of,
+    f32,
+    f64,
+    i8,
+    i16,
+    i32,
+    with_element,
+)
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
-DIVISIONS, EXTENDED, ROUNDING, EXTREMA, BF16 = Rules(), Rules(), Rules(), Rules(), Rules()
+DIVISIONS, EXTENDED, ROUNDING, EXTREMA, BF16, SCALING = Rules(), Rules(), Rules(), Rules(), Rules(), Rules()
 INTEGER_EXTREMA: dict[type[Operation], str] = {
     arith.MaxSI: "sgt",
     arith.MaxUI: "ugt",
@@ -26,15 +41,9 @@ def expand_arith(
     include_f4e2m1: Annotated[bool, "also expand casts of every float that LLVM has no type for"] = False,
     include_f8e8m0: Annotated[bool, "the same as include-f4e2m1"] = False,
 ) -> None:
-    """Expand rounded divisions, minima and maxima to simpler arith ops."""
+    """Expand rounded divisions, minima, maxima and scaled casts to simpler arith ops."""
     extras = [BF16] * include_bf16 + [narrow_floats.CASTS] * (include_f4e2m1 or include_f8e8m0)
-    apply_rules(module, sum(extras, DIVISIONS + EXTREMA).where(_can_have_constants))
-
-
-def _can_have_constants(op: arith.Elementwise) -> bool:
-    if (zero := op.splat(0)) is None:
-        op.remark("is left alone: its expansion needs constants, which cannot have a dynamic shape")
-    return zero is not None
+    apply_rules(module, sum(extras, DIVISIONS + EXTREMA + SCALING).where(can_have_constants))
 
 
 def _is_negative(b: Builder, value: Value) -> Value:
@@ -145,3 +154,17 @@ def narrow_to_bf16(op: arith.TruncF, b: Builder) -> Outcome:
     rounded = b(arith.ShRUI(b(arith.AddI(bits, b(arith.AddI(below_half, is_odd)))), half_width))
     upper = b(arith.Select(b(arith.CmpF(op.source, op.source, predicate="uno")), quiet_nan, rounded))
     return b(arith.Bitcast(arith.convert(b, upper, i16), result=op.result.type))
+
+
+@SCALING.on(arith.Scaling)
+def scale_apart(op: arith.Scaling, b: Builder) -> Outcome:
+    """scaling_extf x, s  →  x * s,  scaling_truncf x, s  →  x / s.  In f64 that is exact, so it is rounded once."""
+    x, scale = Term(b, op.source), Term(b, op.scale)
+    if scale.element.width >= 16:
+        single = scale.to(f32) if scale.element.width <= 32 else scale.narrowed(f32, "toward_zero")
+        scale = (single.bitcast(i32) >> f32.format.fraction_bits).to(i8).bitcast(FloatType("f8E8M0FNU"))
+    wide = x.element if x.element.width > 64 else f64
+    x, scale, element = x.to(wide), scale.to(wide), element_of(op.result.type)
+    if isinstance(op, arith.ScalingTruncF):
+        return (x / scale).narrowed(element, op.roundingmode).value
+    return (x * scale).to(element).value

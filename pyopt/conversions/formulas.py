@@ -65,6 +65,9 @@ class Term:
         """The nearest number of another type."""
         return Term(self.b, arith.convert(self.b, self.value, element, unsigned))
 
+    def narrowed(self, element: Type, rounding: str | None) -> Term:
+        return self.apply(arith.TruncF, result=with_element(self.value.type, element), roundingmode=rounding)
+
     def bitcast(self, element: Type) -> Term:
         return self.apply(arith.Bitcast, result=with_element(self.value.type, element))
 
@@ -119,3 +122,9 @@ class Term:
     __lshift__, __rshift__ = _operator(None, arith.ShLI), _operator(None, arith.ShRSI)
     __lt__, __le__ = _comparison("lt"), _comparison("le")
     __gt__, __ge__ = _comparison("gt"), _comparison("ge")
+
+
+def can_have_constants(op: arith.Elementwise) -> bool:
+    if (zero := op.splat(0)) is None:
+        op.remark("is left alone: its expansion needs constants, which cannot have a dynamic shape")
+    return zero is not None

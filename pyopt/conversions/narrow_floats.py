@@ -93,7 +93,7 @@ def compute_wide(op: Operation, b: Builder) -> Outcome:
     """addf x, y : f8E4M3FN  →  truncf (addf (extf x), (extf y))"""
     type = op.results[0].type
     is_narrowing = is_narrow(type)
-    if isinstance(op, arith.ExtF | arith.TruncF | arith.Bitcast | arith.Select):
+    if isinstance(op, arith.ExtF | arith.TruncF | arith.Bitcast | arith.Select) or len(op.results) > 1:
         return None
     if not is_narrowing and not any(is_narrow(value.type) for value in op.operands):
         return None

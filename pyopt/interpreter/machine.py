@@ -17,6 +17,7 @@ from pyopt.interpreter.memory import Allocation, MemRef, Sizes, layout_for, reac
 from pyopt.interpreter.numbers import Data, Numbers, numbers
 from pyopt.ir import (
     Block,
+    ComplexType,
     Error,
     Index,
     MemRefType,
@@ -239,7 +240,7 @@ class Interpreter:
         if min(shape, default=0) < 0 or math.prod(filter(None, shape)) >> 48:
             raise Trap(f"cannot make an array of shape {list(sizes)}")
         self.spend(math.prod(shape) // ELEMENTS_PER_STEP)
-        kind = numbers(element) if isinstance(element, ScalarType | VectorType) else Numbers()
+        kind = numbers(element) if isinstance(element, ScalarType | VectorType | ComplexType) else Numbers()
         return np.full(shape, kind.fit(np.int8(-77)), kind.dtype) if self.scramble else np.zeros(shape, kind.dtype)
 
     def allocate(self, type: MemRefType, sizes: Sequence[int]) -> MemRef:

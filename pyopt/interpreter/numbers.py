@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyopt.interpreter.errors import Unsupported
-from pyopt.ir import FloatType, IndexType, IntegerType, Type, VectorType, bf16, element_of, f16, f32, f64
+from pyopt.ir import ComplexType, FloatType, IndexType, IntegerType, Type, VectorType, bf16, element_of, f16, f32, f64
 
 Data = Any  # a NumPy scalar; or an array, which nobody changes once it is the value of a vector or tensor
 
@@ -152,6 +152,32 @@ class BrainFloats(NarrowFloats):
         return (np.asarray(bits).astype(np.uint32) << 16).view(np.float32)
 
 
+class Complexes(Numbers):
+    """Pairs of floats. Those of fewer than 32 bits are held, and stored, as pairs of f32."""
+
+    def __init__(self, parts: Floats) -> None:
+        self.parts = parts
+        self.dtype = self.stored_dtype = np.result_type(parts.dtype, np.complex64)
+
+    def join(self, real: Data, imaginary: Data) -> Data:
+        """Not by arithmetic, which would turn an infinity into a NaN."""
+        joined = np.empty(np.shape(real), self.dtype)
+        joined.real, joined.imag = self.parts.fit(real), self.parts.fit(imaginary)
+        return joined[()]
+
+    def fit(self, exact: Data) -> Data:
+        return self.join(np.real(exact), np.imag(exact))
+
+    def to_bits(self, x: Data) -> Data:
+        low, high = (unbounded(self.parts.to_bits(self.parts.fit(part))) for part in (x.real, x.imag))
+        return unbounded(low | high << self.parts.format.width)
+
+    def from_bits(self, bits: Data) -> Data:
+        span = 1 << self.parts.format.width
+        halves = unbounded(bits) % span, unbounded(bits) // span
+        return self.join(*(self.parts.from_bits(unbounded(half)) for half in halves))
+
+
 @cache
 def numbers(type: Type) -> Any:
     """The Numbers for a scalar type, or for the innermost elements of a container."""
@@ -160,6 +186,8 @@ def numbers(type: Type) -> Any:
         return numbers(element)
     if isinstance(element, IntegerType | IndexType):
         return Booleans() if element.width == 1 else Integers(element.width)
+    if isinstance(element, ComplexType) and isinstance(element.element, FloatType):
+        return Complexes(numbers(element.element))
     if not isinstance(element, FloatType):
         return Numbers()
     if element.width > 64:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-from pyopt.ir.attributes import DenseElements, IntegerAttr, constant_attribute
+from pyopt.ir.attributes import ArrayAttr, DenseElements, IntegerAttr, constant_attribute
 from pyopt.ir.diagnostics import UNKNOWN_LOCATION, Location
 from pyopt.ir.dialect import OPS, Dialect
 from pyopt.ir.graph import Block, Value
@@ -101,7 +101,8 @@ class Builder:
 
     def materialize(self, attribute: Attribute) -> Value:
         # By name, because the dialects are built on this module.
-        return self.insert(OPS["arith.constant"](value=attribute)).results[0]
+        name = "complex.constant" if isinstance(attribute, ArrayAttr) else "arith.constant"
+        return self.insert(OPS[name](value=attribute)).results[0]
 
     def constant(self, number: float, type: Type) -> Value:
         """A scalar constant, or a splat of a vector or tensor type."""

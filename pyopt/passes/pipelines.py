@@ -22,6 +22,13 @@ def lower_to_llvm(*, threads: Threads = True) -> str:
     return f"{_to_buffers()} {TO_LOOPS} {'-convert-scf-to-threads' * threads} {TO_LLVM}"
 
 
+def lower_serially(
+    *, reassociate_fp_reductions: Annotated[bool, "has no effect; accepted so that MLIR's pipelines work"] = False
+) -> str:
+    """MLIR's name for -lower-to-llvm=threads=false."""
+    return lower_to_llvm(threads=False)
+
+
 def linalg_to_llvm(*, threads: Threads = True) -> str:
     """Turn linalg ops into calls of your own C kernels, and lower everything else to the llvm dialect."""
     return f"{_to_buffers()} -convert-linalg-to-library-calls -lower-to-llvm=threads={threads}"

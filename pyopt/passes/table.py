@@ -155,6 +155,9 @@ CONVERSIONS = [
     Pass("lower-vector-to-1d", "conversions.vector:lower_to_1d", applies=_named("vector."), reorders_floats=True),
     Pass("expand-strided-metadata", "conversions.strided_metadata:expand_strided_metadata"),
     Pass("memref-expand", "conversions.expand_memref:expand_memref"),
+    Pass("math-expand-ops", "conversions.expand_math:expand_math", reorders_floats=True),
+    Pass("math-uplift-to-fma", "conversions.expand_math:uplift_to_fma", reorders_floats=True),
+    Pass("convert-complex-to-standard", "conversions.complex_to_standard:complex_to_standard", reorders_floats=True),
     Pass("arith-expand", "conversions.expand_arith:expand_arith"),
     Pass(
         "convert-scf-to-threads",
@@ -176,12 +179,8 @@ TO_LLVM = [
     _to_llvm("arith", "Lower arith ops on scalars and vectors to the llvm dialect."),
     _to_llvm("cf", "Lower branches and assertions to the llvm dialect."),
     _to_llvm("ub", "Lower ub.poison to the llvm dialect."),
-    Pass(
-        "convert-index-to-llvm",
-        "conversions.to_llvm.passes:convert_dialects",
-        "Do nothing, since pyopt has no index dialect. Accepted so that MLIR's pipelines work.",
-        preset={"dialects": []},
-    ),
+    _to_llvm("index", "Lower index ops to the llvm dialect."),
+    Pass("convert-complex-to-llvm", "conversions.to_llvm.passes:convert_complex", reorders_floats=True),
     Pass("llvm-request-c-wrappers", "conversions.to_llvm.passes:request_c_wrappers"),
     Pass("reconcile-unrealized-casts", "conversions.to_llvm.passes:reconcile"),
     Pass("check-lowered", "conversions.to_llvm.passes:check_lowered"),
@@ -190,6 +189,7 @@ TO_LLVM = [
 PIPELINES = [
     Pass("lower-to-llvm", "passes.pipelines:lower_to_llvm", is_pipeline=True),
     Pass("buffer-deallocation-pipeline", "passes.pipelines:buffer_deallocation", is_pipeline=True),
+    Pass("test-lower-to-llvm", "passes.pipelines:lower_serially", is_pipeline=True),
     Pass("convert-linalg-to-llvm", "passes.pipelines:linalg_to_llvm", is_pipeline=True),
     Pass(
         "convert-neon-to-llvm",

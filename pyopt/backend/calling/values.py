@@ -11,14 +11,25 @@ import operator
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from numbers import Real
+from numbers import Complex, Real
 from typing import Any
 
 import numpy as np
 
 from pyopt.analysis.arguments import is_machine_number
 from pyopt.backend.calling.foreign import Mismatch, view_of
-from pyopt.ir import Error, FloatType, IndexType, IntegerType, MemRefType, ScalarType, TensorType, Type, VectorType
+from pyopt.ir import (
+    ComplexType,
+    Error,
+    FloatType,
+    IndexType,
+    IntegerType,
+    MemRefType,
+    ScalarType,
+    TensorType,
+    Type,
+    VectorType,
+)
 from pyopt.ir.attributes import to_signed
 from pyopt.ir.types import bf16, compatible_shapes, f16, f32, f64, i1, spell_extent
 
@@ -32,6 +43,7 @@ def dtype_names(element: Type) -> tuple[str, ...]:
         return {"": (signed, unsigned), "s": (signed,), "u": (unsigned,)}[element.sign]
     others: dict[Type, tuple[str, ...]] = {i1: ("bool",), bf16: ("uint16", "bfloat16")}
     others |= {type: (f"float{type.width}",) for type in (f16, f32, f64)}
+    others |= {ComplexType(type): (f"complex{2 * type.width}",) for type in (f32, f64)}
     if element not in others:
         raise Error(f"NumPy has no dtype for '{element}'")
     return others[element]
@@ -68,6 +80,24 @@ class Number:
         if isinstance(type, FloatType):
             return float(number)
         return bool(number) if type is i1 else int(number) % (1 << type.width) if type.sign == "u" else int(number)
+
+
+class ComplexNumber:
+    slots = "dd"
+
+    def check(self, value: Any) -> complex:
+        if not isinstance(value, Complex):
+            raise Mismatch(f"must be a number, not {_kind(value)}")
+        try:
+            return complex(value)
+        except OverflowError:
+            raise Mismatch("does not fit in a complex number") from None
+
+    def to_slots(self, number: complex) -> Sequence[Any]:
+        return number.real, number.imag
+
+    def from_slots(self, slots: Iterator[Any]) -> complex:
+        return complex(next(slots), next(slots))
 
 
 class Shaped:
@@ -176,7 +206,7 @@ class Descriptor:
         self.allocated, self.__array_interface__ = allocated, interface
 
 
-Form = Number | Vector | Buffer
+Form = Number | ComplexNumber | Vector | Buffer
 
 
 def form_of(type: Type) -> Form:
@@ -186,6 +216,8 @@ def form_of(type: Type) -> Form:
         return Vector(type)
     if isinstance(type, ScalarType) and is_machine_number(type):
         return Number(type)
+    if isinstance(type, ComplexType) and type.element in (f16, bf16, f32, f64):
+        return ComplexNumber()
     raise Error(f"Python has no value for '{type}'")
 
 

@@ -11,7 +11,7 @@ from pyopt.ir import DenseElements, Operation, ScalarAttr, VectorType
 from pyopt.ir.attributes import scalar_from_bits
 from pyopt.rewrite import Outcome
 
-RULES = expand_arith.DIVISIONS + expand_arith.EXTENDED + expand_arith.ROUNDING
+RULES = expand_arith.DIVISIONS + expand_arith.EXTENDED + expand_arith.ROUNDING + expand_arith.SCALING
 RULES += narrow_floats.CASTS + narrow_floats.ARITHMETIC
 
 INSTRUCTIONS: dict[type[Operation], type[Operation]] = {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.conversions import expand_math
 from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.elementwise import as_instruction, by_elements, by_rows, has_native_numbers
@@ -104,4 +105,4 @@ def _define_power(b: Lowering, arguments: list[Value]) -> None:
     b.insert(llvm.Return(b(llvm.Select(is_negative, reciprocal, power))))
 
 
-RULES = INTRINSICS + LIBM + POWERS
+RULES = INTRINSICS + LIBM + POWERS + expand_math.ALWAYS

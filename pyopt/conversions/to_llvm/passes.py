@@ -6,19 +6,22 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Annotated
 
+from pyopt.conversions.complex_to_standard import Range, rules_for
+from pyopt.conversions.expand_math import expand_math
 from pyopt.conversions.to_llvm import math
 from pyopt.conversions.to_llvm.builder import Options, lower
 from pyopt.conversions.to_llvm.func import C_INTERFACE
 from pyopt.conversions.to_llvm.types import has_llvm_type
 from pyopt.dialects import func, llvm
 from pyopt.dialects.builtin import Module, UnrealizedConversionCast
-from pyopt.ir import Error, MemRefType, Operation, UnitAttr, VectorType, types_of
+from pyopt.ir import Error, MemRefType, Operation, UnitAttr, VectorType, element_of, types_of
 from pyopt.ir.codecs import one_of
 from pyopt.rewrite import Rules, reconcile_casts
 
 # The module of this package that has the RULES of each dialect.
-MODULES = {name: name for name in ("arith", "ub", "func", "cf", "math", "memref", "vector")}
+MODULES = {name: name for name in ("arith", "ub", "func", "cf", "math", "memref", "vector", "index", "complex")}
 MODULES |= {"arm_neon": "arm", "arm_sve": "arm"}
+RARE = ("vector", "arm", "index")  # loaded only for a module that has their ops
 
 IndexBitwidth = Annotated[int, "the width of an index: 64, or 0 for the same"]
 NoEffect = Annotated[bool, "has no effect; accepted so that MLIR's pipelines work"]
@@ -30,21 +33,27 @@ def _rules(dialects: Iterable[str]) -> Rules:
     return sum((import_module(f"{__package__}.{name}").RULES for name in names), Rules())
 
 
+def _lower_fully(module: Module, rules: Rules, options: Options | None = None) -> None:
+    """Also lower the arith and math ops that the rules make, since a pipeline may have run those passes already."""
+    originals = set(module.walk())
+    lower(module, rules + _rules(["arith", "math"]).where(lambda op: op not in originals), options)
+
+
 def convert_dialects(
     module: Module, dialects: Sequence[str], options: Options | None = None, *, index_bitwidth: IndexBitwidth = 0
 ) -> None:
     """The function behind each -convert-DIALECT-to-llvm."""
     if index_bitwidth not in (0, 64):
         raise Error(f"index-bitwidth={index_bitwidth} is not supported: an index has 64 bits")
-    lower(module, _rules(dialects), options)
+    _lower_fully(module, _rules(dialects), options)
 
 
 def convert_to_llvm(
     module: Module, *, filter_dialects: Annotated[Sequence[str], "lower only these dialects"] = ()
 ) -> None:
-    """Lower func, cf, arith, math, ub, memref, 1-D vector and Arm ops to the llvm dialect."""
+    """Lower func, cf, arith, math, index, complex, ub, memref, 1-D vector and Arm ops to the llvm dialect."""
     present = {op.dialect for op in module.walk()}
-    wanted = [name for name in MODULES if name in present or MODULES[name] not in ("vector", "arm")]
+    wanted = [name for name in MODULES if name in present or MODULES[name] not in RARE]
     lower(module, _rules(filter_dialects or wanted))
 
 
@@ -77,7 +86,7 @@ def convert_memref(
 
 def convert_math(module: Module, *, approximate_log1p: NoEffect = True) -> None:
     """Lower math ops to LLVM's intrinsics, or to calls of the C library where there is none."""
-    lower(module, math.RULES)
+    _lower_fully(module, math.RULES)
 
 
 def math_to_libm(module: Module) -> None:
@@ -85,9 +94,25 @@ def math_to_libm(module: Module) -> None:
     lower(module, math.LIBM)
 
 
-def math_to_funcs(module: Module) -> None:
+def math_to_funcs(
+    module: Module,
+    *,
+    convert_ctlz: Annotated[bool, "also expand math.ctlz, to shifts and comparisons"] = False,
+    min_width_of_fpowi_exponent: Annotated[int, "leave a math.fpowi whose exponent has fewer bits"] = 1,
+) -> None:
     """Lower math.ipowi and math.fpowi to calls of functions that square and multiply."""
-    lower(module, math.POWERS)
+
+    def is_chosen(op: Operation) -> bool:
+        return op.name != "math.fpowi" or element_of(op.operands[1].type).width >= min_width_of_fpowi_exponent
+
+    if convert_ctlz:
+        expand_math(module, ops=["ctlz"])
+    lower(module, math.POWERS.where(is_chosen))
+
+
+def convert_complex(module: Module, *, complex_range: Range = "improved") -> None:
+    """Lower complex ops to the llvm dialect, in which a complex number is a struct of two floats."""
+    _lower_fully(module, rules_for(complex_range) + _rules(["complex"]))
 
 
 def convert_vector(

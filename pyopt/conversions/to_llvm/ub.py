@@ -1,4 +1,4 @@
-"""Poison."""
+"""Poison, and places that cannot be reached."""
 
 from __future__ import annotations
 
@@ -16,3 +16,8 @@ def lower_poison(op: ub.Poison, b: Lowering) -> Outcome:
     if isinstance(type := op.result.type, UnrankedMemRefType):  # its descriptor may be copied, and so must exist
         return b.packed([b.i64(0), b.stack_slot(llvm_type(MemRefType((), type.element)))], type)
     return b(llvm.Poison(res=llvm_type(op.result.type)))
+
+
+@RULES.on(ub.Unreachable)
+def lower_unreachable(op: ub.Unreachable, b: Lowering) -> Outcome:
+    return b.insert(llvm.Unreachable())

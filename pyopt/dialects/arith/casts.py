@@ -158,6 +158,55 @@ class TruncF(FloatCast, name="arith.truncf"):
         return self.undoing(ExtF) if self.from_element.width >= 32 else None
 
 
+class Scaling(Elementwise):
+    """A cast of numbers that are stored with a scale, as in the microscaling formats."""
+
+    source = Operand(FLOAT_LIKE)
+    scale = Operand(FLOAT_LIKE)
+    fastmath = Property(FASTMATH, default=None)
+    result = Result(FLOAT_LIKE)
+
+    @property
+    def growth(self) -> int:
+        return int(element_of(self.result.type).width - element_of(self.source.type).width)
+
+    def verify(self) -> None:
+        self.require_same_shape(self.source, self.scale, self.result)
+
+    def fold(self) -> Folded:
+        return None
+
+
+SCALED_TO = f"{FASTMATH_FLAGS} attrs : type($source) , type($scale) to type($result)"
+
+
+class ScalingExtF(Scaling, name="arith.scaling_extf"):
+    """Widens a float, and multiplies it by a scale. Of a scale of 16 bits or more, only the exponent counts.
+
+    %r = arith.scaling_extf %x, %scale : f4E2M1FN, f8E8M0FNU to f32
+    """
+
+    format = f"operands {SCALED_TO}"
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(self.growth > 0, "needs a result that is wider than its operand")
+
+
+class ScalingTruncF(Scaling, name="arith.scaling_truncf"):
+    """Divides a float by a scale, and narrows it. Of a scale of 16 bits or more, only the exponent counts.
+
+    %r = arith.scaling_truncf %x, %scale : f32, f8E8M0FNU to f4E2M1FN
+    """
+
+    roundingmode = Property(numbered_enum(ROUNDING_MODES, i32), default=None)
+    format = f"operands ($roundingmode)? {SCALED_TO}"
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(self.growth < 0, "needs a result that is narrower than its operand")
+
+
 class IntToFloat(Cast):
     """An integer as a float.
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from pyopt.dialects import arith, math
 from pyopt.dialects.arith.casts import cast_between
 from pyopt.ir import (
+    OPS,
     Builder,
     ComplexType,
     Error,
@@ -15,7 +16,6 @@ from pyopt.ir import (
     IntegerType,
     Operation,
     Type,
-    Unregistered,
     Value,
     i1,
     index,
@@ -63,9 +63,7 @@ def compute(b: Builder, function: str, *operands: Value) -> Value:
         case "reciprocal" if isinstance(type, FloatType):
             return compute(b, "div", b.constant(1, type), operands[0])
         case "add" | "sub" | "mul" | "div" if isinstance(type, ComplexType):
-            foreign = Unregistered.assemble(operands, [type])  # enough to read and print the op that implies it
-            foreign.name = f"complex.{function}"
-            return b.insert(foreign).result
+            kind = OPS[f"complex.{function}"]
         case _ if isinstance(type, FloatType):
             kind = UNARY.get(function) or BINARY[function][0]
         case _ if isinstance(type, IntegerType) and function in BINARY:

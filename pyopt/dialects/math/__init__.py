@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects.arith import FLOAT_LIKE, INTEGER_LIKE, Elementwise, FastMath, FloatBinary, FloatUnary, IntBinary
-from pyopt.dialects.arith.elementwise import FASTMATH_FLAGS
-from pyopt.ir import Folded, Operand, Result, Type, element_of
+from pyopt.dialects.arith.elementwise import BOOL_LIKE, FASTMATH_FLAGS, ONE_TYPE
+from pyopt.ir import Folded, Operand, Result, Type, element_of, i1, with_element
 from pyopt.ir.attributes import from_bits, to_bits
 
 
@@ -241,6 +241,89 @@ class Fma(FastMath, name="math.fma"):
 
     def fold(self) -> Folded:
         return None
+
+
+class Clamp(FastMath, name="math.clampf"):
+    """The nearest number between two limits. NaN stays NaN.
+
+    %r = math.clampf %x to [%low, %high] : f32
+    """
+
+    value = Operand(FLOAT_LIKE)
+    min = Operand(FLOAT_LIKE)
+    max = Operand(FLOAT_LIKE)
+    result = Result(FLOAT_LIKE)
+    format = f"$value to _ [ $min , $max ] {FASTMATH_FLAGS} {ONE_TYPE}"
+
+    def evaluate(self, *numbers: Any) -> Any:
+        value, low, high = numbers
+        if low < value < high:
+            return value
+        return low if value < low <= high else high if low <= high < value else None
+
+
+class SinCos(FastMath, name="math.sincos"):
+    """The sine and the cosine of one angle.
+
+    %sin, %cos = math.sincos %x : f32
+    """
+
+    operand = Operand(FLOAT_LIKE)
+    sin = Result(FLOAT_LIKE)
+    cos = Result(FLOAT_LIKE)
+
+    def result_names(self) -> Sequence[str]:
+        return ["sin", "cos"]
+
+    def evaluate(self, *numbers: Any) -> Any:
+        return math.sin(*numbers), math.cos(*numbers)
+
+
+class Classification(FastMath):
+    """Asks what kind of number a float is.
+
+    %r = {name} %x : f32
+    """
+
+    operand = Operand(FLOAT_LIKE)
+    result = Result(BOOL_LIKE)
+    format = "$operand attrs : type($operand)"
+
+    def infer_types(self) -> Sequence[Type]:
+        return [with_element(self.operand.type, i1)]
+
+    def verify(self) -> None:
+        self.require([self.result.type] == self.infer_types(), "requires a result of i1 in the shape of its operand")
+
+
+class IsFinite(Classification, name="math.isfinite"):
+    """Whether a float is neither infinite nor NaN."""
+
+    compute = math.isfinite
+
+
+class IsInf(Classification, name="math.isinf"):
+    """Whether a float is infinite."""
+
+    compute = math.isinf
+
+
+class IsNaN(Classification, name="math.isnan"):
+    """Whether a float is NaN."""
+
+    compute = math.isnan
+
+
+class IsNormal(Classification, name="math.isnormal"):
+    """Whether a float is finite, and neither zero nor subnormal."""
+
+    @property
+    def least_normal(self) -> float:
+        format = element_of(self.operand.type).format
+        return float(format.decode(1 << format.fraction_bits if format.fraction_bits else 0))
+
+    def evaluate(self, *numbers: Any) -> Any:
+        return self.least_normal <= abs(numbers[0]) < math.inf
 
 
 class FPowI(FastMath, name="math.fpowi"):

@@ -20,3 +20,16 @@ class Poison(Operation, name="ub.poison"):
     value = Property(attribute(PoisonAttr, "#ub.poison"), default=PoisonAttr(), always=True)
     result = Result()
     format = "attrs (< $value >)? : type($result)"
+
+
+class Unreachable(Operation, name="ub.unreachable"):
+    """Ends a block that the program promises never to reach.
+
+    cf.cond_br %fine, ^go_on, ^never
+    ^never:
+      ub.unreachable
+    ^go_on:
+    """
+
+    is_terminator = True
+    format = "attrs"

@@ -11,20 +11,19 @@ from pyopt.dialects import arith, ub
 from pyopt.interpreter.errors import Trap, Unsupported
 from pyopt.interpreter.machine import ELEMENTS_PER_STEP, Frame, Interpreter, Kernel, computes, executes
 from pyopt.interpreter.memory import MemRef
-from pyopt.interpreter.numbers import Data, Integers, each, numbers, unbounded
+from pyopt.interpreter.numbers import Complexes, Data, Integers, each, numbers, unbounded
 from pyopt.ir import (
     Attribute,
     DenseElements,
     MemRefType,
     Operation,
     ScalarAttr,
-    ScalarType,
     ShapedType,
     TensorType,
     Type,
     UnrankedTensorType,
 )
-from pyopt.ir.attributes import element_bytes
+from pyopt.ir.attributes import element_bytes, part_type
 
 
 def literal(attribute: Attribute, interpreter: Interpreter) -> Data:
@@ -34,9 +33,12 @@ def literal(attribute: Attribute, interpreter: Interpreter) -> Data:
         raise Unsupported("the interpreter can read only dense literals")
     kind, shape = numbers(attribute.type), interpreter.lanes(attribute.type) or attribute.type.static_shape
     interpreter.spend(attribute.type.size // ELEMENTS_PER_STEP)
-    size = element_bytes(attribute.type.element)
-    is_plain = size in (1, 2, 4, 8) and isinstance(attribute.type.element, ScalarType)
-    flat = kind.from_bits(np.frombuffer(attribute.data, f"<u{size}") if is_plain else np.array(attribute.bits, object))
+    size = element_bytes(part_type(attribute.type.element))
+    bits = np.frombuffer(attribute.data, f"<u{size}") if size in (1, 2, 4, 8) else np.array(attribute.bits, object)
+    if isinstance(kind, Complexes):
+        flat = kind.join(kind.parts.from_bits(bits[::2]), kind.parts.from_bits(bits[1::2]))
+    else:
+        flat = kind.from_bits(bits)
     return np.broadcast_to(flat.reshape(() if attribute.is_splat else shape), shape)
 
 
@@ -56,6 +58,11 @@ def poison(op: ub.Poison, frame: Frame) -> Data:
     if isinstance(type, MemRefType):
         return frame.interpreter.allocate(type, [extent or 0 for extent in type.shape])
     return frame.interpreter.undefined((), type)[()]
+
+
+@executes(ub.Unreachable)
+def unreachable(op: ub.Unreachable, frame: Frame) -> None:
+    raise Trap("this was promised to be unreachable")
 
 
 def _one_if(condition: Data, like: Data) -> Data:
@@ -275,6 +282,21 @@ def cast(op: arith.Cast, interpreter: Interpreter) -> Kernel:
     if isinstance(op, arith.TruncF) and op.roundingmode not in (None, "to_nearest_even"):
         return _directed(kernel, op.roundingmode or "", made)
     return _keeping_promises(op, kernel, operator.pos, interpreter) if isinstance(op, arith.TruncI) else kernel
+
+
+@computes(arith.Scaling)
+def scaling_cast(op: arith.Scaling, interpreter: Interpreter) -> Kernel:
+    made, mode = numbers(op.result.type), getattr(op, "roundingmode", None)
+    rounded = made.fit if mode in (None, "to_nearest_even") else _directed(made.fit, str(mode), made)
+    apply = operator.mul if isinstance(op, arith.ScalingExtF) else operator.truediv
+
+    def factor(scale: Data) -> Data:
+        if numbers(op.scale.type).format.width < 16:
+            return scale
+        exponent = np.where(scale == 0, -127, np.clip(np.frexp(scale)[1] - 1, -127, 127))
+        return np.where(np.isfinite(scale), np.ldexp(1.0, exponent), np.nan)
+
+    return same_shapes(op, lambda x, scale: rounded(apply(x.astype(np.float64), factor(scale.astype(np.float64)))))
 
 
 def _directed(to_nearest: Kernel, mode: str, made: Any) -> Kernel:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyopt.dialects import arith
 from pyopt.dialects import math as ops
-from pyopt.interpreter.dialects.arith import same_shapes
+from pyopt.interpreter.dialects.arith import binary_kernel, same_shapes
 from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import Interpreter, Kernel, computes
 from pyopt.interpreter.numbers import Data, Floats, each, numbers
@@ -83,6 +83,26 @@ def function(op: arith.Elementwise, interpreter: Interpreter) -> Kernel:
 def reciprocal_root(op: ops.Rsqrt, interpreter: Interpreter) -> Kernel:
     floats = numbers(op.result.type)
     return lambda x: floats.fit(1 / floats.fit(np.sqrt(x)))
+
+
+@computes(ops.SinCos)
+def sine_and_cosine(op: ops.SinCos, interpreter: Interpreter) -> Kernel:
+    kernels = [function_kernel(kind, numbers(op.operand.type)) for kind in (ops.Sin, ops.Cos)]
+    return lambda x: [kernel(x) for kernel in kernels]
+
+
+@computes(ops.Clamp)
+def clamp(op: ops.Clamp, interpreter: Interpreter) -> Kernel:
+    lesser, greater = (binary_kernel(kind, op.result.type) for kind in (arith.MinimumF, arith.MaximumF))
+    return same_shapes(op, lambda x, low, high: greater(lesser(x, high), low))
+
+
+@computes(ops.Classification)
+def classify(op: ops.Classification, interpreter: Interpreter) -> Kernel:
+    if isinstance(op, ops.IsNormal):
+        return lambda x: np.isfinite(x) & (abs(x) >= op.least_normal)
+    test: Kernel = getattr(np, op.name.removeprefix("math."))
+    return test
 
 
 def add_rounding_to_odd(a: Data, b: Data) -> Data:
