@@ -7,6 +7,7 @@ from math import prod
 from typing import Any, Self
 
 from pyopt.dialects.checks import check_dynamic_count, check_element
+from pyopt.dialects.formats import CAST
 from pyopt.ir import (
     Extent,
     Folded,
@@ -34,6 +35,7 @@ from pyopt.ir.interfaces.shape import Axis, Formula, KeepsShape, ReifiesShape
 from pyopt.ir.types import compatible_shapes, product
 
 Groups = Sequence[Sequence[int]]  # for each collapsed dimension, the expanded ones that make it up
+WINDOW = "~ mixed($offsets, $static_offsets) mixed($sizes, $static_sizes) mixed($strides, $static_strides)"
 
 
 def could_match(a: Type, b: Type) -> bool:
@@ -62,15 +64,14 @@ class Dim(Operation):
     source = Operand()
     index = Operand(INDEX)
     result = Result(INDEX)
+    format = "attrs $source , $index : type($source)"
+    result_name = "dim"
 
     @property
     def axis(self) -> int | None:
         """The dimension, if it is known to be one that the source has."""
         axis, type = as_int(self.index), self.source.type
         return axis if axis is not None and isinstance(type, ShapedType) and 0 <= axis < type.rank else None
-
-    def infer_types(self) -> Sequence[Type]:
-        return [index]
 
     def can_trap(self) -> bool:
         return self.axis is None
@@ -84,9 +85,7 @@ class Rank(Operation):
     is_pure = True
     source = Operand()
     result = Result(INDEX)
-
-    def infer_types(self) -> Sequence[Type]:
-        return [index]
+    format = "$source attrs : type($source)"
 
     def fold(self) -> Folded:
         return scalar(self.source.type.rank, index) if isinstance(self.source.type, ShapedType) else None
@@ -98,6 +97,7 @@ class Cast(KeepsShape):
     is_pure = True
     source = Operand()
     result = Result()
+    format = CAST
 
     def verify(self) -> None:
         if not self.connects(self.source.type, self.result.type):
@@ -186,6 +186,7 @@ class Slice(Strided):
     """Takes a `part` out of a `whole`, or puts one in. The part may leave out dimensions of size 1."""
 
     source: Operand
+    format = f"$source {WINDOW} attrs : type($source) to type($result)"
 
     @property
     def whole(self) -> Value:
@@ -304,6 +305,8 @@ def _splits_one_way(extents: list[Extent]) -> bool:
 
 
 class CollapseShape(Regroup):
+    format = "$src $reassociation attrs : type($src) into type($result)"
+
     def result_extent(self, result: Value, dim: int) -> Axis | Formula:
         merged = tuple(Axis(self.src, position) for position in self.reassociation[dim])
         return merged[0] if len(merged) == 1 else Formula(prod(dims(len(merged)), start=as_expr(1)), merged)
@@ -315,6 +318,10 @@ class CollapseShape(Regroup):
 class ExpandShape(Regroup):
     output_shape = Operands(INDEX)
     static_output_shape = Property(EXTENTS)
+    format = """
+        $src $reassociation output_shape mixed($output_shape, $static_output_shape) attrs : type($src) into
+        type($result)
+    """
 
     @property
     def mixed_sizes(self) -> list[Index]:
@@ -340,6 +347,8 @@ class Reshape(Operation):
     source = Operand()
     shape = Operand()
     result = Result()
+    format = "$source ( $shape ) attrs : functional_type(operands, results)"
+    result_name = "reshape"
 
     def can_trap(self) -> bool:
         return True

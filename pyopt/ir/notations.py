@@ -21,6 +21,11 @@ def keyword(cases: Sequence[str], show: Callable[[str], str] = str) -> Notation:
     return Notation("keyword", lambda word: one_of(word, cases), lambda word, _: show(word))
 
 
+def either(false: str, true: str) -> Notation:
+    """One of two keywords, for a bool."""
+    return Notation("keyword", lambda word: one_of(word, (false, true)) == true, lambda is_so, _: (false, true)[is_so])
+
+
 def separated(item: Notation) -> Notation:
     """`1, 2, 3`, for a tuple."""
     return Notation(

@@ -10,7 +10,12 @@ from pyopt.ir.documentation import description, example
 from pyopt.syntax import PrintOptions, parse, print_ir
 from pyopt.syntax.reader import Reader
 
-UNDOCUMENTED = ("affine", "builtin", "cf", "func", "linalg", "llvm", "memref", "scf", "tensor", "vector")
+UNDOCUMENTED = (
+    "affine",
+    "linalg",
+    "llvm",
+    "scf",
+)
 DIALECTS = [d for d in Dialect.all() if d.ops and is_built_in(d.ops[0]) and d.name not in UNDOCUMENTED]
 AT_THE_TOP = r"(module|[\w.]*(func|global|named_sequence))\b"
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from pyopt.dialects.builtin import Module
 from pyopt.dialects.checks import check_element, check_indices, check_types, terminator_of
+from pyopt.dialects.formats import YIELD
 from pyopt.dialects.func import Symbol
 from pyopt.dialects.shaped_ops import Sized, could_match
 from pyopt.ir import (
@@ -22,11 +21,11 @@ from pyopt.ir import (
     Result,
     Results,
     Symbols,
-    Type,
     UnitAttr,
+    notations,
 )
 from pyopt.ir.codecs import ATTRIBUTE, BOOL, I32, I64, SYMBOL, attribute, converted
-from pyopt.ir.constraints import ANY_MEMREF, INDEX, MEMREF
+from pyopt.ir.constraints import ANY_MEMREF, INDEX, MEMREF, element_type_of
 from pyopt.ir.interfaces.effects import Escaping
 from pyopt.ir.interfaces.flow import RunsOnce
 
@@ -38,6 +37,7 @@ class Allocation(Sized):
     symbol_operands = Operands(INDEX)
     alignment = Property(ALIGNMENT, default=None)
     result = Result(MEMREF, Effect.ALLOCATE)
+    format = "( $dynamic_sizes ) ~ ([ $symbol_operands ])? attrs : type($result)"
 
     def verify(self) -> None:
         super().verify()
@@ -51,11 +51,21 @@ class Allocation(Sized):
 
 
 class Alloc(Allocation, name="memref.alloc"):
-    """On the heap, until a dealloc."""
+    """A new buffer on the heap, which lasts until a dealloc.
+
+    %m = memref.alloc(%n) {alignment = 64} : memref<?x8xf32>
+    """
+
+    result_name = "alloc"
 
 
 class Alloca(Allocation, name="memref.alloca"):
-    """On the stack, until the function or the alloca_scope ends."""
+    """A new buffer on the stack, which lasts until the function or the alloca_scope ends.
+
+    %m = memref.alloca() : memref<8xf32>
+    """
+
+    result_name = "alloca"
 
     def verify(self) -> None:
         super().verify()
@@ -63,10 +73,24 @@ class Alloca(Allocation, name="memref.alloca"):
 
 
 class Dealloc(Operation, name="memref.dealloc"):
+    """Frees a buffer that memref.alloc made.
+
+    memref.dealloc %m : memref<?x8xf32>
+    """
+
     memref = Operand(ANY_MEMREF, Effect.FREE)
+    format = "$memref attrs : type($memref)"
 
 
 class AllocaScope(RunsOnce, name="memref.alloca_scope"):
+    """Runs its body, and then frees the stack buffers that were made in it.
+
+    %r = memref.alloca_scope -> (f32) {
+      %m = memref.alloca() : memref<8xf32>
+      memref.alloca_scope.return %x : f32
+    }
+    """
+
     is_pure = True
     outputs = Results()
     body = Body()
@@ -78,9 +102,18 @@ class AllocaScope(RunsOnce, name="memref.alloca_scope"):
 
 
 class AllocaScopeReturn(Operation, name="memref.alloca_scope.return"):
+    """Ends a memref.alloca_scope, and gives its results.
+
+    %r = memref.alloca_scope -> (f32) {
+      %m = memref.alloca() : memref<8xf32>
+      memref.alloca_scope.return %x : f32
+    }
+    """
+
     is_terminator = is_pure = True
     parent_names = ("memref.alloca_scope",)
     values = Operands()
+    format = YIELD
 
 
 class Access(Operation):
@@ -94,38 +127,45 @@ class Access(Operation):
 
 
 class Load(Access, name="memref.load"):
+    """Reads one element of a buffer.
+
+    %x = memref.load %m[%i, %j] : memref<4x8xf32>
+    """
+
     memref = Operand(MEMREF, Effect.READ)
     indices = Operands(INDEX)
     nontemporal = Property(BOOL, default=False)
     alignment = Property(ALIGNMENT, default=None)
-    result = Result()
-
-    def infer_types(self) -> Sequence[Type]:
-        return [self.memref.type.element]
-
-    def verify(self) -> None:
-        super().verify()
-        check_element(self, "memref", self.memref.type.element, self.result.type)
+    result = Result(element_type_of("memref"))
+    format = "$memref [ $indices ] attrs : type($memref)"
 
 
 class Store(Access, Escaping, name="memref.store"):
-    value = Operand()
+    """Writes one element of a buffer.
+
+    memref.store %x, %m[%i, %j] : memref<4x8xf32>
+    """
+
+    value = Operand(element_type_of("memref"))
     memref = Operand(MEMREF, Effect.WRITE)
     indices = Operands(INDEX)
     nontemporal = Property(BOOL, default=False)
     alignment = Property(ALIGNMENT, default=None)
-
-    def verify(self) -> None:
-        super().verify()
-        check_element(self, "memref", self.memref.type.element, self.value.type)
+    format = "$value , $memref [ $indices ] attrs : type($memref)"
 
 
 class Prefetch(Access, name="memref.prefetch"):
+    """Hints that an element will soon be used. The locality runs from 0, for a single use, to 3.
+
+    memref.prefetch %m[%i], read, locality<3>, data : memref<64xf32>
+    """
+
     memref = Operand(MEMREF, Effect.PREFETCH)
     indices = Operands(INDEX)
-    is_write = Property(BOOL, key="isWrite")
+    is_write = Property(BOOL.written(notations.either("read", "write")), key="isWrite")
     locality_hint = Property(I32, key="localityHint")
-    is_data_cache = Property(BOOL, key="isDataCache")
+    is_data_cache = Property(BOOL.written(notations.either("instr", "data")), key="isDataCache")
+    format = "$memref [ $indices ] , $is_write , locality < $locality_hint > , $is_data_cache attrs : type($memref)"
 
     def verify(self) -> None:
         super().verify()
@@ -133,8 +173,14 @@ class Prefetch(Access, name="memref.prefetch"):
 
 
 class Copy(Operation, name="memref.copy"):
+    """Copies the elements of one buffer to another of the same shape.
+
+    memref.copy %a, %b : memref<8xf32> to memref<8xf32>
+    """
+
     source = Operand(ANY_MEMREF, Effect.READ)
     target = Operand(ANY_MEMREF, Effect.WRITE)
+    format = "$source , $target attrs : type($source) to type($target)"
 
     def verify(self) -> None:
         check_element(self, "target", self.target.type.element, self.source.type.element)
@@ -142,6 +188,11 @@ class Copy(Operation, name="memref.copy"):
 
 
 class Global(Symbol, name="memref.global"):
+    """A buffer with a name, which lasts as long as the program.
+
+    memref.global "private" constant @primes : memref<3xi32> = dense<[2, 3, 5]>
+    """
+
     type = Property(attribute(MemRefType, "a ranked memref type"))
     initial_value = Property(ATTRIBUTE, default=None)  # None if it is defined elsewhere; unit if uninitialized
     constant = Flag()
@@ -159,9 +210,19 @@ class Global(Symbol, name="memref.global"):
 
 
 class GetGlobal(Operation, name="memref.get_global"):
+    """The buffer of a memref.global.
+
+    memref.global @count : memref<i32> = uninitialized
+    func.func @f() {
+      %m = memref.get_global @count : memref<i32>
+      return
+    }
+    """
+
     is_pure = True
     symbol = Property(SYMBOL, key="name")
     result = Result(MEMREF)
+    format = "$symbol : type($result) attrs"
 
     def verify_symbols(self, symbols: Symbols) -> None:
         found = symbols.lookup(self, self.symbol)

@@ -20,6 +20,7 @@ from pyopt.ir import (
     Folded,
     Index,
     MemRefType,
+    Notation,
     Operand,
     Operands,
     Operation,
@@ -39,6 +40,7 @@ from pyopt.ir.interfaces.shape import Axis, KeepsShape, ReifiesShape
 from pyopt.ir.types import compatible_shapes
 
 STRIDED = MEMREF.where("a strided memref", lambda t: t.strided is not None)
+BARE_MAP = Notation("memref_permutation", lambda map: map, lambda map, _: str(map).removeprefix("affine_map<")[:-1])
 PLAIN = ANY_MEMREF.where("a memref with the identity layout", lambda t: _is_unranked(t) or has_identity_layout(t))
 
 
@@ -47,20 +49,34 @@ def _is_unranked(type: Type) -> bool:
 
 
 class Dim(shaped_ops.Dim, name="memref.dim"):
+    """The extent of one of a buffer's dimensions.
+
+    %n = memref.dim %m, %axis : memref<?x8xf32>
+    """
+
     source = Operand(shaped_ops.with_dimensions(ANY_MEMREF))
 
 
 class Rank(shaped_ops.Rank, name="memref.rank"):
+    """The number of a buffer's dimensions.
+
+    %rank = memref.rank %m : memref<*xf32>
+    """
+
     source = Operand(ANY_MEMREF)
 
 
 class ExtractAlignedPointerAsIndex(Operation, name="memref.extract_aligned_pointer_as_index"):
+    """The address of a buffer's data, before its offset is added.
+
+    %address = memref.extract_aligned_pointer_as_index %m : memref<8xf32> -> index
+    """
+
     is_pure = True
     source = Operand(ANY_MEMREF)
     result = Result(INDEX)
-
-    def infer_types(self) -> Sequence[Type]:
-        return [index]
+    format = "$source : type($source) -> type(results) attrs"
+    result_name = "intptr"
 
 
 class ViewLike(Operation):
@@ -78,15 +94,18 @@ class ViewLike(Operation):
 
 
 class AssumeAlignment(ViewLike, KeepsShape, name="memref.assume_alignment"):
+    """The same buffer, with a promise that its address is a multiple of so many bytes.
+
+    %r = memref.assume_alignment %m, 64 : memref<8xf32>
+    """
+
     memref = Operand(MEMREF)
     alignment = Property(I32)
-    result = Result(MEMREF)
-
-    def infer_types(self) -> Sequence[Type]:
-        return [self.memref.type]
+    result = Result(MEMREF.same_as("memref"))
+    format = "$memref , $alignment attrs : type($memref)"
+    result_name = "assume_align"
 
     def verify(self) -> None:
-        check_type(self, "result", self.result, self.memref.type)
         self.require(self.alignment > 0 and self.alignment.bit_count() == 1, "alignment must be a power of 2")
 
     def fold(self) -> Folded:
@@ -95,8 +114,14 @@ class AssumeAlignment(ViewLike, KeepsShape, name="memref.assume_alignment"):
 
 
 class Cast(shaped_ops.Cast, ViewLike, name="memref.cast"):
+    """The same buffer, under a type that says more or less about its shape and layout.
+
+    %r = memref.cast %m : memref<4xf32> to memref<?xf32>
+    """
+
     source = Operand(ANY_MEMREF)
     result = Result(ANY_MEMREF)
+    result_name = "cast"
 
     @classmethod
     def connects(cls, a: Any, b: Any) -> bool:
@@ -110,11 +135,17 @@ class Cast(shaped_ops.Cast, ViewLike, name="memref.cast"):
 
 
 class SubView(shaped_ops.Slice, ViewLike, ReifiesShape, name="memref.subview"):
+    """A view of the part of a buffer at some offsets, sizes and strides.
+
+    %r = memref.subview %m[2] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1], offset: 2>>
+    """
+
     source = Operand(STRIDED)
     offsets = Operands(INDEX)
     sizes = Operands(INDEX)
     strides = Operands(INDEX)
     result = Result(STRIDED)
+    result_name = "subview"
 
     @property
     def full_type(self) -> MemRefType:
@@ -144,11 +175,21 @@ class SubView(shaped_ops.Slice, ViewLike, ReifiesShape, name="memref.subview"):
 
 
 class ReinterpretCast(shaped_ops.Strided, ViewLike, ReifiesShape, name="memref.reinterpret_cast"):
+    """A view of a buffer's memory with a new offset, new sizes and new strides.
+
+    %r = memref.reinterpret_cast %m to offset: [0], sizes: [2], strides: [1] : memref<8xf32> to memref<2xf32>
+    """
+
     source = Operand(ANY_MEMREF)
     offsets = Operands(INDEX)
     sizes = Operands(INDEX)
     strides = Operands(INDEX)
     result = Result(STRIDED)
+    format = """
+        $source to offset ~ : mixed($offsets, $static_offsets) , sizes ~ : mixed($sizes, $static_sizes) ,
+        strides ~ : mixed($strides, $static_strides) attrs : type($source) to type($result)
+    """
+    result_name = "reinterpret_cast"
 
     def result_extent(self, result: Value, dim: int) -> Index:
         return self.mixed_sizes[dim]
@@ -169,7 +210,10 @@ class ReinterpretCast(shaped_ops.Strided, ViewLike, ReifiesShape, name="memref.r
 
 
 class View(ViewLike, ReifiesShape, name="memref.view"):
-    """Part of a buffer of bytes, as elements of any type."""
+    """Part of a buffer of bytes, as elements of any type.
+
+    %r = memref.view %bytes[%shift][%n] : memref<256xi8> to memref<?xf32>
+    """
 
     source = Operand(
         MEMREF.where("a plain 1-D memref of i8", lambda t: t.rank == 1 and t.element is i8 and PLAIN.accepts(t))
@@ -177,6 +221,8 @@ class View(ViewLike, ReifiesShape, name="memref.view"):
     byte_shift = Operand(INDEX)
     sizes = Operands(INDEX)
     result = Result(MEMREF.where(PLAIN.summary, PLAIN.accepts))
+    format = "$source [ $byte_shift ] ~ [ $sizes ] attrs : type($source) to type($result)"
+    result_name = "view"
 
     @property
     def mixed_sizes(self) -> list[Index]:
@@ -191,9 +237,16 @@ class View(ViewLike, ReifiesShape, name="memref.view"):
 
 
 class Transpose(ViewLike, ReifiesShape, name="memref.transpose"):
+    """A view of a buffer with its dimensions in another order.
+
+    %r = memref.transpose %m (i, j) -> (j, i) : memref<4x8xf32> to memref<8x4xf32, strided<[1, 8]>>
+    """
+
     source = Operand(STRIDED)
-    permutation = Property(MAP)
+    permutation = Property(MAP.written(BARE_MAP))
     result = Result(STRIDED)
+    format = "$source $permutation attrs : type($source) to type($result)"
+    result_name = "transpose"
 
     @property
     def source_dims(self) -> tuple[int, ...]:
@@ -218,8 +271,14 @@ class Transpose(ViewLike, ReifiesShape, name="memref.transpose"):
 
 
 class CollapseShape(shaped_ops.CollapseShape, ViewLike, name="memref.collapse_shape"):
+    """A view of a buffer with groups of neighbouring dimensions merged.
+
+    %r = memref.collapse_shape %m [[0, 1]] : memref<4x8xf32> into memref<32xf32>
+    """
+
     src = Operand(STRIDED)
     result = Result(STRIDED)
+    result_name = "collapse_shape"
 
     def infer_types(self) -> Sequence[Type]:
         type = collapsed_type(self.src.type, self.reassociation)
@@ -233,8 +292,14 @@ class CollapseShape(shaped_ops.CollapseShape, ViewLike, name="memref.collapse_sh
 
 
 class ExpandShape(shaped_ops.ExpandShape, ViewLike, name="memref.expand_shape"):
+    """A view of a buffer with each dimension split into a group of them.
+
+    %r = memref.expand_shape %m [[0, 1]] output_shape [4, 8] : memref<32xf32> into memref<4x8xf32>
+    """
+
     src = Operand(STRIDED)
     result = Result(STRIDED)
+    result_name = "expand_shape"
 
     def infer_types(self) -> Sequence[Type]:
         return [expanded_type(self.src.type, self.reassociation, self.static_output_shape)]
@@ -247,6 +312,11 @@ class ExpandShape(shaped_ops.ExpandShape, ViewLike, name="memref.expand_shape"):
 
 
 class Reshape(shaped_ops.Reshape, ViewLike, name="memref.reshape"):
+    """A view of a contiguous buffer in the shape that another buffer spells.
+
+    %r = memref.reshape %m(%shape) : (memref<32xf32>, memref<2xindex>) -> memref<?x?xf32>
+    """
+
     is_pure = False
     source = Operand(PLAIN)
     shape = Operand(MEMREF.where("a 1-D memref", lambda t: t.rank == 1).of(SIGNLESS | INDEX), Effect.READ)
@@ -254,10 +324,20 @@ class Reshape(shaped_ops.Reshape, ViewLike, name="memref.reshape"):
 
 
 class ExtractStridedMetadata(ViewLike, name="memref.extract_strided_metadata"):
+    """Takes a view apart into its underlying buffer, its offset, its sizes and its strides.
+
+    %base, %offset, %n, %step = memref.extract_strided_metadata %m : memref<?xf32> -> memref<f32>, index, index, index
+    """
+
     source = Operand(STRIDED)
     base_buffer = Result(MEMREF)
     offset = Result(INDEX)
     extents = Results(INDEX)  # the sizes, then the strides
+    format = "$source : type($source) -> type(results) attrs"
+
+    def result_names(self) -> Sequence[str | None]:
+        rest = [None] * (len(self.extents) // 2 - 1)
+        return ["base_buffer", "offset", "sizes", *rest, "strides", *rest]
 
     @property
     def sizes(self) -> list[Value]:

@@ -8,6 +8,7 @@ from typing import Self
 
 from pyopt.dialects.arith.elementwise import SCALAR
 from pyopt.dialects.checks import check_dynamic_count, check_same_elements, check_type
+from pyopt.dialects.formats import CAST
 from pyopt.dialects.vector.axes import FIXED, ROW, Axis, axes_of, part_type
 from pyopt.ir import (
     DenseElements,
@@ -24,13 +25,12 @@ from pyopt.ir import (
     Type,
     Value,
     VectorType,
-    index,
     join_indices,
     split_indices,
     types_of,
 )
 from pyopt.ir.codecs import EXTENTS, STRING, enum
-from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR
+from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR, element_type_of
 from pyopt.ir.interfaces.effects import Printing
 
 POISON_INDEX = -1
@@ -51,9 +51,15 @@ def splat_of(source: Value, type: VectorType) -> DenseElements | None:
 
 
 class Broadcast(Operation, name="vector.broadcast"):
+    """Repeats a scalar or a vector to fill a larger shape.
+
+    %r = vector.broadcast %x : f32 to vector<4x8xf32>
+    """
+
     is_pure = True
     source = Operand()
     result = Result(VECTOR)
+    format = CAST
 
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
@@ -107,9 +113,15 @@ class Positioned(Operation):
 
 
 class Extract(Positioned, name="vector.extract"):
+    """The element or the smaller vector that some leading indices select.
+
+    %row = vector.extract %v[2] : vector<8xf32> from vector<4x8xf32>
+    """
+
     source = Operand(VECTOR)
     dynamic_position = Operands(INDEX)
     result = Result()
+    format = "$source ~ mixed($dynamic_position, $static_position) attrs : type($result) from type($source)"
 
     @classmethod
     def at(cls, source: Value, position: Sequence[Index]) -> Self:
@@ -183,23 +195,28 @@ def _linear(position: Sequence[int], shape: Sequence[int]) -> int:
 
 
 class Insert(Positioned, name="vector.insert"):
+    """A vector like another but for the part that some leading indices select.
+
+    %r = vector.insert %row, %v [2] : vector<8xf32> into vector<4x8xf32>
+    """
+
     value_to_store = Operand()
     dest = Operand(VECTOR)
     dynamic_position = Operands(INDEX)
-    result = Result(VECTOR)
+    result = Result(VECTOR.same_as("dest"))
+    format = """
+        $value_to_store , $dest mixed($dynamic_position, $static_position) attrs
+        : type($value_to_store) into type($dest)
+    """
 
     @classmethod
     def at(cls, part: Value, dest: Value, position: Sequence[Index]) -> Self:
         static, dynamic = split_indices(position)
         return cls(part, dest, dynamic, static_position=static)
 
-    def infer_types(self) -> Sequence[Type]:
-        return [self.dest.type]
-
     def verify(self) -> None:
         whole, part = self.dest.type, self.value_to_store
         self.verify_position(part.type, self.dynamic_position)
-        check_type(self, "result", self.result, whole)
         check_type(self, "value", part, part_type(whole, len(self.static_position)))
 
     def fold(self) -> Folded:
@@ -218,9 +235,15 @@ def _verify_elements(op: Operation, whole: VectorType, elements: Sequence[Value]
 
 
 class FromElements(Operation, name="vector.from_elements"):
+    """A vector of the given elements, in row-major order.
+
+    %v = vector.from_elements %x, %y : vector<2xf32>
+    """
+
     is_pure = True
-    elements = Operands()
+    elements = Operands(element_type_of("result"))
     result = Result(FIXED)
+    format = "$elements attrs : type($result)"
 
     def infer_types(self) -> Sequence[Type]:
         return [VectorType((len(self.elements),), self.elements[0].type)]
@@ -237,9 +260,15 @@ class FromElements(Operation, name="vector.from_elements"):
 
 
 class ToElements(Operation, name="vector.to_elements"):
+    """Each element of a vector, in row-major order.
+
+    %x, %y = vector.to_elements %v : vector<2xf32>
+    """
+
     is_pure = True
     source = Operand(VECTOR)
     elements = Results()
+    format = "$source attrs : type($source)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.source.type.element] * self.source.type.size
@@ -252,23 +281,34 @@ class ToElements(Operation, name="vector.to_elements"):
 
 
 class Step(Operation, name="vector.step"):
-    """0, 1, 2, ..."""
+    """The indices 0, 1, 2 and so on, one in each lane.
+
+    %v = vector.step : vector<8xindex>
+    """
 
     is_pure = True
     result = Result(ROW.of(INDEX))
+    format = "attrs : type($result)"
 
 
 class VectorScale(Operation, name="vector.vscale"):
-    """The factor by which this machine multiplies each scalable dimension."""
+    """The factor by which this machine multiplies each scalable dimension.
+
+    %vscale = vector.vscale
+    """
 
     is_pure = True
     result = Result(INDEX)
-
-    def infer_types(self) -> Sequence[Type]:
-        return [index]
+    format = "attrs"
+    result_name = "vscale"
 
 
 class Print(Printing, name="vector.print"):
+    """Prints a number, a vector, a string or a punctuation mark.
+
+    vector.print %v : vector<8xf32>
+    """
+
     source = OptionalOperand(VECTOR | INTEGER | INDEX | FLOAT)
     punctuation = Property(PUNCTUATION, default="newline", always=True)
     string_literal = Property(STRING, default=None, key="stringLiteral")

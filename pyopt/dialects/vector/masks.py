@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from pyopt.dialects.checks import check_type
+from pyopt.dialects.formats import YIELD
 from pyopt.dialects.vector.axes import MASK, axes_of
 from pyopt.ir import (
     Body,
@@ -44,11 +45,15 @@ def _verify_bound_count(op: Operation, count: int) -> None:
 
 
 class CreateMask(Operation, name="vector.create_mask"):
-    """True where each index is below its bound."""
+    """A mask that is true where each index is below its bound.
+
+    %mask = vector.create_mask %n : vector<8xi1>
+    """
 
     is_pure = True
     values = Operands(INDEX)
     result = Result(VECTOR.of(BOOL))
+    format = "$values attrs : type($result)"
 
     def verify(self) -> None:
         _verify_bound_count(self, len(self.values))
@@ -60,11 +65,16 @@ class CreateMask(Operation, name="vector.create_mask"):
 
 
 class ConstantMask(Operation, name="vector.constant_mask"):
-    """As create_mask, but the bound of a scalable dimension is multiplied by vscale."""
+    """A mask that is true where each index is below a constant bound. That of a scalable dimension is multiplied by
+    vscale.
+
+    %mask = vector.constant_mask [3] : vector<8xi1>
+    """
 
     is_pure = True
     mask_dim_sizes = Property(I64_ARRAY)
     result = Result(VECTOR.of(BOOL))
+    format = "$mask_dim_sizes attrs : type($result)"
 
     def verify(self) -> None:
         sizes = self.mask_dim_sizes
@@ -95,11 +105,22 @@ class Maskable(Operation):
 
 
 class Yield(Operation, name="vector.yield"):
+    """Ends a vector.mask, and gives its results. The text usually leaves it out.
+
+    %r = vector.mask %mask { vector.yield %v : vector<8xf32> } : vector<8xi1> -> vector<8xf32>
+    """
+
     is_pure = is_terminator = True
     values = Operands()
+    format = YIELD
 
 
 class Mask(Masking, name="vector.mask"):
+    """Runs one op on only the lanes where a mask is true.
+
+    %r = vector.mask %mask { vector.reduction <add>, %v : vector<8xf32> into f32 } : vector<8xi1> -> f32
+    """
+
     is_pure = True
     mask = Operand(MASK)
     passthru = OptionalOperand()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.dialects import memref
 from pyopt.dialects.checks import check_indices, check_same_elements, check_type
+from pyopt.dialects.formats import CAST
 from pyopt.dialects.memref.memory import ALIGNMENT
 from pyopt.dialects.vector.axes import MASK, RANKED, axes_of, mask_type
 from pyopt.dialects.vector.masks import Maskable
@@ -92,29 +93,47 @@ def has_contiguous_rows(type: MemRefType) -> bool:
 
 
 class Load(PlainAccess, name="vector.load"):
+    """Reads neighbouring elements of a buffer as a vector.
+
+    %v = vector.load %m[%i] : memref<64xf32>, vector<8xf32>
+    """
+
     base = Operand(MEMREF, Effect.READ)
     indices = Operands(INDEX)
     result = Result(VECTOR)
+    format = "$base [ $indices ] attrs : type($base) , type($result)"
 
     def verify(self) -> None:
         self.verify_plain(self.base, self.indices, self.result)
 
 
 class Store(PlainAccess, name="vector.store"):
+    """Writes a vector to neighbouring elements of a buffer.
+
+    vector.store %v, %m[%i] : memref<64xf32>, vector<8xf32>
+    """
+
     value_to_store = Operand(VECTOR)
     base = Operand(MEMREF, Effect.WRITE)
     indices = Operands(INDEX)
+    format = "$value_to_store , $base [ $indices ] attrs : type($base) , type($value_to_store)"
 
     def verify(self) -> None:
         self.verify_plain(self.base, self.indices, self.value_to_store)
 
 
 class MaskedLoad(AlignedAccess, name="vector.maskedload"):
+    """Reads the lanes where a mask is true, and takes the others from another vector.
+
+    %v = vector.maskedload %m[%i], %mask, %other : memref<?xf32>, vector<8xi1>, vector<8xf32> into vector<8xf32>
+    """
+
     base = Operand(MEMREF, Effect.READ)
     indices = Operands(INDEX)
     mask = Operand(MASK)
     pass_thru = Operand(RANKED)
     result = Result(RANKED)
+    format = "$base [ $indices ] , $mask , $pass_thru attrs : type($base, $mask, $pass_thru) into type($result)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.pass_thru.type]
@@ -125,17 +144,29 @@ class MaskedLoad(AlignedAccess, name="vector.maskedload"):
 
 
 class MaskedStore(AlignedAccess, name="vector.maskedstore"):
+    """Writes the lanes where a mask is true.
+
+    vector.maskedstore %m[%i], %mask, %v : memref<?xf32>, vector<8xi1>, vector<8xf32>
+    """
+
     base = Operand(MEMREF, Effect.WRITE)
     indices = Operands(INDEX)
     mask = Operand(MASK)
     value_to_store = Operand(RANKED)
+    format = "$base [ $indices ] , $mask , $value_to_store attrs : type($base, $mask, $value_to_store)"
 
     def verify(self) -> None:
         self.verify_masked(self.base, self.indices, self.value_to_store, self.mask)
 
 
 class Gather(AlignedAccess, Maskable, name="vector.gather"):
-    """Each lane comes from `indices[lane]` elements past `offsets`, along the innermost dimension."""
+    """Reads each lane from a place of its own.
+
+    Each lane comes from `indices[lane]` elements past `offsets`, along the innermost dimension.
+
+    %v = vector.gather %m[%i] [%places], %mask, %other
+      : memref<?xf32>, vector<8xi32>, vector<8xi1>, vector<8xf32> into vector<8xf32>
+    """
 
     base = Operand(BASE, Effect.READ)
     offsets = Operands(INDEX)
@@ -143,6 +174,10 @@ class Gather(AlignedAccess, Maskable, name="vector.gather"):
     mask = Operand(MASK)
     pass_thru = Operand(RANKED)
     result = Result(RANKED)
+    format = """
+        $base [ $offsets ] [ $indices ] , $mask , $pass_thru attrs
+        : type($base, $indices, $mask, $pass_thru) into type($result)
+    """
 
     @property
     def mask_type(self) -> VectorType:
@@ -157,6 +192,11 @@ class Gather(AlignedAccess, Maskable, name="vector.gather"):
 
 
 class Scatter(AlignedAccess, DestinationStyle, name="vector.scatter"):
+    """Writes each lane to a place of its own.
+
+    vector.scatter %m[%i] [%places], %mask, %v : memref<?xf32>, vector<8xi32>, vector<8xi1>, vector<8xf32>
+    """
+
     destination_field = "base"
     base = Operand(BASE, Effect.WRITE)
     offsets = Operands(INDEX)
@@ -164,6 +204,10 @@ class Scatter(AlignedAccess, DestinationStyle, name="vector.scatter"):
     mask = Operand(MASK)
     value_to_store = Operand(RANKED)
     output = OptionalResult(TENSOR)
+    format = """
+        $base [ $offsets ] [ $indices ] , $mask , $value_to_store attrs
+        : type($base, $indices, $mask, $value_to_store) (-> type($output))?
+    """
 
     def infer_types(self) -> Sequence[Type]:
         return written_types(self.base)
@@ -174,10 +218,14 @@ class Scatter(AlignedAccess, DestinationStyle, name="vector.scatter"):
 
 
 class TypeCast(memref.ViewLike, name="vector.type_cast"):
-    """The same memory, with the memref's trailing dimensions seen as those of a vector."""
+    """The same memory, with the memref's trailing dimensions seen as those of a vector.
+
+    %r = vector.type_cast %m : memref<4x8xf32> to memref<vector<4x8xf32>>
+    """
 
     source = Operand(MEMREF.where("a memref of static shape", lambda t: t.is_static))
     result = Result(MEMREF)
+    format = CAST
 
     def verify(self) -> None:
         source, result = self.source.type, self.result.type

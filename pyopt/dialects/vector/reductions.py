@@ -17,6 +17,7 @@ from pyopt.dialects.vector.axes import (
 from pyopt.dialects.vector.kinds import KIND, check_kind
 from pyopt.dialects.vector.masks import Maskable
 from pyopt.ir import (
+    Directive,
     IntegerType,
     Operand,
     Operation,
@@ -37,13 +38,17 @@ ITERATOR = enum("vector.iterator_type", ITERATORS)
 
 
 class FMA(Operation, name="vector.fma"):
-    """lhs * rhs + acc"""
+    """lhs * rhs + acc in each lane, which may be rounded only once.
+
+    %r = vector.fma %a, %b, %c : vector<8xf32>
+    """
 
     is_pure = is_elementwise = True
     lhs = Operand(VECTOR.of(FLOAT))
     rhs = Operand(VECTOR.of(FLOAT))
     acc = Operand(VECTOR.of(FLOAT))
     result = Result(VECTOR.of(FLOAT))
+    format = "operands attrs : one_type(operands, results)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.acc.type]
@@ -58,11 +63,21 @@ class Combining(Maskable):
 
 
 class Reduction(Combining, name="vector.reduction"):
+    """Combines all the lanes of a vector, and perhaps an accumulator, into one number.
+
+    %sum = vector.reduction <add>, %v : vector<8xf32> into f32
+    """
+
     kind = Property(KIND)
     vector = Operand(VECTOR.where("a vector of at most one dimension", lambda t: t.rank <= 1))
     acc = OptionalOperand()
     fastmath = Property(arith.FASTMATH, default="none", always=True)
     result = Result()
+    # MLIR also reads a comma with nothing after it.
+    after_comma = Directive('("," [VALUE])?', lambda name: (name,), lambda p, acc: f", {p[acc]}" if acc else "")
+    format = """
+        $kind , $vector ~ after_comma($acc) (fastmath ~ $fastmath)? attrs : type($vector) into one_type($result, $acc)
+    """
 
     @property
     def mask_type(self) -> VectorType:
@@ -79,11 +94,17 @@ class Reduction(Combining, name="vector.reduction"):
 
 
 class MultiDimReduction(Combining, name="vector.multi_reduction"):
+    """Combines the elements of a vector along some of its dimensions, and adds the accumulator.
+
+    %r = vector.multi_reduction <add>, %v, %acc [1] : vector<4x8xf32> to vector<4xf32>
+    """
+
     kind = Property(KIND)
     source = Operand(RANKED)
     acc = Operand()
     reduction_dims = Property(I64_ARRAY)
     result = Result()
+    format = "$kind , operands attrs $reduction_dims : type($source) to one_type($result, $acc)"
 
     @property
     def mask_type(self) -> VectorType:
@@ -100,7 +121,12 @@ class MultiDimReduction(Combining, name="vector.multi_reduction"):
 
 
 class OuterProduct(Combining, name="vector.outerproduct"):
-    """With a scalar for `rhs`, it is lhs * rhs + acc."""
+    """The product of each lane of one vector with each lane of another, added to an accumulator.
+
+    With a scalar for `rhs`, it is lhs * rhs + acc.
+
+    %r = vector.outerproduct %a, %b, %acc : vector<4xf32>, vector<8xf32>
+    """
 
     lhs = Operand(ROW)
     rhs = Operand()
@@ -126,7 +152,15 @@ class OuterProduct(Combining, name="vector.outerproduct"):
 
 
 class Contraction(Combining, name="vector.contract"):
-    """acc[...] = kind(acc[...], lhs[...] * rhs[...]) over all loops, with the factors widened to acc's type first."""
+    """A sum of products over the loops that its indexing maps describe, such as a matrix product.
+
+    acc[...] = kind(acc[...], lhs[...] * rhs[...]) over all loops, with the factors widened to acc's type first.
+
+    %r = vector.contract {
+      indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>],
+      iterator_types = ["parallel", "reduction"]
+    } %a, %x, %acc : vector<4x8xf32>, vector<8xf32> into vector<4xf32>
+    """
 
     lhs = Operand(RANKED)
     rhs = Operand(RANKED)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects.checks import check_same_elements, check_type
+from pyopt.dialects.formats import CAST
 from pyopt.dialects.vector.axes import (
     FIXED,
     RANKED,
@@ -22,9 +23,15 @@ INTEGERS = array_of(I64)
 
 
 class ShapeCast(Operation, name="vector.shape_cast"):
+    """The same elements in the same order, in another shape.
+
+    %r = vector.shape_cast %v : vector<4x8xf32> to vector<32xf32>
+    """
+
     is_pure = True
     source = Operand(VECTOR)
     result = Result(VECTOR)
+    format = CAST
 
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
@@ -44,9 +51,15 @@ class ShapeCast(Operation, name="vector.shape_cast"):
 
 
 class BitCast(Operation, name="vector.bitcast"):
+    """The same bits in each row, as elements of another type.
+
+    %r = vector.bitcast %v : vector<4xf32> to vector<16xi8>
+    """
+
     is_pure = True
     source = Operand(VECTOR)
     result = Result(VECTOR)
+    format = CAST
 
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
@@ -71,12 +84,18 @@ def row_bits(type: Type) -> int:
 
 
 class Transpose(Operation, name="vector.transpose"):
-    """Dimension i of the result is dimension permutation[i] of the source."""
+    """A vector with its dimensions in another order.
+
+    Dimension i of the result is dimension permutation[i] of the source.
+
+    %r = vector.transpose %v, [1, 0] : vector<4x8xf32> to vector<8x4xf32>
+    """
 
     is_pure = True
     vector = Operand(VECTOR)
     permutation = Property(I64_ARRAY)
     result = Result(VECTOR)
+    format = "$vector , $permutation attrs : type($vector) to type($result)"
 
     def infer_types(self) -> Sequence[Type]:
         axes = axes_of(self.vector.type)
@@ -96,13 +115,17 @@ class Transpose(Operation, name="vector.transpose"):
 
 
 class Shuffle(Operation, name="vector.shuffle"):
-    """Picks along the leading dimension of v1 followed by v2."""
+    """Picks lanes, or rows, by their numbers in v1 followed by v2.
+
+    %r = vector.shuffle %a, %b [0, 4, 1, 5] : vector<4xf32>, vector<4xf32>
+    """
 
     is_pure = True
     v1 = Operand(FIXED)
     v2 = Operand(FIXED)
     mask = Property(I64_ARRAY)
     result = Result(RANKED)
+    format = "operands $mask attrs : type(operands)"
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -133,10 +156,16 @@ def _with_row_length(type: VectorType, length: int) -> VectorType:
 
 
 class Interleave(Operation, name="vector.interleave"):
+    """The lanes of two vectors in turn: a0, b0, a1, b1 and so on.
+
+    %r = vector.interleave %a, %b : vector<4xf32> -> vector<8xf32>
+    """
+
     is_pure = True
     lhs = Operand(VECTOR)
     rhs = Operand(VECTOR)
     result = Result(RANKED)
+    format = "operands attrs : one_type(operands) -> type($result)"
 
     def infer_types(self) -> Sequence[Type]:
         return [_with_row_length(self.lhs.type, 2 * (1, *self.lhs.type.shape)[-1])]
@@ -147,10 +176,19 @@ class Interleave(Operation, name="vector.interleave"):
 
 
 class Deinterleave(Operation, name="vector.deinterleave"):
+    """The even lanes of a vector, and the odd ones.
+
+    %even, %odd = vector.deinterleave %v : vector<8xf32> -> vector<4xf32>
+    """
+
     is_pure = True
     source = Operand(RANKED)
     res1 = Result(RANKED)
     res2 = Result(RANKED)
+    format = "$source attrs : type($source) -> one_type(results)"
+
+    def result_names(self) -> Sequence[str]:
+        return ["res1", "res2"]
 
     def infer_types(self) -> Sequence[Type]:
         return [_with_row_length(self.source.type, self.source.type.shape[-1] // 2)] * 2
@@ -176,9 +214,16 @@ class StridedSlice(Operation):
 
 
 class ExtractStridedSlice(StridedSlice, name="vector.extract_strided_slice"):
+    """The block of a vector at constant offsets and sizes.
+
+    %r = vector.extract_strided_slice %v {offsets = [2], sizes = [4], strides = [1]}
+      : vector<8xf32> to vector<4xf32>
+    """
+
     source = Operand(RANKED)
     sizes = Property(INTEGERS)
     result = Result(RANKED)
+    format = CAST
 
     def infer_types(self) -> Sequence[Type]:
         return [self.source.type.replace(shape=self.sizes + self.source.type.shape[len(self.sizes) :])]
@@ -197,17 +242,19 @@ class ExtractStridedSlice(StridedSlice, name="vector.extract_strided_slice"):
 
 
 class InsertStridedSlice(StridedSlice, name="vector.insert_strided_slice"):
+    """A vector like another but for the block at constant offsets.
+
+    %r = vector.insert_strided_slice %part, %v {offsets = [2], strides = [1]} : vector<4xf32> into vector<8xf32>
+    """
+
     value_to_store = Operand(RANKED)
     dest = Operand(RANKED)
-    result = Result(RANKED)
-
-    def infer_types(self) -> Sequence[Type]:
-        return [self.dest.type]
+    result = Result(RANKED.same_as("dest"))
+    format = "operands attrs : type($value_to_store) into type($dest)"
 
     def verify(self) -> None:
         part, whole = self.value_to_store.type, self.dest.type
         check_same_elements(self, self.value_to_store, self.dest)
-        check_type(self, "result", self.result, whole)
         self.require(len(self.offsets) == whole.rank, "needs one offset for each dimension of the destination")
         self.require(len(self.strides) == part.rank <= whole.rank, "needs one stride for each dimension of the source")
         self.verify_window(whole, (1,) * (whole.rank - part.rank) + part.shape)
@@ -232,18 +279,26 @@ class ScalablePart(Operation):
 
 
 class ScalableExtract(ScalablePart, name="vector.scalable.extract"):
+    """Some neighbouring lanes of a scalable vector.
+
+    %r = vector.scalable.extract %v[0] : vector<4xf32> from vector<[8]xf32>
+    """
+
     source = Operand(SCALABLE_ROW)
     result = Result(ROW)
+    format = "$source [ $pos ] attrs : type($result) from type($source)"
 
 
 class ScalableInsert(ScalablePart, name="vector.scalable.insert"):
+    """A scalable vector like another but for some neighbouring lanes.
+
+    %r = vector.scalable.insert %part, %v[0] : vector<4xf32> into vector<[8]xf32>
+    """
+
     value_to_store = Operand(ROW)
     dest = Operand(SCALABLE_ROW)
-    result = Result(SCALABLE_ROW)
-
-    def infer_types(self) -> Sequence[Type]:
-        return [self.dest.type]
+    result = Result(SCALABLE_ROW.same_as("dest"))
+    format = "operands [ $pos ] attrs : type($value_to_store) into type($dest)"
 
     def verify(self) -> None:
         super().verify()
-        check_type(self, "result", self.result, self.dest.type)

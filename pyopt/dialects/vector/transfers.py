@@ -113,6 +113,12 @@ class Transfer(Access, Maskable):
 
 
 class TransferRead(Transfer, name="vector.transfer_read"):
+    """Reads a vector from a buffer or a tensor, with a padding value for what lies out of bounds. A map may transpose
+    or broadcast.
+
+    %v = vector.transfer_read %m[%i, %j], %zero : memref<?x?xf32>, vector<4x8xf32>
+    """
+
     supports_passthru = True
     base = Operand(BASE, Effect.READ)
     indices = Operands(INDEX)
@@ -133,6 +139,11 @@ class TransferRead(Transfer, name="vector.transfer_read"):
 
 
 class TransferWrite(Transfer, DestinationStyle, name="vector.transfer_write"):
+    """Writes a vector to a buffer or a tensor, but for what lies out of bounds. A map may transpose.
+
+    vector.transfer_write %v, %m[%i, %j] : vector<4x8xf32>, memref<?x?xf32>
+    """
+
     destination_field = "base"
     value_to_store = Operand(VECTOR)
     base = Operand(BASE, Effect.WRITE)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects import arith, bufferization, func, memref, tensor
+from pyopt.dialects.func.syntax import read_function
 from pyopt.ir import Error, IntegerAttr, Operation, StridedLayout, SymbolRef, Type, Value, i1, index
 from pyopt.ir.constraints import ANY_MEMREF, ANY_TENSOR, MEMREF, VECTOR
-from pyopt.syntax.dialects.func import read_function
 from pyopt.syntax.forms import GENERIC_FORM, Kind, add_upgrade, reads
 from pyopt.syntax.generic import read_generic
 from pyopt.syntax.legacy.names import standard

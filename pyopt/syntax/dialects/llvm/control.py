@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from pyopt.dialects import llvm
+from pyopt.dialects.cf import syntax as cf
+from pyopt.dialects.func.syntax import print_signature, read_signature
 from pyopt.dialects.llvm.control import FUNCTION_TYPE
 from pyopt.dialects.llvm.types import VALUE
 from pyopt.ir import (
@@ -22,9 +24,7 @@ from pyopt.ir import (
 from pyopt.ir.attributes import quote, to_signed
 from pyopt.ir.codecs import I32
 from pyopt.ir.constraints import FUNCTION, SIGNLESS
-from pyopt.syntax.dialects import cf
 from pyopt.syntax.dialects.common import yield_form
-from pyopt.syntax.dialects.func import print_signature, read_signature
 from pyopt.syntax.dialects.llvm.keywords import KEYWORDS, print_keywords, read_keywords
 from pyopt.syntax.dialects.llvm.types import split_ellipsis
 from pyopt.syntax.forms import Kind, prints, reads
@@ -33,10 +33,6 @@ from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, RegionNode
 
 yield_form(llvm.Return)
-reads("cf_branch_form", llvm.Br)(cf.read_branch)
-prints(llvm.Br)(cf.print_branch)
-reads("cf_cond_branch_form", llvm.CondBr)(cf.read_cond_branch)
-prints(llvm.CondBr)(cf.print_cond_branch)
 reads("llvm_bare_form", llvm.Unreachable, llvm.Trap)(lambda r, kind: kind())
 prints(llvm.Unreachable, llvm.Trap)(lambda p, op: p.attrs(op))
 

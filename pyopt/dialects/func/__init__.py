@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.dialects.formats import YIELD
 from pyopt.ir import (
     AnyRegion,
     Block,
     Builder,
     DictionaryAttr,
+    Directive,
     Flag,
     FunctionType,
     Operand,
@@ -80,6 +82,14 @@ class Function(Symbol):
 
 
 class Func(Function, name="func.func"):
+    """A function. Without a body, it declares one that is defined elsewhere.
+
+    func.func @twice(%x: f32) -> f32 {
+      %sum = arith.addf %x, %x : f32
+      return %sum : f32
+    }
+    """
+
     default_dialect = "func"
     function_type = Property(attribute(FunctionType, "a function type"))
     no_inline = Flag()
@@ -94,9 +104,17 @@ class Func(Function, name="func.func"):
 
 
 class Return(Operation, name="func.return"):
+    """Ends a function, and gives its results.
+
+    func.func @same(%x: f32) -> f32 {
+      return %x : f32
+    }
+    """
+
     is_terminator = is_pure = True
     parent_names = ("func.func",)
     values = Operands()
+    format = YIELD
 
     def verify(self) -> None:
         function = self.parent_op
@@ -116,23 +134,39 @@ def _check_reference(op: Operation, name: str, signature: FunctionType, symbols:
 
 
 class Call(Operation, name="func.call"):
+    """Calls a function by its name.
+
+    func.func @forever(%x: f32) -> f32 {
+      %r = call @forever(%x) : (f32) -> f32
+      return %r : f32
+    }
+    """
+
     callee = Property(SYMBOL)
     arg_attrs = Property(DICTIONARIES, default=None)
     res_attrs = Property(DICTIONARIES, default=None)
     no_inline = Flag()
     arguments = Operands()
     outputs = Results()
+    format = "$callee ( $arguments ) attrs : functional_type($arguments, $outputs)"
 
     def verify_symbols(self, symbols: Symbols) -> None:
         _check_reference(self, self.callee, FunctionType(types_of(self.arguments), types_of(self.outputs)), symbols)
 
 
 class CallIndirect(Operation, name="func.call_indirect"):
+    """Calls a function that is a value.
+
+    %r = func.call_indirect %f(%x) : (f32) -> f32
+    """
+
     arg_attrs = Property(DICTIONARIES, default=None)
     res_attrs = Property(DICTIONARIES, default=None)
     callee = Operand(FUNCTION)
     arguments = Operands()
     outputs = Results()
+    format = "$callee ( $arguments ) attrs : callee_type(type($callee), type($arguments), type($outputs))"
+    callee_type = Directive("function_type", lambda t: (t, t.inputs, t.results), lambda p, type, *_: p[type])
 
     def infer_types(self) -> Sequence[Type]:
         return self.callee.type.results
@@ -143,9 +177,19 @@ class CallIndirect(Operation, name="func.call_indirect"):
 
 
 class Constant(Operation, name="func.constant"):
+    """A function as a value, for func.call_indirect.
+
+    func.func @g() {
+      %f = func.constant @g : () -> ()
+      return
+    }
+    """
+
     is_pure = True
     value = Property(SYMBOL)
     result = Result(FUNCTION)
+    format = "attrs $value : type($result)"
+    result_name = "f"
 
     def verify_symbols(self, symbols: Symbols) -> None:
         _check_reference(self, self.value, self.result.type, symbols)

@@ -30,8 +30,14 @@ Edge = tuple[Block, Sequence[Value]]  # where a branch goes, and what it passes
 
 
 class Assert(Operation, name="cf.assert"):
+    """Stops the program with a message, unless a condition holds.
+
+    cf.assert %ok, "the size must be even"
+    """
+
     arg = Operand(BOOL)
     msg = Property(STRING)
+    format = "$arg , $msg attrs"
 
 
 class Jump(Branching):
@@ -45,6 +51,8 @@ class Jump(Branching):
 class OneWay(Jump):
     """This family and the next two are shared with the llvm dialect. Their members declare the fields."""
 
+    format = "$dest (( $dest_operands : type($dest_operands) ))? attrs"
+
     def successor_operands(self) -> Sequence[Sequence[Value]]:
         return [self.operands]
 
@@ -55,6 +63,11 @@ class OneWay(Jump):
 class TwoWay(Jump):
     true_dest_operands: Operands
     false_dest_operands: Operands
+    format = """
+        $condition (weights ( $branch_weights ))?
+        , $true_dest (( $true_dest_operands : type($true_dest_operands) ))?
+        , $false_dest (( $false_dest_operands : type($false_dest_operands) ))? attrs
+    """
 
     def successor_operands(self) -> Sequence[Sequence[Value]]:
         return [self.true_dest_operands, self.false_dest_operands]
@@ -93,11 +106,23 @@ class ManyWay(Jump):
 
 
 class Branch(OneWay, name="cf.br"):
+    """Goes on at another block, and passes it its arguments.
+
+    cf.br ^next(%x : f32)
+    ^next(%y: f32):
+    """
+
     dest_operands = Operands()
     dest = Successor()
 
 
 class CondBranch(TwoWay, name="cf.cond_br"):
+    """Goes on at the first block if a condition holds, and else at the second.
+
+    cf.cond_br %condition, ^next(%x : f32), ^next(%y : f32)
+    ^next(%z: f32):
+    """
+
     condition = Operand(BOOL)
     true_dest_operands = Operands()
     false_dest_operands = Operands()
@@ -112,7 +137,13 @@ class CondBranch(TwoWay, name="cf.cond_br"):
 
 
 class Switch(ManyWay, name="cf.switch"):
-    """Make one with `switch`."""
+    """Goes on at the block that an integer chooses.
+
+    Make one with `switch`.
+
+    cf.switch %n : i32, [default: ^next(%x : f32), 7: ^next(%y : f32)]
+    ^next(%z: f32):
+    """
 
     flag = Operand(INTEGER)
     default_operands = Operands()

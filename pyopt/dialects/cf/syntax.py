@@ -1,10 +1,10 @@
-"""The forms in cf.lark. Edges are read and printed here for the llvm dialect's branches too."""
+"""The form of cf.switch, whose rules are in cf.lark. Edges are read and printed here for llvm.switch too."""
 
 from __future__ import annotations
 
 from pyopt.dialects import cf
-from pyopt.ir import Operation, Type, i1
-from pyopt.ir.attributes import quote, to_bits, to_signed
+from pyopt.ir import Operation, Type
+from pyopt.ir.attributes import to_bits, to_signed
 from pyopt.ir.constraints import INTEGER
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import INDENT, Printer
@@ -29,40 +29,6 @@ def print_edge(p: Printer, edge: cf.Edge) -> str:
 def fit_in_64_bits(cases: list[int]) -> bool:
     """A switch with a wider case takes the generic form."""
     return all(number == to_signed(number, 64) for number in cases)
-
-
-@reads("cf_assert_form", cf.Assert)
-def read_assert(r: Reader, kind: Kind, condition: Name, message: str) -> Operation:
-    return kind(r.value(condition, i1), msg=message)
-
-
-@prints(cf.Assert)
-def print_assert(p: Printer, op: cf.Assert) -> str:
-    return f" {p[op.arg]}, {quote(op.msg)}{p.attrs(op, 'msg')}"
-
-
-@reads("cf_branch_form", cf.Branch)
-def read_branch(r: Reader, kind: Kind, edge: EdgeNode) -> Operation:
-    block, values = read_edge(r, edge)
-    return kind(values, dest=block)
-
-
-@prints(cf.Branch)
-def print_branch(p: Printer, op: cf.Branch) -> str:
-    return f" {print_edge(p, op.edges[0])}{p.attrs(op)}"
-
-
-@reads("cf_cond_branch_form", cf.CondBranch)
-def read_cond_branch(r: Reader, kind: Kind, condition: Name, weights: list[int] | None, *edges: EdgeNode) -> Operation:
-    (yes, yes_values), (no, no_values) = (read_edge(r, edge) for edge in edges)
-    return kind(r.value(condition, i1), yes_values, no_values, true_dest=yes, false_dest=no, branch_weights=weights)
-
-
-@prints(cf.CondBranch)
-def print_cond_branch(p: Printer, op: cf.CondBranch) -> str:
-    weights = "" if op.branch_weights is None else f" weights([{p.list(op.branch_weights)}])"
-    edges = ", ".join(print_edge(p, edge) for edge in op.edges)
-    return f" {p[op.condition]}{weights}, {edges}{p.attrs(op, 'branch_weights')}"
 
 
 @reads("cf_switch_form", cf.Switch)

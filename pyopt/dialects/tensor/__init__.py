@@ -38,7 +38,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.affine import as_expr, dims
 from pyopt.ir.codecs import EXTENTS, I64
-from pyopt.ir.constraints import ANY_TENSOR, FLOAT, INDEX, INTEGER, SIGNLESS, TENSOR
+from pyopt.ir.constraints import ANY_TENSOR, FLOAT, INDEX, INTEGER, SIGNLESS, TENSOR, element_type_of
 from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.interfaces.shape import Axis, Formula, ReifiesShape
 
@@ -76,19 +76,41 @@ def _check_shape(op: Operation, inferred: Shape, exactly: bool) -> None:
 
 
 class Dim(shaped_ops.Dim, name="tensor.dim"):
+    """The extent of one of a tensor's dimensions.
+
+    %n = tensor.dim %t, %axis : tensor<?x8xf32>
+    """
+
     source = Operand(shaped_ops.with_dimensions(ANY_TENSOR))
 
 
 class Rank(shaped_ops.Rank, name="tensor.rank"):
+    """The number of a tensor's dimensions.
+
+    %rank = tensor.rank %t : tensor<*xf32>
+    """
+
     source = Operand(ANY_TENSOR)
+    result_name = "rank"
 
 
 class Cast(shaped_ops.Cast, name="tensor.cast"):
+    """The same tensor, under a type that says more or less about its shape.
+
+    %r = tensor.cast %t : tensor<4xf32> to tensor<?xf32>
+    """
+
     source = Operand(ANY_TENSOR)
     result = Result(ANY_TENSOR)
+    result_name = "cast"
 
 
 class Bitcast(shaped_ops.Cast, name="tensor.bitcast"):
+    """The same bits, as elements of another type of the same width.
+
+    %r = tensor.bitcast %t : tensor<4xf32> to tensor<4xi32>
+    """
+
     source = Operand(ANY_TENSOR.of(INTEGER | FLOAT))
     result = Result(ANY_TENSOR.of(INTEGER | FLOAT))
 
@@ -98,35 +120,49 @@ class Bitcast(shaped_ops.Cast, name="tensor.bitcast"):
 
 
 class Empty(Sized, name="tensor.empty"):
-    """A shape, with elements that are not specified."""
+    """A shape, with elements that are not specified.
+
+    %t = tensor.empty(%n) : tensor<?x8xf32>
+    """
 
     is_pure = True
     dynamic_sizes = Operands(INDEX)
     result = Result(TENSOR)
+    format = "( $dynamic_sizes ) attrs : type($result)"
 
 
 class Splat(Sized, name="tensor.splat"):
+    """A tensor with one value in every element.
+
+    %t = tensor.splat %x[%n] : tensor<?x8xf32>
+    """
+
     is_pure = True
-    input = Operand()
+    input = Operand(element_type_of("result"))
     dynamic_sizes = Operands(INDEX)
     result = Result(TENSOR)
-
-    def verify(self) -> None:
-        super().verify()
-        check_element(self, "result", self.result.type.element, self.input.type)
+    format = "$input ([ $dynamic_sizes ])? attrs : type($result)"
+    result_name = "splat"
 
     def fold(self) -> Folded:
         return _literal(self.result.type, [self.input])
 
 
 class FromElements(Operation, name="tensor.from_elements"):
+    """A tensor of the given elements, in row-major order.
+
+    %t = tensor.from_elements %x, %y : tensor<2xf32>
+    """
+
     is_pure = True
-    elements = Operands()
+    elements = Operands(element_type_of("result"))
     result = Result(TENSOR.where("a statically shaped tensor", lambda t: t.is_static))
+    format = "$elements attrs : type($result)"
+    result_name = "from_elements"
 
     def verify(self) -> None:
         type = self.result.type
-        if len(self.elements) != type.size or any(value.type is not type.element for value in self.elements):
+        if len(self.elements) != type.size:
             raise self.error(f"expected {type.size} operands of type '{type.element}'")
 
     def fold(self) -> Folded:
@@ -134,9 +170,18 @@ class FromElements(Operation, name="tensor.from_elements"):
 
 
 class Yield(Operation, name="tensor.yield"):
+    """Gives the element that the body of a tensor.generate or a tensor.pad has computed.
+
+    %t = tensor.generate %n {
+    ^bb0(%i: index):
+      tensor.yield %i : index
+    } : tensor<?xindex>
+    """
+
     is_terminator = is_pure = True
     parent_names = ("tensor.generate", "tensor.pad")
     value = Operand()
+    format = "$value attrs : type($value)"
 
 
 class Computed(Operation):
@@ -159,7 +204,17 @@ class Computed(Operation):
 
 
 class Generate(Computed, Sized, name="tensor.generate"):
+    """A tensor whose body computes each element from its indices.
+
+    %t = tensor.generate %n {
+    ^bb0(%i: index):
+      tensor.yield %i : index
+    } : tensor<?xindex>
+    """
+
     dynamic_sizes = Operands(INDEX)
+    format = "$dynamic_sizes $body attrs : type($result)"
+    result_name = "generated"
 
     def verify(self) -> None:
         super().verify()
@@ -167,12 +222,25 @@ class Generate(Computed, Sized, name="tensor.generate"):
 
 
 class Pad(Computed, ReifiesShape, name="tensor.pad"):
+    """Adds elements at both ends of each dimension, which its body computes.
+
+    %r = tensor.pad %t low[1] high[2] {
+    ^bb0(%i: index):
+      tensor.yield %zero : f32
+    } : tensor<4xf32> to tensor<7xf32>
+    """
+
     source = Operand(TENSOR)
     low = Operands(INDEX)
     high = Operands(INDEX)
     static_low = Property(EXTENTS)
     static_high = Property(EXTENTS)
     nofold = Flag()
+    format = """
+        $source (nofold $nofold)? low ~ mixed($low, $static_low) high ~ mixed($high, $static_high) $body attrs :
+        type($source) to type($result)
+    """
+    result_name = "padded"
 
     @property
     def mixed_low(self) -> list[Index]:
@@ -210,10 +278,17 @@ class Pad(Computed, ReifiesShape, name="tensor.pad"):
 
 
 class Concat(ReifiesShape, name="tensor.concat"):
+    """Joins tensors along one dimension.
+
+    %r = tensor.concat dim(0) %a, %b : (tensor<2xf32>, tensor<3xf32>) -> tensor<5xf32>
+    """
+
     is_pure = True
     dim = Property(I64)
     inputs = Operands(TENSOR)
     result = Result(TENSOR)
+    format = "dim ( $dim ) $inputs attrs : functional_type(operands, results)"
+    result_name = "concat"
 
     def result_extent(self, result: Value, dim: int) -> Axis | Formula:
         parts = tuple(Axis(value, dim) for value in self.inputs)
@@ -240,10 +315,17 @@ class Concat(ReifiesShape, name="tensor.concat"):
 
 
 class Extract(Operation, name="tensor.extract"):
+    """One element of a tensor.
+
+    %x = tensor.extract %t[%i, %j] : tensor<4x8xf32>
+    """
+
     is_pure = True
     tensor = Operand(TENSOR)
     indices = Operands(INDEX)
-    result = Result()
+    result = Result(element_type_of("tensor"))
+    format = "$tensor [ $indices ] attrs : type($tensor)"
+    result_name = "extracted"
 
     @property
     def flat_position(self) -> int | None:
@@ -255,15 +337,11 @@ class Extract(Operation, name="tensor.extract"):
             position = position * extent + at
         return position
 
-    def infer_types(self) -> Sequence[Type]:
-        return [self.tensor.type.element]
-
     def can_trap(self) -> bool:
         return self.flat_position is None
 
     def verify(self) -> None:
         check_indices(self, self.indices, self.tensor.type)
-        check_element(self, "tensor", self.tensor.type.element, self.result.type)
 
     def fold(self) -> Folded:
         match self.tensor.owner:
@@ -280,31 +358,39 @@ class Extract(Operation, name="tensor.extract"):
 
 
 class Insert(DestinationStyle, name="tensor.insert"):
+    """A tensor like another but for one element.
+
+    %r = tensor.insert %x into %t[%i, %j] : tensor<4x8xf32>
+    """
+
     is_pure = True
-    scalar = Operand()
+    scalar = Operand(element_type_of("dest"))
     dest = Operand(TENSOR)
     indices = Operands(INDEX)
-    result = Result(TENSOR)
-
-    def infer_types(self) -> Sequence[Type]:
-        return [self.dest.type]
+    result = Result(TENSOR.same_as("dest"))
+    format = "$scalar into $dest [ $indices ] attrs : type($dest)"
+    result_name = "inserted"
 
     def can_trap(self) -> bool:
         return True
 
     def verify(self) -> None:
         check_indices(self, self.indices, self.dest.type)
-        check_element(self, "destination", self.dest.type.element, self.scalar.type)
-        check_type(self, "result", self.result, self.dest.type)
 
 
 class ExtractSlice(shaped_ops.Slice, ReifiesShape, name="tensor.extract_slice"):
+    """The part of a tensor at some offsets, sizes and strides.
+
+    %r = tensor.extract_slice %t[%i, 0] [2, 8] [1, 1] : tensor<4x8xf32> to tensor<2x8xf32>
+    """
+
     is_pure = True
     source = Operand(TENSOR)
     offsets = Operands(INDEX)
     sizes = Operands(INDEX)
     strides = Operands(INDEX)
     result = Result(TENSOR)
+    result_name = "extracted_slice"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.source.type.replace(shape=self.static_sizes)]
@@ -329,6 +415,7 @@ class Insertion(shaped_ops.Slice):
     offsets = Operands(INDEX)
     sizes = Operands(INDEX)
     strides = Operands(INDEX)
+    format = f"$source into $dest {shaped_ops.WINDOW} attrs : type($source) into type($dest)"
 
     @property
     def whole(self) -> Value:
@@ -340,20 +427,19 @@ class Insertion(shaped_ops.Slice):
 
 
 class InsertSlice(Insertion, DestinationStyle, name="tensor.insert_slice"):
-    result = Result(TENSOR)
+    """A tensor like another but for the part at some offsets, sizes and strides.
 
-    def infer_types(self) -> Sequence[Type]:
-        return [self.dest.type]
+    %r = tensor.insert_slice %part into %t[%i, 0] [2, 8] [1, 1] : tensor<2x8xf32> into tensor<4x8xf32>
+    """
+
+    result = Result(TENSOR.same_as("dest"))
+    result_name = "inserted_slice"
 
     def reads_operand(self, position: int) -> bool:
         return position == 0 or not self.is_everything
 
     def can_trap(self) -> bool:
         return len(self.operands) > 2 or not self.dest.type.is_static
-
-    def verify(self) -> None:
-        super().verify()
-        check_type(self, "result", self.result, self.dest.type)
 
     def fold(self) -> Folded:
         inner = self.source.owner
@@ -365,14 +451,27 @@ class InsertSlice(Insertion, DestinationStyle, name="tensor.insert_slice"):
 
 
 class ParallelInsertSlice(Insertion, name="tensor.parallel_insert_slice"):
-    """One thread's share of a result of the scf.forall around it."""
+    """One thread's share of a result of the scf.forall around it.
+
+    %r = scf.forall (%i) in (4) shared_outs(%out = %t) -> (tensor<4x8xf32>) {
+      scf.forall.in_parallel {
+        tensor.parallel_insert_slice %row into %out[%i, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<4x8xf32>
+      }
+    }
+    """
 
     parent_names = ("scf.forall.in_parallel",)
 
 
 class CollapseShape(shaped_ops.CollapseShape, name="tensor.collapse_shape"):
+    """Merges groups of neighbouring dimensions.
+
+    %r = tensor.collapse_shape %t [[0, 1]] : tensor<4x8xf32> into tensor<32xf32>
+    """
+
     src = Operand(TENSOR)
     result = Result(TENSOR)
+    result_name = "collapsed"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.src.type.replace(shape=collapsed_shape(self.src.type.shape, self.reassociation))]
@@ -382,8 +481,14 @@ class CollapseShape(shaped_ops.CollapseShape, name="tensor.collapse_shape"):
 
 
 class ExpandShape(shaped_ops.ExpandShape, name="tensor.expand_shape"):
+    """Splits each dimension into a group of them.
+
+    %r = tensor.expand_shape %t [[0, 1]] output_shape [%n, 8] : tensor<?xf32> into tensor<?x8xf32>
+    """
+
     src = Operand(TENSOR)
     result = Result(TENSOR)
+    result_name = "expanded"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.src.type.replace(shape=self.static_output_shape)]
@@ -393,6 +498,11 @@ class ExpandShape(shaped_ops.ExpandShape, name="tensor.expand_shape"):
 
 
 class Reshape(shaped_ops.Reshape, name="tensor.reshape"):
+    """The same elements in the same order, in the shape that another tensor spells.
+
+    %r = tensor.reshape %t(%shape) : (tensor<32xf32>, tensor<2xindex>) -> tensor<?x?xf32>
+    """
+
     is_pure = True
     source = Operand(ANY_TENSOR)
     shape = Operand(TENSOR.where("a 1-D tensor", lambda t: t.rank == 1).of(SIGNLESS | INDEX))

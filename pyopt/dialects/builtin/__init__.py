@@ -5,18 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import ClassVar
 
+from pyopt.dialects.formats import SYMBOL_NAME
 from pyopt.ir import Body, Folded, Operands, Operation, Property, Results, types_of
 from pyopt.ir.codecs import STRING
 
 
 class Module(Operation, name="builtin.module"):
+    """Holds functions, globals and other modules. Every text is one, whether it says so or not.
+
+    module @library {
+      func.func private @f()
+    }
+    """
+
     is_isolated = is_symbol_table = has_graph_regions = True
     needs_terminators = False
     default_dialect = "builtin"
-    sym_name = Property(STRING, default=None)
+    sym_name = Property(SYMBOL_NAME, default=None)
     sym_visibility = Property(STRING, default=None)
     body = Body()
     printer: ClassVar[Callable[[Module], str]] = repr  # until pyopt.syntax, which is built on this, gives its own
+    format = "($sym_name)? keyword_attrs $body"
 
     def __str__(self) -> str:
         return Module.printer(self)
@@ -29,9 +38,15 @@ class Module(Operation, name="builtin.module"):
 
 
 class UnrealizedConversionCast(Operation, name="builtin.unrealized_conversion_cast"):
+    """Gives values other types for a while, where converted ops meet those that are not converted yet.
+
+    %r = builtin.unrealized_conversion_cast %i : index to i64
+    """
+
     is_pure = True
     inputs = Operands()
     outputs = Results()
+    format = "($inputs : type($inputs))? to type($outputs) attrs"
 
     def verify(self) -> None:
         self.require(self.outputs, "expected at least one result for cast operation")

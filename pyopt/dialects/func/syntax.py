@@ -1,4 +1,4 @@
-"""The forms in func.lark. Signatures are read and printed here for llvm.func too."""
+"""The form of func.func, whose rules are in func.lark. Signatures are read and printed here for llvm.func too."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ from typing import Any
 from pyopt.dialects import func
 from pyopt.ir import Attribute, DictionaryAttr, Error, FunctionType, Operation, SymbolRef, Type
 from pyopt.ir.codecs import one_of
-from pyopt.syntax.dialects.common import yield_form
-from pyopt.syntax.forms import Kind, call_results, prints, reads
+from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Attributes, Name, RegionNode, builds
@@ -18,8 +17,6 @@ Parameter = tuple[Name | None, Type, Attributes | None, Attribute | None]
 Signature = tuple[list[Parameter], list[tuple[Type, Attributes | None]] | None]
 FUNCTION_FIELDS = ("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs")
 
-yield_form(func.Return)
-call_results({func.Constant: "f"})
 builds("lone_result")(lambda type: [(type, None)])
 
 
@@ -78,34 +75,3 @@ def print_function(p: Printer, op: func.Func) -> str:
     visibility = f" {op.sym_visibility}" if op.sym_visibility else ""
     head = f"{visibility} {print_signature(p, op)}{p.attrs(op, *FUNCTION_FIELDS, keyword=True)}"
     return head if op.is_declaration else f"{head} {p.region(op.region, arguments=False)}"
-
-
-@reads("call_form", func.Call)
-def read_call(r: Reader, kind: Kind, callee: str, arguments: list[Name], type: FunctionType) -> Operation:
-    return kind(r.values(arguments, type.inputs), callee=callee, outputs=type.results)
-
-
-@prints(func.Call)
-def print_call(p: Printer, op: func.Call) -> str:
-    call = f"{p[SymbolRef(op.callee)]}({p.list(op.arguments)})"
-    return f" {call}{p.attrs(op, 'callee')} : {p.signature(op.arguments, op.outputs)}"
-
-
-@reads("call_indirect_form", func.CallIndirect)
-def read_call_indirect(r: Reader, kind: Kind, callee: Name, arguments: list[Name], type: FunctionType) -> Operation:
-    return kind(r.value(callee, type), r.values(arguments, type.inputs))
-
-
-@prints(func.CallIndirect)
-def print_call_indirect(p: Printer, op: func.CallIndirect) -> str:
-    return f" {p[op.callee]}({p.list(op.arguments)}){p.attrs(op)} : {p[op.callee.type]}"
-
-
-@reads("function_constant_form", func.Constant)
-def read_constant(r: Reader, kind: Kind, name: str, type: Type) -> Operation:
-    return kind(value=name, result=type)
-
-
-@prints(func.Constant)
-def print_constant(p: Printer, op: func.Constant) -> str:
-    return f"{p.attrs(op, 'value')} {SymbolRef(op.value)} : {p[op.result.type]}"

@@ -1,0 +1,8 @@
+"""Formats and notations that several dialects share."""
+
+from pyopt.ir import notations
+from pyopt.ir.codecs import STRING
+
+YIELD = "attrs (operands : type(operands))?"
+CAST = "operands attrs : type(operands) to type($result)"
+SYMBOL_NAME = STRING.written(notations.SYMBOL)  # a string, which a format writes as @name

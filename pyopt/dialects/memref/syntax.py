@@ -1,0 +1,58 @@
+"""The forms of memref.alloca_scope and memref.global, whose rules are in memref.lark."""
+
+from __future__ import annotations
+
+from pyopt.dialects import memref
+from pyopt.ir import Attribute, DenseElements, Error, Operation, SymbolRef, TensorType, Type, UnitAttr
+from pyopt.ir.attributes import quote
+from pyopt.ir.constraints import MEMREF
+from pyopt.syntax.dense import parse_dense
+from pyopt.syntax.forms import Kind, prints, reads
+from pyopt.syntax.printer import Printer
+from pyopt.syntax.reader import Reader
+from pyopt.syntax.tree import RegionNode
+
+
+@reads("memref_alloca_scope_form", memref.AllocaScope)
+def read_alloca_scope(r: Reader, kind: Kind, types: list[Type] | None, body: RegionNode) -> Operation:
+    return kind(outputs=types, body=r.region(body, terminator=memref.AllocaScopeReturn))
+
+
+@prints(memref.AllocaScope)
+def print_alloca_scope(p: Printer, op: memref.AllocaScope) -> str:
+    types = f" -> ({p.types(op.outputs)})" if op.outputs else ""
+    return f" {types} {p.region(op.body, terminator=bool(op.outputs))}{p.attrs(op)}"
+
+
+@reads("memref_global_form", memref.Global)
+def read_global(
+    r: Reader, kind: Kind, visibility: str | None, constant: list[str], name: str, type: Type, initial: str | None
+) -> Operation:
+    buffer = r.expect(type, MEMREF.where("a statically shaped memref", lambda t: t.is_static))
+    return kind(
+        sym_name=name,
+        sym_visibility=visibility,
+        constant=bool(constant),
+        type=buffer,
+        initial_value=initial and _initial_value(r, initial, TensorType(buffer.shape, buffer.element)),
+    )
+
+
+def _initial_value(r: Reader, text: str, type: TensorType) -> Attribute:
+    if text == "uninitialized":
+        return UnitAttr()
+    if text.endswith(">") and not text.startswith("#"):
+        return parse_dense(r.definitions, text, type)
+    if not isinstance(value := r.definitions.aliases.get(text), DenseElements):
+        raise Error(f"expected 'uninitialized' or a dense literal, found '{text}'")
+    return value
+
+
+@prints(memref.Global)
+def print_global(p: Printer, op: memref.Global) -> str:
+    text = f" {quote(op.sym_visibility)}" if op.sym_visibility else ""
+    text += f"{' constant' * op.constant} {SymbolRef(op.sym_name)} : {p[op.type]}"
+    if value := op.initial_value:
+        literal = p[value].removesuffix(f" : {p[value.type]}") if isinstance(value, DenseElements) else "uninitialized"
+        text += f" = {literal}"
+    return text + p.attrs(op, "sym_name", "sym_visibility", "constant", "type", "initial_value")
