@@ -1,19 +1,23 @@
-"""exp, log, tanh, erf, sin, cos and integer powers as arithmetic without branches, which works on whole vectors.
+"""exp, log, tanh, erf, sin, cos and integer powers as arithmetic that works on whole vectors.
 
 Each function brings its argument into a short interval, evaluates a polynomial there, and undoes the first step.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from math import inf, log, nan
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from math import factorial, inf, log, nan
 
+from pyopt.conversions.control_flow import while_true
 from pyopt.conversions.formulas import Term
-from pyopt.dialects import math
+from pyopt.dialects import arith, math, vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import (
     Builder,
     DenseElements,
+    FloatType,
+    IntegerType,
     Operation,
     ScalarAttr,
     ScalarType,
@@ -29,7 +33,8 @@ from pyopt.ir import (
 from pyopt.rewrite import Outcome, Rules, apply_rules
 from pyopt.target import Target
 
-FUNCTIONS, POWERS = Rules(), Rules()
+FUNCTIONS, POWERS, VARIABLE_POWERS = Rules(), Rules(), Rules()
+UP_TO_SINGLE = (f16, bf16, f32)
 
 # The polynomials with the least relative error, from benchmarks/coefficients.py. The constant term comes first.
 EXP = (1.0, 0.49999994, 0.16666523, 0.041668292, 0.008368532, 0.0013818296)
@@ -38,73 +43,84 @@ SINE = (6.283185273398255, -41.34167723841261, 81.60220933798145, -76.5743629441
 ERF_NEAR = (1.1283791, -0.3761224, 0.112794094, -0.026687842, 0.004888668, -0.0005508065)
 ERF_FAR = (1.0039169, -0.30230945, -0.07456451, -0.04005695, 0.060395785, -0.020367408, 0.0029110147, -0.00015580218)
 
-FRACTION_BITS, BIAS = f32.format.fraction_bits, f32.format.bias
-LN2 = f32.format.decode(f32.format.encode(log(2)))
-LN2_REST = log(2) - LN2
-ROUNDER = 1.5 * 2**FRACTION_BITS  # a sum with this has no fraction, and holds the whole number in its low bits
+LN2 = Fraction(0xB17217F7D1CF79ABC9E3B39803F2F6AF, 2**128)
 TURNS_PER_RADIAN = 0x28BE60DB9391054A7F09D5F47D4D377036D8A5664F10E4107F9458EAF7AEF158  # 2**256 / 2π
 LARGEST_EXPONENT = 1 << 20  # up to here, a power by squaring in f64 is good to the last bit of an f32
 
 
-def approximate_math(module: Module, *, target: Target) -> None:
-    """Rewrite exp, log, tanh, erf, sin, cos and constant integer powers as arithmetic that works on whole vectors.
+class Precision:
+    """The constants that depend on the type. For f64, Taylor's series are nearly as short as the best polynomials."""
 
-    For f32, f16 and bf16. The error is at most 4 ulps over the whole range, and NaN, infinities and the sign of zero
-    come out as in C. On an x86 without FMA, only powers are rewritten.
+    def __init__(self, type: FloatType, exp: Sequence[float]) -> None:
+        self.type, self.bits, self.exp = type, IntegerType(type.width), exp
+        self.fraction_bits, self.bias = type.format.fraction_bits, type.format.bias
+        self.ln2 = type.format.decode(type.format.encode(float(LN2)))
+        self.ln2_rest = float(LN2 - Fraction(self.ln2))
+        self.rounder = 1.5 * 2**self.fraction_bits  # a sum with this has no fraction, and its low bits are a count
+
+    def reduce(self, x: Term, offset: int) -> tuple[Term, Term]:
+        """With x = k ln 2 + r for a whole k: an integer whose low bits are k + offset, and r."""
+        rounded = x.fma(1 / log(2), self.rounder + offset)
+        k = rounded - (self.rounder + offset)
+        return rounded.bitcast(self.bits), k.fma(-self.ln2_rest, k.fma(-self.ln2, x))
+
+    def with_exponent(self, biased: Term) -> Term:
+        """The power of two whose exponent field is the low bits of an integer."""
+        return (biased << self.fraction_bits).bitcast(self.type)
+
+
+PRECISIONS = {f32: Precision(f32, EXP), f64: Precision(f64, [1 / factorial(n) for n in range(1, 14)])}
+
+
+def approximate_math(module: Module, *, target: Target) -> None:
+    """Rewrite exp, log, tanh, erf, sin, cos and integer powers as arithmetic that works on whole vectors.
+
+    For f32, f16 and bf16, and exp, log and tanh for f64 too. The error is at most 4 ulps over the whole range, and NaN,
+    infinities and the sign of zero come out as in C. On an x86 without FMA, only powers are rewritten.
     """
     lacks_fma = target.architecture == "x86_64" and "fma" not in target.features
-    apply_rules(module, POWERS if lacks_fma else FUNCTIONS + POWERS)
+    apply_rules(module, POWERS + VARIABLE_POWERS + (Rules() if lacks_fma else FUNCTIONS))
 
 
-def _is_single_or_half(op: Operation) -> bool:
-    type = op.result.type
-    return isinstance(type, ScalarType | VectorType) and element_of(type) in (f32, f16, bf16)
+def _is_on(op: Operation, *elements: FloatType) -> bool:
+    return isinstance(type := op.result.type, ScalarType | VectorType) and element_of(type) in elements
 
 
-def approximates(kind: type[Operation]) -> Callable[[Callable[[Term], Term]], None]:
-    """Decorates a function of an f32. Its ops get no fast-math flags, since it relies on how each of them rounds."""
+def approximates(kind: type[Operation], *, doubles: bool = False) -> Callable[[Callable[[Term], Term]], None]:
+    """Decorates a function of an f32, or an f64. Its ops get no fast-math flags, since it relies on how they round."""
 
     def register(function: Callable[[Term], Term]) -> None:
         @FUNCTIONS.on(kind)
         def rule(op: Operation, b: Builder) -> Outcome:
-            if not _is_single_or_half(op):
-                return None
             x = Term(b, op.operands[0])
-            return function(x.to(f32)).to(x.element).value
+            if _is_on(op, *UP_TO_SINGLE):
+                return function(x.to(f32)).to(x.element).value
+            return function(x).value if doubles and _is_on(op, f64) else None
 
     return register
 
 
-@approximates(math.Exp)
+@approximates(math.Exp, doubles=True)
 def exponential(x: Term) -> Term:
     """exp(x) = 2**k * exp(r), where x = k ln 2 + r
 
     2**k is applied in two halves, so that the result can be subnormal or overflow. At the lower limit both halves
     are exactly zero, which spares masked attention scores the slow path that CPUs have for underflow.
     """
-    x = x.at_least(-176).at_most(176)
-    rounded = x.fma(1 / log(2), ROUNDER + 2 * BIAS)
-    k = rounded - (ROUNDER + 2 * BIAS)
-    r = k.fma(-LN2_REST, k.fma(-LN2, x))
-    both_exponents = rounded.bitcast(i32)
+    p = PRECISIONS[x.element]
+    limit = int(2 * p.bias * log(2))
+    both_exponents, r = p.reduce(x.at_least(-limit).at_most(limit), 2 * p.bias)
     half = both_exponents >> 1
-    return r.polynomial((1, *EXP)) * _with_exponent(half) * _with_exponent(both_exponents - half)
+    return r.polynomial((1, *p.exp)) * p.with_exponent(half) * p.with_exponent(both_exponents - half)
 
 
-def _with_exponent(biased: Term) -> Term:
-    """The power of two whose exponent field is the low bits of an integer."""
-    return (biased << FRACTION_BITS).bitcast(f32)
-
-
-@approximates(math.Tanh)
+@approximates(math.Tanh, doubles=True)
 def hyperbolic_tangent(x: Term) -> Term:
     """tanh(x) = q / (q + 2), where q = exp(2x) - 1 = 2**k * (exp(r) - 1) + (2**k - 1) loses nothing near zero"""
-    size = abs(x).at_most(10)
-    twice = size + size
-    rounded = twice.fma(1 / log(2), ROUNDER + BIAS)
-    r = (rounded - (ROUNDER + BIAS)).fma(-LN2, twice)
-    scale = _with_exponent(rounded.bitcast(i32))
-    q = (r * r).fma(r.polynomial(EXP[1:]), r).fma(scale, scale - 1)
+    p, size = PRECISIONS[x.element], abs(x).at_most(20)
+    exponent, r = p.reduce(size + size, p.bias)
+    scale = p.with_exponent(exponent)
+    q = (r * r).fma(r.polynomial(p.exp[1:]), r).fma(scale, scale - 1)
     return (q / (q + 2)).with_sign_of(x)
 
 
@@ -118,16 +134,24 @@ def error_function(x: Term) -> Term:
     return (-square).fma(square, 1).replaced(size < 1, near).with_sign_of(x)
 
 
-@approximates(math.Log)
+@approximates(math.Log, doubles=True)
 def logarithm(x: Term) -> Term:
     """log(x) = k ln 2 + log(1 + f), where x = 2**k * (1 + f), and 1 + f lies between √½ and √2"""
-    is_subnormal = x < 2.0 ** (1 - BIAS)
-    bits = x.replaced(is_subnormal, x * 2**FRACTION_BITS).bitcast(i32)
-    exponent = (bits - f32.format.encode(0.5**0.5)) >> FRACTION_BITS
-    f = (bits - (exponent << FRACTION_BITS)).bitcast(f32) - 1
-    k = exponent.replaced(is_subnormal, exponent - FRACTION_BITS).to(f32)
-    result = k.fma(LN2, (f * f).fma(f.polynomial(LOG), f))
+    p = PRECISIONS[x.element]
+    is_subnormal = x < 2.0 ** (1 - p.bias)
+    bits = x.replaced(is_subnormal, x * 2**p.fraction_bits).bitcast(p.bits)
+    exponent = (bits - p.type.format.encode(0.5**0.5)) >> p.fraction_bits
+    f = (bits - (exponent << p.fraction_bits)).bitcast(p.type) - 1
+    k = exponent.replaced(is_subnormal, exponent - p.fraction_bits).to(i32).to(p.type)
+    result = k.fma(p.ln2, (f * f).fma(f.polynomial(LOG), f) if p.type is f32 else _log_of_one_more(f))
     return result.replaced(x.equals(inf), inf).replaced(x.compare("ult", 0), nan).replaced(x.equals(0), -inf)
+
+
+def _log_of_one_more(f: Term) -> Term:
+    """2 atanh(s) for s = f / (2 + f). The division saves an f64 half of its terms. The first term, 2s, is f - sf."""
+    s = f / (f + 2)
+    square = s * s
+    return s.fma(square.fma(square.polynomial([2 / n for n in range(3, 23, 2)]), -f), f)
 
 
 @approximates(math.Sin)
@@ -176,7 +200,7 @@ def multiply_out(op: math.FPowI | math.PowF, b: Builder) -> Outcome:
     if exponent is None or not isinstance(type, ScalarType | VectorType):
         return None
     is_short = -1 <= exponent <= 3
-    if not is_short and not _is_single_or_half(op):
+    if not is_short and not _is_on(op, *UP_TO_SINGLE):
         return None
     x = Term(b, op.lhs)
     power = _power(x if is_short else x.to(f64), abs(exponent))
@@ -204,3 +228,27 @@ def _power(x: Term, exponent: int) -> Term:
         return x if exponent else x.like(1)
     root = _power(x, exponent // 2)
     return root * root * x if exponent % 2 else root * root
+
+
+@VARIABLE_POWERS.on(math.FPowI)
+def square_and_multiply(op: math.FPowI, b: Builder) -> Outcome:
+    """x ** n  →  a loop over the bits of n, in f64, which ends when no lane has any left"""
+    if not _is_on(op, *UP_TO_SINGLE):
+        return None
+    x, exponent = Term(b, op.lhs), Term(b, op.rhs)
+    if not getattr(op.result.type, "rank", 0) or exponent.element.width == 1:
+        return x.to(f64).apply(math.FPowI, exponent).to(x.element).value
+
+    def has_bits(bits: Term, *_: Term) -> Term:
+        dims = range(op.result.type.rank)
+        merged = vector.MultiDimReduction(
+            bits.value, b.constant(0, bits.element), kind="or", reduction_dims=tuple(dims)
+        )
+        return Term(b, b(merged)).compare("ne", 0)
+
+    def step(bits: Term, square: Term, power: Term) -> list[Term]:
+        return [bits.apply(arith.ShRUI, 1), square * square, power.replaced((bits & 1).equals(1), power * square)]
+
+    base = x.to(f64)
+    power = while_true(has_bits, [abs(exponent), base, base.like(1)], step)[2]
+    return power.replaced(exponent < 0, 1 / power).to(x.element).value

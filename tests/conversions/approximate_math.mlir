@@ -24,10 +24,10 @@ func.func @cube(%x: f64) -> f64 {
 
 // CHECK-LABEL: @left_alone
 // CHECK: math.powf
-// CHECK: math.exp {{.*}} : f64
+// CHECK: math.sin {{.*}} : f64
 func.func @left_alone(%x: f32, %wide: f64) -> (f32, f64) {
   %fraction = arith.constant 2.5 : f32
   %y = math.powf %x, %fraction : f32
-  %z = math.exp %wide : f64
+  %z = math.sin %wide : f64
   return %y, %z : f32, f64
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from ulps import FUNCTIONS, largest_error, power
+from ulps import FUNCTIONS, compiled, largest_error, power
 
 import pyopt
 
@@ -45,3 +45,23 @@ def test_other_types(type):
     pyopt.interpret(approximated).f(x, got)
     pyopt.interpret(text).f(x, wanted)
     np.testing.assert_allclose(got, wanted, rtol=4 * np.finfo(x.dtype).eps)
+
+
+@pytest.mark.parametrize("name", ["exp", "log", "tanh"])
+def test_doubles(name):
+    random = np.random.default_rng(0)
+    edges = [0, -0.0, np.inf, -np.inf, np.nan, 5e-324, 709.78, -745]
+    x = np.concatenate([edges, *random.normal(0, [[1], [300]], (2, 4000)), np.frombuffer(random.bytes(64000))])
+    with np.errstate(all="ignore"):
+        got, wanted = compiled(FUNCTIONS[name], "f64", "-approximate-math")(x), compiled(FUNCTIONS[name], "f64")(x)
+    np.testing.assert_array_max_ulp(got, wanted, 3)
+
+
+def test_powers_that_differ_by_lane():
+    text = """func.func @f(%x: vector<2x3xf32>, %n: vector<2x3xi32>) -> vector<2x3xf32> {
+      %y = math.fpowi %x, %n : vector<2x3xf32>, vector<2x3xi32>
+      return %y : vector<2x3xf32> }"""
+    x, n = np.float32([[1.0001, -2, np.nan], [-0.0, 1e20, -1]]), np.int32([[50000, -3, 0], [-1, -2, -(1 << 31)]])
+    assert "math.fpowi" not in str(pyopt.run_passes(text, "-approximate-math"))
+    with np.errstate(divide="ignore"):
+        np.testing.assert_array_equal(pyopt.compile(text, "-approximate-math").f(x, n), np.float32(np.float64(x) ** n))
