@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from pyopt import syntax
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
+from pyopt.forks import delaying_forks
 from pyopt.ir import Error
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.passes import run_steps
@@ -70,6 +71,7 @@ class Program:
         return f"<pyopt program of {', '.join(f'@{name}' for name in self.__functions) or 'no functions'}>"
 
 
+@delaying_forks()
 def parse(text: str | bytes) -> Module:
     """Read and verify MLIR text. `str` of the module prints it."""
     if not isinstance(text, str | bytes):
@@ -77,6 +79,7 @@ def parse(text: str | bytes) -> Module:
     return syntax.parse(text)
 
 
+@delaying_forks()
 def run_passes(
     module: Source, passes: str, *, triple: str | None = None, cpu: str | None = None, attributes: str | None = None
 ) -> Module:
@@ -86,6 +89,7 @@ def run_passes(
     return module
 
 
+@delaying_forks()
 def compile(
     text: Source,
     passes: str = "",
@@ -102,6 +106,7 @@ def compile(
     return _program(text, passes, target, partial(load_functions, target=target, shared_libs=paths))
 
 
+@delaying_forks()
 def interpret(text: Source, passes: str = "", *, vscale: int = 1) -> Program:
     """As `compile`, but the functions run on NumPy, and report a bad access at its line."""
     from pyopt.backend.calling.interpreted import interpret_functions

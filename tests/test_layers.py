@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "pyopt"
 ORDER = """ir rewrite dialects syntax interpreter analysis target explain transforms conversions passes backend
-checking api plugin tuning cli""".split()  # noqa: SIM905
+checking forks api plugin tuning cli""".split()  # noqa: SIM905
 
 
 def imported_layers(path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -56,11 +57,17 @@ def _effects_on(buffer: Value, symbols: Symbols) -> set[Effect]:
     """All that may happen to the buffer, through any value that may alias it."""
     effects: set[Effect] = set()
     aliases, pending = {buffer}, [buffer]
+    calls: dict[Operation | None, list[Operation]] = defaultdict(list)  # by callee: those that it is passed to
+    returned: dict[Operation | None, set[int]] = defaultdict(set)  # by callee: the results that it may become
     while pending:
         value = pending.pop()
         for op, position in value.uses():
             if callee := _defined_callee(op, symbols):
-                reached = [callee.body.arguments[position], *op.results]
+                calls[callee].append(op)
+                reached = [callee.body.arguments[position], *(op.results[at] for at in returned[callee])]
+            elif isinstance(op, func.Return):
+                returned[op.parent_op].add(position)
+                reached = [call.results[position] for call in calls[op.parent_op]]
             else:
                 effects.update(_own_effects(op, value))
                 reached = list(_receivers(op, value))

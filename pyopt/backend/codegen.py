@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any
 
 import llvmlite.binding as binding
+from llvmlite.binding.newpassmanagers import NewPassManager
 
 
 @cache
@@ -49,6 +50,7 @@ def _optimize(module: Any, machine: Any) -> None:
     options.slp_vectorization = True
     with binding.create_pass_builder(machine, options) as builder, builder.getModulePassManager() as passes:
         passes.run(module, builder)
+        NewPassManager._dispose(passes)  # in llvmlite 0.50, an empty method of the same name hides this from `with`
 
 
 def generate_apart(text: str, kind: str, triple: str, cpu: str, features: str) -> bytes:

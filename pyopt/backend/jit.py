@@ -20,15 +20,17 @@ from pyopt.backend.machine import compile_module, describe
 from pyopt.backend.requirements import check_runs_here
 from pyopt.backend.runtime import link_helpers, link_serial_openmp, undefined_symbols, uses_openmp
 from pyopt.backend.sealing import export_only
+from pyopt.backend.thread_locals import emulate_thread_locals
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Operation
 from pyopt.ir.diagnostics import Diagnostic, report
 from pyopt.target import Target
+from pyopt.target.threads import OPENMP_LIBRARIES
 
-OPENMP_LIBRARIES = ("libgomp.so.1", "libomp.so.5", "libomp.so", "libomp.dylib", "/opt/homebrew/lib/libomp.dylib")
 SUPPORT_LIBRARIES = ("libm.so.6", "libgcc_s.so.1")  # for the calls that LLVM itself makes: sinf, __divti3, ...
 PAUSE_SOFT = 1
 _library_numbers = count()
+_paused_runtimes: set[int] = set()
 _linking = threading.Lock()  # all threads share one engine
 
 
@@ -37,6 +39,9 @@ class Library:
 
     def __init__(self, module: Module, target: Target, exports: Collection[str], shared_libs: Sequence[str]) -> None:
         users = [_open(path) for path in shared_libs]
+        for library in users:
+            _end_threads_before_forks(library)
+        emulate_thread_locals(module)
         link_helpers(module, lambda name: _find(name, users))
         imports = _resolve(module, users)
         export_only(module, exports)
@@ -87,11 +92,17 @@ def _system() -> list[ctypes.CDLL]:
 @cache
 def _openmp() -> list[ctypes.CDLL]:
     for library in _open_all(OPENMP_LIBRARIES):
-        if pause := getattr(library, "omp_pause_resource_all", None):
-            os.register_at_fork(before=partial(pause, PAUSE_SOFT))  # or a child would wait for threads that it lacks
+        _end_threads_before_forks(library)
         return [library]
     report(Diagnostic("warning", "no OpenMP runtime (libgomp or libomp) is installed: parallel loops run serially"))
     return []
+
+
+def _end_threads_before_forks(library: ctypes.CDLL) -> None:
+    """Those of the OpenMP runtime that the library is, or links. Or a child would wait for threads that it lacks."""
+    if (address := _find("omp_pause_resource_all", [library])) and address not in _paused_runtimes:
+        _paused_runtimes.add(address)
+        os.register_at_fork(before=partial(library.omp_pause_resource_all, PAUSE_SOFT))
 
 
 def _find(name: str, libraries: Iterable[ctypes.CDLL]) -> int | None:

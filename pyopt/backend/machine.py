@@ -12,6 +12,7 @@ from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error
 from pyopt.target import Target
+from pyopt.target.target import check_spelling
 
 FUNCTION_ATTRIBUTES = (
     "nounwind",
@@ -38,8 +39,7 @@ def compile_module(module: Module, target: Target, kind: str) -> bytes:
 def describe(target: Target) -> tuple[str, str, str]:
     """Its triple, CPU and features, as LLVM takes them."""
     description = target.triple, target.cpu, ",".join(target.attributes)
-    if not re.fullmatch(r"[\w.+,-]*", "".join(description), re.ASCII):
-        raise Error("-mtriple, -mcpu and -mattr take only letters, digits and the characters _.+,-")
+    check_spelling(*description)
     try:
         llvm_target(target.triple)
     except RuntimeError:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import signal
 import sys
 from collections.abc import Sequence
 
 from pyopt.backend.compiler import lower
+from pyopt.backend.failures import report_failures
 from pyopt.backend.isolation import in_child, libc
 from pyopt.backend.jit import Library
 from pyopt.backend.requirements import with_needed_features
@@ -24,6 +26,7 @@ def run_program(module: Module, entry: str, target: Target, shared_libs: Sequenc
     """Call a function without arguments and print its result. Gives the exit status, and raises on a crash."""
     seal(module, [entry])
     lower(module, target)
+    report_failures(module)
     _add_main(module, sealed_name(entry))
     target = with_needed_features(module, target)
     if target.runs_here:
@@ -44,8 +47,10 @@ def _run_here(library: Library, vscale: int | None) -> int:
         raise Error(f"this CPU cannot run with --vscale={vscale}; --interpret can")
 
     def run() -> None:
-        ctypes.CFUNCTYPE(ctypes.c_int)(library["main"])()
-        libc.fflush(None)
+        if status := ctypes.CFUNCTYPE(ctypes.c_int)(library["main"])():
+            os._exit(status)
+        if sys.platform == "linux" and libc.ferror(ctypes.c_void_p.in_dll(libc, "stdout")):
+            raise Error("cannot write all of '<stdout>'")  # an earlier write failed, and left nothing to flush
 
     sys.stdout.flush()
     return in_child(run)
@@ -57,6 +62,7 @@ def _add_main(module: Module, entry: str) -> None:
     assert isinstance(function, llvm.Func)
     symbols = Builder(module.body, function.location)
     symbols.insert(llvm.Func(sym_name="pyopt.flush_on_crash", function_type=llvm.FunctionType(llvm.void, ())))
+    symbols.insert(llvm.Func(sym_name="pyopt.flush_at_end", function_type=llvm.FunctionType(i32, ())))
     main = symbols.insert(llvm.Func(sym_name="main", function_type=llvm.FunctionType(i32, ()), region=Block()))
     b = symbols.at(main.body)
     b.insert(llvm.Call([], callee="pyopt.flush_on_crash"))
@@ -65,7 +71,7 @@ def _add_main(module: Module, entry: str) -> None:
     call.calling_convention = function.calling_convention
     for result in b.insert(call).results:
         _print_result(b, result, module)
-    b.insert(llvm.Return(llvm.constant(b, 0, i32)))
+    b.insert(llvm.Return(b(llvm.Call([], callee="pyopt.flush_at_end", output=i32))))
 
 
 def _print_result(b: Builder, result: Value, module: Module) -> None:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Error, Operation, Type, VectorType
+from pyopt.ir import Error, Operation, Type, UnrankedMemRefType, UnrankedTensorType, VectorType
 from pyopt.target import Target
-from pyopt.target.cpus import IMPLIED
+from pyopt.target.features import FEATURES
 
 # By the first part of an intrinsic's name.
 ARCHITECTURES = {"aarch64": "aarch64", "x86": "x86_64"}
@@ -25,6 +25,8 @@ INTRINSIC_FEATURES = {
     r"x86\.avx512\..*\.512": "avx512f",
     r"x86\.avx2\.": "avx2",
 }
+# LLVM's time grows faster than a vector does, and at 65,536 lanes it aborts. The widest register has 256 lanes.
+MOST_LANES, MOST_ELEMENTS = 1 << 14, 1 << 18
 
 
 class Requirement(NamedTuple):
@@ -65,6 +67,31 @@ def _is_scalable(type: Type) -> bool:
     return isinstance(type, VectorType) and bool(type.scalable)
 
 
+def check_types(module: Module, target: Target) -> None:
+    """Refuse values that cannot be compiled, before any time is spent on lowering them."""
+    obstacle = cache(lambda type: _obstacle(type, target))
+    for op in module.walk():
+        arguments = [value for region in op.regions for block in region.blocks for value in block.arguments]
+        for value in op.results + arguments:
+            if reason := obstacle(value.type):
+                raise op.error(f"cannot be compiled: '{value.type}' {reason}")
+
+
+def _obstacle(type: Type, target: Target) -> str | None:
+    if isinstance(type, UnrankedMemRefType | UnrankedTensorType) and not target.has_64_bit_pointers:
+        return "is unranked, which needs a target with 64-bit pointers"
+    count, inner = 1, type
+    while isinstance(inner, llvm.ArrayType):  # what a vector of several dimensions is lowered to
+        count, inner = count * inner.count, inner.element
+    if isinstance(inner, VectorType) and (
+        max(inner.shape[-1:], default=1) > MOST_LANES or count * inner.size > MOST_ELEMENTS
+    ):
+        return (
+            f"is too large; a vector may have {MOST_LANES} elements in a row, and {MOST_ELEMENTS} in all. Tile it first"
+        )
+    return None
+
+
 def check_target(module: Module, target: Target) -> None:
     for op, architecture, features, reason in requirements(module):
         if architecture != target.architecture:
@@ -87,7 +114,7 @@ def check_runs_here(target: Target) -> None:
         raise Error(f"code for {target.triple} cannot run in this process")
     host = Target()
     # Other names, such as architecture levels and tuning flags, are not among those that a machine reports.
-    reported = {name[1:] for name in host.attributes} | {name for name in IMPLIED if not re.match(r"v\d", name)}
+    reported = {name[1:] for name in host.attributes} | set(FEATURES.get(host.architecture, ()))
     if missing := sorted((target.features - host.features) & reported):
         raise Error(f"this machine cannot run the code: it lacks {', '.join(missing)}; check -mcpu and -mattr")
 

@@ -5,10 +5,14 @@ from __future__ import annotations
 import os
 import stat
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TextIO
 
 from pyopt.ir import Error, Source
 from pyopt.syntax import decode
+
+MOST_LINKS = 40  # as many as the system follows
 
 
 def read_source(path: str) -> Source:
@@ -25,16 +29,42 @@ def read_source(path: str) -> Source:
 def write_output(path: str, content: str | bytes) -> None:
     """A file changes all at once or not at all."""
     data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
-    try:
-        if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):  # a device or a pipe
-            with open(1 if path == "-" else path, "wb", closefd=path != "-") as stream:
+    with _writing("<stdout>" if path == "-" else path):
+        descriptor = 1 if path == "-" else _descriptor_named(path)
+        if descriptor is not None or (os.path.exists(path) and not os.path.isfile(path)):  # or a device, or a pipe
+            with open(path if descriptor is None else descriptor, "wb", closefd=descriptor is None) as stream:
                 stream.write(data)
         else:
             _replace(os.path.realpath(path), data)
+
+
+@contextmanager
+def standard_output() -> Iterator[TextIO]:
+    """For output that comes bit by bit. Unlike with `print`, a failed write is an Error."""
+    with _writing("<stdout>"), open(1, "w", encoding="utf-8", errors="surrogateescape", closefd=False) as stream:
+        yield stream
+
+
+@contextmanager
+def _writing(name: str) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise Error(f"cannot write '{'<stdout>' if path == '-' else path}': {error.strerror}") from None
+        raise Error(f"cannot write '{name}': {error.strerror}") from None
+
+
+def _descriptor_named(path: str) -> int | None:
+    """The open file that a path such as /dev/stdout stands for. It is the shell's, so it must not be replaced."""
+    for _ in range(MOST_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(name[:9])
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
 
 
 def _replace(path: str, data: bytes) -> None:

@@ -8,7 +8,7 @@ import click
 
 from pyopt.analysis.arguments import is_machine_number
 from pyopt.cli.command import Command, flag, input_argument, plugin_option, target_options, version_option
-from pyopt.cli.files import read_source, write_output
+from pyopt.cli.files import read_source, standard_output, write_output
 from pyopt.cli.functions import find_function, size_option
 from pyopt.cli.messages import show
 from pyopt.dialects import func
@@ -69,6 +69,10 @@ def main(
         raise Error("--benchmark times code on this machine, so it takes neither --interpret nor --vscale")
     if size and not benchmark:
         raise Error("--size works only with --benchmark")
+    if vscale and vscale.bit_count() > 1 and not interpret:
+        raise Error(
+            f"LLVM takes vscale to be a power of two, so compiled code cannot run with {vscale}; --interpret can"
+        )
     libraries = [library for listed in shared_libs for library in listed.split(",") if library]
     with reporting_to(lambda diagnostic: show(diagnostic) if diagnostic.severity != "remark" else None):
         module = parse(read_source(path))
@@ -114,6 +118,7 @@ def _interpret(module: Module, function: func.Function, vscale: int) -> None:
     from pyopt.interpreter import Interpreter
     from pyopt.interpreter.runtime import spell_float
 
-    results: list[Any] = Interpreter(module, vscale=vscale, forgiving=True).call(function.sym_name)
-    for number, type in zip(results, function.signature.results, strict=True):
-        print(spell_float(number, "e") if isinstance(type, FloatType) else int(number))
+    with standard_output() as out:
+        results: list[Any] = Interpreter(module, vscale=vscale, out=out, forgiving=True).call(function.sym_name)
+        for number, type in zip(results, function.signature.results, strict=True):
+            print(spell_float(number, "e") if isinstance(type, FloatType) else int(number), file=out)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -74,11 +73,3 @@ def _host_caches() -> dict[int, int]:
             if kind != "Instruction" and size != "0K":
                 found[int(level)] = int(size.removesuffix("K")) * KIB
     return found
-
-
-def available_threads() -> int:
-    """As OpenMP counts them."""
-    wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if wanted.isdecimal() and int(wanted) > 0:
-        return int(wanted)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

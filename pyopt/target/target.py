@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, cached_property
 
-from pyopt.target.cpus import BASELINES, CPU_FEATURES, with_implied
+from pyopt.ir import Error
+from pyopt.target.features import FEATURES, present, present_apart
 
 ARCHITECTURE_ALIASES = {"arm64": "aarch64", "amd64": "x86_64"}
 
@@ -22,6 +24,12 @@ def _architecture(triple: str) -> str:
     return ARCHITECTURE_ALIASES.get(name, name)
 
 
+def check_spelling(*names: str) -> None:
+    """They go into LLVM IR and onto command lines as they are."""
+    if not re.fullmatch(r"[\w.+,-]*", "".join(names), re.ASCII):
+        raise Error("-mtriple, -mcpu and -mattr take only letters, digits and the characters _.+,-")
+
+
 class Target:
     """What is not given is this machine's, which LLVM is asked about only when somebody needs to know."""
 
@@ -35,6 +43,11 @@ class Target:
     @property
     def architecture(self) -> str:
         return _architecture(self.triple)
+
+    @property
+    def has_64_bit_pointers(self) -> bool:
+        is_narrowed = self.triple.endswith(("x32", "ilp32")) or self.architecture.endswith("_32")
+        return not is_narrowed and ("64" in self.architecture or self.architecture in ("s390x", "sparcv9"))
 
     @property
     def runs_here(self) -> bool:
@@ -52,17 +65,27 @@ class Target:
     @cached_property
     def attributes(self) -> list[str]:
         """The features to tell LLVM about. Each has its sign, without which LLVM aborts."""
+        return (_host()[2] if self.is_this_cpu else []) + self._given
+
+    @property
+    def _given(self) -> list[str]:
         given = filter(None, map(str.strip, (self.given_attributes or "").split(",")))
-        return (_host()[2] if self.is_this_cpu else []) + [a if a[0] in "+-" else f"+{a}" for a in given]
+        return [attribute if attribute[0] in "+-" else f"+{attribute}" for attribute in given]
 
     @cached_property
     def features(self) -> frozenset[str]:
-        """All that it has: by its architecture, its CPU and its attributes."""
-        known = BASELINES.get(self.architecture, []) + CPU_FEATURES.get(self.cpu, [])
-        features = set[str]().union(*map(with_implied, known))
-        for attribute in self.attributes:
-            if attribute[0] == "+":
-                features |= with_implied(attribute[1:])
-            else:
-                features = {feature for feature in features if attribute[1:] not in with_implied(feature)}
-        return frozenset(features)
+        """What it has of the FEATURES, and of those that -mattr names: by its architecture, CPU and attributes."""
+        known = FEATURES.get(self.architecture, ())
+        is_host = self.is_this_cpu and not self.given_attributes and self.triple == _host()[0]
+        if is_host and self.architecture == "x86_64":  # which reports every feature, as an Arm host does not
+            return frozenset(attribute[1:] for attribute in self.attributes if attribute[0] == "+")
+        named = [attribute[1:] for attribute in self._given if attribute[0] == "+"]
+        # Without 64bit, LLVM would abort on an x86 CPU that it does not know, rather than assume the least one.
+        attributes = ",".join(["+64bit"] * (self.architecture == "x86_64") + self.attributes)
+        return _ask(is_host, self.triple, self.cpu, attributes, *known, *named) if known else frozenset(named)
+
+
+@cache
+def _ask(is_host: bool, *question: str) -> frozenset[str]:
+    check_spelling(*question)
+    return frozenset((present if is_host else present_apart)(*question))

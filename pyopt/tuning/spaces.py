@@ -10,7 +10,8 @@ from typing import Any
 
 from pyopt.analysis.contraction import MatrixProduct, match_matrix_product
 from pyopt.passes.optimize import flag
-from pyopt.target.machine import Machine, available_threads
+from pyopt.target.machine import Machine
+from pyopt.target.threads import available_threads
 from pyopt.target.tile_sizes import cache_blocks, register_tile, tile_levels
 from pyopt.tuning.work import Work
 

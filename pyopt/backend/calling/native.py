@@ -14,6 +14,7 @@ from pyopt.backend.calling.signature import Signature
 from pyopt.backend.calling.values import Descriptor, address_of
 from pyopt.backend.calling.wrappers import add_address_lister, add_wrapper
 from pyopt.backend.compiler import lower
+from pyopt.backend.failures import recover_from_failures
 from pyopt.backend.isolation import libc
 from pyopt.backend.jit import Library
 from pyopt.backend.runtime import undefined_symbols
@@ -24,8 +25,12 @@ from pyopt.ir import Error, MemRefType, Symbols
 from pyopt.target import Target
 
 LISTER = "pyopt.globals"
-_Entry = ctypes.CFUNCTYPE(None, ctypes.c_void_p)  # ctypes lets go of the GIL for the length of a call
-_free = _Entry(("free", libc))
+_Entry = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p, ctypes.c_int64)  # ctypes lets go of the GIL for a call
+_Procedure = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+_free = _Procedure(("free", libc))
+_guard_key = ctypes.c_int64()  # under which each thread finds its guard
+if libc.pthread_key_create(ctypes.byref(_guard_key), None):
+    raise Error("this process has no pthread key left")
 
 
 def load_functions(
@@ -40,15 +45,23 @@ def load_functions(
         slots = "".join(form.slots for form in signature.inputs + signature.results)
         if not isinstance(function, llvm.Func) or add_wrapper(function, entry) != slots:
             raise Error(f"@{signature.name} cannot be called, since the passes left it without its memref descriptors")
+    recover_from_failures(module, entries)
     may_print = any(name.lower().startswith(("print", "puts", "_mlir_")) for name in undefined_symbols(module))
     may_return_global = any(isinstance(t, MemRefType) for signature in signatures for t in signature.type.results)
     listed = module.walk(llvm.Global) if may_return_global else []
     add_address_lister(module, listed, LISTER)
     library = Library(module, target, [*entries, LISTER], shared_libs)
     addresses = (ctypes.c_int64 * len(listed))()
-    _Entry(library[LISTER])(addresses)
+    _Procedure(library[LISTER])(addresses)
     code = Code(library, frozenset(addresses), may_print)
     return [NativeFunction(signature, code, entry) for signature, entry in zip(signatures, entries, strict=True)]
+
+
+class Failure(Error):
+    """Compiled code has stopped. Its message begins with the place already."""
+
+    def __str__(self) -> str:
+        return self.diagnostic.message
 
 
 class Code(NamedTuple):
@@ -83,10 +96,12 @@ class NativeFunction:
         self.inputs.pack_into(frame, 0, *slots)
         if self.code.may_print:  # Python and C each have a buffer
             sys.stdout.flush()
-            self.entry(frame)
+            failure = self.entry(frame, _guard_key)
             libc.fflush(None)
         else:
-            self.entry(frame)
+            failure = self.entry(frame, _guard_key)
+        if failure:
+            raise Failure(failure.decode(errors="replace"))
         returned = iter(self.results.unpack_from(frame, self.inputs.size))
         results = [form.from_slots(returned) for form in signature.results]
         return self._with_arrays(results, arguments) if results else results

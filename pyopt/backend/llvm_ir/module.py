@@ -11,7 +11,19 @@ from pyopt.backend.llvm_ir.instructions import Names, alignment, gep_operands, i
 from pyopt.backend.llvm_ir.spelling import aggregate, bulk_data, constant, global_name, type_name, typed_bytes
 from pyopt.dialects import cf, llvm
 from pyopt.dialects.builtin import Module
-from pyopt.ir import ArrayAttr, Attribute, Block, DictionaryAttr, Error, IntegerAttr, Operation, StringAttr, Type, Value
+from pyopt.ir import (
+    ArrayAttr,
+    Attribute,
+    Block,
+    DictionaryAttr,
+    Error,
+    IntegerAttr,
+    Operation,
+    StringAttr,
+    Type,
+    Value,
+    i1,
+)
 from pyopt.ir.attributes import element_bytes, quote
 
 # By op or by dialect. The rest is lowered by -convert-to-llvm.
@@ -36,7 +48,10 @@ FUNCTION_FLAGS = {
 }
 # Attributes that LLVM spells as bare keywords. It takes any other function attribute as a string.
 FUNCTION_KEYWORDS = {*FUNCTION_FLAGS.values(), "cold", "hot", "minsize", "optsize", "noreturn", "norecurse", "nofree"}
-PARAMETER_KEYWORDS = ("noalias", "nonnull", "noundef", "readonly", "writeonly", "signext", "zeroext", "inreg")
+FUNCTION_KEYWORDS |= {"returns_twice", "naked", "noredzone", "strictfp"}
+ALLOCATION_KINDS = ("alloc", "realloc", "free", "uninitialized", "zeroed", "aligned")  # the bits of an allockind
+PARAMETER_KEYWORDS = {"noalias", "nonnull", "noundef", "readonly", "writeonly", "signext", "zeroext", "inreg"}
+PARAMETER_KEYWORDS |= {"allocptr", "nest"}
 
 
 def is_translatable(op: Operation) -> bool:
@@ -176,10 +191,21 @@ def _parameter_attributes(dictionaries: tuple[DictionaryAttr, ...] | None, posit
     return " ".join(words)
 
 
+def _result_attributes(op: llvm.Func) -> str:
+    if op.is_declaration and op.sym_name in ALLOCATORS and op.function_type.result is llvm.ptr:
+        return "noalias"
+    if not op.is_declaration and op.function_type.result is i1 and not op.res_attrs:
+        return "zeroext"  # C reads all eight bits of a bool, where LLVM would define only the lowest
+    return _parameter_attributes(op.res_attrs, 0)
+
+
 def _passthrough(entry: Attribute) -> str:
     match entry:
         case StringAttr(key):
             return key if key in FUNCTION_KEYWORDS else quote(key)
+        case ArrayAttr((StringAttr("allockind"), StringAttr(bits))) if bits.isdecimal():
+            kinds = ",".join(kind for at, kind in enumerate(ALLOCATION_KINDS) if int(bits) >> at & 1)
+            return f"allockind({quote(kinds)})"
         case ArrayAttr((StringAttr(key), StringAttr(value))):
             return f"{quote(key)}={quote(value)}"
     raise Error(f"a passthrough attribute must be a string or a pair of strings, not {entry}")
@@ -213,7 +239,6 @@ class _Function:
             _words(type_name(input), _parameter_attributes(op.arg_attrs, at), names[at])
             for at, input in enumerate(type.inputs)
         ]
-        is_allocator = op.is_declaration and op.sym_name in ALLOCATORS and type.result is llvm.ptr
         try:
             passthrough = [_passthrough(entry) for entry in op.passthrough or ()]
         except Error as error:
@@ -221,7 +246,7 @@ class _Function:
         return _words(
             _linkage(op),
             op.calling_convention != "ccc" and op.calling_convention,
-            "noalias" if is_allocator else _parameter_attributes(op.res_attrs, 0),
+            _result_attributes(op),
             f"{type_name(type.result)} {global_name(op.sym_name)}({', '.join(parameters + ['...'] * type.is_vararg)})",
             op.unnamed_addr,
             *(word for field, word in FUNCTION_FLAGS.items() if getattr(op, field)),

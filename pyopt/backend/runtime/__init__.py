@@ -13,14 +13,19 @@ from pathlib import Path
 
 from pyopt.dialects import llvm, memref
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Operation, Source, bf16, element_of, f16
+from pyopt.ir import FloatType, Operation, Source, bf16, element_of, f16
 from pyopt.syntax import parse
 
 _DEFINITION = re.compile(r"^llvm\..*?@([\w.$]+).*\n(?:\n?[ ^}].*\n)*", re.MULTILINE)
 _FILES = ("libc", "scalars", "memrefs", "elements", "copying", "floats", "signals")
 _PLACEHOLDERS = {r"\$T": "(?P<T>I8|I16|I32|I64|Ind|F16|BF16|F32|F64|C32|C64)", r"\$R": r"(?P<R>\d)"}
 # LLVM calls these by itself, on a CPU that has no instruction for the conversion.
-CONVERSIONS = {f16: ("__truncsfhf2", "__truncdfhf2", "__extendhfsf2"), bf16: ("__truncsfbf2", "__truncdfbf2")}
+CONVERSIONS = {
+    (f16,): ("__truncsfhf2", "__truncdfhf2", "__extendhfsf2"),
+    (bf16,): ("__truncsfbf2", "__truncdfbf2"),
+    (bf16, FloatType("f80")): ("__truncxfbf2",),
+    (bf16, FloatType("f128")): ("__trunctfbf2",),
+}
 
 
 @cache
@@ -68,10 +73,15 @@ def undefined_symbols(module: Module) -> dict[str, Operation]:
 def link_helpers(module: Module, is_provided: Callable[[str], object] = lambda name: False) -> None:
     """Define the helpers that the module calls, but for those that the user provides."""
     wanted = [name for name in undefined_symbols(module) if not is_provided(name)]
-    values = (value for op in module.walk() for value in op.results)
+    values = (value for op in module.walk() for value in op.operands + op.results)
     elements = set(map(element_of, {value.type for value in values}))
-    implicit = [name for type, names in CONVERSIONS.items() if type in elements for name in names]
+    implicit = [name for types, names in CONVERSIONS.items() if elements.issuperset(types) for name in names]
     _link(module, _helpers(wanted + implicit, _definitions(*_FILES)))
+
+
+def link_runtime(module: Module, names: Iterable[str], *more_files: str) -> None:
+    """Define or declare these helpers, which the module need not have declared."""
+    _link(module, _helpers(names, _definitions(*_FILES, *more_files)))
 
 
 def uses_openmp(module: Module) -> bool:

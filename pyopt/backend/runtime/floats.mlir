@@ -30,6 +30,35 @@ llvm.func weak @__truncdfbf2(%number: f64) -> bf16 {
   llvm.return %narrow : bf16
 }
 
+llvm.func weak @__trunctfbf2(%number: f128) -> bf16 {
+  %odd = llvm.call @pyopt.round_to_odd(%number) : (f128) -> f64
+  %narrow = llvm.call @__truncdfbf2(%odd) : (f64) -> bf16
+  llvm.return %narrow : bf16
+}
+
+llvm.func weak @__truncxfbf2(%number: f80) -> bf16 {
+  %wide = llvm.fpext %number : f80 to f128
+  %narrow = llvm.call @__trunctfbf2(%wide) : (f128) -> bf16
+  llvm.return %narrow : bf16
+}
+
+// The neighbouring f64 whose last bit is set, unless the number is an f64. Rounding that again is as rounding once.
+llvm.func @pyopt.round_to_odd(%number: f128) -> f64 {
+  %nearest = llvm.fptrunc %number : f128 to f64
+  %back = llvm.fpext %nearest : f64 to f128
+  %magnitude = llvm.intr.fabs(%number) : (f128) -> f128
+  %back_magnitude = llvm.intr.fabs(%back) : (f128) -> f128
+  %went_up = llvm.fcmp "ogt" %back_magnitude, %magnitude : f128
+  %is_inexact = llvm.fcmp "one" %back, %number : f128
+  %bits = llvm.bitcast %nearest : f64 to i64
+  %step = llvm.zext %went_up : i1 to i64
+  %toward_zero = llvm.sub %bits, %step : i64
+  %last_bit = llvm.zext %is_inexact : i1 to i64
+  %odd_bits = llvm.or %toward_zero, %last_bit : i64
+  %odd = llvm.bitcast %odd_bits : i64 to f64
+  llvm.return %odd : f64
+}
+
 // The nearest 16-bit float with that many bits of fraction, ties to even.
 llvm.func @pyopt.narrow(%number: f64, %fraction_bits: i64) -> i16 attributes {no_inline} {
   %one = llvm.mlir.constant(1 : i64) : i64

@@ -22,3 +22,21 @@ llvm.func @pyopt.flush_and_die(%number: i32) {
   %raised = llvm.call @raise(%number) : (i32) -> i32
   llvm.return
 }
+
+llvm.mlir.global private constant @pyopt.cannot_write("error: cannot write '<stdout>'\00") : !llvm.array<31 x i8>
+
+// The exit status of a program that has run to its end: 1 if what it printed cannot be written.
+llvm.func @pyopt.flush_at_end() -> i32 {
+  %zero = llvm.mlir.constant(0 : i32) : i32
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %all_streams = llvm.mlir.zero : !llvm.ptr
+  %flushed = llvm.call @fflush(%all_streams) : (!llvm.ptr) -> i32
+  %failed = llvm.icmp "ne" %flushed, %zero : i32
+  llvm.cond_br %failed, ^report, ^done(%zero : i32)
+^report:
+  %text = llvm.mlir.addressof @pyopt.cannot_write : !llvm.ptr
+  llvm.call @perror(%text) : (!llvm.ptr) -> ()
+  llvm.br ^done(%one : i32)
+^done(%status: i32):
+  llvm.return %status : i32
+}

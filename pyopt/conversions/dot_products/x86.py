@@ -8,7 +8,7 @@ from pyopt.conversions.dot_products.operands import Side, bitcast
 from pyopt.conversions.dot_products.product import Instruction, lower_products, splat_group
 from pyopt.dialects import arith, llvm
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, Value, i8, i16, i32
+from pyopt.ir import Builder, Value, i8, i16
 from pyopt.target import Target
 
 # By the lanes of i32 in the result: the feature that brings the instruction, and its intrinsic.
@@ -49,7 +49,7 @@ def _as_words(b: Builder, row: Value, is_unsigned: bool) -> Value:
 
 
 def _vpdpbusd(lhs_is_unsigned: bool, b: Builder, acc: Value, lhs: Value, rhs: Value) -> Value:
-    inputs = [bitcast(b, row, i32) for row in ((lhs, rhs) if lhs_is_unsigned else (rhs, lhs))]
+    inputs = [bitcast(b, row, i8) for row in ((lhs, rhs) if lhs_is_unsigned else (rhs, lhs))]
     name = f"llvm.x86.avx512.vpdpbusd.{acc.type.size * 32}"
     return b(llvm.CallIntrinsic([acc, *inputs], intrin=name, output=acc.type))
 

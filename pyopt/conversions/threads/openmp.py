@@ -33,6 +33,7 @@ from pyopt.ir import (
     index,
     types_of,
 )
+from pyopt.target.threads import thread_limit
 
 Work = Callable[[Builder, Value, Value], object]  # builds the code for the items from `begin` up to `end`
 
@@ -52,8 +53,15 @@ def run_on_threads(b: Lowering, count: Value, work: Work) -> None:
     context = b.at_start(_host(b).body).stack_slot(struct)
     for number, value in enumerate(shared):
         b.insert(llvm.Store(b.lowered(value), llvm.gep(b, context, struct, [0, number], "inbounds")))
-    address, default = b(func.Constant(value=worker.sym_name, result=worker.signature)), b.constant(0, i32)
-    calls.call(b, "GOMP_parallel", [address, context, default, default])  # default number of threads, and no flags
+    address, no_flags = b(func.Constant(value=worker.sym_name, result=worker.signature)), b.constant(0, i32)
+    calls.call(b, "GOMP_parallel", [address, context, _team_size(b), no_flags])
+
+
+def _team_size(b: Lowering) -> Value:
+    """0 leaves it to the runtime."""
+    if (limit := thread_limit(_host(b))) is None:
+        return b.constant(0, i32)
+    return b(arith.MinSI(calls.compute(b, "omp_get_max_threads", [], i32), b.constant(limit, i32)))
 
 
 def _host(b: Builder) -> func.Function:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from pyopt.conversions.strided_metadata import Layout
@@ -17,6 +18,7 @@ from pyopt.ir import (
     Value,
     VectorType,
     affine,
+    f64,
     i64,
     join_indices,
 )
@@ -24,6 +26,7 @@ from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
 MALLOC_ALIGNMENT = 16
+TOO_LARGE = 1 << 62  # bytes
 
 
 def _evaluate(b: Lowering, expr: affine.Expr, point: Sequence[int], symbols: Sequence[Value]) -> Index:
@@ -77,11 +80,26 @@ def _allocate(b: Lowering, name: str, *arguments: Index) -> Value:
     return calls.compute(b, _allocator(b, name), [b.i64(argument) for argument in arguments], llvm.ptr)
 
 
+def _unless_too_large(b: Lowering, size: Index, factors: Sequence[Index]) -> Index:
+    """A size that no allocator can meet if a factor is negative, or if the product of the factors could wrap around."""
+    known = [b.known(factor) for factor in factors]
+    fixed = math.prod(factor for factor in known if isinstance(factor, int))
+    unknown = [factor for factor in known if isinstance(factor, Value)]
+    if not unknown:
+        return size if 0 <= fixed < TOO_LARGE else TOO_LARGE
+    estimate = b.constant(min(abs(fixed), TOO_LARGE), f64)
+    for factor in unknown:
+        estimate = b(llvm.FMul(estimate, b(llvm.UIToFP(b.i64(factor), res=f64))))
+    fits = b(llvm.FCmp(estimate, b.constant(TOO_LARGE, f64), predicate="olt"))
+    return b(llvm.Select(fits, b.i64(size), b.i64(TOO_LARGE)))
+
+
 @RULES.on(memref.Alloc)
 def lower_alloc(op: memref.Alloc, b: Lowering) -> Outcome:
     """alloc  →  malloc, with room to align the start"""
     type, (layout, count), alignment = op.result.type, _layout(b, op), _alignment(op)
-    size = b.mul(count, bytes_of(b, type.element))
+    element_bytes = bytes_of(b, type.element)
+    size = _unless_too_large(b, b.mul(count, element_bytes), [*op.mixed_sizes, element_bytes])
     if b.options.aligned_alloc:
         alignment = max(alignment, MALLOC_ALIGNMENT)
         size = b.add(size, -size % alignment if isinstance(size, int) else _padding(b, size, alignment))

@@ -11,6 +11,7 @@ from pyopt.ir import Block, Region, UnrankedMemRefType, Value, i32
 from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
+ASSERT = "pyopt.assert"
 BRANCHES: dict[type[cf.Jump], type[cf.Jump]] = {cf.Branch: llvm.Br, cf.CondBranch: llvm.CondBr, cf.Switch: llvm.Switch}
 
 
@@ -56,7 +57,7 @@ def lower_branch(op: cf.Jump, b: Lowering) -> Outcome:
 @RULES.on(cf.Assert)
 def lower_assertion(op: cf.Assert, b: Lowering) -> Outcome:
     """assert c, "why"  →  if (!c) { puts("why"); abort(); }, in a helper that LLVM inlines"""
-    calls.call(b, "pyopt.assert", [op.arg, calls.string_address(b, op.msg)], define=_define_assert)
+    calls.call(b, ASSERT, [op.arg, calls.string_address(b, op.msg)], define=_define_assert)
     return []
 
 

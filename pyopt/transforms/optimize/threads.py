@@ -13,7 +13,8 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Index
 from pyopt.ir.affine import as_expr, ceildiv, dims
 from pyopt.target import Target
-from pyopt.target.machine import Machine, available_threads, machine_of
+from pyopt.target.machine import Machine, machine_of
+from pyopt.target.threads import available_threads, limit_threads
 from pyopt.target.tile_sizes import lanes_for, register_tile, streaming_tile
 from pyopt.transforms.optimize.common import candidates, with_neighbours
 from pyopt.transforms.tile import Nest, StructuredTiling
@@ -38,10 +39,12 @@ def spread_over_threads(
 
     The shares are an scf.forall. Where extents are dynamic, it has a single iteration while the op is small.
     """
-    machine, threads = machine_of(target), threads if threads > 0 else available_threads()
-    for op in candidates(module) if threads > 1 else ():
+    machine, most = machine_of(target), threads if threads > 0 else available_threads()
+    for op in candidates(module) if most > 1 else ():
         if not any(isinstance(outer, scf.Forall | scf.Parallel | linalg.Structured) for outer in op.ancestors()):
-            _spread(op, machine, threads)
+            _spread(op, machine, most)
+    if threads > 0:
+        limit_threads(module, threads)
 
 
 def _spread(op: linalg.Structured, machine: Machine, threads: int) -> None:

@@ -1,4 +1,4 @@
-// RUN: not pyopt-run %s | FileCheck %s
+// RUN: not pyopt-run %s 2>&1 | FileCheck %s
 
 func.func @classify(%flag: i32) -> index {
   %ten = arith.constant 10 : index
@@ -35,7 +35,7 @@ func.func @main() {
     %answer = func.call_indirect %f(%i) : (i32) -> index
     vector.print %answer : index
     // What was printed before a failed assertion is not lost.
-    // CHECK-NEXT: "i" is 100% too large
+    // CHECK-NEXT: run_control.mlir:41:5: error: assertion failed: "i" is 100% too large
     %two = arith.constant 2 : i32
     %is_small = arith.cmpi slt, %i, %two : i32
     cf.assert %is_small, "\"i\" is 100% too large"
