@@ -55,7 +55,7 @@ class MultiplyAccumulate(ArmOp):
     src1 = Operand(VECTOR)
     src2 = Operand(VECTOR)
     result = Result(VECTOR)
-    format = "operands attrs : one_type($src1, $src2) to one_type($result, $acc)"
+    format: ClassVar[str | None] = "operands attrs : one_type($src1, $src2) to one_type($result, $acc)"
 
 
 class ArmIntrinsic(ArmOp, llvm.Intrinsic):

@@ -48,7 +48,7 @@ class Dialect:
 
     @classmethod
     def all(cls) -> list[Dialect]:
-        for name in _built_in():
+        for name in _modules_in(FOLDER):
             _load(name)
         return cls.loaded()
 
@@ -83,26 +83,22 @@ class Dialect:
 
     def load(self, module: str) -> None:
         """Import its `patterns` or its `syntax`, if it has that module."""
-        if os.path.exists(os.path.join(FOLDER, self.name, f"{module}.py")):
+        if module in _modules_in(os.path.join(FOLDER, self.name)):
             import_module(f"{PACKAGE}.{self.name}.{module}")
-        elif module == "syntax" and os.path.exists(
-            os.path.join(FOLDER, "..", "syntax", "dialects", self.name + ".py" * (self.name not in ("llvm", "vector")))
-        ):
-            import_module(f"pyopt.syntax.dialects.{self.name}")
 
     def __repr__(self) -> str:
         return f"Dialect({self.name!r})"
 
 
 @cache
-def _built_in() -> list[str]:
-    """The modules of `pyopt.dialects`, so that a new one needs no list. A few hold only helpers."""
-    names = (entry.removesuffix(".py") for entry in os.listdir(FOLDER))
+def _modules_in(folder: str) -> list[str]:
+    """Looking spares us a list of the dialects. A few of the modules among them hold only helpers."""
+    names = (entry.removesuffix(".py") for entry in (os.listdir(folder) if os.path.isdir(folder) else ()))
     return sorted(name for name in names if name.isidentifier() and not name.startswith("_"))
 
 
 def _load(name: str) -> None:
-    if name in _built_in():
+    if name in _modules_in(FOLDER):
         import_module(f"{PACKAGE}.{name}")
 
 

@@ -1,28 +1,36 @@
 """What an op's docstring says: a sentence, perhaps more, and an example as its last paragraph.
 
-A family's docstring may serve its members, with `{name}` standing for the name of each, and `{dialect}` for
-its dialect.
+A family's docstring serves its members if it has a placeholder: `{name}` stands for the name of each, `{dialect}` for
+its dialect, and likewise any attribute or method of the class.
 """
 
 from __future__ import annotations
 
+import re
 import textwrap
-from inspect import cleandoc
+from inspect import cleandoc, ismethod
 
 from pyopt.ir.operation import Operation
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 def _paragraphs(kind: type[Operation], base: type) -> tuple[list[str], str]:
     """The prose and the example in the docstring of the class or of one of its bases."""
-    text = cleandoc(vars(base).get("__doc__") or "").replace("{name}", kind.name)
-    paragraphs = text.replace("{dialect}", kind.name.partition(".")[0]).split("\n\n")
+
+    def fill_in(placeholder: re.Match[str]) -> str:
+        fact = getattr(kind, placeholder[1], None)
+        return fact if isinstance(fact, str) else str(fact()) if ismethod(fact) else placeholder[0]
+
+    text = cleandoc(base.__doc__ or "").replace("{dialect}", kind.name.partition(".")[0])
+    paragraphs = PLACEHOLDER.sub(fill_in, text).split("\n\n")
     is_example = len(paragraphs) > 1 and kind.name.rpartition(".")[2] in paragraphs[-1] and paragraphs[-1][-1] != "."
     example = textwrap.dedent(paragraphs.pop()) if is_example else ""
     return [" ".join(paragraph.split()) for paragraph in paragraphs if paragraph], example
 
 
 def _documented(kind: type[Operation]) -> list[type]:
-    return [kind, *(base for base in kind.__mro__[1:] if "{name}" in (vars(base).get("__doc__") or ""))]
+    return [kind, *(base for base in kind.__mro__[1:] if PLACEHOLDER.search(base.__doc__ or ""))]
 
 
 def description(kind: type[Operation]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyopt.ir.attributes import ArrayAttr, DictionaryAttr, SymbolRef, quote
 from pyopt.ir.diagnostics import Error, did_you_mean
-from pyopt.ir.formats import Notation
+from pyopt.ir.formats import Directive, Notation
 
 
 def one_of(word: str, cases: Sequence[str]) -> str:
@@ -39,6 +39,20 @@ def bracketed(item: Notation) -> Notation:
     """`[1, 2, 3]`, for a tuple."""
     inner = separated(item)
     return Notation(f"bracketed{{{item.rule}}}", inner.read, lambda items, show: f"[{inner.show(items, show)}]")
+
+
+def mixed_list(rule: str, brackets: str) -> Directive:
+    """For a variadic operand and its static twin, written as one list of values and numbers: `[%n, 4]`."""
+
+    def read(items: list[Any]) -> tuple[Any, ...]:
+        static = tuple([item if isinstance(item, int) else None for item in items])
+        return [item for item in items if not isinstance(item, int)], static
+
+    def joined(values: Sequence[Any], static: Sequence[int | None]) -> list[Any]:
+        dynamic = iter(values)
+        return [next(dynamic) if number is None else number for number in static]
+
+    return Directive(rule, read, lambda p, values, static: brackets.format(p.list(joined(values, static))))
 
 
 def _itself(rule: str, read: Callable[[Any], Any] = lambda attribute: attribute) -> Notation:

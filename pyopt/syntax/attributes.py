@@ -200,8 +200,6 @@ def named_attribute(definitions: Definitions, text: str, type: Type | None = Non
         if type and type is not getattr(custom, "type", None):
             raise Error(f"'{custom}' does not have the type '{type}'")
         return custom
-    if name.startswith("gpu."):
-        Dialect.of("scf")
     if name in DIALECT_ATTRIBUTES:
         return DialectAttr(name, DIALECT_ATTRIBUTES[name](rest[:-1]))
     require_unregistered(definitions, text, "attribute")

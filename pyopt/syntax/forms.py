@@ -99,19 +99,3 @@ def unknown_operation(name: str, advice: str) -> str:
     if dot and not hint and not any(known.startswith(f"{dialect}.") for known in OPS):
         hint = f": pyopt has no '{dialect}' dialect; {advice}"
     return f"unknown operation '{name}'{hint or (f'; {advice}' if dot else '')}"
-
-
-def names_results(*kinds: Kind) -> Callable[[F], F]:
-    """Decorates the `result_names` of these classes."""
-
-    def register(function: F) -> F:
-        for kind in kinds:
-            kind.result_names = function  # type: ignore[method-assign]
-        return function
-
-    return register
-
-
-def call_results(names: dict[Kind, str]) -> None:
-    for kind, name in names.items():
-        kind.result_name = name

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from pyopt.ir import (
     Attribute,
     Block,
-    Dialect,
     DictionaryAttr,
     Index,
     Location,
@@ -49,8 +48,6 @@ class Printer(Texts):
 
     def __init__(self, root: Operation, options: PrintOptions, aliases: Aliases) -> None:
         super().__init__(aliases, not options.local_scope)
-        for dialect in Dialect.loaded():
-            dialect.load("syntax")  # some name their results there
         self.printer_for = cache(printer_for)
         self.options = options
         self.indent = ""
@@ -75,6 +72,10 @@ class Printer(Texts):
     def result_types(self, types: Sequence[Type]) -> str:
         """What follows an arrow."""
         return spell_results(types, self.__getitem__)
+
+    def arrow_types(self, results: Sequence[Value]) -> str:
+        """` -> (i32, f32)`, or nothing."""
+        return f" -> {self.result_types(types_of(results))}" if results else ""
 
     def signature(self, inputs: Iterable[Value], outputs: Iterable[Value]) -> str:
         return f"({self.types(inputs)}) -> {self.result_types(types_of(outputs))}"

@@ -24,7 +24,7 @@ def reducer(rule: Production, build: Build | None, wants_definitions: bool) -> t
         return _form_gatherer(rule.symbol, places), None
     if not build and len(places) == 1:
         is_list = _is_spliced(places[0][1])
-        if rule.length == 1 and (is_list or rule.collapses) and rule.symbol != "start":
+        if rule.length == 1 and places[0][0] != NONE and (is_list or rule.collapses) and rule.symbol != "start":
             return None, None
         if rule.collapses and not is_list:
             return _gatherer(places), lambda part: part

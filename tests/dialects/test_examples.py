@@ -10,13 +10,7 @@ from pyopt.ir.documentation import description, example
 from pyopt.syntax import PrintOptions, parse, print_ir
 from pyopt.syntax.reader import Reader
 
-UNDOCUMENTED = (
-    "affine",
-    "linalg",
-    "llvm",
-    "scf",
-)
-DIALECTS = [d for d in Dialect.all() if d.ops and is_built_in(d.ops[0]) and d.name not in UNDOCUMENTED]
+DIALECTS = [d for d in Dialect.all() if d.ops and is_built_in(d.ops[0])]
 AT_THE_TOP = r"(module|[\w.]*(func|global|named_sequence))\b"
 
 

@@ -43,19 +43,37 @@ class Write(Access, Escaping):
 
 
 class Load(Read, name="affine.load"):
+    """Reads the element of a buffer at affine subscripts.
+
+    %x = affine.load %m[%i + 1, 2 * %j] : memref<64x64xf32>
+    """
+
     def infer_types(self) -> Sequence[Type]:
         return [self.memref.type.element]
 
 
 class Store(Write, name="affine.store"):
-    pass
+    """Writes the element of a buffer at affine subscripts.
+
+    affine.store %x, %m[%i + 1, 2 * %j] : memref<64x64xf32>
+    """
 
 
 class VectorLoad(Read, name="affine.vector_load"):
+    """Reads a vector of neighbouring elements at affine subscripts.
+
+    %v = affine.vector_load %m[8 * %i] : memref<64xf32>, vector<8xf32>
+    """
+
     is_vector = True
     result = Result(NONEMPTY_VECTOR)
 
 
 class VectorStore(Write, name="affine.vector_store"):
+    """Writes a vector to neighbouring elements at affine subscripts.
+
+    affine.vector_store %v, %m[8 * %i] : memref<64xf32>, vector<8xf32>
+    """
+
     is_vector = True
     value = Operand(NONEMPTY_VECTOR)

@@ -11,17 +11,18 @@ from pyopt.ir import (
     AffineMap,
     Folded,
     Index,
+    Notation,
     Operand,
     Operands,
     Operation,
     Property,
     Result,
     Results,
-    Type,
     Value,
     as_int,
     index,
     join_indices,
+    notations,
     scalar,
 )
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol
@@ -33,7 +34,7 @@ UNIT_OR_FALSE: Codec[bool] = Codec(
     "a unit attribute or false",
     lambda a: UNIT.decode(a) or BOOL.decode(a),
     lambda on: (UNIT if on else BOOL).encode(on),
-)
+).written(Notation('"disjoint"', lambda _: True, lambda *_: "disjoint"))
 
 
 def may_divide_badly(exprs: Iterable[Expr]) -> bool:
@@ -78,9 +79,6 @@ class Computation(SingleMap):
     map_operands = Operands(INDEX)
     result = Result(INDEX)
 
-    def infer_types(self) -> Sequence[Type]:
-        return [index]
-
     def fold(self) -> Folded:
         match self.map.results:
             case [Dim(position)]:
@@ -92,6 +90,11 @@ class Computation(SingleMap):
 
 
 class Apply(Computation, name="affine.apply"):
+    """The index that an affine map makes of some dimensions and symbols.
+
+    %r = affine.apply affine_map<(i)[n] -> (8 * i + n)>(%i)[%n]
+    """
+
     def misuse(self, roles: Roles) -> str | None:
         """Values that are neither dimensions nor symbols are welcome anywhere."""
         is_misused = any(roles[operand] is Role.DIMENSION for operand in self.operands[self.map.num_dims :])
@@ -112,10 +115,20 @@ class Extremum(Computation):
 
 
 class Min(Extremum, name="affine.min"):
+    """The least of the results of an affine map.
+
+    %size = affine.min affine_map<(i)[n] -> (8, n - i)>(%i)[%n]
+    """
+
     pick = staticmethod(min)
 
 
 class Max(Extremum, name="affine.max"):
+    """The greatest of the results of an affine map.
+
+    %start = affine.max affine_map<(i) -> (0, i - 1)>(%i)
+    """
+
     pick = staticmethod(max)
 
 
@@ -126,6 +139,7 @@ class MixedRadix(Operation):
     static_basis = Property(EXTENTS)
     dynamic_basis: Operands
     multi_index: Operands | Results
+    basis_list = notations.mixed_list("scf_bounds", "({})")
 
     @property
     def basis(self) -> list[Index]:
@@ -143,9 +157,15 @@ class MixedRadix(Operation):
 
 
 class DelinearizeIndex(MixedRadix, name="affine.delinearize_index"):
+    """Splits an index into its digits in a mixed radix, as a flat position splits into subscripts.
+
+    %row, %column = affine.delinearize_index %i into (4, 8) : index, index
+    """
+
     linear_index = Operand(INDEX)
     dynamic_basis = Operands(INDEX)
     multi_index = Results(INDEX)
+    format = "$linear_index into basis_list($dynamic_basis, $static_basis) attrs : type($multi_index)"
 
     def can_trap(self) -> bool:
         return bool(self.dynamic_basis)
@@ -173,13 +193,16 @@ class DelinearizeIndex(MixedRadix, name="affine.delinearize_index"):
 
 
 class LinearizeIndex(MixedRadix, name="affine.linearize_index"):
+    """The index that has these digits in a mixed radix, as subscripts make a flat position.
+
+    %i = affine.linearize_index [%row, %column] by (4, 8) : index
+    """
+
     multi_index = Operands(INDEX)
     dynamic_basis = Operands(INDEX)
     disjoint = Property(UNIT_OR_FALSE, default=False, always=True)  # promises that each digit is below its radix
     result = Result(INDEX)
-
-    def infer_types(self) -> Sequence[Type]:
-        return [index]
+    format = "($disjoint)? _ [ $multi_index ] by basis_list($dynamic_basis, $static_basis) attrs : type($result)"
 
     def fold(self) -> Folded:
         digits = self.multi_index

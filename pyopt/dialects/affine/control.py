@@ -9,6 +9,7 @@ from pyopt.dialects import scf
 from pyopt.dialects.affine.arithmetic import Max, known_results, may_divide_badly
 from pyopt.dialects.affine.roles import Binding, Mapped
 from pyopt.dialects.checks import check_types, terminator_of
+from pyopt.dialects.formats import YIELD
 from pyopt.dialects.scf.loops import check_carried_values
 from pyopt.ir import (
     AffineMap,
@@ -44,13 +45,30 @@ GROUPS = converted(
 
 
 class Yield(Operation, name="affine.yield"):
+    """Ends a region of an affine op, and hands values back to that op.
+
+    %sum = affine.for %i = 0 to 8 iter_args(%acc = %zero) -> (index) {
+      %next = arith.addi %acc, %i : index
+      affine.yield %next : index
+    }
+    """
+
     is_terminator = is_pure = True
     parent_names = ("affine.for", "affine.if", "affine.parallel")
     values = Operands()
+    format = YIELD
 
 
 class For(Mapped, CountedLoop, name="affine.for"):
-    """Runs from the greatest result of one map to just below the least result of the other."""
+    """A loop with affine bounds and a constant step.
+
+    Runs from the greatest result of one map to just below the least result of the other.
+
+    %sum = affine.for %i = 0 to 8 iter_args(%acc = %zero) -> (index) {
+      %next = arith.addi %acc, %i : index
+      affine.yield %next : index
+    }
+    """
 
     yield_kind = Yield
     lower_bound_operands = Operands(INDEX)
@@ -92,6 +110,13 @@ class For(Mapped, CountedLoop, name="affine.for"):
 
 
 class If(Mapped, scf.Conditional, name="affine.if"):
+    """Runs its first region if some affine constraints all hold, and else its second.
+
+    affine.if affine_set<(i) : (i - 1 >= 0)>(%i) {
+      affine.store %x, %m[%i - 1] : memref<8xf32>
+    }
+    """
+
     yield_kind = Yield
     condition = Property(attribute(IntegerSet, "an integer set"))
     map_operands = Operands(INDEX)
@@ -114,7 +139,14 @@ class If(Mapped, scf.Conditional, name="affine.if"):
 
 
 class Parallel(Mapped, Loop, name="affine.parallel"):
-    """The results of each bounds map fall into groups, one for each variable, of which the max or min counts."""
+    """A nest of loops with affine bounds, whose iterations may run in any order or all at once.
+
+    The results of each bounds map fall into groups, one for each variable, of which the max or min counts.
+
+    affine.parallel (%i, %j) = (0, 0) to (4, 8) {
+      affine.store %x, %m[%i, %j] : memref<4x8xf32>
+    }
+    """
 
     is_concurrent = True
     reductions = Property(array_of(numbered_enum(REDUCTIONS)))

@@ -30,6 +30,12 @@ from pyopt.ir.constraints import INDEX, TENSOR
 from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.types import compatible_shapes
 
+# What the formats of pack and unpack share.
+TILING = """
+    (outer_dims_perm = $outer_dims_perm)? inner_dims_pos = $inner_dims_pos
+    inner_tiles = mixed($inner_tiles, $static_inner_tiles) into $dest attrs : type($source) -> one_type($dest, $result)
+"""
+
 
 class Relayout(DestinationStyle):
     """Between a plain tensor and a packed one, whose dimensions are: which tile, then where in the tile.
@@ -99,8 +105,15 @@ class Relayout(DestinationStyle):
 
 
 class Pack(Relayout, name="linalg.pack"):
+    """Cuts some dimensions of a tensor into tiles, and makes each tile contiguous.
+
+    %r = linalg.pack %a inner_dims_pos = [0] inner_tiles = [8] into %t : tensor<32xf32> -> tensor<4x8xf32>
+    """
+
     padding_value = OptionalOperand()
     inner_tiles = Operands(INDEX)
+    format = f"$source (padding_value ( $padding_value : type($padding_value) ))? {TILING}"
+    result_name = "pack"
 
     @property
     def plain(self) -> Value[TensorType]:
@@ -123,7 +136,14 @@ class Pack(Relayout, name="linalg.pack"):
 
 
 class UnPack(Relayout, name="linalg.unpack"):
+    """Undoes a linalg.pack, and drops its padding.
+
+    %r = linalg.unpack %a inner_dims_pos = [0] inner_tiles = [8] into %t : tensor<4x8xf32> -> tensor<32xf32>
+    """
+
     inner_tiles = Operands(INDEX)
+    format = f"$source {TILING}"
+    result_name = "unpack"
 
     @property
     def plain(self) -> Value[TensorType]:
@@ -135,11 +155,20 @@ class UnPack(Relayout, name="linalg.unpack"):
 
 
 class Softmax(DestinationStyle, name="linalg.softmax"):
+    """Along one dimension, the exponential of each element over the sum of them all.
+
+    %r = linalg.softmax dimension(1) ins(%a : tensor<4x8xf32>) outs(%t : tensor<4x8xf32>) -> tensor<4x8xf32>
+    """
+
     destination_field = "output"
     input = Operand(ARRAY)
     output = Operand(ARRAY)
     dimension = Property(I64)
     result_tensors = Results(TENSOR)
+    format = """
+        attrs dimension ( $dimension ) ins ( $input : type($input) ) outs ( $output : type($output) )
+        (-> result_types($result_tensors))?
+    """
 
     def infer_types(self) -> Sequence[Type]:
         return result_types([self.output])

@@ -49,6 +49,8 @@ class Remappable(Contraction, Casting):
 
 
 class Matmul(Remappable, name="linalg.matmul"):
+    """Adds the product of two matrices to its output. Indexing maps may transpose or broadcast an input."""
+
     loops, access = "m n k", "[m,k] [k,n] -> [m,n]"
     broadcasts = "[k]", "[k]"
 
@@ -69,7 +71,12 @@ BatchReduceMatmul = Batched.of("batch_reduce_matmul", "b m n k", "[b,m,k] [b,k,n
 
 
 class Contract(Contraction, Casting, name="linalg.contract"):
-    """Any contraction of two inputs, as its maps say."""
+    """Any contraction of two inputs, as its maps say.
+
+    linalg.contract
+      indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>]
+      ins(%a, %x : memref<4x8xf32>, memref<8xf32>) outs(%y : memref<4xf32>)
+    """
 
     indexing_maps = Property(MAPS)
 

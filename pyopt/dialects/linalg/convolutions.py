@@ -14,7 +14,11 @@ STEPS = attribute(DenseElements, "a dense literal")
 
 
 class Convolution(Notated):
-    """Its windows have strides and dilations, which are 1 unless given."""
+    """A convolution, which adds to its output the products of an image and a filter, as in `{access}`.
+
+    Its windows have strides and dilations, which are 1 unless given. Any third and fourth inputs
+    are the zero points of the image and the filter.
+    """
 
     strides = Property(STEPS, default=None)
     dilations = Property(STEPS, default=None)
@@ -40,7 +44,10 @@ class Convolution(Notated):
 
 
 class Pooling(Convolution):
-    """Of its second input, only the shape matters: that is the window."""
+    """Combines each window of its first input into its output by `{function}`, as in `{access}`.
+
+    Of its second input, only the shape matters: that is the window.
+    """
 
     function: ClassVar[str]
 

@@ -91,14 +91,24 @@ class Casting(Named):
 
 
 class Notated(Named):
-    """Defined in index notation: its `loops` in order, and the `access` of each operand.
+    """Adds the products of its first two inputs to its output, as in `{access}`.
 
-    Unless a family says otherwise, it adds the product of two inputs to the output. Two more inputs, if it has
-    them, are zero points to subtract from those first.
+    That is index notation: the subscripts of each operand. Two more inputs, where an op has them, are zero points to
+    subtract from the factors first.
+
+    {name} {sample_operands}
     """
 
     loops: ClassVar[str]  # "m n k"
     access: ClassVar[str]  # "[m,k] [k,n] -> [m,n]"
+
+    @classmethod
+    def sample_operands(cls) -> str:
+        """For the example in the docstring."""
+        ranks = [len(map.results) for map in read_notation(cls.loops, cls.access)]
+        element = "i32" if len(ranks) > 3 or "unsigned" in cls.name else "f32"
+        *inputs, output = [f"memref<{'?x' * rank}{element}>" for rank in ranks]
+        return spell_operands([*inputs[:2], *[element] * len(inputs[2:]), output])
 
     @property
     def input_count(self) -> int:
@@ -125,6 +135,12 @@ class Notated(Named):
             return compute(b, "sub", *terms) if zero_point else terms[0]
 
         return compute(b, "add", total, compute(b, "mul", factor(lhs, zero_points[:1]), factor(rhs, zero_points[1:])))
+
+
+def spell_operands(types: Sequence[str]) -> str:
+    """ins(%a, %b : ...) outs(%out : ...)"""
+    names = ", ".join(f"%{letter}" for letter in "abcd"[: len(types) - 1])
+    return f"ins({names} : {', '.join(types[:-1])}) outs(%out : {types[-1]})"
 
 
 @cache

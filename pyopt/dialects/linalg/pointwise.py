@@ -6,7 +6,7 @@ from functools import cache
 from typing import ClassVar
 
 from pyopt.dialects.linalg.arithmetic import ARITIES, compute, convert
-from pyopt.dialects.linalg.named import Casting, Named, Notated
+from pyopt.dialects.linalg.named import Casting, Named, Notated, spell_operands
 from pyopt.dialects.linalg.structured import ARRAY, MAPS, PARALLEL, Index, Maps, shape_of
 from pyopt.ir import AffineMap, Builder, Property, Type, Value, f64, i32, i64, types_of
 from pyopt.ir.codecs import enum
@@ -32,6 +32,11 @@ class Pointwise(Named):
 
 
 class Fill(Pointwise, name="linalg.fill"):
+    """Sets every element of its output to one value.
+
+    linalg.fill ins(%zero : f32) outs(%m : memref<4x8xf32>)
+    """
+
     arity = 1
 
     def payload(self, b: Builder, elements: list[Value]) -> Value:
@@ -45,6 +50,11 @@ class Fill(Pointwise, name="linalg.fill"):
 
 
 class Copy(Pointwise, Casting, name="linalg.copy"):
+    """Copies its input to its output, and converts the elements if their types differ.
+
+    linalg.copy ins(%a : memref<4x8xf32>) outs(%b : memref<4x8xf32>)
+    """
+
     arity = 1
 
     def payload(self, b: Builder, elements: list[Value]) -> Value:
@@ -60,9 +70,18 @@ def copy(source: Value, output: Value) -> Copy:
 
 
 class Function(Pointwise):
-    """One scalar function of its inputs."""
+    """Applies `{function}` to the elements of its inputs, which have the shape of its output.
+
+    {name} {sample_operands}
+    """
 
     function: ClassVar[str]
+
+    @classmethod
+    def sample_operands(cls) -> str:
+        element = "i32" if "unsigned" in cls.function else "f32"
+        elements = ["i1" if cls.function == "select" else element] + [element] * cls.arity
+        return spell_operands([f"memref<8x{element}>" for element in elements])
 
     def payload(self, b: Builder, elements: list[Value]) -> Value:
         return compute(b, self.function, *elements[:-1])
@@ -77,7 +96,11 @@ FUNCTIONS = {
 
 
 class Elementwise(Pointwise, name="linalg.elementwise"):
-    """Any of those functions, with maps that may transpose and broadcast."""
+    """Applies one of the scalar functions of the named ops to the elements of its inputs. Indexing maps may transpose
+    and broadcast them.
+
+    linalg.elementwise kind=#linalg.elementwise_kind<exp> ins(%a : memref<8xf32>) outs(%b : memref<8xf32>)
+    """
 
     kind = Property(enum("linalg.elementwise_kind", list(ARITIES)))
     indexing_maps = Property(MAPS, default=None)
@@ -95,7 +118,10 @@ class Elementwise(Pointwise, name="linalg.elementwise"):
 
 
 class FillRng2D(Notated, name="linalg.fill_rng_2d"):
-    """Pseudo-random numbers between two bounds: a seed and both subscripts go through a congruential generator."""
+    """Pseudo-random numbers between two bounds: a seed and both subscripts go through a congruential generator.
+
+    linalg.fill_rng_2d ins(%least, %most, %seed : f64, f64, i32) outs(%m : memref<4x8xf32>)
+    """
 
     loops, access = "m n", "[] [] [] -> [m,n]"
 

@@ -71,6 +71,16 @@ def _without(rank: int, dropped: Sequence[int]) -> AffineMap:
 
 
 class Map(Primitive, name="linalg.map"):
+    """Computes each element of its output from the same element of each input.
+
+    %r = linalg.map { arith.addf } ins(%a, %b : tensor<8xf32>, tensor<8xf32>) outs(%t : tensor<8xf32>)
+    """
+
+    result_name = "mapped"
+
+    def argument_names(self) -> Sequence[str]:
+        return ["in"] * len(self.inputs) + ["init"] * len(self.outputs)
+
     @property
     def maps(self) -> Maps:
         return (AffineMap.identity(self.init.type.rank),) * len(self.operands)
@@ -80,7 +90,16 @@ class Map(Primitive, name="linalg.map"):
 
 
 class Reduce(Primitive, name="linalg.reduce"):
+    """Combines the elements of its inputs along some dimensions into its outputs.
+
+    %r = linalg.reduce { arith.addf } ins(%a : tensor<4x8xf32>) outs(%sums : tensor<4xf32>) dimensions = [1]
+    """
+
     dimensions = Property(I64_ARRAY)
+    result_name = "reduced"
+
+    def argument_names(self) -> Sequence[str]:
+        return ["in"] * len(self.inputs) + ["init"] * len(self.outputs)
 
     @property
     def output_count(self) -> int:
@@ -125,9 +144,15 @@ class Rearranging(Primitive):
 
 
 class Transpose(Rearranging, name="linalg.transpose"):
-    """Dimension i of the output is dimension `permutation[i]` of the input."""
+    """Copies its input with the dimensions in another order.
+
+    Dimension i of the output is dimension `permutation[i]` of the input.
+
+    %r = linalg.transpose ins(%a : tensor<4x8xf32>) outs(%t : tensor<8x4xf32>) permutation = [1, 0]
+    """
 
     permutation = Property(I64_ARRAY)
+    result_name = "transposed"
 
     @property
     def input_map(self) -> AffineMap:
@@ -140,7 +165,13 @@ class Transpose(Rearranging, name="linalg.transpose"):
 
 
 class Broadcast(Rearranging, name="linalg.broadcast"):
+    """Repeats its input along the given dimensions of its output.
+
+    %r = linalg.broadcast ins(%row : tensor<8xf32>) outs(%t : tensor<4x8xf32>) dimensions = [0]
+    """
+
     dimensions = Property(I64_ARRAY)  # those of the output that the input lacks
+    result_name = "broadcasted"
 
     @property
     def input_map(self) -> AffineMap:

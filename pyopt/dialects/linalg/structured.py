@@ -233,10 +233,26 @@ def _extent_problem(maps: Maps, types: tuple[Type, ...], loops: Sequence[str]) -
 
 
 class Generic(Structured, name="linalg.generic"):
+    """Runs its body at each point of an iteration space. An indexing map says which element of each operand the body
+    gets there, and it yields the new element of each output.
+
+    %r = linalg.generic {
+      indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>],
+      iterator_types = ["parallel", "reduction"]
+    } ins(%a : tensor<4x8xf32>) outs(%sums : tensor<4xf32>) {
+    ^bb0(%in: f32, %out: f32):
+      %sum = arith.addf %out, %in : f32
+      linalg.yield %sum : f32
+    } -> tensor<4xf32>
+    """
+
     indexing_maps = Property(MAPS)
     iterator_types = Property(ITERATORS)
     doc = Property(STRING, default=None)
     library_call = Property(STRING, default=None)
+
+    def argument_names(self) -> Sequence[str]:
+        return ["in"] * len(self.inputs) + ["out"] * len(self.outputs)
 
     @property
     def maps(self) -> Maps:
@@ -248,8 +264,19 @@ class Generic(Structured, name="linalg.generic"):
 
 
 class Yield(Operation, name="linalg.yield"):
+    """Ends the body of a structured op, and gives the new element of each output.
+
+    %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+        outs(%t : tensor<8xindex>) {
+    ^bb0(%out: index):
+      %i = linalg.index 0 : index
+      linalg.yield %i : index
+    } -> tensor<8xindex>
+    """
+
     is_terminator = is_pure = True
     values = Operands()
+    format = "($values)? attrs (: type($values))?"
 
     def verify(self) -> None:
         wanted = [output.type.element for output in _holder(self).outputs]
@@ -258,14 +285,20 @@ class Yield(Operation, name="linalg.yield"):
 
 
 class Index(Operation, name="linalg.index"):
-    """The current iteration of one loop of the op around it."""
+    """The current iteration of one loop of the op around it.
+
+    %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+        outs(%t : tensor<8xindex>) {
+    ^bb0(%out: index):
+      %i = linalg.index 0 : index
+      linalg.yield %i : index
+    } -> tensor<8xindex>
+    """
 
     is_pure = True
     dim = Property(I64)
     result = Result(INDEX)
-
-    def infer_types(self) -> Sequence[Type]:
-        return (ir.index,)
+    format = "$dim attrs : type($result)"
 
     def verify(self) -> None:
         count = len(_holder(self).iterators)

@@ -8,9 +8,30 @@ from typing import Any, ClassVar
 
 from pyopt.dialects.llvm.attributes import FASTMATH, FLOAT_PREDICATES, INTEGER_PREDICATES, OVERFLOW
 from pyopt.dialects.llvm.types import AGGREGATE, BOOLS, FLOATS, INTEGERS, POINTERS, VALUE, lanes
-from pyopt.ir import Flag, Operand, Operation, Property, Result, Type, Value, VectorType, element_of, i1, with_element
+from pyopt.ir import (
+    Flag,
+    Operand,
+    Operation,
+    Property,
+    Result,
+    Type,
+    Value,
+    VectorType,
+    element_of,
+    i1,
+    notations,
+    with_element,
+)
+from pyopt.ir.attributes import quote
 from pyopt.ir.codecs import numbered_enum
 from pyopt.ir.constraints import Constraint
+
+# Pieces of formats.
+ONE_TYPE = "attrs : one_type(operands, results)"
+FROM_TO = "attrs : type($arg) to type($res)"
+WITH_OVERFLOW = f"operands (overflow ~ $overflow_flags)? {ONE_TYPE}"
+WITH_EXACT = f"(exact $is_exact)? operands {ONE_TYPE}"
+WITH_NNEG = f"(nneg $non_neg)? $arg {FROM_TO}"
 
 
 class FastMath(Operation):
@@ -34,6 +55,7 @@ class SameType(Operation):
 
     is_pure = True
     accepts: ClassVar[Constraint[Any]] = VALUE
+    format = f"operands {ONE_TYPE}"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.operands[0].type]
@@ -57,6 +79,11 @@ class Binary(SameType):
 
 
 class IntegerBinary(Binary):
+    """An instruction on two integers, or on the lanes of two vectors.
+
+    %r = {name} %a, %b : i32
+    """
+
     accepts = INTEGERS
 
 
@@ -66,36 +93,96 @@ class Division(IntegerBinary):
 
 
 class FloatBinary(Binary, FastMath):
+    """An instruction on two floats, or on the lanes of two vectors.
+
+    %r = {name} %x, %y : f32
+    """
+
     accepts = FLOATS
 
 
 # fmt: off
-class Add(IntegerBinary, Overflow, name="llvm.add"): ...
-class Sub(IntegerBinary, Overflow, name="llvm.sub"): ...
-class Mul(IntegerBinary, Overflow, name="llvm.mul"): ...
-class Shl(IntegerBinary, Overflow, name="llvm.shl"): ...
-class LShr(IntegerBinary, Exact, name="llvm.lshr"): ...
-class AShr(IntegerBinary, Exact, name="llvm.ashr"): ...
-class SDiv(Division, Exact, name="llvm.sdiv"): ...
-class UDiv(Division, Exact, name="llvm.udiv"): ...
-class SRem(Division, name="llvm.srem"): ...
-class URem(Division, name="llvm.urem"): ...
-class And(IntegerBinary, name="llvm.and"): ...
-class XOr(IntegerBinary, name="llvm.xor"): ...
-class FAdd(FloatBinary, name="llvm.fadd"): ...
-class FSub(FloatBinary, name="llvm.fsub"): ...
-class FMul(FloatBinary, name="llvm.fmul"): ...
-class FDiv(FloatBinary, name="llvm.fdiv"): ...
-class FRem(FloatBinary, name="llvm.frem"): ...
-class Freeze(Unary, name="llvm.freeze"): ...
+class Add(IntegerBinary, Overflow, name="llvm.add"):
+    """The sum of two integers."""
+
+    format = WITH_OVERFLOW
+class Sub(IntegerBinary, Overflow, name="llvm.sub"):
+    """The difference of two integers."""
+
+    format = WITH_OVERFLOW
+class Mul(IntegerBinary, Overflow, name="llvm.mul"):
+    """The product of two integers."""
+
+    format = WITH_OVERFLOW
+class Shl(IntegerBinary, Overflow, name="llvm.shl"):
+    """Shifts an integer's bits to the left."""
+
+    format = WITH_OVERFLOW
+class LShr(IntegerBinary, Exact, name="llvm.lshr"):
+    """Shifts an integer's bits to the right, and fills with zeros."""
+
+    format = WITH_EXACT
+class AShr(IntegerBinary, Exact, name="llvm.ashr"):
+    """Shifts an integer's bits to the right, and fills with its sign."""
+
+    format = WITH_EXACT
+class SDiv(Division, Exact, name="llvm.sdiv"):
+    """The quotient of two signed integers, rounded toward zero."""
+
+    format = WITH_EXACT
+class UDiv(Division, Exact, name="llvm.udiv"):
+    """The quotient of two unsigned integers."""
+
+    format = WITH_EXACT
+class SRem(Division, name="llvm.srem"):
+    """The remainder of a signed division."""
+
+class URem(Division, name="llvm.urem"):
+    """The remainder of an unsigned division."""
+
+class And(IntegerBinary, name="llvm.and"):
+    """The bits that are set in both integers."""
+
+class XOr(IntegerBinary, name="llvm.xor"):
+    """The bits that are set in just one of two integers."""
+
+class FAdd(FloatBinary, name="llvm.fadd"):
+    """The sum of two floats."""
+
+class FSub(FloatBinary, name="llvm.fsub"):
+    """The difference of two floats."""
+
+class FMul(FloatBinary, name="llvm.fmul"):
+    """The product of two floats."""
+
+class FDiv(FloatBinary, name="llvm.fdiv"):
+    """The quotient of two floats."""
+
+class FRem(FloatBinary, name="llvm.frem"):
+    """The remainder of a division of floats."""
+
+class Freeze(Unary, name="llvm.freeze"):
+    """The same value, or some fixed one if it is poison or undefined.
+
+    %r = llvm.freeze %a : i32
+    """
+
 # fmt: on
 
 
 class Or(IntegerBinary, name="llvm.or"):
+    """The bits that are set in either integer."""
+
     is_disjoint = Flag("isDisjoint")
+    format = f"(disjoint $is_disjoint)? operands {ONE_TYPE}"
 
 
 class FNeg(Unary, FastMath, name="llvm.fneg"):
+    """A float with its sign flipped.
+
+    %r = llvm.fneg %x : f32
+    """
+
     accepts = FLOATS
 
 
@@ -105,6 +192,7 @@ class Comparison(Operation):
     lhs = Operand(INTEGERS | POINTERS)
     rhs = Operand()
     res = Result()
+    format = "$predicate operands attrs : one_type(operands)"
 
     def infer_types(self) -> Sequence[Type]:
         return [with_element(self.lhs.type, i1)]
@@ -115,20 +203,36 @@ class Comparison(Operation):
 
 
 class ICmp(Comparison, name="llvm.icmp"):
-    predicate = Property(numbered_enum(INTEGER_PREDICATES))
+    """Compares two integers or two pointers.
+
+    %less = llvm.icmp "slt" %a, %b : i32
+    """
+
+    predicate = Property(numbered_enum(INTEGER_PREDICATES).written(notations.keyword(INTEGER_PREDICATES, quote)))
 
 
 class FCmp(Comparison, FastMath, name="llvm.fcmp"):
-    predicate = Property(numbered_enum(FLOAT_PREDICATES))
+    """Compares two floats.
+
+    %less = llvm.fcmp "olt" %x, %y : f32
+    """
+
+    predicate = Property(numbered_enum(FLOAT_PREDICATES).written(notations.keyword(FLOAT_PREDICATES, quote)))
     lhs = Operand(FLOATS)
 
 
 class Select(FastMath, name="llvm.select"):
+    """One of two values, as a condition chooses.
+
+    %r = llvm.select %condition, %x, %y : i1, f32
+    """
+
     is_pure = True
     condition = Operand(BOOLS)
     true_value = Operand(VALUE)
     false_value = Operand()
     res = Result()
+    format = "operands attrs : type($condition) , one_type($true_value, $false_value, $res)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.true_value.type]
@@ -147,6 +251,7 @@ class Cast(Operation):
     widths: ClassVar[Callable[[int, int], bool] | None] = None
     arg = Operand(VALUE)
     res = Result(VALUE)
+    format = f"$arg {FROM_TO}"
 
     def verify(self) -> None:
         if not self.can_cast(self.arg.type, self.res.type):
@@ -159,54 +264,122 @@ class Cast(Operation):
 
 
 class Trunc(Cast, Overflow, name="llvm.trunc"):
+    """Narrows an integer to its low bits.
+
+    %r = llvm.trunc %a : i32 to i8
+    """
+
     between, widths = (INTEGERS, INTEGERS), operator.gt
+    format = f"$arg (overflow ~ $overflow_flags)? {FROM_TO}"
 
 
 class SExt(Cast, name="llvm.sext"):
+    """Widens an integer, and fills with its sign.
+
+    %r = llvm.sext %a : i8 to i32
+    """
+
     between, widths = (INTEGERS, INTEGERS), operator.lt
 
 
 class ZExt(Cast, NonNegative, name="llvm.zext"):
+    """Widens an integer, and fills with zeros.
+
+    %r = llvm.zext %a : i8 to i32
+    """
+
     between, widths = (INTEGERS, INTEGERS), operator.lt
+    format = WITH_NNEG
 
 
 class FPTrunc(Cast, name="llvm.fptrunc"):
+    """Rounds a float to a narrower type.
+
+    %r = llvm.fptrunc %a : f64 to f32
+    """
+
     between, widths = (FLOATS, FLOATS), operator.gt
 
 
 class FPExt(Cast, name="llvm.fpext"):
+    """The same number in a wider float type.
+
+    %r = llvm.fpext %a : f32 to f64
+    """
+
     between, widths = (FLOATS, FLOATS), operator.lt
 
 
 class SIToFP(Cast, name="llvm.sitofp"):
+    """The float nearest to a signed integer.
+
+    %r = llvm.sitofp %a : i32 to f32
+    """
+
     between = INTEGERS, FLOATS
 
 
 class UIToFP(Cast, NonNegative, name="llvm.uitofp"):
+    """The float nearest to an unsigned integer.
+
+    %r = llvm.uitofp %a : i32 to f32
+    """
+
     between = INTEGERS, FLOATS
+    format = WITH_NNEG
 
 
 class FPToSI(Cast, name="llvm.fptosi"):
+    """A float as a signed integer, rounded toward zero.
+
+    %r = llvm.fptosi %a : f32 to i32
+    """
+
     between = FLOATS, INTEGERS
 
 
 class FPToUI(Cast, name="llvm.fptoui"):
+    """A float as an unsigned integer, rounded toward zero.
+
+    %r = llvm.fptoui %a : f32 to i32
+    """
+
     between = FLOATS, INTEGERS
 
 
 class PtrToInt(Cast, name="llvm.ptrtoint"):
+    """A pointer's address.
+
+    %r = llvm.ptrtoint %a : !llvm.ptr to i64
+    """
+
     between = POINTERS, INTEGERS
 
 
 class IntToPtr(Cast, name="llvm.inttoptr"):
+    """The pointer with this address.
+
+    %r = llvm.inttoptr %a : i64 to !llvm.ptr
+    """
+
     between = INTEGERS, POINTERS
 
 
 class AddrSpaceCast(Cast, name="llvm.addrspacecast"):
+    """A pointer to the same place, in another address space.
+
+    %r = llvm.addrspacecast %a : !llvm.ptr<1> to !llvm.ptr
+    """
+
     between = POINTERS, POINTERS
 
 
 class Bitcast(Cast, name="llvm.bitcast"):
+    """The same bits as another type of the same size.
+
+    %r = llvm.bitcast %a : f32 to i32
+    """
+
     @classmethod
     def can_cast(cls, source: Type, result: Type) -> bool:
         if any(POINTERS.accepts(type) or AGGREGATE.accepts(type) for type in (source, result)):

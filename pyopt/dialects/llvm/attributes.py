@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from pyopt.ir.codecs import I32, I64, Codec, converted, dialect_attribute, enum, flags, numbered_enum
+from pyopt.ir import Notation
+from pyopt.ir.codecs import I32, I64, Codec, converted, dialect_attribute, enum, flags, numbered_enum, one_of
 
 _FAST = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
 LINKAGES = (
@@ -37,8 +38,20 @@ def _flag_set(texts: Mapping[int, str]) -> Codec[str]:
     return converted(I32, f"one of {list(texts)}", texts.get, {text: n for n, text in texts.items()}.__getitem__)
 
 
+def joined_flags(words: Sequence[str], texts: Mapping[int, str]) -> str:
+    """The canonical text of several flags."""
+    bits = {text: number for number, text in texts.items()}
+    total = 0
+    for word in words:
+        total |= bits[one_of(word, [text for text in bits if text.isalpha()])]
+    return texts[total]
+
+
 FASTMATH = flags("llvm.fastmath", _FAST, ", ", {"fast": _FAST})
-OVERFLOW, NO_WRAP = _flag_set(OVERFLOW_FLAGS), _flag_set(NO_WRAP_FLAGS)
+NO_WRAP = _flag_set(NO_WRAP_FLAGS)
+OVERFLOW = _flag_set(OVERFLOW_FLAGS).written(
+    Notation('"<" some{NAME} ">"', lambda words: joined_flags(words, OVERFLOW_FLAGS), lambda text, _: f"<{text}>")
+)
 LINKAGE = enum("llvm.linkage", LINKAGES)
 CALLING_CONVENTION = enum("llvm.cconv", CALLING_CONVENTIONS)
 TAIL_CALL_KIND = enum("llvm.tailcallkind", TAIL_CALL_KINDS)

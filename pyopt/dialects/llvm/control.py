@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 from pyopt import ir
 from pyopt.dialects import cf, func
+from pyopt.dialects.formats import YIELD
 from pyopt.dialects.llvm.arithmetic import FastMath
 from pyopt.dialects.llvm.attributes import (
     ALIGNMENT,
@@ -59,6 +60,13 @@ class Linked(func.Symbol):
 
 
 class Func(Linked, func.Function, name="llvm.func"):
+    """A function of LLVM IR. Without a body, it declares one that is defined elsewhere.
+
+    llvm.func @same(%x: f32) -> f32 {
+      llvm.return %x : f32
+    }
+    """
+
     function_type = Property(FUNCTION_TYPE)
     calling_convention = Property(CALLING_CONVENTION, default="ccc", key="CConv", always=True)
     passthrough = Property(array_of(ATTRIBUTE), default=None)  # LLVM's function attributes: "key" or ["key", "value"]
@@ -80,7 +88,12 @@ class Func(Linked, func.Function, name="llvm.func"):
 
 
 class Global(Linked, name="llvm.mlir.global"):
-    """Its first value is an attribute, or what its region returns. With neither, it is defined elsewhere."""
+    """A variable or a constant with a name, which lasts as long as the program.
+
+    Its first value is an attribute, or what its region returns. With neither, it is defined elsewhere.
+
+    llvm.mlir.global private constant @answer(42 : i32) : i32
+    """
 
     is_isolated = True
     global_type = Property(VALUE_TYPE)
@@ -101,9 +114,18 @@ class Global(Linked, name="llvm.mlir.global"):
 
 
 class AddressOf(Operation, name="llvm.mlir.addressof"):
+    """A pointer to a global or a function.
+
+    llvm.func @f() {
+      %p = llvm.mlir.addressof @f : !llvm.ptr
+      llvm.return
+    }
+    """
+
     is_pure = True
     global_name = Property(SYMBOL)
     res = Result(POINTER)
+    format = "$global_name attrs : type($res)"
 
     def infer_types(self) -> Sequence[Type]:
         return [ptr]
@@ -147,7 +169,12 @@ class Calling(FastMath, Bundled):
 
 
 class Call(Calling, name="llvm.call"):
-    """Without a `callee`, the first argument points at the function. A vararg call needs `var_callee_type`."""
+    """Calls a function, by its name or through a pointer.
+
+    Without a `callee`, the first argument points at the function. A vararg call needs `var_callee_type`.
+
+    %r = llvm.call %pointer(%x) : !llvm.ptr, (f32) -> f32
+    """
 
     callee = Property(SYMBOL, default=None)
     var_callee_type = Property(FUNCTION_TYPE, default=None)
@@ -186,6 +213,11 @@ class Call(Calling, name="llvm.call"):
 
 
 class CallIntrinsic(Calling, name="llvm.call_intrinsic"):
+    """Calls any of LLVM's intrinsics by its name.
+
+    %r = llvm.call_intrinsic "llvm.fabs"(%x) : (f32) -> f32
+    """
+
     intrin = Property(STRING)
 
     def verify(self) -> None:
@@ -194,8 +226,16 @@ class CallIntrinsic(Calling, name="llvm.call_intrinsic"):
 
 
 class Return(Operation, name="llvm.return"):
+    """Ends a function, and gives its result if it has one.
+
+    llvm.func @same(%x: f32) -> f32 {
+      llvm.return %x : f32
+    }
+    """
+
     is_terminator = is_pure = True
     arg = OptionalOperand(VALUE)
+    format = YIELD
 
     def verify(self) -> None:
         holder = self.parent_op
@@ -206,15 +246,37 @@ class Return(Operation, name="llvm.return"):
 
 
 class Unreachable(Operation, name="llvm.unreachable"):
+    """Ends a block that the program promises never to reach the end of.
+
+    llvm.func @f() {
+      llvm.unreachable
+    }
+    """
+
     is_terminator = True
+    format = "attrs"
 
 
 class Br(cf.OneWay, name="llvm.br"):
+    """Goes on at another block, and passes it its arguments.
+
+    llvm.br ^next(%x : f32)
+    ^next(%y: f32):
+    """
+
     dest_operands = Operands(VALUE)
     dest = Successor()
 
 
 class CondBr(cf.TwoWay, name="llvm.cond_br"):
+    """Goes on at the first block if a condition holds, and else at the second.
+
+    llvm.cond_br %condition, ^yes, ^no
+    ^yes:
+      llvm.unreachable
+    ^no:
+    """
+
     condition = Operand(BOOL)
     true_dest_operands = Operands(VALUE)
     false_dest_operands = Operands(VALUE)
@@ -224,6 +286,14 @@ class CondBr(cf.TwoWay, name="llvm.cond_br"):
 
 
 class Switch(cf.ManyWay, name="llvm.switch"):
+    """Goes on at the block that an integer chooses.
+
+    llvm.switch %n : i32, ^other [7: ^seven]
+    ^other:
+      llvm.unreachable
+    ^seven:
+    """
+
     value = Operand(SIGNLESS)
     default_operands = Operands(VALUE)
     case_operands = Operands(VALUE)

@@ -52,6 +52,11 @@ GEP_INDICES: Codec[tuple[int | None, ...]] = converted(
 
 
 class Alloca(Operation, name="llvm.alloca"):
+    """Reserves room on the stack for some number of values, until the function returns.
+
+    %p = llvm.alloca %n x f32 : (i64) -> !llvm.ptr
+    """
+
     array_size = Operand(SIGNLESS)
     elem_type = Property(VALUE_TYPE)
     alignment = Property(ALIGNMENT, default=None)
@@ -62,7 +67,12 @@ class Alloca(Operation, name="llvm.alloca"):
 
 
 class GEP(Operation, name="llvm.getelementptr"):
-    """Make one with `gep`."""
+    """The address of an element or a member, computed from a pointer and indices without reading memory.
+
+    Make one with `gep`.
+
+    %q = llvm.getelementptr %p[%i] : (!llvm.ptr, i64) -> !llvm.ptr, f32
+    """
 
     is_pure = True
     base = Operand(POINTERS)
@@ -118,24 +128,44 @@ class LoadOrStore(Access):
 
 
 class Load(LoadOrStore, name="llvm.load"):
+    """Reads the value that a pointer points at.
+
+    %x = llvm.load %p : !llvm.ptr -> f32
+    """
+
     addr = Operand(POINTER, Effect.READ)
     invariant = Flag()
     res = Result(VALUE)
+    format = """
+        (volatile $is_volatile)? $addr (atomic $ordering)? (invariant $invariant)? attrs : type($addr) -> type($res)
+    """
 
 
 class Store(LoadOrStore, Escaping, name="llvm.store"):
+    """Writes a value where a pointer points.
+
+    llvm.store %x, %p : f32, !llvm.ptr
+    """
+
     value = Operand(VALUE)
     addr = Operand(POINTER, Effect.WRITE)
+    format = "(volatile $is_volatile)? operands (atomic $ordering)? attrs : type(operands)"
 
 
 class AtomicRMW(Access, name="llvm.atomicrmw"):
-    """Gives the value from before the update."""
+    """Reads, changes and writes a value in memory as one step.
+
+    Gives the value from before the update.
+
+    %old = llvm.atomicrmw add %p, %n monotonic : !llvm.ptr, i32
+    """
 
     ptr = Operand(POINTER)
     val = Operand(SIGNLESS | FLOATS | POINTER)
     bin_op = Property(numbered_enum(ATOMIC_OPERATIONS))
     ordering = Property(ORDERING)
     res = Result()
+    format = "(volatile $is_volatile)? $bin_op operands $ordering attrs : type($ptr) , one_type($val, $res)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.val.type]
@@ -148,7 +178,12 @@ class AtomicRMW(Access, name="llvm.atomicrmw"):
 
 
 class AtomicCmpXchg(Access, name="llvm.cmpxchg"):
-    """Gives a struct of the old value, and whether it was replaced."""
+    """Replaces a value in memory if it is the expected one, as one step.
+
+    Gives a struct of the old value, and whether it was replaced.
+
+    %r = llvm.cmpxchg %p, %expected, %new acq_rel monotonic : !llvm.ptr, i32
+    """
 
     ptr = Operand(POINTER)
     cmp = Operand(SIGNLESS | POINTER)
@@ -157,6 +192,10 @@ class AtomicCmpXchg(Access, name="llvm.cmpxchg"):
     failure_ordering = Property(ORDERING)
     weak = Flag()
     res = Result()
+    format = """
+        (weak $weak)? (volatile $is_volatile)? operands $success_ordering $failure_ordering attrs : type($ptr) ,
+        one_type($cmp, $val)
+    """
 
     def infer_types(self) -> Sequence[Type]:
         return [StructType((self.cmp.type, i1))]

@@ -28,31 +28,47 @@ from pyopt.ir import (
     scalar,
 )
 from pyopt.ir.codecs import ATTRIBUTE, I32_ARRAY, I64_ARRAY
-from pyopt.ir.constraints import SIGNLESS
+from pyopt.ir.constraints import SIGNLESS, element_type_of
 
 LONGEST_CHAIN = 128  # how many insertions a fold looks through, which keeps folding linear
 
 
 class Filler(Operation):
-    """A constant that its type alone describes."""
+    """A constant that its type alone describes.
+
+    %r = {name} : i32
+    """
 
     is_pure = True
     res = Result(VALUE)
+    format = "attrs : type($res)"
 
 
 # fmt: off
-class Undef(Filler, name="llvm.mlir.undef"): ...
-class Poison(Filler, name="llvm.mlir.poison"): ...
-class Zero(Filler, name="llvm.mlir.zero"): ...
+class Undef(Filler, name="llvm.mlir.undef"):
+    """A value whose bits may be anything, and may differ at each use."""
+
+class Poison(Filler, name="llvm.mlir.poison"):
+    """A value that makes whatever is computed from it poison too."""
+
+class Zero(Filler, name="llvm.mlir.zero"):
+    """The value whose bits are all zero: for a pointer, null."""
+
 # fmt: on
 
 
 class Constant(Operation, name="llvm.mlir.constant"):
-    """The attribute keeps the type that it had before lowering: an index, say, or an n-D vector for nested arrays."""
+    """A number, a string or an array that is known at compile time.
+
+    The attribute keeps the type that it had before lowering: an index, say, or an n-D vector for nested arrays.
+
+    %r = llvm.mlir.constant(42 : i32) : i32
+    """
 
     is_pure = True
     value = Property(ATTRIBUTE)
     res = Result(VALUE)
+    format = "( $value ) attrs : type($res)"
 
     def infer_types(self) -> Sequence[Type]:
         value: Any = self.value
@@ -98,10 +114,16 @@ def can_hold(type: Type, value: Attribute) -> bool:
 
 
 class ExtractValue(Operation, name="llvm.extractvalue"):
+    """A member of a struct or an array, at any depth.
+
+    %r = llvm.extractvalue %pair[1] : !llvm.struct<(i32, f32)>
+    """
+
     is_pure = True
     container = Operand(AGGREGATE)
     position = Property(I64_ARRAY)
     res = Result()
+    format = "$container ~ $position attrs : type($container) _"
 
     def infer_types(self) -> Sequence[Type]:
         return [member_type(self.container.type, self.position)]
@@ -115,6 +137,11 @@ class ExtractValue(Operation, name="llvm.extractvalue"):
 
 
 class InsertValue(Operation, name="llvm.insertvalue"):
+    """A struct or an array like another but for one member.
+
+    %r = llvm.insertvalue %x, %pair[1] : !llvm.struct<(i32, f32)>
+    """
+
     is_pure = True
     container = Operand(AGGREGATE)
     value = Operand()
@@ -180,10 +207,16 @@ def constant(b: Builder, number: float, type: Type) -> Value:
 
 
 class ExtractElement(Operation, name="llvm.extractelement"):
+    """One lane of a vector.
+
+    %x = llvm.extractelement %v[%i : i32] : vector<4xf32>
+    """
+
     is_pure = True
     vector = Operand(FLAT_VECTOR)
     position = Operand(SIGNLESS)
     res = Result()
+    format = "$vector [ $position : type($position) ] attrs : type($vector)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.vector.type.element]
@@ -193,11 +226,17 @@ class ExtractElement(Operation, name="llvm.extractelement"):
 
 
 class InsertElement(Operation, name="llvm.insertelement"):
+    """A vector like another but for one lane.
+
+    %r = llvm.insertelement %x, %v[%i : i32] : vector<4xf32>
+    """
+
     is_pure = True
     vector = Operand(FLAT_VECTOR)
-    value = Operand()
+    value = Operand(element_type_of("vector"))
     position = Operand(SIGNLESS)
     res = Result()
+    format = "$value , $vector [ $position : type($position) ] attrs : one_type($vector, $res)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.vector.type]
@@ -208,13 +247,19 @@ class InsertElement(Operation, name="llvm.insertelement"):
 
 
 class ShuffleVector(Operation, name="llvm.shufflevector"):
-    """In the mask, -1 stands for poison."""
+    """Picks lanes by their numbers in v1 followed by v2.
+
+    In the mask, -1 stands for poison.
+
+    %r = llvm.shufflevector %a, %b [0, 4, 1, 5] : vector<4xf32>
+    """
 
     is_pure = True
     v1 = Operand(FLAT_VECTOR)
     v2 = Operand(FLAT_VECTOR)
     mask = Property(I32_ARRAY)
     res = Result(FLAT_VECTOR)
+    format = "operands $mask attrs : one_type(operands) _"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.v1.type.replace(shape=(len(self.mask),))]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from pyopt.dialects.checks import check_types, terminator_of
+from pyopt.dialects.formats import YIELD
 from pyopt.ir import (
     AnyRegion,
     Block,
@@ -29,9 +30,18 @@ from pyopt.ir.interfaces.flow import RunsOnce
 
 
 class Yield(Operation, name="scf.yield"):
+    """Ends a region of an scf op, and hands values back to that op.
+
+    %sum = scf.for %i = %from to %to step %step iter_args(%acc = %zero) -> (index) {
+      %next = arith.addi %acc, %i : index
+      scf.yield %next : index
+    }
+    """
+
     is_terminator = is_pure = True
     parent_names = ("scf.execute_region", "scf.for", "scf.if", "scf.index_switch", "scf.while")
     values = Operands()
+    format = YIELD
 
 
 class Choice(RunsOnce):
@@ -64,6 +74,15 @@ class Conditional(Choice):
 
 
 class If(Conditional, name="scf.if"):
+    """Runs one of two regions, as a condition chooses.
+
+    %r = scf.if %condition -> (f32) {
+      scf.yield %x : f32
+    } else {
+      scf.yield %y : f32
+    }
+    """
+
     condition = Operand(BOOL)
 
     def known_choice(self) -> int | None:
@@ -72,6 +91,17 @@ class If(Conditional, name="scf.if"):
 
 
 class IndexSwitch(Choice, name="scf.index_switch"):
+    """Runs the region whose case equals an index, or else the default one.
+
+    %r = scf.index_switch %i -> f32
+    case 2 {
+      scf.yield %x : f32
+    }
+    default {
+      scf.yield %y : f32
+    }
+    """
+
     arg = Operand(INDEX)
     cases = Property(I64_ARRAY)
     default_block = Body()
@@ -91,12 +121,20 @@ class IndexSwitch(Choice, name="scf.index_switch"):
 
 
 class ExecuteRegion(RunsOnce, name="scf.execute_region"):
-    """Lets unstructured control flow stand where only one block is allowed."""
+    """Runs its region once.
+
+    Lets unstructured control flow stand where only one block is allowed.
+
+    %r = scf.execute_region -> f32 {
+      scf.yield %x : f32
+    }
+    """
 
     is_pure = True
     no_inline = Flag()
     outputs = Results()
     region = AnyRegion()
+    format = "(-> result_types($outputs))? (no_inline $no_inline)? $region attrs"
 
     def can_trap(self) -> bool:
         return len(self.region.blocks) > 1  # its blocks may loop forever

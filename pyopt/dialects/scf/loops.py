@@ -35,6 +35,15 @@ def check_carried_values(op: CountedLoop) -> None:
 
 
 class For(CountedLoop, RangeLoop, name="scf.for"):
+    """Runs its body for each value of an induction variable, from the lower bound to just below the upper one. What an
+    iteration yields goes to the next, and what the last yields becomes the results.
+
+    %sum = scf.for %i = %from to %to step %step iter_args(%acc = %zero) -> (index) {
+      %next = arith.addi %acc, %i : index
+      scf.yield %next : index
+    }
+    """
+
     yield_kind = Yield
     lower_bound = Operand(SIGNLESS | INDEX)
     upper_bound = Operand()
@@ -64,14 +73,39 @@ class For(CountedLoop, RangeLoop, name="scf.for"):
 
 
 class Condition(Operation, name="scf.condition"):
+    """Ends the first region of an scf.while, and says whether the loop goes on.
+
+    %r = scf.while (%n = %start) : (i32) -> i32 {
+      %more = arith.cmpi slt, %n, %limit : i32
+      scf.condition(%more) %n : i32
+    } do {
+    ^bb0(%m: i32):
+      %twice = arith.addi %m, %m : i32
+      scf.yield %twice : i32
+    }
+    """
+
     is_terminator = is_pure = True
     parent_names = ("scf.while",)
     condition = Operand(BOOL)
     args = Operands()
+    format = "( $condition ) attrs ($args : type($args))?"
 
 
 class While(Loop, name="scf.while"):
-    """`before` ends in a condition, whose values go on to `after`, or else become the results."""
+    """Runs two regions in turn, for as long as the first finds that a condition holds.
+
+    `before` ends in a condition, whose values go on to `after`, or else become the results.
+
+    %r = scf.while (%n = %start) : (i32) -> i32 {
+      %more = arith.cmpi slt, %n, %limit : i32
+      scf.condition(%more) %n : i32
+    } do {
+    ^bb0(%m: i32):
+      %twice = arith.addi %m, %m : i32
+      scf.yield %twice : i32
+    }
+    """
 
     inits = Operands()
     before = Body()

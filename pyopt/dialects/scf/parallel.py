@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from pyopt.dialects import tensor
 from pyopt.dialects.checks import check_dynamic_count, check_types, terminator_of
+from pyopt.dialects.gpu import MAPPING, PROCESSOR_MASK
 from pyopt.ir import (
     Block,
     Body,
     Builder,
     DialectAttr,
-    Error,
     Index,
     Operand,
     Operands,
@@ -27,39 +26,22 @@ from pyopt.ir import (
     split_indices,
     types_of,
 )
-from pyopt.ir.codecs import EXTENTS, array_of, attribute, converted, dialect_attribute, enum
+from pyopt.ir.codecs import EXTENTS
 from pyopt.ir.constraints import INDEX, TENSOR
 from pyopt.ir.interfaces.loops import RangeLoop
 
-# A mapping gives each variable of an scf.forall to one dimension of a GPU's processors, as in #gpu.block<x>.
-PROCESSORS = ("gpu.block", "gpu.warpgroup", "gpu.warp", "gpu.thread", "gpu.lane")
-PROCESSOR_DIMENSIONS = ("x", "y", "z", *(f"linear_dim_{n}" for n in range(10)))
-PROCESSOR_MASK, MEMORY_SPACE = "gpu.mask", "gpu.memory_space"
-for processor in PROCESSORS:
-    enum(processor, PROCESSOR_DIMENSIONS)
-for space in MEMORY_SPACE, "gpu.address_space":  # the latter is how a memref's type names one
-    enum(space, ("global", "workgroup", "private"))
-
-
-def _normalize_mask(body: str) -> str:
-    if not re.fullmatch(r"\s*(0x[0-9a-fA-F]{1,16}|[0-9]{1,20})\s*", body):
-        raise Error(f"expected a mask of 64 bits, found '{body}'")
-    return str(int(body, 16 if "x" in body else 10))
-
-
-dialect_attribute(PROCESSOR_MASK, _normalize_mask)
-MAPPING = array_of(
-    converted(
-        attribute(DialectAttr, ""),
-        "a device mapping such as #gpu.thread<x>",
-        lambda a: a if a.name in (*PROCESSORS, PROCESSOR_MASK, MEMORY_SPACE) else None,
-        lambda a: a,
-    )
-)
-
 
 class Forall(RangeLoop, name="scf.forall"):
-    """Each iteration puts its own slices into the shared tensors, which then become the results."""
+    """Runs its body for each point of a grid, in any order or all at once.
+
+    Each iteration puts its own slices into the shared tensors, which then become the results.
+
+    %r = scf.forall (%i) in (4) shared_outs(%out = %t) -> (tensor<4x8xf32>) {
+      scf.forall.in_parallel {
+        tensor.parallel_insert_slice %row into %out[%i, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<4x8xf32>
+      }
+    }
+    """
 
     is_concurrent = True
     dynamic_lower_bound = Operands(INDEX)
@@ -151,17 +133,38 @@ def _check_variables(op: Operation, variables: Sequence[Value], rank: int) -> No
 
 
 class InParallel(Operation, name="scf.forall.in_parallel"):
+    """Ends an scf.forall, and holds the ops that put an iteration's slices into the shared tensors.
+
+    %r = scf.forall (%i) in (4) shared_outs(%out = %t) -> (tensor<4x8xf32>) {
+      scf.forall.in_parallel {
+        tensor.parallel_insert_slice %row into %out[%i, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<4x8xf32>
+      }
+    }
+    """
+
     is_terminator = is_pure = True
     needs_terminators = False
     parent_names = ("scf.forall",)
     body = Body()
+    format = "$body attrs"
 
     def verify(self) -> None:
         self.require(not self.body.arguments, "region should have no arguments")
 
 
 class Parallel(RangeLoop, name="scf.parallel"):
-    """Each iteration gives values to scf.reduce, which combines them with the initial ones into the results."""
+    """A nest of loops whose iterations may run in any order or all at once.
+
+    Each iteration gives values to scf.reduce, which combines them with the initial ones into the results.
+
+    %sum = scf.parallel (%i) = (%from) to (%to) step (%step) init (%zero) -> index {
+      scf.reduce(%i : index) {
+      ^bb0(%a: index, %b: index):
+        %c = arith.addi %a, %b : index
+        scf.reduce.return %c : index
+      }
+    }
+    """
 
     is_concurrent = True
     lower_bounds = Operands(INDEX)
@@ -196,10 +199,22 @@ class Parallel(RangeLoop, name="scf.parallel"):
 
 
 class Reduce(Operation, name="scf.reduce"):
+    """Ends an scf.parallel. For each value that it is given, a region says how to combine two of them.
+
+    %sum = scf.parallel (%i) = (%from) to (%to) step (%step) init (%zero) -> index {
+      scf.reduce(%i : index) {
+      ^bb0(%a: index, %b: index):
+        %c = arith.addi %a, %b : index
+        scf.reduce.return %c : index
+      }
+    }
+    """
+
     is_terminator = is_pure = True
     parent_names = ("scf.parallel",)
     values = Operands()
     reductions = Regions()
+    format = "(( $values : type($values) ) $reductions)? attrs"
 
     def verify(self) -> None:
         self.require(len(self.reductions) == len(self.values), "expects one region for each value")
@@ -211,9 +226,21 @@ class Reduce(Operation, name="scf.reduce"):
 
 
 class ReduceReturn(Operation, name="scf.reduce.return"):
+    """Ends a region of an scf.reduce, and gives the combined value.
+
+    %sum = scf.parallel (%i) = (%from) to (%to) step (%step) init (%zero) -> index {
+      scf.reduce(%i : index) {
+      ^bb0(%a: index, %b: index):
+        %c = arith.addi %a, %b : index
+        scf.reduce.return %c : index
+      }
+    }
+    """
+
     is_terminator = is_pure = True
     parent_names = ("scf.reduce",)
     value = Operand()
+    format = "$value attrs : type($value)"
 
 
 def forall_loop(

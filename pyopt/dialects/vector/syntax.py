@@ -26,7 +26,6 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import STRING, array_of, one_of
 from pyopt.ir.constraints import VECTOR
-from pyopt.syntax.dialects.common import print_results
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
@@ -142,7 +141,7 @@ def read_mask(
 @prints(vector.Mask)
 def print_mask(p: Printer, op: vector.Mask) -> str:
     inner = p.op_without_results(op.masked_op or op.body.terminator)
-    return f" {p.list(op.operands)} {{ {inner} }}{p.attrs(op)} : {p[op.mask.type]}{print_results(p, op)}"
+    return f" {p.list(op.operands)} {{ {inner} }}{p.attrs(op)} : {p[op.mask.type]}{p.arrow_types(op.results)}"
 
 
 @reads("vector_print_form", vector.Print)

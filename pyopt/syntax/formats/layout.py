@@ -7,22 +7,17 @@ from functools import cache
 from typing import Any, Literal
 
 from pyopt.ir import Error, Flag, Operation, Property
-from pyopt.ir.builder import join_indices
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.ir.fields import Field, OperandField, RegionField, SuccessorField, ValueField
 from pyopt.ir.formats import Directive, Element, parse_format
+from pyopt.ir.notations import mixed_list
 from pyopt.ir.types import spell_results
 
 ATTRIBUTES = ("attrs", "keyword_attrs")
 
 
-def _split(items: list[Any]) -> tuple[Any, ...]:
-    static = tuple(item if isinstance(item, int) else None for item in items)
-    return [item for item in items if not isinstance(item, int)], static
-
-
 DIRECTIVES = {
-    "mixed": Directive("mixed_indices", _split, lambda p, values, static: f"[{p.list(join_indices(static, values))}]"),
+    "mixed": mixed_list("mixed_indices", "[{}]"),
     "functional_type": Directive(
         "function_type",
         lambda type: (type.inputs, type.results),

@@ -26,7 +26,7 @@ def printer_of(kind: type[Operation]) -> Callable[[Any, Any], str]:
     writer = _PrinterWriter(kind)
     writer.code.add("text = ''")
     writer.write(writer.layout.elements)
-    writer.code.add("return text")
+    writer.code.add("return text + ' '" if (kind.format or "").endswith(" _") else "return text")
     return writer.code.function(["p", "op"])
 
 

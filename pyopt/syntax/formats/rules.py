@@ -82,5 +82,7 @@ def _symbol(layout: Layout, element: Element, opens_group: bool) -> str:
     if field.is_optional:
         return item if in_group else f"maybe{{{item}}}"
     if field.is_variadic:
-        return f"some{{{item}}}" if opens_group else "values" if item == "VALUE" else f"any{{{item}}}"
+        if item == "VALUE":
+            return "some{VALUE}" if opens_group else "values"
+        return f"some{{{item}}}" if in_group else f"any{{{item}}}"
     return item

@@ -7,9 +7,8 @@ from typing import Any, NoReturn
 
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
-from pyopt.dialects.llvm.types import FLOAT_NAMES, LLVMType
+from pyopt.dialects.llvm.types import FLAT_VECTOR, FLOAT_NAMES, LLVMType
 from pyopt.ir import Attribute, Error, FloatType, IntegerType, Operation, Type, VectorType
-from pyopt.syntax.dialects.llvm.instructions import read_shuffle
 from pyopt.syntax.forms import Kind, reads
 from pyopt.syntax.generic import print_generic
 from pyopt.syntax.legacy.names import renamed
@@ -52,7 +51,7 @@ def read_old_shuffle(
 ) -> Operation:
     if second_type is not type or not all(isinstance(lane, int) for lane, _ in mask):
         raise Error("expected a mask of numbers, and two vectors of one type")
-    return read_shuffle(r, kind, first, second, [lane for lane, _ in mask], type)
+    return kind(*r.values([first, second], r.expect(type, FLAT_VECTOR)), mask=[lane for lane, _ in mask])
 
 
 class Printer2020(Printer):

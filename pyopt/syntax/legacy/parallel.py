@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pyopt.dialects import scf, tensor
+from pyopt.dialects.scf.syntax import read_forall
 from pyopt.ir import Block, Builder, DialectAttr, Error, Operation, TensorType, Type, Value
 from pyopt.ir.codecs import one_of
 from pyopt.ir.constraints import TENSOR
-from pyopt.syntax.dialects.scf import read_forall
 from pyopt.syntax.forms import Kind, reads
 from pyopt.syntax.legacy.bundles import bundle, unbundle
 from pyopt.syntax.reader import Reader

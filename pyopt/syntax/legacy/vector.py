@@ -93,6 +93,6 @@ for kind in (arm_sve.Sdot, arm_sve.Udot, arm_sve.Smmla, arm_sve.Ummla):
     reads("old_sve_form", kind, spelled=[kind.name.removeprefix("arm_")])(read_multiply_accumulate)
 
 
-@reads("llvm_nullary_form", vector.VectorScale, spelled=["sve.vscale"])
+@reads("old_vscale_form", vector.VectorScale, spelled=["sve.vscale"])
 def read_vscale(r: Reader, kind: Kind, type: Type) -> Operation:
     return kind.assemble([], [type])

@@ -10,7 +10,7 @@ from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.structured import is_array
 from pyopt.dialects import linalg, scf
 from pyopt.dialects.builtin import Module
-from pyopt.dialects.scf.parallel import PROCESSOR_DIMENSIONS, PROCESSORS
+from pyopt.dialects.gpu import PROCESSOR_DIMENSIONS, PROCESSORS
 from pyopt.ir import OPS, DialectAttr, Error, Index, Operation
 from pyopt.ir.codecs import one_of
 from pyopt.ir.diagnostics import did_you_mean

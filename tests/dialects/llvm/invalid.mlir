@@ -14,7 +14,7 @@ llvm.func @f(%a: index)
 // -----
 
 llvm.func @f(%a: f32) {
-  // expected-error @+1 {{takes no overflow flags}}
+  // expected-error @+1 {{expected ':' or '{', found 'overflow'}}
   %0 = llvm.fadd %a, %a overflow<nsw> : f32
   llvm.return
 }

@@ -1,4 +1,4 @@
-"""The forms in scf.lark. The affine dialect shares the pieces for loop bodies and branches."""
+"""The forms of loops and branches, whose rules are in scf.lark. The affine dialect shares some pieces."""
 
 from __future__ import annotations
 
@@ -7,17 +7,15 @@ from typing import Any
 
 from pyopt.dialects import scf
 from pyopt.ir import Block, Error, FunctionType, Index, Operation, Region, Type, Value, i1, index
-from pyopt.syntax.dialects.common import print_results, yield_form
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
-from pyopt.syntax.tree import Argument, Name, RegionNode, TypedValues, builds
+from pyopt.syntax.tree import Argument, Name, RegionNode, builds
 
 Assignments = list[tuple[Name, Name]]
 Carried = tuple[Assignments, Sequence[Type]]
 Branches = tuple[list[Type], RegionNode, RegionNode | None]
 
-yield_form(scf.Yield)
 builds("scf_results")(lambda types=(): list(types))
 builds("scf_iter_args", "scf_shared_outs")(lambda assignments=(), types=(): (assignments, types))
 
@@ -98,16 +96,6 @@ def print_forall(p: Printer, op: scf.Forall) -> str:
     return head + p.attrs(op, "static_lower_bound", "static_upper_bound", "static_step")
 
 
-@reads("scf_in_parallel_form", scf.InParallel)
-def read_in_parallel(r: Reader, kind: Kind, body: RegionNode) -> Operation:
-    return kind(body=r.region(body) if body else Block())
-
-
-@prints(scf.InParallel)
-def print_in_parallel(p: Printer, op: scf.InParallel) -> str:
-    return f" {p.region(op.body)}{p.attrs(op)}"
-
-
 @reads("scf_parallel_form", scf.Parallel)
 def read_parallel(
     r: Reader,
@@ -127,30 +115,8 @@ def read_parallel(
 @prints(scf.Parallel)
 def print_parallel(p: Printer, op: scf.Parallel) -> str:
     inits = f" init ({p.list(op.init_vals)})" if op.init_vals else ""
-    head = f" ({p.list(op.induction_variables)}) {_print_ranges(p, op)}{inits}{print_results(p, op)}"
+    head = f" ({p.list(op.induction_variables)}) {_print_ranges(p, op)}{inits}{p.arrow_types(op.results)}"
     return f"{head} {p.region(op.body, arguments=False)}{p.attrs(op)}"
-
-
-@reads("scf_reduce_form", scf.Reduce)
-def read_reduce(
-    r: Reader, kind: Kind, values: TypedValues | None = None, bodies: Iterable[RegionNode] = ()
-) -> Operation:
-    return kind(r.typed(values), reductions=[r.region(body) for body in bodies])
-
-
-@prints(scf.Reduce)
-def print_reduce(p: Printer, op: scf.Reduce) -> str:
-    return f"({p.typed(op.values)}) {', '.join(map(p.region, op.reductions))}{p.attrs(op)}" if op.values else ""
-
-
-@reads("scf_reduce_return_form", scf.ReduceReturn)
-def read_reduce_return(r: Reader, kind: Kind, value: Name, type: Type) -> Operation:
-    return kind(r.value(value, type))
-
-
-@prints(scf.ReduceReturn)
-def print_reduce_return(p: Printer, op: scf.ReduceReturn) -> str:
-    return f" {p[op.value]}{p.attrs(op)} : {p[op.value.type]}"
 
 
 @reads("scf_while_form", scf.While)
@@ -166,16 +132,6 @@ def print_while(p: Printer, op: scf.While) -> str:
     inits = f" {p.assignments(op.before.arguments, op.inits)}" if op.inits else ""
     head = f"{inits} : {p.signature(op.inits, op.outputs)}"
     return f"{head} {p.region(op.before, arguments=False)} do {p.region(op.after)}{p.attrs(op, keyword=True)}"
-
-
-@reads("scf_condition_form", scf.Condition)
-def read_condition(r: Reader, kind: Kind, condition: Name, args: TypedValues | None) -> Operation:
-    return kind(r.value(condition, i1), r.typed(args))
-
-
-@prints(scf.Condition)
-def print_condition(p: Printer, op: scf.Condition) -> str:
-    return f"({p[op.condition]}){p.attrs(op)}" + (f" {p.typed(op.args)}" if op.args else "")
 
 
 def read_branches(r: Reader, branches: Branches, terminator: Kind) -> dict[str, Any]:
@@ -224,13 +180,3 @@ def print_switch(p: Printer, op: scf.IndexSwitch) -> str:
     lines = [f" {p[op.arg]}{p.attrs(op, 'cases')}" + (f" -> {p.types(op.outputs)}" if op.outputs else "")]
     lines += [f"case {value} {p.region(region)}" for value, region in zip(op.cases, op.case_regions, strict=True)]
     return p.newline().join([*lines, f"default {print_body(p, op, op.default_block)}"])
-
-
-@reads("scf_execute_form", scf.ExecuteRegion)
-def read_execute_region(r: Reader, kind: Kind, types: list[Type], no_inline: list[str], body: RegionNode) -> Operation:
-    return kind(outputs=types, no_inline=bool(no_inline), region=r.region(body))
-
-
-@prints(scf.ExecuteRegion)
-def print_execute_region(p: Printer, op: scf.ExecuteRegion) -> str:
-    return f"{print_results(p, op)}{' no_inline' * op.no_inline} {p.region(op.region)}{p.attrs(op, 'no_inline')}"

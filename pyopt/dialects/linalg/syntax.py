@@ -1,4 +1,4 @@
-"""The forms in linalg.lark."""
+"""The forms of the structured ops, whose rules are in linalg.lark."""
 
 from __future__ import annotations
 
@@ -20,41 +20,20 @@ from pyopt.ir import (
     StringAttr,
     Type,
     Value,
-    split_indices,
 )
 from pyopt.ir.codecs import STRING, array_of, one_of
 from pyopt.ir.diagnostics import did_you_mean
-from pyopt.syntax.dialects.common import print_results
-from pyopt.syntax.forms import Kind, call_results, prints, reads
+from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.generic import known_properties
 from pyopt.syntax.printer import INDENT, Printer
 from pyopt.syntax.reader import Reader
-from pyopt.syntax.tree import Argument, Attributes, Name, RegionNode, TypedValues, builds
+from pyopt.syntax.tree import Argument, Attributes, RegionNode, TypedValues, builds
 
 STRINGS = array_of(STRING)
 Payload = tuple[str, Attributes | None]
 Lambda = tuple[list[Argument], RegionNode]
-Tiling = tuple[list[int] | None, list[int], list[Name | int]]
 
 builds("linalg_ins", "linalg_extra_attrs")(lambda given=None: given)
-call_results(
-    {
-        linalg.Map: "mapped",
-        linalg.Reduce: "reduced",
-        linalg.Transpose: "transposed",
-        linalg.Broadcast: "broadcasted",
-        linalg.Pack: "pack",
-        linalg.UnPack: "unpack",
-    }
-)
-
-
-def argument_names(op: linalg.Structured) -> list[str]:
-    return ["in"] * len(op.inputs) + ["out" if isinstance(op, linalg.Generic) else "init"] * len(op.outputs)
-
-
-for _kind in (linalg.Generic, linalg.Map, linalg.Reduce):
-    _kind.argument_names = argument_names  # type: ignore[method-assign, assignment]
 
 
 def print_operands(p: Printer, inputs: Sequence[Value], outputs: Sequence[Value]) -> str:
@@ -100,7 +79,7 @@ def _read_traits(traits: Attribute) -> tuple[dict[str, Any], Attributes]:
 def print_generic(p: Printer, op: linalg.Generic) -> str:
     head = f" {p[_traits(op.maps, op.iterators, op.doc, op.library_call)]}{print_operands(p, op.inputs, op.outputs)}"
     extra = f" attrs = {p.dictionary(op.attributes)}" if op.attributes else ""
-    return f"{head}{extra} {p.region(op.body)}{print_results(p, op)}"
+    return f"{head}{extra} {p.region(op.body)}{p.arrow_types(op.results)}"
 
 
 @cache
@@ -141,7 +120,7 @@ def print_named(p: Printer, op: linalg.Named) -> str:
     if "indexing_maps" in op.properties and op.maps != op.default_maps:
         text += f" indexing_maps = {p[MAPS.encode(op.maps)]}"
     text += p.attrs(op, "kind", "indexing_maps")
-    return text + print_operands(p, op.inputs, op.outputs) + print_results(p, op)
+    return text + print_operands(p, op.inputs, op.outputs) + p.arrow_types(op.results)
 
 
 # Map and reduce. A body of one op that takes the arguments in the usual order is written as just that op's name.
@@ -244,73 +223,3 @@ def read_rearranging(
 def print_rearranging(p: Printer, op: linalg.Rearranging) -> str:
     [(key, dims)] = op.properties.items()
     return f"{print_operands(p, op.inputs, op.outputs)} {key} = [{p.list(dims)}] {p.attrs(op, key)}"
-
-
-# The rest.
-
-
-@reads("linalg_relayout_form", linalg.Relayout)
-def read_relayout(
-    r: Reader,
-    kind: Kind,
-    source: Name,
-    padding: tuple[Name, Type] | None,
-    tiling: Tiling,
-    dest: Name,
-    source_type: Type,
-    dest_type: Type,
-) -> Operation:
-    if padding and kind is not linalg.Pack:
-        raise Error(f"'{kind.name}' takes no padding_value")
-    outer, inner, tiles = tiling
-    static, dynamic = split_indices(r.mixed(tiles))
-    operands = r.value(source, source_type), r.value(dest, dest_type), *([r.value(*padding)] if padding else [])
-    return kind(*operands, inner_tiles=dynamic, outer_dims_perm=outer, inner_dims_pos=inner, static_inner_tiles=static)
-
-
-@prints(linalg.Relayout)
-def print_relayout(p: Printer, op: linalg.Relayout) -> str:
-    text = f" {p[op.source]}"
-    if isinstance(op, linalg.Pack) and op.padding_value:
-        text += f" padding_value({p.typed([op.padding_value])})"
-    if op.outer_dims_perm:
-        text += f" outer_dims_perm = [{p.list(op.outer_dims_perm)}]"
-    text += f" inner_dims_pos = [{p.list(op.inner_dims_pos)}] inner_tiles = [{p.list(op.tiles)}] into {p[op.dest]}"
-    return f"{text}{p.dictionary(op.attributes)} : {p[op.source.type]} -> {p[op.dest.type]}"
-
-
-@reads("linalg_softmax_form", linalg.Softmax)
-def read_softmax(
-    r: Reader, kind: Kind, dimension: int, ins: TypedValues | None, outs: TypedValues, types: list[Type] | None
-) -> Operation:
-    inputs, outputs = r.typed(ins), r.typed(outs)
-    op = kind.assemble(inputs + outputs, types or ())
-    op.require(len(inputs) == len(outputs) == 1, "needs one input and one output")
-    op.properties["dimension"] = dimension
-    return op
-
-
-@prints(linalg.Softmax)
-def print_softmax(p: Printer, op: linalg.Softmax) -> str:
-    head = f"{p.attrs(op, 'dimension')} dimension({op.dimension})"
-    return head + print_operands(p, [op.input], [op.output]) + print_results(p, op)
-
-
-@reads("linalg_index_form", linalg.Index)
-def read_index(r: Reader, kind: Kind, dim: int, type: Type) -> Operation:
-    return kind(dim=dim, result=type)
-
-
-@prints(linalg.Index)
-def print_index(p: Printer, op: linalg.Index) -> str:
-    return f" {op.dim}{p.attrs(op, 'dim')} : {p[op.result.type]}"
-
-
-@reads("linalg_yield_form", linalg.Yield)
-def read_yield(r: Reader, kind: Kind, values: list[Name], types: list[Type] | None) -> Operation:
-    return kind.assemble(r.values(values, types or ()), ())
-
-
-@prints(linalg.Yield)
-def print_yield(p: Printer, op: linalg.Yield) -> str:
-    return f" {p.list(op.values)}{p.attrs(op)} : {p.types(op.values)}" if op.values else p.attrs(op)

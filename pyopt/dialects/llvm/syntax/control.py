@@ -8,6 +8,8 @@ from pyopt.dialects import llvm
 from pyopt.dialects.cf import syntax as cf
 from pyopt.dialects.func.syntax import print_signature, read_signature
 from pyopt.dialects.llvm.control import FUNCTION_TYPE
+from pyopt.dialects.llvm.syntax.keywords import KEYWORDS, print_keywords, read_keywords
+from pyopt.dialects.llvm.syntax.types import split_ellipsis
 from pyopt.dialects.llvm.types import VALUE
 from pyopt.ir import (
     Attribute,
@@ -24,17 +26,10 @@ from pyopt.ir import (
 from pyopt.ir.attributes import quote, to_signed
 from pyopt.ir.codecs import I32
 from pyopt.ir.constraints import FUNCTION, SIGNLESS
-from pyopt.syntax.dialects.common import yield_form
-from pyopt.syntax.dialects.llvm.keywords import KEYWORDS, print_keywords, read_keywords
-from pyopt.syntax.dialects.llvm.types import split_ellipsis
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import INDENT, Printer
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, RegionNode
-
-yield_form(llvm.Return)
-reads("llvm_bare_form", llvm.Unreachable, llvm.Trap)(lambda r, kind: kind())
-prints(llvm.Unreachable, llvm.Trap)(lambda p, op: p.attrs(op))
 
 
 def _only_result(types: tuple[Type, ...]) -> Type | None:
@@ -90,16 +85,6 @@ def print_global(p: Printer, op: llvm.Global) -> str:
     text = f"{print_keywords(op, 'linkage')} {SymbolRef(op.sym_name)}({p[op.value] if op.value else ''})"
     text += p.dictionary(shown) + ("" if isinstance(op.value, StringAttr) else f" : {p[op.global_type]}")
     return f"{text} {p.region(op.initializer)}" if op.initializer else text
-
-
-@reads("llvm_address_form", llvm.AddressOf)
-def read_address(r: Reader, kind: Kind, name: str, type: Type) -> Operation:
-    return kind(global_name=name, res=type)
-
-
-@prints(llvm.AddressOf)
-def print_address(p: Printer, op: llvm.AddressOf) -> str:
-    return f" {SymbolRef(op.global_name)}{p.attrs(op, 'global_name')} : {p[op.res.type]}"
 
 
 @reads("llvm_call_form", llvm.Call)

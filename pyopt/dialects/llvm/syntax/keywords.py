@@ -1,4 +1,4 @@
-"""The keywords that set a property of an op, as in `llvm.sdiv exact` and `llvm.mlir.global private constant`."""
+"""The keywords that set a property of an op, as in `llvm.call tail` and `llvm.mlir.global private constant`."""
 
 from __future__ import annotations
 
@@ -24,12 +24,6 @@ KEYWORDS: dict[str, Mapping[str, Any]] = {
     "constant": {"constant": True},
     "calling_convention": _choice(attributes.CALLING_CONVENTIONS),
     "tail_call_kind": _choice(attributes.TAIL_CALL_KINDS),
-    "is_exact": {"exact": True},
-    "is_disjoint": {"disjoint": True},
-    "non_neg": {"nneg": True},
-    "weak": {"weak": True},
-    "is_volatile": {"volatile": True},
-    "bin_op": _choice(attributes.ATOMIC_OPERATIONS),
 }
 
 

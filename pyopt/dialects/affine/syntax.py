@@ -1,4 +1,4 @@
-"""The forms in affine.lark."""
+"""The forms of the ops that apply affine maps, whose rules are in affine.lark."""
 
 from __future__ import annotations
 
@@ -8,13 +8,7 @@ from typing import Any, TypeVar
 
 from pyopt.dialects import affine
 from pyopt.dialects.affine.control import REDUCTIONS
-from pyopt.ir import AffineMap, Attribute, Error, IntegerSet, Operation, Type, Value, index, split_indices
-from pyopt.ir.affine import Constant, Dim, Expr, Symbol
-from pyopt.ir.codecs import one_of
-from pyopt.ir.constraints import MEMREF
-from pyopt.syntax.affine_maps import ExprNode, build_expression
-from pyopt.syntax.dialects.common import print_results, yield_form
-from pyopt.syntax.dialects.scf import (
+from pyopt.dialects.scf.syntax import (
     Branches,
     Carried,
     checked_i64,
@@ -25,6 +19,11 @@ from pyopt.syntax.dialects.scf import (
     read_branches,
     variables,
 )
+from pyopt.ir import AffineMap, Attribute, Error, IntegerSet, Operation, Type, Value, index
+from pyopt.ir.affine import Constant, Dim, Expr, Symbol
+from pyopt.ir.codecs import one_of
+from pyopt.ir.constraints import MEMREF
+from pyopt.syntax.affine_maps import ExprNode, build_expression
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
@@ -34,8 +33,6 @@ M = TypeVar("M", AffineMap, IntegerSet)
 Application = tuple[Attribute, list[Name], list[Name] | None]
 Subscripted = tuple[Name, list[ExprNode]]
 Groups = list[list[ExprNode]]
-
-yield_form(affine.Yield)
 
 # A map, applied: `#map(%dimension)[%symbol]`
 
@@ -202,7 +199,7 @@ def read_if(r: Reader, kind: Kind, application: Application, branches: Branches)
 @prints(affine.If)
 def print_if(p: Printer, op: affine.If) -> str:
     condition = _print_application(p, op.condition, op.operands)
-    return f" {condition}{print_results(p, op)} {print_branches(p, op)}{p.attrs(op, 'condition')}"
+    return f" {condition}{p.arrow_types(op.results)} {print_branches(p, op)}{p.attrs(op, 'condition')}"
 
 
 @reads("affine_parallel_form", affine.Parallel)
@@ -249,28 +246,3 @@ def print_parallel(p: Printer, op: affine.Parallel) -> str | None:
         reductions = ", ".join(f'"{reduction}"' for reduction in op.reductions)
         text += f" reduce ({reductions}) -> ({p.types(op.outputs)})"
     return f"{text} {print_body(p, op, op.body)}{p.attrs(op, *op.fields)}"
-
-
-@reads("affine_delinearize_form", affine.DelinearizeIndex)
-def read_delinearize(r: Reader, kind: Kind, linear: Name, basis: list[Name | int], types: list[Type]) -> Operation:
-    static, dynamic = split_indices(r.mixed(basis))
-    return kind(r.value(linear, index), dynamic, static_basis=static, multi_index=types)
-
-
-@prints(affine.DelinearizeIndex)
-def print_delinearize(p: Printer, op: affine.DelinearizeIndex) -> str:
-    return f" {p[op.linear_index]} into ({p.list(op.basis)}){p.attrs(op, *op.fields)} : {p.types(op.results)}"
-
-
-@reads("affine_linearize_form", affine.LinearizeIndex)
-def read_linearize(
-    r: Reader, kind: Kind, disjoint: list[str], digits: list[Name], basis: list[Name | int], type: Type
-) -> Operation:
-    static, dynamic = split_indices(r.mixed(basis))
-    return kind(r.indices(digits), dynamic, static_basis=static, disjoint=bool(disjoint), result=type)
-
-
-@prints(affine.LinearizeIndex)
-def print_linearize(p: Printer, op: affine.LinearizeIndex) -> str:
-    head = f"{' disjoint' * op.disjoint} [{p.list(op.multi_index)}] by ({p.list(op.basis)})"
-    return f"{head}{p.attrs(op, *op.fields)} : {p[op.result.type]}"

@@ -1,1 +1,0 @@
-"""The custom forms of each dialect: a reader and a printer, side by side, for each rule in grammar/."""
