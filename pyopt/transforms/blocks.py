@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pyopt.dialects import cf, scf
 from pyopt.ir import Block, Builder, Operation, Region, Value, types_of
 from pyopt.ir.dominance import reverse_postorder, successors
+from pyopt.ir.interfaces.flow import block_channels, erase_channels, unused_channels
 
 
 class Flattener(Builder):
@@ -64,13 +65,15 @@ class Flattener(Builder):
 
 
 def tidy_blocks(region: Region) -> bool:
-    """Bypass empty blocks, drop unreachable ones and join those that follow each other. Says if anything changed."""
-    count = len(region.blocks)
+    """Drop needless blocks and arguments, and join blocks that follow each other. Says if anything changed."""
+    count, is_changed = len(region.blocks), False
     drop_unreachable(region)
-    if bypassed := _bypass_empty_blocks(region):
-        drop_unreachable(region)
+    for step in _decide_repeated_branches, _drop_needless_arguments, _bypass_empty_blocks:
+        if step(region):
+            is_changed = True
+            drop_unreachable(region)
     _join_blocks(region)
-    return bypassed or len(region.blocks) < count
+    return is_changed or len(region.blocks) < count
 
 
 def drop_unreachable(region: Region) -> None:
@@ -81,6 +84,33 @@ def drop_unreachable(region: Region) -> None:
         else:
             for op in block:
                 op.erase()
+
+
+def _decide_repeated_branches(region: Region) -> bool:
+    """cond_br c, ^a, ^b;  ^a: cond_br c, ^x, ^y  →  ^a: br ^x,  if nothing else goes to ^a"""
+    arrivals = Counter(successor for block in region.blocks for successor in successors(block))
+    forks = [block.last for block in region.blocks if isinstance(block.last, cf.CondBranch)]
+    decided = [
+        (later, later.edges[way])
+        for fork in forks
+        for way, block in enumerate(fork.successors)
+        if arrivals[block] == 1 and isinstance(later := block.last, cf.CondBranch) and later.condition is fork.condition
+    ]
+    for fork, (block, values) in decided:
+        Builder(fork).insert(cf.Branch(values, dest=block))
+        fork.erase()
+    return bool(decided)
+
+
+def _drop_needless_arguments(region: Region) -> bool:
+    """An argument goes if it is unused, or if every branch passes the same value for it."""
+    channels = block_channels(region)
+    for channel in channels:
+        (argument,) = channel.targets
+        if len(values := set(channel.incoming) - {argument}) == 1:
+            argument.replace_uses(values.pop())
+    erase_channels(unused := unused_channels(channels))
+    return bool(unused)
 
 
 def _bypass_empty_blocks(region: Region) -> bool:

@@ -75,7 +75,8 @@ class MulF(Arithmetic, name="arith.mulf"):
     compute, identity, is_commutative = operator.mul, 1.0, True
 
     def fold_identities(self) -> Folded:
-        return self.splat(0.0) if self.allows("nnan", "nsz") and self.beside(0.0) else super().fold_identities()
+        is_zero = self.allows("nnan", "nsz") and (self.beside(0.0) or self.beside(-0.0))
+        return self.splat(0.0) if is_zero else super().fold_identities()
 
 
 def _divide(a: float, b: float) -> float:

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import math
+import operator
+
 from pyopt.dialects.arith.casts import (
     Bitcast,
     Cast,
+    ExtF,
     ExtSI,
     ExtUI,
     IndexCast,
     IndexCastUI,
     SIToFP,
+    TruncF,
     TruncI,
     UIToFP,
     convert,
 )
-from pyopt.dialects.arith.comparisons import CmpI, Select
+from pyopt.dialects.arith.comparisons import CmpF, CmpI, Select
 from pyopt.dialects.arith.elementwise import Elementwise, constant_bits, is_constant
 from pyopt.dialects.arith.floats import DivF, MulF, NegF
 from pyopt.dialects.arith.integers import (
@@ -28,7 +33,7 @@ from pyopt.dialects.arith.integers import (
     SubI,
     XOrI,
 )
-from pyopt.ir import Builder, Value, i1
+from pyopt.ir import Builder, FloatAttr, Value, i1
 from pyopt.ir.constraints import SIGNLESS
 from pyopt.rewrite import CANONICAL, Outcome
 
@@ -40,7 +45,7 @@ def _is_known(value: Value) -> bool:
     return constant_bits(value) is not None
 
 
-def _negation_of(value: Value) -> Value | None:
+def negation_of(value: Value) -> Value | None:
     """x, if the value is `not x`."""
     return op.beside(-1) if isinstance(op := value.owner, XOrI) else None
 
@@ -111,7 +116,7 @@ def absorb_repeated_operand(op: AndI | OrI, b: Builder) -> Outcome:
     for x, other in (op.operands, op.operands[::-1]):
         if isinstance(other.owner, type(op)) and x in other.owner.operands:
             return other
-        if _negation_of(other) is x:
+        if negation_of(other) is x:
             return b.constant(op.absorbing or 0, x.type)
     return None
 
@@ -184,10 +189,52 @@ def merge_casts(op: TruncI | Bitcast, b: Builder) -> Outcome:
     return b(kind(inner.source, result=op.result.type)) if isinstance(inner := op.source.owner, kind) else None
 
 
+@CANONICAL.on(TruncF)
+def skip_float_extension(op: TruncF, b: Builder) -> Outcome:
+    """truncf (extf x)  →  truncf x,  since extending is exact"""
+    inner = op.source.owner
+    if not isinstance(inner, ExtF) or inner.to_element.width < 32 or inner.from_element.width <= op.to_element.width:
+        return None
+    op.source = inner.source
+    return op
+
+
+@CANONICAL.on(ExtF)
+def skip_rounding(op: ExtF, b: Builder) -> Outcome:
+    """extf (truncf x)  →  x,  if both allow `contract`"""
+    inner = op.source.owner
+    if not isinstance(inner, TruncF) or inner.source.type is not op.result.type:
+        return None
+    return (
+        inner.source
+        if all({"fast", "contract"} & set((cast.fastmath or "").split(",")) for cast in (op, inner))
+        else None
+    )
+
+
+@CANONICAL.on(CmpF)
+def compare_as_integers(op: CmpF, b: Builder) -> Outcome:
+    """sitofp x < 2.5  →  x < 3,  if the conversion is exact"""
+    source, bound, relation = op.lhs.owner, op.rhs.constant, op.predicate[1:]
+    if not (isinstance(source, SIToFP | UIToFP) and isinstance(bound, FloatAttr) and relation in NEGATED):
+        return None
+    width = source.from_element.width
+    if not math.isfinite(bound.value) or width > source.to_element.format.fraction_bits:
+        return None
+    if relation in ("eq", "ne") and bound.value % 1:
+        return b.constant(relation == "ne", i1)
+    number = math.ceil(bound.value) if relation in ("lt", "ge") else math.floor(bound.value)
+    lowest = 0 if source.is_unsigned else -(1 << width - 1)
+    if not lowest <= number < lowest + (1 << width):
+        return b.constant(getattr(operator, relation)(lowest, number), i1)
+    prefix = "" if relation in ("eq", "ne") else "u" if source.is_unsigned else "s"
+    return b(CmpI(source.source, b.constant(number, source.source.type), predicate=prefix + relation))
+
+
 @CANONICAL.on(Select)
 def simplify_choices(op: Select, b: Builder) -> Outcome:
     """select (not c), x, y  →  select c, y, x,  select c, (select c, x, y), z  →  select c, x, z"""
-    if negated := _negation_of(op.condition):
+    if negated := negation_of(op.condition):
         op.set_operands([negated, op.false_value, op.true_value])
         return op
     for arm in (1, 2):

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from pyopt.dialects import shaped, tensor
-from pyopt.dialects.linalg.composite import Pack, Relayout, UnPack
-from pyopt.dialects.linalg.pointwise import Copy, Fill, fill
-from pyopt.dialects.linalg.primitives import Transpose
-from pyopt.dialects.linalg.structured import Generic, Structured, loop_sources
-from pyopt.ir import AffineMap, Builder, Error, Value
+from pyopt.dialects.linalg.movement_patterns import insert_if_valid
+from pyopt.dialects.linalg.pointwise import Copy
+from pyopt.dialects.linalg.structured import Generic, Index, Structured, loop_sources
+from pyopt.ir import AffineMap, Builder, TensorType, Value
 from pyopt.rewrite import CANONICAL, Outcome
 
 
@@ -17,14 +16,7 @@ def absorb_casts(op: Structured, b: Builder) -> Outcome:
     operands = [shaped.uncast(operand) for operand in op.operands]
     if operands == op.operands:
         return None
-    sharper = op.on(operands[: len(op.inputs)], operands[len(op.inputs) :])
-    try:
-        sharper.verify()
-    except Error:  # code that never runs may hold extents that disagree, and some ops want equal shapes
-        sharper.erase()
-        return None
-    b.insert(sharper)
-    return [shaped.cast(b, new, old.type) for new, old in zip(sharper.results, op.results, strict=True)]
+    return insert_if_valid(b, op, op.on(operands[: len(op.inputs)], operands[len(op.inputs) :]))
 
 
 @CANONICAL.on(Structured)
@@ -41,12 +33,16 @@ def remove_identity(op: Structured, b: Builder) -> Outcome:
             return None
         source, output = op.operands[yielded.position], op.operands[at]
         moves_all = op.maps[yielded.position] is op.maps[at] and op.maps[at].is_permutation
-        if not moves_all or source.type is not output.type:
+        if not moves_all or not (source.type is output.type or (op.results and _can_cast(source, output))):
             return None
         if (isinstance(op, Copy) or not op.results) and (source is not output or len(op.outputs) > 1):
             return None
         sources.append(source)
-    return sources if op.results else []
+    return [shaped.cast(b, source, result.type) for source, result in zip(sources, op.results, strict=False)]
+
+
+def _can_cast(source: Value, output: Value) -> bool:
+    return isinstance(source.type, TensorType) and tensor.Cast.connects(source.type, output.type)
 
 
 @CANONICAL.on(Generic)
@@ -75,36 +71,8 @@ def drop_needless_inputs(op: Generic, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(Transpose)
-def merge_transposes(op: Transpose, b: Builder) -> Outcome:
-    """transpose(transpose(%a))  →  transpose(%a)"""
-    if isinstance(inner := op.input.owner, Transpose):
-        return b.insert(Transpose(inner.input, op.init, permutation=[inner.permutation[at] for at in op.permutation]))
-    return None
-
-
-@CANONICAL.on(tensor.Extract)
-def extract_from_fill(op: tensor.Extract, b: Builder) -> Outcome:
-    """extract(fill %x)  →  %x"""
-    return filling.inputs[0] if isinstance(filling := op.tensor.owner, Fill) else None
-
-
-@CANONICAL.on(Pack, UnPack)
-def fill_directly(op: Relayout, b: Builder) -> Outcome:
-    """pack(fill %x) into %dest  →  fill %x into %dest, unless it pads with something else"""
-    if isinstance(filling := op.source.owner, Fill):
-        value = filling.inputs[0]
-        if not isinstance(op, Pack) or op.padding_value in (None, value):
-            return b.insert(fill(value, op.dest))
-    return None
-
-
-@CANONICAL.on(Pack, UnPack)
-def undo_relayout(op: Relayout, b: Builder) -> Outcome:
-    """unpack(pack(%a))  →  %a, and the reverse where there is no padding to restore"""
-    inner = op.source.owner
-    if not isinstance(inner, Relayout) or type(inner) is type(op) or (isinstance(op, Pack) and op.padding_value):
-        return None
-    same_tiles = inner.inner_dims_pos == op.inner_dims_pos and shaped.same_indices(inner.tiles, op.tiles)
-    same_type = inner.source.type is op.result.type and op.result.type.is_static
-    return inner.source if same_tiles and same_type and [*inner.outer_order] == [*op.outer_order] else None
+@CANONICAL.on(Index)
+def zero_index_of_unit_loop(op: Index, b: Builder) -> Outcome:
+    """linalg.index of a loop that runs once  →  0"""
+    holder = op.parent_op
+    return b.index(0) if isinstance(holder, Structured) and holder.static_extents[op.dim] == 1 else None

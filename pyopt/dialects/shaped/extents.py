@@ -49,6 +49,13 @@ def trace(value: Value, position: int) -> Index | Axis:
     return found if isinstance(found, Axis) else known(found)
 
 
+def is_extent(size: Index, value: Value, position: int) -> bool:
+    """Whether a size is known to be that extent."""
+    if isinstance(size, Value) and isinstance(asked := size.owner, tensor.Dim | memref.Dim) and asked.axis is not None:
+        return trace(asked.source, asked.axis) == trace(value, position)
+    return known(size) == trace(value, position)
+
+
 def known(size: Index) -> Index:
     """The number for a constant, unless it is negative, which no type allows."""
     return size if (number := as_int(size)) is None or number < 0 else number

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects import bufferization, memref, shaped_ops, tensor
+from pyopt.dialects.shaped import reshapes, view_patterns  # noqa: F401 (they register theirs)
 from pyopt.dialects.shaped.building import cast, take_slice, uncast
 from pyopt.dialects.shaped.extents import Axis, dim, known, trace
 from pyopt.dialects.shaped_ops import overrun, same_indices
@@ -129,15 +130,6 @@ def sharpen_padding(op: tensor.Pad, b: Builder) -> Outcome:
     return cast(b, b(new), type)
 
 
-@CANONICAL.on(tensor.CollapseShape)
-def collapse_once(op: tensor.CollapseShape, b: Builder) -> Outcome:
-    """collapse_shape (collapse_shape t)  →  collapse_shape t"""
-    if not isinstance(inner := op.src.owner, tensor.CollapseShape):
-        return None
-    groups = [sum((inner.reassociation[dim] for dim in group), ()) for group in op.reassociation]
-    return b(tensor.CollapseShape(inner.src, reassociation=groups, result=op.result.type))
-
-
 @CANONICAL.on(tensor.Extract)
 def compute_element(op: tensor.Extract, b: Builder) -> Outcome:
     """extract (generate { yield f(i) })[j]  →  f(j)"""
@@ -178,5 +170,8 @@ def use_static_metadata(op: memref.ExtractStridedMetadata, b: Builder) -> Outcom
     facts = (None, type.strided.offset, *type.shape, *type.strided.strides)
     if not any(result.users for result, fact in zip(op.results, facts, strict=True) if fact is not None):
         return None
-    results = b.insert(op.remade()).results
+    source = op.source
+    if isinstance(inner := source.owner, memref.Cast) and getattr(inner.source.type, "strided", None):
+        source = inner.source  # what the cast adds is now in the constants
+    results = b.insert(op.remade([source])).results
     return [result if fact is None else b.index(fact) for result, fact in zip(results, facts, strict=True)]

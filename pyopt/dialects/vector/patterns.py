@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 
+from pyopt.dialects.vector import lane_patterns, memory_patterns, views  # noqa: F401 (they register theirs)
 from pyopt.dialects.vector.axes import axes_of
 from pyopt.dialects.vector.elements import Broadcast, Extract, FromElements, Insert, trace
 from pyopt.dialects.vector.masks import ConstantMask, CreateMask, Mask, is_all_true
-from pyopt.dialects.vector.memory import Load, MaskedLoad, MaskedStore, Store, has_contiguous_rows
-from pyopt.dialects.vector.shapes import ExtractStridedSlice, ShapeCast, Transpose
-from pyopt.dialects.vector.transfers import Transfer
-from pyopt.ir import Builder, Operation, VectorType, as_int, split_indices
+from pyopt.dialects.vector.shapes import ShapeCast
+from pyopt.ir import Builder, VectorType, as_int, split_indices
 from pyopt.rewrite import CANONICAL, Outcome
 
 
@@ -50,31 +49,13 @@ def extract_before_shape_cast(op: Extract, b: Builder) -> Outcome:
     return b(Extract.at(cast.source, [number // math.prod(outer[dim + 1 :]) % n for dim, n in enumerate(outer)]))
 
 
-@CANONICAL.on(Extract, ExtractStridedSlice, ShapeCast, Transpose)
-def rearrange_splat(op: Operation, b: Builder) -> Outcome:
-    """transpose (broadcast %scalar)  →  broadcast %scalar"""
-    splat = op.operands[0].owner
+@CANONICAL.on(ShapeCast)
+def reshape_splat(op: ShapeCast, b: Builder) -> Outcome:
+    """shape_cast (broadcast %scalar)  →  broadcast %scalar"""
+    splat = op.source.owner
     if not isinstance(splat, Broadcast) or isinstance(splat.source.type, VectorType):
         return None
-    is_vector = isinstance(op.result.type, VectorType)
-    return b(Broadcast(splat.source, result=op.result.type)) if is_vector else splat.source
-
-
-@CANONICAL.on(Broadcast, ShapeCast)
-def skip_inner_cast(op: Broadcast | ShapeCast, b: Builder) -> Outcome:
-    """broadcast (broadcast %x)  →  broadcast %x"""
-    inner = op.source.owner
-    if not isinstance(inner, Operation) or type(inner) is not type(op):
-        return None
-    return b(op.remade(inner.operands))
-
-
-@CANONICAL.on(Transpose)
-def compose_transposes(op: Transpose, b: Builder) -> Outcome:
-    """transpose (transpose %v)  →  transpose %v"""
-    if not isinstance(inner := op.vector.owner, Transpose):
-        return None
-    return b(Transpose(inner.vector, permutation=[inner.permutation[dim] for dim in op.permutation]))
+    return b(Broadcast(splat.source, result=op.result.type))
 
 
 @CANONICAL.on(FromElements)
@@ -97,31 +78,3 @@ def drop_idle_mask(op: Mask, b: Builder) -> Outcome:
     """mask %all_true { op }  →  op"""
     is_idle = is_all_true(op.mask) or not (op.masked_op or op.passthru)
     return b.move_body(op.body, ()) if is_idle else None
-
-
-@CANONICAL.on(MaskedLoad, MaskedStore)
-def unmask_access(op: MaskedLoad | MaskedStore, b: Builder) -> Outcome:
-    """maskedload with an all-true mask  →  load"""
-    if not (is_all_true(op.mask) and has_contiguous_rows(op.base.type) and op.base.type.rank >= op.vector_type.rank):
-        return None
-    if isinstance(op, MaskedLoad):
-        return b(Load(op.base, op.indices, result=op.vector_type, alignment=op.alignment))
-    return b.insert(Store(op.value_to_store, op.base, op.indices, alignment=op.alignment))
-
-
-@CANONICAL.on(Transfer)
-def mark_in_bounds(op: Transfer, b: Builder) -> Outcome:
-    """transfer %m[0] : memref<8xf32>, vector<4xf32>  →  the same with in_bounds = [true]"""
-    if op.in_bounds == op.provably_in_bounds:
-        return None
-    op.in_bounds = op.provably_in_bounds
-    return op
-
-
-@CANONICAL.on(Transfer)
-def drop_full_mask(op: Transfer, b: Builder) -> Outcome:
-    """transfer with an all-true mask  →  transfer"""
-    if not (op.mask and is_all_true(op.mask)):
-        return None
-    op.mask = None
-    return op

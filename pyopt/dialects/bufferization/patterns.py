@@ -1,0 +1,19 @@
+"""The canonical patterns of the bufferization dialect."""
+
+from __future__ import annotations
+
+from pyopt.dialects.bufferization import Dealloc
+from pyopt.ir import Builder, as_int, i1
+from pyopt.rewrite import CANONICAL, Outcome
+
+
+@CANONICAL.on(Dealloc)
+def drop_needless_frees(op: Dealloc, b: Builder) -> Outcome:
+    """A memref whose condition is false goes, and so does a dealloc with no memref left."""
+    pairs = [(buffer, flag) for buffer, flag in zip(op.memrefs, op.conditions, strict=True) if as_int(flag) != 0]
+    if not pairs:
+        return [b.constant(0, i1) for _ in op.results]
+    if len(kept := dict.fromkeys(pairs)) == len(op.memrefs):
+        return None
+    op.memrefs, op.conditions = zip(*kept, strict=True)
+    return op

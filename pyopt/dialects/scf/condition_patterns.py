@@ -1,0 +1,84 @@
+"""Canonical patterns that use what a condition tells, and that make one branch of two."""
+
+from __future__ import annotations
+
+from pyopt.dialects import arith
+from pyopt.dialects.arith.patterns import NEGATED, negation_of
+from pyopt.dialects.scf.branches import If, Yield
+from pyopt.dialects.scf.loops import While
+from pyopt.ir import Block, Operation, Value, i1
+from pyopt.rewrite import CANONICAL, Outcome, Rewriter
+
+MOST_USERS = 32  # of a condition that each of its branches looks through, which keeps many such branches linear
+
+
+def _replace_within(b: Rewriter, block: Block, old: Value, new: Value) -> None:
+    users = [user for user in old.users if user.ancestor_in(block)]
+    old.replace_uses(new, users)
+    b.touched += users
+
+
+@CANONICAL.on(If)
+def use_known_condition(op: If, b: Rewriter) -> Outcome:
+    """if c { use c } else { use c }  →  if c { use true } else { use false }"""
+    condition, outcome = op.condition, None
+    if 1 < len(condition.users) <= MOST_USERS and condition.constant is None:
+        for block in op.blocks:
+            if any(user.ancestor_in(block) for user in condition.users):
+                _replace_within(b, block, condition, b.constant(block is op.then_block, i1))
+                outcome = op
+    return outcome
+
+
+@CANONICAL.on(While)
+def use_loop_condition(op: While, b: Rewriter) -> Outcome:
+    """while { condition(x < n) x } do { use (x < n) }  →  ... do { use true }"""
+    condition, *passed = op.before.terminator.operands
+    known = {argument: True for argument, value in zip(op.after.arguments, passed, strict=True) if value is condition}
+    if isinstance(test := condition.owner, arith.CmpI):
+        sources = dict(zip(op.after.arguments, passed, strict=True))
+        outcomes = {test.predicate: True, test.predicate[:-2] + NEGATED[test.predicate[-2:]]: False}
+        for user in (user for argument in op.after.arguments for user in argument.users):
+            is_alike = isinstance(user, arith.CmpI) and [sources.get(value, value) for value in user.operands] == test.operands
+            if is_alike and isinstance(user, arith.CmpI) and user.predicate in outcomes:
+                known[user.result] = outcomes[user.predicate]
+    used = {value: holds for value, holds in known.items() if value.users}
+    for value, holds in used.items():
+        b.replace_uses(value, b.constant(holds, i1))
+        b.touched += [value.owner] if isinstance(value.owner, Operation) else []
+    return op if used else None
+
+
+@CANONICAL.on(If)
+def join_neighbours(op: If, b: Rewriter) -> Outcome:
+    """if c { a }; if c { b }  →  if c { a; b },  and  if c { a }; if (not c) { b }  →  if c { a } else { b }"""
+    first = op.previous
+    if not isinstance(first, If):
+        return None
+    is_opposite = negation_of(op.condition) is first.condition or negation_of(first.condition) is op.condition
+    if op.condition is not first.condition and not is_opposite:
+        return None
+    for branch in first, op:
+        if not branch.else_block:
+            b.at(branch.regions[1].insert(Block())).insert(Yield())
+    for early, late in zip(first.blocks, op.blocks[::-1] if is_opposite else op.blocks, strict=True):
+        for result, value in zip(first.results, early.terminator.operands, strict=True):
+            _replace_within(b, late, result, value)
+        for inner in late.ops[:-1]:
+            inner.move_before(early.terminator)
+            b.touched.append(inner)
+        early.terminator.set_operands(early.terminator.operands + late.terminator.operands)
+    added = [Value(result.type, first) for result in op.results]
+    first.results += added
+    b.touched.append(first)
+    return added
+
+
+@CANONICAL.on(If)
+def join_nested(op: If, b: Rewriter) -> Outcome:
+    """if c { if d { a } }  →  if (c and d) { a }"""
+    inner = op.then_block.first
+    if not isinstance(inner, If) or inner.next is not op.then_block.last or op.else_block or inner.else_block:
+        return None
+    inner.condition = b(arith.AndI(op.condition, inner.condition))
+    return b.insert(inner)
