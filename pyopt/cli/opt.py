@@ -103,7 +103,7 @@ class Run(SimpleNamespace):
             return 0
         if self.emit == "obj" and self.output == "-" and sys.stdout.isatty():
             raise Error("an object file is not for a terminal; give -o FILE")
-        self.stopwatch, self.failed = Stopwatch(), False
+        self.stopwatch, self.failed, self.remarked = Stopwatch(), False, set[str]()
         source = read_source(self.path)
         process = self.checked if self.verify_diagnostics else self.reported
         outputs = [process(chunk) for chunk in (split(source) if self.split_input_file else [source])]
@@ -127,7 +127,10 @@ class Run(SimpleNamespace):
 
     def report(self, diagnostic: Diagnostic) -> None:
         self.failed |= diagnostic.severity == "error"
-        if self.remarks or diagnostic.severity != "remark":
+        if diagnostic.severity != "remark":
+            show(diagnostic)
+        elif self.remarks and (text := str(diagnostic)) not in self.remarked:  # the copies of an op share its line
+            self.remarked.add(text)
             show(diagnostic)
 
     def attempt(self, source: Source, handler: Callable[[Diagnostic], None]) -> bytes:

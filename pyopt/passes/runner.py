@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Error, InternalError, verify
+from pyopt.ir import Error, InternalError, Operation, verify
 from pyopt.ir.diagnostics import did_you_mean
+from pyopt.ir.symbols import symbol_name
 from pyopt.passes.definition import Pass
+from pyopt.passes.scope import anchored_ops, by_module, showing_only
 from pyopt.passes.table import PASSES
 from pyopt.target import Target
 
@@ -21,6 +23,7 @@ class Step(NamedTuple):
     definition: Pass
     text: str
     options: dict[str, Any]
+    scope: tuple[str, ...] = ()  # the names of the ops that it is nested under, within the outermost module
 
     def call(self, target: Target, *module: Module) -> Any:
         wanted = {"target": target} if "target" in self.definition.hints else {}
@@ -60,7 +63,7 @@ def expand(steps: Iterable[Step], target: Target) -> Iterator[Step]:
     """The steps with each pipeline replaced by its parts."""
     for step in steps:
         if step.definition.is_pipeline:
-            yield from expand(parse_steps(step.call(target)), target)
+            yield from expand((part._replace(scope=step.scope) for part in parse_steps(step.call(target))), target)
         else:
             yield step
 
@@ -74,17 +77,44 @@ def run_steps(
     verify_each: bool = True,
 ) -> None:
     """Change the module in place. Without `verify_each`, it is verified only after the last step."""
-    target = target or Target()
+    _run(module, lambda step: anchored_ops(module, step.scope), steps, target or Target(), observers, verify_each)
+
+
+def run_steps_on(op: Operation, steps: Iterable[Step] | str, target: Target | None = None) -> None:
+    """Change only this function or module, wherever it stands. A pass may replace it with one of the same name."""
+    module = op if isinstance(op, Module) else op.parent_op
+    op.require(
+        op.is_isolated and isinstance(module, Module), "cannot have passes run on it: it is no function or module"
+    )
+    assert isinstance(module, Module)
+
+    def chosen(step: Step) -> list[Operation]:
+        if op is module:
+            return anchored_ops(module, step.scope)
+        return [op] if op.parent else [other for other in module.body if symbol_name(other) == symbol_name(op)]
+
+    _run(module, chosen, steps, target or Target(), (), verify_each=True)
+
+
+def _run(
+    module: Module,
+    choose: Callable[[Step], list[Operation]],
+    steps: Iterable[Step] | str,
+    target: Target,
+    observers: Sequence[Observer],
+    verify_each: bool,
+) -> None:
     unverified = None
     for step in list(expand(parse_steps(steps) if isinstance(steps, str) else steps, target)):
         name, applies = step.definition.name, step.definition.applies
-        if applies and not any(map(applies, module.walk())):
+        ops = [op for op in choose(step) if not applies or any(map(applies, op.walk()))]
+        if not ops:
             continue
         with ExitStack() as stack:
             for observer in observers:
                 stack.enter_context(observer(step, module))
-            with _blaming(f"pass -{name} failed", spare=Error):
-                step.call(target, module)
+            for holder, chosen in by_module(ops).items():
+                _apply(step, target, holder, chosen)
             if verify_each:
                 with _blaming(f"pass -{name} made invalid IR"):
                     verify(module)
@@ -93,6 +123,20 @@ def run_steps(
     if unverified:
         with _blaming(f"pass -{unverified}, or one before it, made invalid IR"):
             verify(module)
+
+
+def _apply(step: Step, target: Target, module: Module, chosen: Collection[Operation] | None) -> None:
+    name = step.definition.name
+    with showing_only(module, chosen) as has_hidden_ops, _blaming(f"pass -{name} failed", spare=Error):
+        step.call(target, module)
+    if has_hidden_ops:
+        try:
+            verify(module)
+        except Error as error:
+            refusal = Error(f"pass -{name} cannot run on only part of this module; nest it under builtin.module")
+            raise refusal.with_note(
+                f"it would leave this: {error.diagnostic.message}", error.diagnostic.location
+            ) from None
 
 
 @contextmanager
