@@ -128,6 +128,8 @@ class Expr(Interned):
             case Binary("*", lhs, Constant(factor)):
                 terms, constant = lhs.terms()
                 return {term: c * factor for term, c in terms.items()}, constant * factor
+            case Binary("mod", lhs, rhs) if not isinstance(rhs, Constant) and _is_multiple(lhs, rhs):
+                return {}, 0
             case Binary(kind, lhs, rhs):
                 whole = OPERATORS[kind](lhs.simplified(), rhs.simplified())
                 return ({self: 1}, 0) if whole is self else whole.terms()
@@ -221,6 +223,16 @@ def _scaled(expr: Expr) -> tuple[Expr, int]:
         case Binary("*", term, Constant(factor)):
             return term, factor
     return expr, 1
+
+
+def _is_multiple(expr: Expr, factor: Expr) -> bool:
+    """Whether the factor occurs in each of its terms."""
+    match expr:
+        case Binary("+", lhs, rhs):
+            return _is_multiple(lhs, factor) and _is_multiple(rhs, factor)
+        case Binary("*", lhs, rhs):
+            return _is_multiple(lhs, factor) or _is_multiple(rhs, factor)
+    return expr is factor
 
 
 def _add(lhs: Expr, rhs: Expr) -> Expr:

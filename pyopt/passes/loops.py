@@ -18,7 +18,7 @@ from pyopt.transforms.loops.hoist import Speculation
 from pyopt.transforms.tidy import tidying
 
 # Fusion looks back no further, and grows no loop larger, so that it takes linear time.
-FUSION_WINDOW, FUSION_CANDIDATES, MAX_FUSED_OPS = 100, 8, 400
+FUSION_WINDOW, FUSION_CANDIDATES, MAX_FUSED_OPS = 100, 8, 200
 
 
 def children(op: Operation) -> list[Operation]:

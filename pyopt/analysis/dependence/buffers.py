@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
 from pyopt.analysis.aliasing import root_of
+from pyopt.analysis.calls import direct_calls
 from pyopt.dialects import func, memref, shaped_ops
-from pyopt.ir import Block, Effect, MemRefType, Operation, ScalarType, Symbols, Value, VectorType
+from pyopt.ir import Block, Effect, MemRefType, Operation, ScalarType, Value, VectorType
 from pyopt.ir.interfaces.effects import escapes_through
 from pyopt.ir.types import compatible_shapes
 
@@ -82,6 +82,8 @@ class Buffers:
                 return None
             elif not isinstance(x, Fresh) and not isinstance(y, Fresh):
                 for function in {origin.function for origin in pair if isinstance(origin, Argument)}:
+                    if function not in self._calls:  # it is taken as a value, and may be passed anything
+                        return None
                     if function.is_public and _could_be_one_view(x, y):
                         public.add(function)
                     passed = {(_passed(x, call), _passed(y, call)) for call in self._calls[function]}
@@ -90,15 +92,12 @@ class Buffers:
         return public
 
     @cached_property
-    def _calls(self) -> dict[Operation | None, list[list[Origin]]]:
-        """For each function, what each call passes. A function that is taken as a value may be passed anything."""
-        calls, symbols = defaultdict(list), Symbols()
-        for op in self.module.walk():
-            if isinstance(op, func.Call):
-                calls[symbols.lookup(op, op.callee)].append([self.origin(operand) for operand in op.operands])
-            elif isinstance(op, func.Constant):
-                calls[symbols.lookup(op, op.value)].append([None for _ in op.result.type.inputs])
-        return calls
+    def _calls(self) -> dict[func.Func, list[list[Origin]]]:
+        """What each call passes to each function that is only called by name."""
+        return {
+            function: [[self.origin(operand) for operand in call.operands] for call in calls]
+            for function, calls in direct_calls(self.module).items()
+        }
 
 
 def _passed(origin: Origin, call: list[Origin]) -> Origin:

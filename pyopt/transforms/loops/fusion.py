@@ -104,6 +104,7 @@ class _Planner:
                     return share
             except Refused as reason:
                 refusal = reason
+        analysis.forbid([each for each in needs if each.overlap is Overlap.ANY])  # the likelier reason, if any
         raise refusal
 
     def _occurring(self, conflicts: Sequence[Conflict]) -> list[Conflict]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pyopt.analysis.dependence import Buffers, analysing
+from pyopt.dialects import affine
 from pyopt.ir import Effect, Operation, Value
 from pyopt.ir.interfaces.loops import CountedLoop, Loop
 from pyopt.rewrite import Refused
@@ -48,7 +49,8 @@ def hoist_invariant_accesses(loop: CountedLoop, buffers: Buffers | None = None) 
 
 
 def _only_accesses(op: Operation) -> bool:
-    return all(effect in (Effect.READ, Effect.WRITE) for effect, _ in op.all_effects())
+    is_plain = not op.regions or isinstance(op, affine.For | affine.If)
+    return is_plain and all(effect in (Effect.READ, Effect.WRITE) for effect, _ in op.all_effects())
 
 
 def _invariant_ops(loop: Loop, may_move: Callable[[Operation], bool]) -> list[Operation]:
