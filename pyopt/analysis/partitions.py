@@ -4,89 +4,85 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from pyopt.analysis.bounds import DEPTH
+from pyopt.analysis.indices import Indices
 from pyopt.dialects import affine, shaped
 from pyopt.ir import Index, Value, as_int
 from pyopt.ir.affine import Constant, Dim, Expr, ceildiv
 from pyopt.ir.interfaces.loops import RangeLoop
 from pyopt.ir.interfaces.shape import Axis
 
+ZERO_OR_SAME = {Constant(0), Dim(0)}
 
-class Algebra:
-    """Writes indices as affine expressions, with a dimension for each unknown, so that they can be compared."""
+
+class Extents(Indices):
+    """Indices that also knows when two extents are the same, or two minimums."""
 
     def __init__(self) -> None:
-        self.unknowns: dict[Hashable, Dim] = {}
+        super().__init__()
+        self._shared: dict[Hashable, Dim] = {}
 
-    def of(self, index: Index | Axis, depth: int = DEPTH) -> Expr:
-        if isinstance(index, Axis):
-            index = shaped.trace(*index)
-        if isinstance(index, Axis):
-            return self._unknown(index)
-        if (number := as_int(index)) is not None:
-            return Constant(number)
-        assert isinstance(index, Value)
-        op = index.owner
-        if depth and isinstance(op, shaped.Dim) and op.axis is not None:
-            return self.of(Axis(op.source, op.axis), depth - 1)
-        if depth and isinstance(op, affine.Apply | affine.Extremum):
-            results = self._results(op, depth)
-            return results[0] if len(results) == 1 else self._unknown((op.name, frozenset(results)))
-        return self._unknown(index)
+    def extent(self, container: Value, dim: int) -> Expr:
+        found = shaped.trace(container, dim)
+        return self._unknown(found, container) if isinstance(found, Axis) else self.expr(found)
 
     def limits(self, size: Index) -> set[Expr]:
         """The expressions that a size is the least of. A max with 0, which only makes a tile empty, is left out."""
         op = size.owner if isinstance(size, Value) else None
         if isinstance(op, affine.Max) and len(op.operands) == 1 and set(op.map.substitute([Dim(0)])) == ZERO_OR_SAME:
             return self.limits(op.operands[0])
-        return set(self._results(op, DEPTH)) if isinstance(op, affine.Min) else {self.of(size)}
+        return set(self.results(op.map, op.operands)) if isinstance(op, affine.Min) else {self.expr(size)}
 
-    def _results(self, op: affine.Apply | affine.Extremum, depth: int) -> list[Expr]:
-        operands = [self.of(operand, depth - 1) for operand in op.operands]
-        return [result.simplified() for result in op.map.substitute(operands)]
+    def _definition(self, value: Value, depth: int) -> Expr | None:
+        op = value.owner
+        if isinstance(op, shaped.Dim) and op.axis is not None:
+            return self.extent(op.source, op.axis)
+        if isinstance(op, affine.Extremum) and len(op.map.results) > 1:
+            results = op.map.substitute([self.expr(operand, depth) for operand in op.operands])
+            return self._unknown((op.name, frozenset(result.simplified() for result in results)), value)
+        return super()._definition(value, depth)
 
-    def _unknown(self, key: Hashable) -> Dim:
-        return self.unknowns.setdefault(key, Dim(len(self.unknowns)))
-
-
-ZERO_OR_SAME = {Constant(0), Dim(0)}
+    def _unknown(self, key: Hashable, value: Value) -> Dim:
+        if key not in self._shared:
+            self._shared[key] = Dim(len(self.values))
+            self.values.append(value)
+        return self._shared[key]
 
 
 def is_partition(loops: Sequence[RangeLoop], window: shaped.Slice) -> bool:
     """Each induction variable must step through one dimension, and the slice must span all the others."""
-    algebra = Algebra()
+    indices = Extents()
     ranges = {
-        algebra.of(variable): bounds
+        indices.expr(variable): bounds
         for loop in loops
         for variable, bounds in zip(loop.induction_variables, loop.ranges, strict=True)
     }
     for dim, (offset, size, stride) in enumerate(
         zip(window.mixed_offsets, window.mixed_sizes, window.mixed_strides, strict=True)
     ):
-        extent = algebra.of(Axis(window.whole, dim))
-        starts = algebra.limits(offset) - {extent}  # an empty tile may be held at the end
-        start = starts.pop() if len(starts) == 1 else algebra.of(offset)
+        extent = indices.extent(window.whole, dim)
+        starts = indices.limits(offset) - {extent}  # an empty tile may be held at the end
+        start = starts.pop() if len(starts) == 1 else indices.expr(offset)
         variable = next((each for each in ranges if each.dims <= start.dims), None)
         if as_int(stride) != 1:
             return False
         if variable is None:
-            if start is not Constant(0) or algebra.of(size) is not extent:
+            if start is not Constant(0) or indices.expr(size) is not extent:
                 return False
-        elif not _steps_through(algebra, variable, ranges.pop(variable), start, size, extent):
+        elif not _steps_through(indices, variable, ranges.pop(variable), start, size, extent):
             return False
     return not ranges
 
 
 def _steps_through(
-    algebra: Algebra, variable: Expr, bounds: Sequence[Index], start: Expr, size: Index, extent: Expr
+    indices: Extents, variable: Expr, bounds: Sequence[Index], start: Expr, size: Index, extent: Expr
 ) -> bool:
     """The variable is the tile's offset, or else it counts tiles."""
-    lower, upper, step = map(algebra.of, bounds)
+    lower, upper, step = map(indices.expr, bounds)
     if start is variable:
         tile, reaches_end = step, upper is extent
     else:
         position = min(variable.dims)
-        tile = start.substitute([1 if at == position else Dim(at) for at in range(len(algebra.unknowns))]).simplified()
+        tile = start.substitute([1 if at == position else Dim(at) for at in range(len(indices.values))]).simplified()
         if step is not Constant(1) or start is not (variable * tile).simplified():
             return False
         is_enough = isinstance(spare := (upper * tile - extent).simplified(), Constant) and spare.value >= 0
@@ -94,4 +90,4 @@ def _steps_through(
     allowed = [{tile}, {tile, (extent - start).simplified()}]
     if isinstance(spare := (tile - extent).simplified(), Constant) and spare.value >= 0:  # the first tile is everything
         allowed += [{extent}, {(extent - start).simplified()}]
-    return lower is Constant(0) and reaches_end and algebra.limits(size) in allowed
+    return lower is Constant(0) and reaches_end and indices.limits(size) in allowed

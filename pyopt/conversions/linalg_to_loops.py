@@ -14,7 +14,7 @@ from pyopt.dialects.affine.roles import Roles
 from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Block, Builder, MemRefType, Operation, TensorType, Value, index
 from pyopt.ir.affine import Dim, Expr
-from pyopt.rewrite import Outcome, Rules, apply_rules
+from pyopt.rewrite import Outcome, Refused, Rules, apply_rules, is_masked
 from pyopt.transforms.decompose import decompose_softmax
 
 Nest = tuple[Builder, list[Value]]  # the place inside some loops, and their variables
@@ -39,6 +39,17 @@ def linalg_to_affine_loops(module: Module) -> None:
 def linalg_to_parallel_loops(module: Module) -> None:
     """Rewrite linalg ops on memrefs as scf.parallel loops, with an scf.for for each reduction."""
     apply_rules(module, _rules(_parallel_nest))
+
+
+def convert_to_loops(op: Operation) -> list[scf.For]:
+    """One structured op on memrefs  →  scf.for loops, which it gives outermost first"""
+    if not isinstance(op, linalg.Structured) or op.is_on_tensors or is_masked(op):
+        raise Refused(op, "it is not a structured op on memrefs", "converted to loops")
+    b = Builder(op)
+    to_loops(op, b)
+    loops = [loop for loop in b.created if isinstance(loop, scf.For)][: len(op.iterators)]
+    op.replace_with([], loops[0] if loops else None)
+    return loops
 
 
 def _rules(make_nest: Callable[[linalg.Structured, Builder], Nest]) -> Rules:

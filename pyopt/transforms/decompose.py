@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import count
+from math import prod
 
 from pyopt.dialects import affine, arith, linalg, math, memref, shaped, tensor
 from pyopt.dialects.builtin import Module
@@ -42,10 +43,7 @@ class Split:
 
     def __init__(self, op: linalg.Relayout, b: Builder) -> None:
         op.require(op.source.type.element is op.dest.type.element, "cannot change the element type")
-        rank = op.plain.type.rank
-        parts = [[at] for at in linalg.inverse_permutation(op.outer_order)]
-        for tile, dim in enumerate(op.inner_dims_pos):
-            parts[dim].append(rank + tile)
+        parts = op.packed_dims
         self.order = [at for part in parts for at in part]  # which packed dimension each one here is
         numbers = count()
         self.groups = tuple(tuple(next(numbers) for _ in part) for part in parts)
@@ -57,32 +55,44 @@ class Split:
     def dynamic_sizes(self, b: Builder) -> list[Value]:
         return [b.index(size) for size, extent in zip(self.sizes, self.type.shape, strict=True) if extent is None]
 
-    def expand(self, b: Builder, plain: Value) -> Value:
+    def joined_sizes(self, b: Builder) -> list[Index]:
+        """Those of the plain tensor, rounded up to whole tiles."""
+        return [affine.apply(b, prod(dims(len(group))), [self.sizes[at] for at in group]) for group in self.groups]
+
+    def expansion(self, b: Builder, plain: Value) -> tensor.ExpandShape:
         joined, sizes = shaped.cast(b, plain, self.joined_type), self.dynamic_sizes(b)
-        return b(tensor.ExpandShape(joined, sizes, reassociation=self.groups, static_output_shape=self.type.shape))
+        return tensor.ExpandShape(joined, sizes, reassociation=self.groups, static_output_shape=self.type.shape)
 
 
 @RULES.on(linalg.Pack)
 def decompose_pack(op: linalg.Pack, b: Builder) -> Outcome:
     """pack  →  transpose(expand_shape(pad(source)))"""
     split, source = Split(op, b), op.source
-    tiles, tile, size = dims(3)
-    high: list[Index] = [0] * source.type.rank
-    for dim in op.inner_dims_pos:
-        operands = [*(split.sizes[at] for at in split.groups[dim]), shaped.dim(b, source, dim)]
-        high[dim] = affine.apply(b, tiles * tile - size, operands)
+    is_exact = all(source.type.shape[dim] == (split.joined_type.shape[dim] or -1) for dim in op.inner_dims_pos)
     # Without a padding value the tiles should fit exactly. Where that is unproven, zeros keep reads in bounds.
-    if any(high) and (op.padding_value or isinstance(source.type.element, ScalarType)):
-        source = _pad(b, source, high, op.padding_value or b.constant(0, source.type.element))
+    if not is_exact and (op.padding_value or isinstance(source.type.element, ScalarType)):
+        sizes = [size if dim in op.inner_dims_pos else None for dim, size in enumerate(split.joined_sizes(b))]
+        source = pad_high(b, source, sizes, op.padding_value or b.constant(0, source.type.element)).result
     permutation = linalg.inverse_permutation(split.order)
-    return b.insert(linalg.Transpose(split.expand(b, source), op.dest, permutation=permutation))
+    return b.insert(linalg.Transpose(b(split.expansion(b, source)), op.dest, permutation=permutation))
 
 
-def _pad(b: Builder, source: Value, high: Sequence[Index], value: Value) -> Value:
+def pad_high(
+    b: Builder, source: Value, sizes: Sequence[Index | None], value: Value, nofold: bool = False
+) -> tensor.Pad:
+    """Insert a tensor.pad that brings each dimension up to a size, or for None leaves it."""
+    wanted, actual = dims(2)
+    high = [
+        0 if size is None else affine.apply(b, wanted - actual, [size, shaped.dim(b, source, dim)])
+        for dim, size in enumerate(sizes)
+    ]
     body = Block([index] * len(high))
     body.insert(tensor.Yield(value))
     static, dynamic = split_indices(high)
-    return b(tensor.Pad(source, [], dynamic, static_low=[0] * len(high), static_high=static, body=body))
+    op = tensor.Pad(source, [], dynamic, static_low=[0] * len(high), static_high=static, nofold=nofold, body=body)
+    shape = [size if isinstance(size, int) else extent for size, extent in zip(sizes, op.padded_shape, strict=True)]
+    op.result.type = source.type.replace(shape=tuple(shape))
+    return b.insert(op)
 
 
 @RULES.on(linalg.UnPack)
@@ -90,7 +100,7 @@ def decompose_unpack(op: linalg.UnPack, b: Builder) -> Outcome:
     """unpack  →  collapse_shape(transpose(source)), and a copy of the part that is not padding"""
     split, dest = Split(op, b), op.dest
     is_whole = split.joined_type is dest.type and dest.type.is_static
-    target = split.expand(b, dest) if is_whole else b(tensor.Empty(split.dynamic_sizes(b), result=split.type))
+    target = b(split.expansion(b, dest)) if is_whole else b(tensor.Empty(split.dynamic_sizes(b), result=split.type))
     transposed = b(linalg.Transpose(op.source, target, permutation=split.order))
     joined = b(tensor.CollapseShape(transposed, reassociation=split.groups))
     if is_whole:

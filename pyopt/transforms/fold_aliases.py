@@ -9,7 +9,7 @@ from pyopt.dialects import affine, memref, shaped, vector
 from pyopt.dialects.affine.builders import compose
 from pyopt.dialects.affine.roles import Roles
 from pyopt.dialects.builtin import Module
-from pyopt.ir import AffineMap, Builder, Index, VectorType, as_int
+from pyopt.ir import AffineMap, Builder, Index, Value, VectorType, as_int
 from pyopt.ir.affine import Dim, Expr, as_expr, dims
 from pyopt.rewrite import Outcome, Rules, simplify
 
@@ -32,14 +32,14 @@ class Indexing(NamedTuple):
         return [affine.apply(b, expr, [*indices, *self.extras]) for expr in self.exprs]
 
 
-def _indexing(b: Builder, view: View) -> Indexing:
-    rank, indexing = view.result.type.rank, Indexing([], [])
+def _indexing(b: Builder, view: View | shaped.Slice) -> Indexing:
+    rank, indexing = (view.part if isinstance(view, shaped.Slice) else view.result).type.rank, Indexing([], [])
 
     def extra(value: Index) -> Expr:
         indexing.extras.append(value)
         return Dim(rank + len(indexing.extras) - 1)
 
-    if isinstance(view, memref.SubView):
+    if isinstance(view, shaped.Slice):
         kept = dict(zip(view.kept_dims, dims(rank), strict=True))
         for dim, (offset, stride) in enumerate(zip(view.mixed_offsets, view.mixed_strides, strict=True)):
             indexing.exprs.append(extra(offset) + extra(stride) * kept.get(dim, 0))
@@ -111,20 +111,30 @@ def fold_into_vector_access(
 def fold_into_transfer(op: vector.TransferRead | vector.TransferWrite, b: Builder) -> Outcome:
     """As for vector.load, but only if in bounds: the end of the view is not the end of its source."""
     view = op.base.owner
-    if not isinstance(view, memref.SubView) or not _keeps_rows(view, 0) or not all(op.in_bounds):
-        return None
-    if any(as_int(view.mixed_strides[view.kept_dims[dim]]) != 1 for dim in op.permutation_map.dims):
-        return None
-    op.permutation_map = op.permutation_map.after(AffineMap.picking(view.source.type.rank, view.kept_dims))
-    op.base, op.indices = view.source, b.indices(_indexing(b, view).at(b, op.indices))
+    return fold_transfer(b, op, view) if isinstance(view, memref.SubView) and can_fold_transfer(op, view) else None
+
+
+def can_fold_transfer(op: vector.Transfer, view: shaped.Slice) -> bool:
+    is_dense = all(as_int(view.mixed_strides[view.kept_dims[dim]]) == 1 for dim in op.permutation_map.dims)
+    return is_dense and all(op.provably_in_bounds) and not isinstance(view.whole.type.element, VectorType)
+
+
+def fold_transfer(b: Builder, op: vector.Transfer, view: shaped.Slice) -> vector.Transfer:
+    """Make a transfer on the part that a slice takes or gives one on the whole."""
+    op.in_bounds = op.provably_in_bounds
+    op.permutation_map = op.permutation_map.after(AffineMap.picking(view.whole.type.rank, view.kept_dims))
+    op.base, op.indices = view.whole, b.at(op).indices(_indexing(b, view).at(b.at(op), op.indices))
     return op
 
 
 @RULES.on(memref.SubView)
 def fold_into_subview(op: memref.SubView, b: Builder) -> Outcome:
     """subview (subview m[o] [n] [s]) [p] [k] [t]  →  subview m[o + p * s] [k] [s * t]"""
-    if not isinstance(view := op.source.owner, memref.SubView):
-        return None
+    return merge_slices(b, op, view) if isinstance(view := op.source.owner, memref.SubView) else None
+
+
+def merge_slices(b: Builder, op: shaped.Slice, view: shaped.Slice) -> Value:
+    """What `op` takes of `view`, taken straight from the view's source."""
     offsets, sizes, strides = _indexing(b, view).at(b, op.mixed_offsets), view.mixed_sizes, view.mixed_strides
     for dim, size, stride in zip(view.kept_dims, op.mixed_sizes, op.mixed_strides, strict=True):
         sizes[dim], strides[dim] = size, affine.apply(b, Dim(0) * Dim(1), [strides[dim], stride])

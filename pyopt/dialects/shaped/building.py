@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from pyopt.dialects import memref, tensor
-from pyopt.dialects.shaped_ops import dropped_units, overrun, refines
+from pyopt.dialects.shaped_ops import Groups, collapsed_shape, dropped_units, overrun, refines
 from pyopt.ir import Builder, Index, MemRefType, Shape, ShapedType, TensorType, Type, Value, split_indices
 from pyopt.ir.constraints import ANY_MEMREF
 
@@ -30,6 +30,13 @@ def cast(b: Builder, value: Value, type: Type) -> Value:
     if value.type is type:
         return value
     return b((memref.Cast if ANY_MEMREF.accepts(type) else tensor.Cast)(value, result=type))
+
+
+def expand(b: Builder, value: Value, groups: Groups, sizes: Sequence[Index]) -> Value:
+    """A tensor.expand_shape to these sizes, with a type that says what is known of them."""
+    shape, dynamic = split_indices(sizes)
+    value = cast(b, value, value.type.replace(shape=collapsed_shape(shape, groups)))
+    return b(tensor.ExpandShape(value, dynamic, reassociation=groups, static_output_shape=shape))
 
 
 def uncast(value: Value) -> Value:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.analysis.bounds import divides
+from pyopt.analysis.bounds import divides, upper_bound
 from pyopt.dialects import affine, linalg, shaped, tensor
 from pyopt.ir import Builder, Index, Operation, TensorType, Value, as_int, split_indices
 from pyopt.ir.affine import Expr, as_expr, ceildiv, dims
@@ -126,6 +126,8 @@ class UnPackTiling(_PackedTiling):
             skipped.append(0 if offset == 0 or divides(block, offset) else affine.apply(b, d0 % d1, [offset, block]))
             lengths.append(affine.apply(b, d0 + d1, [skipped[-1], size]))
             counts.append(affine.apply(b, ceildiv(d0, d1), [lengths[-1], block]))
+            if upper_bound(counts[-1]) == 1 and not tile.may_be_empty(dim):
+                counts[-1] = 1
         blocks = self.packed_window([firsts[dim] for dim in order], [counts[dim] for dim in order])
         source = slicer.take(op.source, blocks)
         if all(skip == 0 for skip in skipped):

@@ -16,6 +16,12 @@ from pyopt.ir.affine import Binary, Constant, Dim, Expr, as_expr
 from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window, known_size, shift
 
 
+class OperandTile(NamedTuple):
+    value: Value
+    window: Window | None  # where it lies in the operand; None if it is all of that
+    map: AffineMap  # that indexes it
+
+
 class StructuredTiling(Tileable):
     """With `may_gather`, an input that no slice can follow is no obstacle: the tile's body reads it by subscripts."""
 
@@ -114,13 +120,11 @@ class StructuredTiling(Tileable):
 
     def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
         op, b, gathered = self.op, slicer.b, self._gathered(tile.cut, partial(_lies_in_block, tile))
-        operands, windows, maps = [], [], []
-        for position, (operand, map, carried) in enumerate(zip(op.operands, op.maps, self._carried(into), strict=True)):
-            if position not in gathered:
-                window, local_map = _window(b, operand, map, tile) if map.dims & tile.cut else (None, map)
-                operands.append(slicer.take(operand, window, carried))
-                windows.append(window)
-                maps.append(local_map)
+        carried = enumerate(self._carried(into))
+        parts = [
+            self.operand_tile(slicer, tile, position, each) for position, each in carried if position not in gathered
+        ]
+        operands, windows, maps = zip(*parts, strict=True)
         first_output = len(op.inputs) - len(gathered)
         inputs, outputs = operands[:first_output], operands[first_output:]
         is_same = tuple(maps) == op.maps and not op.index_ops
@@ -131,6 +135,11 @@ class StructuredTiling(Tileable):
             if index.dim in tile.cut:
                 shift(b.after(index), index.result, tile.offsets[index.dim])
         return Piece(piece, list(zip(piece.results, windows[first_output:], strict=False)))
+
+    def operand_tile(self, slicer: Slicer, tile: Tile, position: int, carried: Value | None) -> OperandTile:
+        operand, map = self.op.operands[position], self.op.maps[position]
+        window, map = window_of(slicer.b, operand, map, tile) if map.dims & tile.cut else (None, map)
+        return OperandTile(slicer.take(operand, window, carried), window, map)
 
     def _carried(self, into: Sequence[Value | None]) -> list[Value | None]:
         """For each operand, what the loops carry in its place.
@@ -173,10 +182,10 @@ def _read_in_body(b: Builder, position: int, operand: Value, map: AffineMap) -> 
     argument.replace_uses(b(read(operand, subscripts)))
 
 
-def _window(b: Builder, operand: Value, map: AffineMap, tile: Tile) -> tuple[Window, AffineMap]:
+def window_of(b: Builder, operand: Value, map: AffineMap, tile: Tile) -> tuple[Window, AffineMap]:
     """The slice of an operand that a tile touches, and the map that indexes that slice."""
     spans = [_span(b, operand, dim, expr, tile) for dim, expr in enumerate(map.results)]
-    offsets, sizes, strides, exprs = zip(*spans, strict=True)
+    offsets, sizes, strides, exprs = zip(*spans, strict=True) if spans else ((), (), (), ())
     return Window(offsets, sizes, strides), map.replace(results=exprs)
 
 
@@ -209,12 +218,6 @@ def _span_in_block(b: Builder, expr: Expr, tile: Tile, loop: int, block_size: in
     return _Span(offset, tile.sizes[loop], 1, Dim(loop))
 
 
-def _may_be_empty(tile: Tile, loop: int) -> bool:
-    """A tile is empty along a cut loop only where a thread is left without a share, and then its size is clamped."""
-    size = tile.sizes[loop]
-    return not isinstance(size, int) and (loop not in tile.cut or isinstance(size.owner, affine.Max))
-
-
 def _linear_span(b: Builder, expr: Expr, tile: Tile, factors: dict[int, int], constant: int) -> _Span:
     """For a sum of loops times factors, such as a window's `2 * i + k` or a mirror's `9 - i`.
 
@@ -227,7 +230,7 @@ def _linear_span(b: Builder, expr: Expr, tile: Tile, factors: dict[int, int], co
     offset = affine.apply(b, expr - stride * lead, tile.offsets)
 
     length = sum((abs(factor) * (Dim(loop) - 1) for loop, factor in factors.items()), as_expr(1)).simplified()
-    may_be_empty = [loop for loop in factors if _may_be_empty(tile, loop)]
+    may_be_empty = [loop for loop in factors if tile.may_be_empty(loop)]
     if sum(abs(factors[loop]) for loop in may_be_empty) > 1:  # the length could come out negative
         size = affine.maximum(b, [length, as_expr(0)], tile.sizes)
     else:

@@ -27,6 +27,11 @@ class Tile(NamedTuple):
         offsets[loop], sizes[loop] = offset, size
         return Tile(tuple(offsets), tuple(sizes), self.cut | {loop})
 
+    def may_be_empty(self, loop: int) -> bool:
+        """Along a cut loop that happens only where a thread is left without a share, and then the size is clamped."""
+        size = self.sizes[loop]
+        return not isinstance(size, int) and (loop not in self.cut or isinstance(size.owner, affine.Max))
+
     @property
     def window(self) -> Window:
         """Its place in an operand that has one dimension for each loop."""

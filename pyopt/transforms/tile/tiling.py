@@ -126,15 +126,18 @@ def plan_cuts(
     return nest, cuts
 
 
-def cuts_from(op: Operation, rank: int, sizes: Sequence[Index], interchange: Sequence[int] = ()) -> dict[int, Index]:
+def cuts_from(
+    op: Operation, rank: int, sizes: Sequence[Index], interchange: Sequence[int] = (), action: str = "tiled"
+) -> dict[int, Index]:
+    """The loops whose sizes are not 0, outermost first."""
     if len(sizes) > rank:
-        raise Refused(op, f"it has {rank} loops, but is given {len(sizes)} sizes", "tiled")
+        raise Refused(op, f"it has {rank} loops, but is given {len(sizes)} sizes", action)
     if sorted(interchange) != list(range(len(interchange))) or len(interchange) > rank:
-        raise Refused(op, f"{list(interchange)} is not an order of its loops", "tiled")
+        raise Refused(op, f"{list(interchange)} is not an order of its loops", action)
     cuts: dict[int, Index] = {}
     for loop in (*interchange, *range(len(interchange), rank)):
         size = sizes[loop] if loop < len(sizes) else 0
-        _check_size(op, size, "tiled")
+        _check_size(op, size, action)
         if (number := as_int(size)) != 0:
             cuts[loop] = number or size
     return cuts

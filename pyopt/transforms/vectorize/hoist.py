@@ -11,7 +11,7 @@ from pyopt.analysis.bounds import DEPTH
 from pyopt.dialects import memref, scf, tensor
 from pyopt.dialects.affine.ranges import range_of
 from pyopt.ir import Block, Builder, Effect, Operation, Value
-from pyopt.transforms.carried import add_carried, drop_carried
+from pyopt.ir.interfaces.loops import CountedLoop
 
 
 def hoist_accumulator(read: Operation, write: Operation, harmless: Collection[Operation]) -> None:
@@ -30,9 +30,9 @@ def _hoist_from_buffer(loop: scf.For, read: Operation, write: Operation, harmles
     others = (op for op in _outwards(write) if op not in harmless)
     if any(effect is not Effect.PREFETCH for op in others for effect, _ in op.all_effects()):
         return False
-    if not _lift(loop, [*read.operands, *write.operands[1:]]):
+    if not lift(loop, [*read.operands, *write.operands[1:]]):
         return False
-    _carry(loop, [read], [write])
+    carry(loop, [read], [write])
     return True
 
 
@@ -50,7 +50,7 @@ def _hoist_from_tensor(loop: scf.For, read: Operation, write: Operation) -> bool
     if not _is_only_for(whole, read, write):
         return False
     if isinstance(part := whole.owner, tensor.ExtractSlice):
-        if (back := _put_back(part, write.result)) is None or not _surely_runs(loop):
+        if (back := _put_back(part, write.result)) is None or not surely_runs(loop):
             return False
         before, after, whole = [part, read], [write, back], part.source
     if whole not in loop.iter_args or not _is_only_for(whole, before[0], after[-1]):
@@ -60,12 +60,12 @@ def _hoist_from_tensor(loop: scf.For, read: Operation, write: Operation) -> bool
         return False
     ops = [*before, *after]
     varying = {whole, write.operands[0], *(op.result for op in ops)}
-    if not _lift(loop, [value for op in ops for value in op.operands if value not in varying]):
+    if not lift(loop, [value for op in ops for value in op.operands if value not in varying]):
         return False
     whole.replace_uses(loop.init_args[position])
     final = loop.results[position]
-    drop_carried(loop, whole)
-    _carry(loop, before, after)
+    loop.drop_carried(whole)
+    carry(loop, before, after)
     final.replace_uses(after[-1].result)
     return True
 
@@ -82,12 +82,12 @@ def _put_back(part: tensor.ExtractSlice, updated: Value) -> tensor.InsertSlice |
     return None
 
 
-def _carry(loop: scf.For, before: list[Operation], after: list[Operation]) -> None:
+def carry(loop: CountedLoop, before: list[Operation], after: list[Operation]) -> None:
     """Move the ops that read the accumulator and those that write it out of the loop, which carries it instead."""
     old, users = before[-1].result, list(before[-1].result.users)
     for op in before:
         op.move_before(loop)
-    inside, final = add_carried(loop, old, after[0].operands[0])
+    inside, final = loop.add_carried(old, after[0].operands[0])
     old.replace_uses(inside, users)
     after[0].set_operand(0, final)
     b = Builder(loop).after(loop)
@@ -95,7 +95,7 @@ def _carry(loop: scf.For, before: list[Operation], after: list[Operation]) -> No
         b.insert(op)
 
 
-def _lift(loop: scf.For, values: Iterable[Value]) -> bool:
+def lift(loop: CountedLoop, values: Iterable[Value]) -> bool:
     """Move the definitions of these values before the loop, if they are the same in every iteration."""
     pending, needed = list(values), set[Operation]()
     while pending:
@@ -106,7 +106,7 @@ def _lift(loop: scf.For, values: Iterable[Value]) -> bool:
                 return False
             needed.add(op)
             pending += op.operands
-    if any(isinstance(op, memref.ViewLike) for op in needed) and not _surely_runs(loop):
+    if any(isinstance(op, memref.ViewLike) for op in needed) and not surely_runs(loop):
         return False
     for op in loop.body:
         if op in needed:
@@ -114,6 +114,8 @@ def _lift(loop: scf.For, values: Iterable[Value]) -> bool:
     return True
 
 
-def _surely_runs(loop: scf.For) -> bool:
+def surely_runs(loop: CountedLoop) -> bool:
     """If a loop never runs, nothing says that a slice which it would have taken is in bounds."""
+    if not isinstance(loop, scf.For):
+        return bool(loop.trip_count())
     return range_of(loop.lower_bound, DEPTH).high < range_of(loop.upper_bound, DEPTH).low

@@ -2,11 +2,23 @@
 
 import numpy as np
 import pytest
-from one_op import convolution, find, matmul, pack, pad, refused, row_maximum, transformed, unpack, weighted_sum
+from one_op import (
+    convolution,
+    find,
+    matmul,
+    on_buffers,
+    pack,
+    pad,
+    refused,
+    row_maximum,
+    transformed,
+    unpack,
+    weighted_sum,
+)
 
 import pyopt
 from pyopt.transforms.tile import tile
-from pyopt.transforms.vectorize import vectorize, vectorize_with_sizes, vectorize_within
+from pyopt.transforms.vectorize import hoist_redundant_transfers, vectorize, vectorize_with_sizes, vectorize_within
 
 
 @pytest.mark.parametrize(
@@ -61,3 +73,34 @@ def test_refusals_change_nothing():
     refused(matmul(True), lambda m: vectorize_with_sizes(find(m, "matmul")), "no vector sizes")
     refused(matmul(), lambda m: vectorize_with_sizes(find(m, "matmul"), [4, 8, 8]), "cannot hold loop 0")
     refused(unpack(), lambda m: vectorize_with_sizes(find(m, "unpack"), [2, 3, 4, 4]), "its tile sizes")
+
+
+def test_an_accumulator_leaves_its_loop():
+    def transform(module):
+        vectorize_with_sizes(tile(find(module, "matmul"), [0, 0, 2]).ops[0])
+        assert len(hoist_redundant_transfers(module)) == 1
+        assert find(module, "scf.for").results
+
+    transformed(on_buffers(matmul(k=6)), transform)
+
+
+@pytest.mark.parametrize(("other", "is_hoisted"), [(2, False), (4, True)])
+def test_lanes_past_the_edge_are_not_carried(other, is_hoisted):
+    text = f"""func.func @f(%m: memref<7xf32>) -> memref<7xf32> {{
+      %one = arith.constant 1.0 : f32
+      %c0 = arith.constant 0 : index
+      %at = arith.constant {other} : index
+      affine.for %i = 0 to 3 {{
+        %v = vector.transfer_read %m[%at], %one : memref<7xf32>, vector<4xf32>
+        %w = vector.transfer_read %m[%c0], %one : memref<7xf32>, vector<4xf32>
+        %turned = vector.shuffle %v, %v [3, 0, 1, 2] : vector<4xf32>, vector<4xf32>
+        %sum = arith.addf %turned, %w : vector<4xf32>
+        vector.transfer_write %sum, %m[%at] : vector<4xf32>, memref<7xf32>
+      }}
+      return %m : memref<7xf32>
+    }}"""
+
+    def transform(module):
+        assert len(hoist_redundant_transfers(module)) == 2 * is_hoisted
+
+    transformed((text, [np.arange(7, dtype=np.float32)]), transform)
