@@ -33,7 +33,7 @@ def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator
     One in three has only small positive numbers, for shifts and roots. An index is mostly a position or a size.
     """
     random = np.random.default_rng(zlib.crc32(function.sym_name.encode(errors="replace")))
-    rules, types = extent_rules(function), function.signature.inputs
+    rules, types = extent_rules(function), function.data_signature.inputs
     shapes = {_shape(value.type) for op in function.walk() for value in op.operands}
     mentioned = sorted({extent for shape in shapes for extent in shape if extent and extent <= 256})
     axes = [Axis(at, dim) for at, type in enumerate(types) for dim, n in enumerate(_shape(type)) if n is None]

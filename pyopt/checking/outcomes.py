@@ -48,7 +48,7 @@ def interpret(
 ) -> Outcome:
     printed = io.StringIO()
     interpreter = Interpreter(module, out=printed, step_budget=budget, scramble=scramble)
-    values = in_buffers(interpreter, function.signature.inputs, arguments)
+    values = in_buffers(interpreter, function.data_signature.inputs, arguments)
     results = interpreter.call(function.sym_name, *values)
     steps = int(budget - interpreter.steps_left)
     return Outcome(results, contents(values), printed.getvalue(), interpreter.made_poison, steps)

@@ -64,7 +64,7 @@ def _holds_same_data(old: Type, new: Type) -> bool:
 class Subject:
     def __init__(self, module: Module, function: func.Func) -> None:
         self.name, self.location, self.is_public = function.sym_name, function.location, function.is_public
-        self.original, self.signature = function, function.signature
+        self.original, self.signature = function, function.data_signature
         for type in (*self.signature.inputs, *self.signature.results):
             if not is_plain(type):
                 raise Unchecked(f"'{type}' is not plain data")
@@ -133,7 +133,7 @@ class Subject:
     def _interpreted(self, module: Module, function: Operation, budget: int) -> Runner:
         if not isinstance(function, func.Func) or function.is_declaration:
             raise Unchecked("it is no longer a func.func with a body")
-        old, new = self.signature, function.signature
+        old, new = self.signature, function.data_signature
         for olds, news in (old.inputs, new.inputs), (old.results, new.results):
             if len(olds) != len(news) or not all(map(_holds_same_data, olds, news)):
                 raise Unchecked(f"its type has changed from {old} to {new}")

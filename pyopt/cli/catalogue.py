@@ -1,18 +1,41 @@
-"""What pyopt says about itself: its dialects, its passes and their options."""
+"""What pyopt says about itself: its dialects, its ops, its passes and their options."""
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any, Literal, get_args, get_origin
 
 import click
 
-from pyopt.ir import OPS
+from pyopt.ir import OPS, Dialect, Error
+from pyopt.ir.diagnostics import did_you_mean
+from pyopt.ir.documentation import describe_field, description, example, summary
 from pyopt.passes import PASSES, Option, find_pass
 
 
 def list_dialects() -> str:
     return f"Available Dialects: {','.join(sorted({name.partition('.')[0] for name in OPS}))}"
+
+
+def describe_op(name: str) -> str:
+    """Or list the ops, for the name of a dialect."""
+    page = click.HelpFormatter(max_width=120)
+    if "." not in name and (dialect := Dialect.of(name)) and dialect.ops:
+        with page.section(f"The ops of {name}"):
+            page.write_dl([(kind.name, summary(kind)) for kind in sorted(dialect.ops, key=lambda kind: kind.name)])
+        return page.getvalue().strip("\n")
+    if name not in OPS:
+        raise Error(f"unknown operation '{name}'{did_you_mean(name, OPS)}")
+    kind = OPS[name]
+    page.write_text("\n\n".join([f"{name}: {summary(kind)}", *description(kind)[1:]]))
+    for heading, text in ("Example", example(kind)), ("Format", " ".join((kind.format or "").split())):
+        if text:
+            page.write(f"\n{heading}:\n{textwrap.indent(text, '  ')}\n")
+    if kind.fields:
+        with page.section("Fields"):
+            page.write_dl([(field.name, describe_field(field)) for field in kind.fields.values()])
+    return page.getvalue().rstrip()
 
 
 def list_passes() -> str:

@@ -164,7 +164,7 @@ class Interpreter:
             raise Error(f"the module defines no function @{name}{did_you_mean(name, table)}")
         if not isinstance(function, func.Func):
             raise Unsupported(f"the interpreter cannot run '{function.name}'", function.location)
-        types = function.signature.inputs
+        types = function.data_signature.inputs
         if len(arguments) != len(types):
             raise Error(f"@{name} takes {len(types)} arguments, but is given {len(arguments)}", function.location)
         with np.errstate(all="ignore"):

@@ -21,6 +21,7 @@ from pyopt.ir.attributes import (
     scalar,
     to_bits,
 )
+from pyopt.ir.custom import CustomAttribute
 from pyopt.ir.diagnostics import Error
 from pyopt.ir.formats import Notation
 from pyopt.ir.interned import Attribute, Type
@@ -33,6 +34,7 @@ DYNAMIC = -(2**63)  # how the generic form writes `?` in a list of static sizes
 # Any attribute may end in `: type`, so a format can go on with a colon only after one of these.
 NARROWER_NOTATIONS: dict[type[Attribute], Notation] = {
     Type: notations.TYPE,
+    CustomAttribute: notations.NAMED,
     ArrayAttr: notations.ARRAY,
     DictionaryAttr: notations.DICTIONARY,
     AffineMap: notations.MAP,

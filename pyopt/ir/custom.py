@@ -11,7 +11,7 @@ from pyopt.ir.diagnostics import Error
 from pyopt.ir.dialect import enrol
 from pyopt.ir.formats import Element, Notation, parse_format
 from pyopt.ir.interned import Attribute, Show, Type
-from pyopt.ir.types import DialectType
+from pyopt.ir.types import DialectType, FunctionType, ShapedType, UnrankedType
 
 
 class Custom(Attribute):
@@ -65,9 +65,26 @@ class Custom(Attribute):
 class CustomType(Custom, DialectType):
     """`!dialect.name<...>`"""
 
+    def representation(self) -> Type | None:
+        """The type that holds its values once it is lowered, as it does for the interpreter and for Python."""
+        return None
+
 
 class CustomAttribute(Custom):
     """`#dialect.name<...>`"""
+
+
+def represented(type: Type) -> Any:
+    """The type with each custom type in it replaced by its representation."""
+    match type:
+        case CustomType():
+            inner = type.representation()
+            return type if inner is None else represented(inner)
+        case FunctionType():
+            return FunctionType(tuple(map(represented, type.inputs)), tuple(map(represented, type.results)))
+        case ShapedType() | UnrankedType() if isinstance(type.element, CustomType):
+            return type.replace(element=represented(type.element))
+    return type
 
 
 def _notation(hint: Any) -> Notation:

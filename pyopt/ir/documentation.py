@@ -10,6 +10,7 @@ import re
 import textwrap
 from inspect import cleandoc, ismethod
 
+from pyopt.ir.fields import REQUIRED, Field, Flag, OperandField, Property, RegionField, ValueField
 from pyopt.ir.operation import Operation
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -38,6 +39,26 @@ def description(kind: type[Operation]) -> list[str]:
     return next((prose for base in _documented(kind) if (prose := _paragraphs(kind, base)[0])), [])
 
 
+def summary(kind: type[Operation]) -> str:
+    return next(iter(description(kind)), "")
+
+
 def example(kind: type[Operation]) -> str:
     """MLIR text, which may use values that it does not define."""
     return next((text for base in _documented(kind) if (text := _paragraphs(kind, base)[1])), "")
+
+
+def describe_field(field: Field) -> str:
+    """`variadic operand: index`"""
+    count = "optional " if field.is_optional else "variadic " if field.is_variadic else ""
+    if isinstance(field, ValueField):
+        constraint = field.constraint
+        relation = f"{'follows from' if constraint.derive else 'is'} that of {constraint.source}"
+        what = f"its type {relation}" if constraint.source else constraint.summary
+        return f"{count}{'operand' if isinstance(field, OperandField) else 'result'}: {what}"
+    if isinstance(field, Property):
+        key = f" {field.key}" if field.key else ""
+        if isinstance(field, Flag):
+            return f"flag{key}"
+        return f"{'optional ' * (field.default is not REQUIRED)}property{key}: {field.codec.summary}"
+    return count + ("region" if isinstance(field, RegionField) else "successor")

@@ -2,20 +2,48 @@
 
 from pyopt.analysis.dataflow import ForwardAnalysis
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, Error, Operand, Operands, Operation, Property, Result, Results, Value
+from pyopt.ir import (
+    Body,
+    Builder,
+    CustomAttribute,
+    CustomType,
+    Dialect,
+    Directive,
+    Error,
+    Flag,
+    Notation,
+    Operand,
+    Operands,
+    Operation,
+    OptionalOperand,
+    OptionalResult,
+    Property,
+    Result,
+    Results,
+    Value,
+)
 from pyopt.plugin.loading import load_installed_plugins, load_plugin
 from pyopt.plugin.registering import add_grammar, evaluates, lowers, register_pass
 from pyopt.rewrite import Rules, apply_rules
 from pyopt.syntax.forms import prints, reads
 
 __all__ = [
+    "Body",
     "Builder",
+    "CustomAttribute",
+    "CustomType",
+    "Dialect",
+    "Directive",
     "Error",
+    "Flag",
     "ForwardAnalysis",
     "Module",
+    "Notation",
     "Operand",
     "Operands",
     "Operation",
+    "OptionalOperand",
+    "OptionalResult",
     "Property",
     "Result",
     "Results",

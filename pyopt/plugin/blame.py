@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
+import sys
 from collections.abc import Iterator
 
-from pyopt.ir import Error, Location, Source
+from pyopt.ir import Error, InternalError, Location, Source
 from pyopt.ir.diagnostics import UNKNOWN_LOCATION
 
 ROOTS: set[str] = set()  # the real path of each plugin's file, or of its package's folder
@@ -28,6 +30,12 @@ def line_in(path: str, line: int) -> Location:
     return Location(source, len(source.text) - len(source.text[start:].lstrip(" \t")))
 
 
+def line_of_class(kind: type) -> Location:
+    path = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+    found = os.path.isfile(path) and re.search(rf"\bclass {re.escape(kind.__name__)}\b", read_text(path).text)
+    return line_in(path, found.string.count("\n", 0, found.start()) + 1) if found else UNKNOWN_LOCATION
+
+
 def _is_in_plugin(path: str) -> bool:
     return any(f"{os.path.realpath(path)}{os.sep}".startswith(f"{root}{os.sep}") for root in ROOTS)
 
@@ -41,12 +49,16 @@ def _plugin_lines(error: BaseException) -> Iterator[tuple[str, int]]:
         entry = entry.tb_next
 
 
-def as_error(error: BaseException) -> Error:
-    """Any exception as an Error, at the last line of a plugin that it concerns."""
+def _trace(error: BaseException) -> None:
     if os.environ.get("PYOPT_TRACEBACK"):
         import traceback
 
         traceback.print_exception(error)
+
+
+def as_error(error: BaseException) -> Error:
+    """Any exception as an Error, at the last line of a plugin that it concerns."""
+    _trace(error)
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         return Error(f"{type(error).__name__} in a plugin: {error.msg}", line_in(error.filename, error.lineno))
     lines = list(_plugin_lines(error))
@@ -56,8 +68,20 @@ def as_error(error: BaseException) -> Error:
     return Error(f"{type(error).__name__} in a plugin: {error}".removesuffix(": "), location)
 
 
-def plugins_fault(crash: BaseException | None) -> Error | None:
-    """What to say instead of "a bug in pyopt", if the crash or its cause came through a plugin."""
-    while crash and not any(_plugin_lines(crash)):
-        crash = crash.__cause__
-    return as_error(crash) if crash else None
+def plugins_fault(crash: BaseException) -> Error | None:
+    """What to say instead of "a bug in pyopt", if a plugin is loaded."""
+    cause: BaseException | None = crash
+    while cause and not any(_plugin_lines(cause)):
+        cause = cause.__cause__
+    if cause:
+        return as_error(cause)
+    if not ROOTS:
+        return None
+    # What a plugin's fold or pattern has given may fail only later, in our code.
+    _trace(crash)
+    if isinstance(crash, InternalError):
+        error = Error(crash.diagnostic.message, crash.diagnostic.location)
+    else:
+        error = Error(f"{type(crash).__name__}: {crash}")
+    plugins = " or ".join(sorted(map(os.path.basename, ROOTS)))
+    return error.with_note(f"a plugin may have caused this ({plugins}); PYOPT_TRACEBACK=1 shows where it arose")

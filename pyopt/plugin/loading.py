@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import ModuleType
 
-from pyopt.ir import Error
-from pyopt.plugin.blame import ROOTS, as_error, line_in, read_text
+from pyopt.ir import Dialect, Error
+from pyopt.ir.dialect import is_built_in
+from pyopt.plugin.blame import ROOTS, as_error, line_in, line_of_class, read_text
 from pyopt.syntax.forms import READERS
-from pyopt.syntax.tables import whole_grammar
+from pyopt.syntax.tables import forms_in, whole_grammar
 
 GROUP = "pyopt.plugins"
 
@@ -69,12 +69,24 @@ def _checked() -> Iterator[None]:
     except (Exception, SystemExit) as error:
         raise as_error(error) from None
     _check_forms()
+    _check_formats()
 
 
 def _check_forms() -> None:
-    forms = set(re.findall(r"(?m)^!?(\w+_form)\s*:", whole_grammar()))
+    forms = forms_in(whole_grammar())
     for spelling in READERS.values():
         if spelling.rule not in forms:
             code = spelling.read.__code__
             message = f"the grammar has no form '{spelling.rule}'; add_grammar takes rules whose names end in _form"
             raise Error(message, line_in(code.co_filename, code.co_firstlineno))
+
+
+def _check_formats() -> None:
+    """Now, and not when a text first uses one, so that the message can point at the class."""
+    if dialects := [dialect for dialect in Dialect.loaded() if not all(map(is_built_in, dialect.members.values()))]:
+        from pyopt.syntax.formats.grammar import FormatError, add_missing_rules
+
+        try:
+            add_missing_rules(dialects)
+        except FormatError as error:
+            raise error.at(line_of_class(error.kind)) from None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Sequence
-from functools import partial, update_wrapper
+from functools import update_wrapper
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pyopt.dialects.builtin import Module
@@ -13,18 +13,21 @@ from pyopt.ir import Error, Location, Operation, Source, verify
 from pyopt.passes import PASSES, Pass
 from pyopt.passes.pipelines import PLUGIN_LOWERINGS
 from pyopt.plugin.blame import read_text
-from pyopt.rewrite import Rules, apply_rules
+from pyopt.plugin.lowering import LOWERINGS, lower_plugin_ops
 from pyopt.syntax.parser import parser_for
-from pyopt.syntax.tables import PLUGIN_GRAMMARS, whole_grammar
+from pyopt.syntax.tables import PLUGIN_GRAMMARS, GrammarError, whole_grammar
 
 F = TypeVar("F", bound=Callable[..., Any])
-LOWERINGS = Rules()  # of all plugins together, since one may lower to the ops of another
+USERS_PASSES: set[str] = set()
 
 
 def register_pass(function: F) -> F:
-    """Decorates `my_pass(module, *, option: int = 1)`, which becomes `-my-pass`. Its docstring is its help."""
+    """Decorates `my_pass(module, *, option: int = 1)`, which becomes `-my-pass`. Its docstring is its help.
+
+    It replaces an earlier pass of that name, as when a notebook's cell runs again, unless that one is built in.
+    """
     name = function.__name__.replace("_", "-")
-    if name in PASSES:
+    if name in PASSES and name not in USERS_PASSES:
         raise Error(f"there is already a pass -{name}")
 
     def verified(module: Module, **options: Any) -> None:
@@ -39,6 +42,7 @@ def register_pass(function: F) -> F:
     definition = Pass(name, update_wrapper(verified, function))
     _check_signature(function, definition)
     PASSES[name] = definition
+    USERS_PASSES.add(name)
     return function
 
 
@@ -53,45 +57,46 @@ def _check_signature(function: Callable[..., Any], definition: Pass) -> None:
 
 
 def add_grammar(path: str | os.PathLike[str]) -> None:
-    """Add the rules of a .lark file, which may use all those of grammar/."""
-    source, earlier = read_text(os.fspath(path)), whole_grammar()
+    """Add the rules of a .lark file, which may use all those of grammar/. They replace those that it had before."""
+    source, key = read_text(os.fspath(path)), os.path.realpath(path)
+    PLUGIN_GRAMMARS.pop(key, None)
+    earlier = whole_grammar()
     try:
         parser_for(f"{earlier}\n{source.text}")
-    except Error as error:
-        raise _in_grammar(error.diagnostic.message, source, earlier.count("\n") + 1) from None
-    PLUGIN_GRAMMARS.append(source.text)
+    except GrammarError as error:
+        raise _in_grammar(error, source, earlier.count("\n") + 1) from None
+    PLUGIN_GRAMMARS[key] = source.text
 
 
-def _in_grammar(message: str, source: Source, lines_before: int) -> Error:
+def _in_grammar(error: GrammarError, source: Source, lines_before: int) -> Error:
     """Lark counts lines through all the files together, or else only names the rules at fault."""
+    message = error.diagnostic.message
     if place := re.search(r" at line (\d+),? column (\d+).*", message, re.DOTALL):
         line = max(min(int(place[1]) - lines_before, source.text.count("\n") + 1), 1)
         offset = min(source.line_starts[line - 1] + int(place[2]) - 1, len(source.text))
         return Error(message[: place.start()], Location(source, offset))
-    words = set(re.findall(r"\w+", message))
+    words = [error.form] if error.form else re.findall(r"\w+", message)
     named = (rule.start() for rule in re.finditer(r"(?m)^[!?]?(\w+)", source.text) if rule[1] in words)
-    return Error(message.strip(), Location(source, next(named, 0)))
+    return error.at(Location(source, next(named, 0)))
 
 
 def evaluates(*kinds: type[Operation]) -> Callable[[F], F]:
     """Decorates `evaluate(op, *operands)` for the interpreter. It gets NumPy values, and gives the op's results."""
-    from pyopt.interpreter.machine import computes  # loads NumPy, which a plugin with only passes can do without
+    from pyopt.plugin.meanings import add_meaning  # loads NumPy, which a plugin with only passes can do without
 
     def register(evaluate: F) -> F:
-        computes(*kinds)(lambda op, _: partial(evaluate, op))
+        add_meaning(kinds, evaluate)
         return evaluate
 
     return register
 
 
 def lowers(*kinds: type[Operation]) -> Callable[[F], F]:
-    """Decorates `rule(op, builder)`, which gives the op's results in terms of other ops. Compiling runs it first."""
+    """Decorates `rule(op, builder)`, which gives the op's results in terms of other ops. Compiling runs it first.
+
+    `builder.lowered(value)` gives an operand as the representation of its type, and a result may be given so too.
+    """
     if not PLUGIN_LOWERINGS:
         register_pass(lower_plugin_ops)
         PLUGIN_LOWERINGS.append("-lower-plugin-ops")
     return LOWERINGS.on(*kinds)
-
-
-def lower_plugin_ops(module: Module) -> None:
-    """Rewrite the ops that plugins define as those that pyopt knows."""
-    apply_rules(module, LOWERINGS)

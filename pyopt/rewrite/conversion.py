@@ -54,6 +54,19 @@ def convert(root: Operation, rules: Rules, lowered_type: Callable[[Type], Type])
     reconcile_casts(root)
 
 
+def retype(root: Operation, lowered_type: Callable[[Type], Type]) -> None:
+    """Change the type of every value in place, and those in signatures.
+
+    This finishes a conversion in which only ops that hand values on are left: functions, calls, loops and branches.
+    """
+    for op in root.walk():
+        arguments = [argument for region in op.regions for block in region.blocks for argument in block.arguments]
+        for value in op.results + arguments:
+            value.type = lowered_type(value.type)
+        op.properties |= {name: lowered_type(old) for name, old in op.properties.items() if isinstance(old, Type)}
+    reconcile_casts(root)
+
+
 def reconcile_casts(root: Operation) -> None:
     """Remove chains of unrealized_conversion_cast that end at the type where they began, and unused casts."""
     casts = root.walk(OPS[CAST])

@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Error, Source, verify
+from pyopt.ir import Dialect, Error, Source, verify
 from pyopt.ir.elements import Blob
 from pyopt.syntax import affine_maps, dense, types  # they register their builders
 from pyopt.syntax.decoding import decode
@@ -38,7 +38,7 @@ def _read(source: Source, resources: dict[str, Blob], allow_unregistered: bool, 
     except MissingRule:
         from pyopt.syntax.formats.grammar import add_missing_rules
 
-        add_missing_rules()
+        add_missing_rules(Dialect.all())  # all at once, so that one set of tables is built and cached
         if parser is parser_for(whole_grammar()):
             raise
         return _read(source, resources, allow_unregistered, upgrading=upgrading)

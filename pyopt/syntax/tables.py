@@ -21,7 +21,7 @@ GRAMMAR = f"{PACKAGE}/grammar" if os.path.isdir(f"{PACKAGE}/grammar") else f"{PA
 CORE = ("core.lark", "types.lark", "attributes.lark")
 END = "$END"
 CACHED_GRAMMARS = 64
-PLUGIN_GRAMMARS: list[str] = []
+PLUGIN_GRAMMARS: dict[str, str] = {}  # by path
 ADDED_FORMATS: list[str] = []  # the rules that formats.lark lacks: those of plugins, and of ops that are newer than it
 
 
@@ -55,7 +55,7 @@ def builtin_grammar() -> str:
 
 
 def whole_grammar() -> str:
-    return "\n".join([builtin_grammar(), *PLUGIN_GRAMMARS, *ADDED_FORMATS])
+    return "\n".join([builtin_grammar(), *PLUGIN_GRAMMARS.values(), *ADDED_FORMATS])
 
 
 def form_token(form: str) -> str:
@@ -94,23 +94,65 @@ def _store(name: str, data: bytes) -> None:
         stale.unlink()
 
 
-def build_tables(grammar: str) -> Tables:
-    """Raises an Error if the grammar is malformed or has any conflict."""
+class GrammarError(Error):
+    """`form` is the rule at fault, where the grammar is well formed but has a conflict."""
+
+    def __init__(self, message: str, form: str = "") -> None:
+        super().__init__(message)
+        self.form = form
+
+
+def forms_in(grammar: str) -> list[str]:
+    return re.findall(r"(?m)^!?(\w+_form)\s*:", grammar)
+
+
+def _run_lark(grammar: str, forms: list[str]) -> Any:
+    """Lark's parser for the grammar, in which ops may have these forms."""
     import lark
-    from lark.parsers.lalr_analysis import Shift
 
     class NoLexer(lark.lexer.Lexer):
         def __init__(self, configuration: object) -> None: ...
         def lex(self, *state: object) -> Any: ...
 
-    forms = re.findall(r"(?m)^!?(\w+_form)\s*:", grammar)
     grammar += f"\n%declare {' '.join(map(form_token, forms))}"
     grammar += f"\n?form: {' | '.join(f'{form_token(form)} {form}' for form in forms)}\n"
     try:
-        compiled: Any = lark.Lark(grammar, parser="lalr", lexer=NoLexer, strict=True)
+        return lark.Lark(grammar, parser="lalr", lexer=NoLexer, strict=True)
     except lark.LarkError as error:
-        raise Error(f"the grammar is invalid: {error}") from None
+        raise GrammarError(f"the grammar is invalid: {error}") from None
 
+
+def _with_culprit(error: GrammarError, grammar: str) -> GrammarError:
+    """Lark names the states that clash, which may be in rules that all forms use. Find the form that causes it."""
+    from bisect import bisect_left
+
+    def fails(forms: list[str]) -> bool:
+        try:
+            _run_lark(grammar, ["generic_form", *forms])
+        except GrammarError:
+            return True
+        return False
+
+    forms = [form for form in forms_in(grammar) if form != "generic_form"]
+    detail = error.diagnostic.message.partition(": ")[2].replace(" [strict-mode]", "").strip()
+    if not re.match(r"(Shift|Reduce)/Reduce", detail) or fails([]):
+        return error
+    # From the end, since the newest rules come last and few forms are quick to try.
+    form = forms[-1 - bisect_left(range(len(forms)), True, key=lambda count: fails(forms[-1 - count :]))]
+    message = f"the grammar is invalid: in rule '{form}', one token is not enough to choose how to go on"
+    culprit = GrammarError(message, form)
+    culprit.with_note(f"Lark says: {detail}")
+    return culprit
+
+
+def build_tables(grammar: str) -> Tables:
+    """Raises a GrammarError if the grammar is malformed or has any conflict."""
+    from lark.parsers.lalr_analysis import Shift
+
+    try:
+        compiled = _run_lark(grammar, forms_in(grammar))
+    except GrammarError as error:
+        raise _with_culprit(error, grammar) from None
     table = compiled.parser.parser._parse_table
     numbers = {rule: number for number, rule in enumerate(compiled.rules)}
     rows = [

@@ -9,6 +9,7 @@ from typing import Any
 from pyopt.dialects import llvm
 from pyopt.ir import (
     ComplexType,
+    CustomType,
     Error,
     FloatType,
     FunctionType,
@@ -38,6 +39,8 @@ def has_llvm_type(type: Type) -> bool:
 def _lowered(type: Type) -> Type | None:
     lowered = type
     match type:
+        case CustomType() if inner := type.representation():
+            return _lowered(inner)
         case IntegerType() | IndexType():
             lowered = IntegerType(type.width)
         case FloatType() if not llvm.is_compatible(type):

@@ -25,6 +25,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import STRING, SYMBOL, array_of, attribute
 from pyopt.ir.constraints import FUNCTION
+from pyopt.ir.custom import represented
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.rewrite import CANONICAL, Outcome
 
@@ -59,6 +60,12 @@ class Function(Symbol):
     @property
     def signature(self) -> FunctionType:
         raise NotImplementedError
+
+    @property
+    def data_signature(self) -> FunctionType:
+        """As a caller from outside sees it: with each of a dialect's own types replaced by its representation."""
+        signature: FunctionType = represented(self.signature)
+        return signature
 
     @property
     def is_declaration(self) -> bool:

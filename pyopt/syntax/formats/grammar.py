@@ -6,21 +6,36 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from pyopt.ir import Dialect, Error
+from pyopt.ir.custom import Custom
+from pyopt.ir.dialect import is_built_in, look_up
 from pyopt.syntax.formats.custom import rule_of_custom
 from pyopt.syntax.formats.rules import Rule, rule_of
 from pyopt.syntax.parser import parser_for
-from pyopt.syntax.tables import ADDED_FORMATS, whole_grammar
+from pyopt.syntax.tables import ADDED_FORMATS, GrammarError, whole_grammar
 
 HEADING = """// `make docs` writes this file from the `format` of each op, type and attribute in pyopt/dialects.
 // A rule is named after its text, and one that is missing here is added when it is needed.
 """
 
 
-def all_rules() -> Iterator[tuple[str, Rule]]:
+class FormatError(Error):
+    """The format of this op, type or attribute is wrong."""
+
+    def __init__(self, kind: type, cause: Error) -> None:
+        self.kind, self.diagnostic = kind, cause.diagnostic
+
+
+def rules_of(dialects: Iterable[Dialect]) -> Iterator[tuple[str, Rule]]:
     """With the name of what is written that way."""
-    for dialect in Dialect.all():
-        yield from ((kind.name, rule_of(kind)) for kind in dialect.ops if kind.format is not None)
-        yield from ((kind.full_name, rule_of_custom(kind)) for kind in dialect.types_and_attributes if kind.elements())
+    for dialect in dialects:
+        for name, kind in dialect.members.items():
+            try:
+                if issubclass(kind, Custom):
+                    yield from [(name, rule_of_custom(kind))] if kind.elements() else []
+                elif kind.format is not None:
+                    yield name, rule_of(kind)
+            except Error as error:
+                raise FormatError(kind, error) from None
 
 
 def write_rules(rules: Iterable[tuple[str, Rule]], beside: str = "") -> str:
@@ -38,26 +53,31 @@ def write_rules(rules: Iterable[tuple[str, Rule]], beside: str = "") -> str:
     return text
 
 
-def add_missing_rules() -> None:
-    """Raises an Error that names the format at fault, if one cannot be parsed."""
-    rules = list(all_rules())
-    ADDED_FORMATS.clear()
-    added = write_rules(rules, beside=whole_grammar())
+def add_missing_rules(dialects: Iterable[Dialect]) -> None:
+    """Raises a FormatError if one of their formats cannot be parsed."""
+    rules = list(rules_of(dialects))
+    if not (added := write_rules(rules, beside=whole_grammar())):
+        return
     try:
         parser_for(f"{whole_grammar()}\n{added}")
-    except Error as error:
+    except GrammarError as error:
         message = error.diagnostic.message
-        blamed = (name for name, rule in rules if any(d in added and _name(d) in message for d in rule.definitions))
-        raise Error(f"in the format of '{next(blamed, '?')}': {message}") from None
+        new = [(name, rule) for name, rule in rules if rule.definitions[-1] in added]
+        blamed = (name for name, rule in new if rule.name == error.form or _mentions(message, rule))
+        name = next(blamed, new[0][0])
+        message = message.replace(f"in rule '{error.form}', ", "").removeprefix("the grammar is invalid: ")
+        error.diagnostic = error.diagnostic._replace(message=f"in the format of '{name}': {message}")
+        raise FormatError(look_up(name), error) from None
     ADDED_FORMATS.append(added)
 
 
-def _name(definition: str) -> str:
-    return definition.partition(":")[0].lstrip("!?")
+def _mentions(message: str, rule: Rule) -> bool:
+    """Whether the message is about the rule, or about one of its helpers."""
+    return any(definition.partition(":")[0].lstrip("!?") in message for definition in rule.definitions)
 
 
 def formats_grammar() -> str:
-    return HEADING + write_rules(all_rules())
+    return HEADING + write_rules(rule for rule in rules_of(Dialect.all()) if is_built_in(look_up(rule[0])))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,30 @@
+"""-lower-plugin-ops: first the plugins' ops go, and then their types."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Operation, Value
+from pyopt.ir.custom import represented
+from pyopt.ir.dialect import is_built_in
+from pyopt.rewrite import Converter, Rewriter, Rules, apply_rules, retype
+
+LOWERINGS = Rules()  # of all plugins together, since one may lower to the ops of another
+
+
+class PluginConverter(Converter, Rewriter):
+    def replace(self, op: Operation, values: Sequence[Value]) -> None:
+        given = isinstance(values, Sequence) and all(isinstance(value, Value) for value in values)
+        if not given or self.lowered_types(values) != self.lowered_types(op.results):
+            raise op.error(f"has results of types {self.lowered_types(op.results)}, but its lowering gave {values}")
+        super().replace(op, values)
+
+
+def lower_plugin_ops(module: Module) -> None:
+    """Rewrite the ops that plugins define as those that pyopt knows, and their types as their representations."""
+    apply_rules(module, LOWERINGS, lambda op: PluginConverter(op, represented))
+    for op in module.walk():
+        if not is_built_in(type(op)) and any(represented(v.type) is not v.type for v in op.operands + op.results):
+            raise op.error("has no lowering; give it one with @lowers")
+    retype(module, represented)
