@@ -141,6 +141,12 @@ def lower_write(op: affine.Write, b: Builder) -> Outcome:
     return b.insert(kind(op.value, op.memref, expand(b, op.map, op.map_operands)))
 
 
+@RULES.on(affine.Prefetch)
+def lower_prefetch(op: affine.Prefetch, b: Builder) -> Outcome:
+    hints = {name: value for name, value in op.properties.items() if name != "map"}
+    return b.insert(memref.Prefetch(op.memref, expand(b, op.map, op.map_operands), **hints))
+
+
 def _take_body(b: Builder, block: Block, terminator: Operation | None = None) -> Block:
     """Take the block out of its op, and end it with another terminator: by default, an scf.yield."""
     assert block.parent is not None

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Annotated
+
 from pyopt.conversions.index_builder import IndexBuilder
 from pyopt.dialects import arith, memref, scf, shaped
 from pyopt.dialects.builtin import Module
@@ -9,7 +12,7 @@ from pyopt.ir import Builder, Index, MemRefType, Type, index
 from pyopt.ir.types import product
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
-RESHAPES, COPIES = Rules(), Rules()
+RESHAPES, COPIES, REALLOCS = Rules(), Rules(), Rules()
 
 
 def expand_memref(module: Module) -> None:
@@ -20,6 +23,13 @@ def expand_memref(module: Module) -> None:
 def copies_to_loops(module: Module) -> None:
     """Turn each memref.copy that is not of one run of elements into loops, which LLVM can vectorize."""
     apply_rules(module, COPIES)
+
+
+def expand_realloc(
+    module: Module, *, emit_deallocs: Annotated[bool, "free the old buffer; otherwise a later pass has to"] = True
+) -> None:
+    """Rewrite memref.realloc as an allocation, a copy and a deallocation."""
+    apply_rules(module, Rules([(memref.Realloc, partial(move_to_new_buffer, frees=emit_deallocs))]))
 
 
 def is_contiguous(type: Type) -> bool:
@@ -58,3 +68,15 @@ def copy_by_elements(op: memref.Copy, b: Builder) -> Outcome:
         b = b.at(loop.body.terminator)
     b.insert(memref.Store(b(memref.Load(op.source, indices)), op.target, indices))
     return []
+
+
+@REALLOCS.on(memref.Realloc)
+def move_to_new_buffer(op: memref.Realloc, b: Builder, frees: bool = True) -> Outcome:
+    """realloc m  →  a new buffer, with a copy of as much of m as fits"""
+    new = b(memref.Alloc(op.operands[1:], alignment=op.alignment, result=op.result.type))
+    lengths = b.indices([shaped.dim(b, op.source, 0), op.dynamic_size or op.result.type.size])
+    common = b(arith.MinUI(*lengths))
+    b.insert(memref.Copy(*(shaped.take_slice(b, buffer, [0], [common]) for buffer in (op.source, new))))
+    if frees:
+        b.insert(memref.Dealloc(op.source))
+    return new

@@ -94,7 +94,7 @@ def _reindex(op: Operation, normals: dict[Type, Normal]) -> None:
     match op:
         case memref.Load() | memref.Store() if normal := normals.get(op.memref.type):
             op.indices = expand(b, normal.map, op.indices)
-        case affine.Read() | affine.Write() if normal := normals.get(op.memref.type):
+        case affine.Access() if normal := normals.get(op.memref.type):
             op.map = normal.map.after(op.map)
         case memref.Dim() if op.source.type in normals and (size := b.folded(op)):
             op.replace_with(size)

@@ -38,4 +38,4 @@ def buffer_deallocation(
     *, private_function_dynamic_ownership: Annotated[bool, "accepted as in mlir-opt; it is always allowed"] = True
 ) -> str:
     """Free each buffer on the heap exactly once: yours, and not again those that -one-shot-bufferize frees."""
-    return "-canonicalize -ownership-based-buffer-deallocation -canonicalize -cse"
+    return "-expand-realloc=emit-deallocs=false -canonicalize -ownership-based-buffer-deallocation -canonicalize -cse"

@@ -158,6 +158,7 @@ CONVERSIONS = [
     Pass("math-expand-ops", "conversions.expand_math:expand_math", reorders_floats=True),
     Pass("math-uplift-to-fma", "conversions.expand_math:uplift_to_fma", reorders_floats=True),
     Pass("convert-complex-to-standard", "conversions.complex_to_standard:complex_to_standard", reorders_floats=True),
+    Pass("expand-realloc", "conversions.expand_memref:expand_realloc", applies=_named("memref.realloc")),
     Pass("arith-expand", "conversions.expand_arith:expand_arith"),
     Pass(
         "convert-scf-to-threads",

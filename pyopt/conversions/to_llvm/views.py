@@ -72,6 +72,18 @@ def lower_assumed_alignment(op: memref.AssumeAlignment, b: Lowering) -> Outcome:
     return op.memref
 
 
+@RULES.on(memref.DistinctObjects)
+def lower_distinct_objects(op: memref.DistinctObjects, b: Lowering) -> Outcome:
+    """LLVM's promise of separate storage is about whole allocations, and these may be parts of one. So none is made."""
+    return op.sources
+
+
+@RULES.on(memref.MemorySpaceCast)
+def lower_memory_space_cast(op: memref.MemorySpaceCast, b: Lowering) -> Outcome:
+    """All memory is one space."""
+    return b.packed(b.unpacked(op.source), op.result.type)
+
+
 @RULES.on(memref.ExtractStridedMetadata)
 def lower_strided_metadata(op: memref.ExtractStridedMetadata, b: Lowering) -> Outcome:
     source = Descriptor.of(b, op.source)

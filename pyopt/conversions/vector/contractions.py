@@ -7,10 +7,11 @@ reduced, each step reduces a row to one element. Either way the terms are accumu
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from pyopt.conversions.vector.factors import Factor, Point
-from pyopt.conversions.vector.rows import Position, Rows, assemble, extract, positions, row_positions
+from pyopt.conversions.vector.rows import Position, Rows, assemble, extract, positions, row_positions, splat, transposed
 from pyopt.dialects import arith, vector
 from pyopt.dialects.vector.kinds import check_kind
 from pyopt.ir import Builder, FloatType, Type, Value, VectorType, element_of
@@ -122,3 +123,21 @@ class _Unroller:
                 row = b(arith.Select(self.mask.at(point), row, nothing))
             total = b(vector.Reduction(row, total, kind=nest.kind))
         return total
+
+
+@REDUCTIONS.on(vector.Scan)
+def unroll_scan(op: vector.Scan, b: Builder) -> Outcome:
+    """scan  →  with the scanned dimension outermost: total = total + part, for each part in turn"""
+    type, dim, start = op.source.type, op.reduction_dim, op.initial_value
+    if dim in type.scalable:
+        return None
+    order = [dim, *(other for other in range(type.rank) if other != dim)]
+    source = transposed(b, op.source, order)
+    parts = [extract(b, source, position) for position in range(type.shape[dim])]
+    if not op.inclusive:
+        parts = [start if start.type.rank else extract(b, start), *parts[:-1]]
+    totals = list(accumulate(parts, lambda total, part: vector.combine(b, op.kind, total, part)))
+    result = source
+    for position, total in enumerate(totals):
+        result = b(vector.Insert.at(total, result, [position]))
+    return [transposed(b, result, [order.index(at) for at in range(type.rank)]), splat(b, totals[-1], start.type)]

@@ -47,6 +47,18 @@ def unroll_access(op: Contiguous | vector.Gather | vector.Scatter, b: Builder) -
     return []
 
 
+@RULES.on(vector.ExpandLoad, vector.CompressStore)
+def flatten_access(op: vector.ExpandLoad | vector.CompressStore, b: Builder) -> Outcome:
+    """expandload : vector<2x4xf32>  →  expandload : vector<8xf32>, since where a row starts depends on those before"""
+    if op.vector_type.rank <= 1:
+        return None
+    flat = [
+        b(vector.ShapeCast(lanes, result=lanes.type.replace(shape=(lanes.type.size,)))) for lanes in op.operands[-2:]
+    ]
+    part = b.insert(op.remade([*op.operands[:-2], *flat], [flat[-1].type] * len(op.results)))
+    return [b(vector.ShapeCast(result, result=op.vector_type)) for result in part.results]
+
+
 @RULES.on(memref.Load, memref.Store)
 def access_through_type_cast(op: memref.Load | memref.Store, b: Builder) -> Outcome:
     """memref.load (type_cast %m)[]  →  vector.load %m[0, 0]

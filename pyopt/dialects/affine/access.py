@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects.affine.arithmetic import SingleMap
+from pyopt.dialects.memref.memory import Hint
 from pyopt.ir import Effect, Operand, Operands, Result, Type, element_of
 from pyopt.ir.constraints import INDEX, MEMREF, VECTOR
 from pyopt.ir.interfaces.effects import Escaping
@@ -77,3 +78,17 @@ class VectorStore(Write, name="affine.vector_store"):
 
     is_vector = True
     value = Operand(NONEMPTY_VECTOR)
+
+
+class Prefetch(Hint, Access, name="affine.prefetch"):
+    """Hints that the element at affine subscripts will soon be used, as memref.prefetch does.
+
+    affine.prefetch %m[%i + 16], read, locality<3>, data : memref<64xf32>
+    """
+
+    memref = Operand(MEMREF, Effect.PREFETCH)
+    map_operands = Operands(INDEX)
+
+    @property
+    def moved_type(self) -> Any:
+        return self.memref.type.element

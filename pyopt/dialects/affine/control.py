@@ -10,6 +10,7 @@ from pyopt.dialects.affine.arithmetic import Max, known_results, may_divide_badl
 from pyopt.dialects.affine.roles import Binding, Mapped
 from pyopt.dialects.checks import check_types, terminator_of
 from pyopt.dialects.formats import YIELD
+from pyopt.dialects.memref.atomics import UPDATES
 from pyopt.dialects.scf.loops import check_carried_values
 from pyopt.ir import (
     AffineMap,
@@ -34,8 +35,6 @@ from pyopt.ir.codecs import I64, MAP, array_of, attribute, converted, integer, n
 from pyopt.ir.constraints import INDEX
 from pyopt.ir.interfaces.loops import CountedLoop, Loop, count_trips
 
-REDUCTIONS = """addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu
-mulf muli ori xori""".split()  # noqa: SIM905
 GROUPS = converted(
     attribute(DenseElements, ""),
     "dense i32 elements",
@@ -149,7 +148,7 @@ class Parallel(Mapped, Loop, name="affine.parallel"):
     """
 
     is_concurrent = True
-    reductions = Property(array_of(numbered_enum(REDUCTIONS)))
+    reductions = Property(array_of(numbered_enum(UPDATES)))
     lower_bounds_map = Property(MAP, key="lowerBoundsMap")
     lower_bounds_groups = Property(GROUPS, key="lowerBoundsGroups")
     upper_bounds_map = Property(MAP, key="upperBoundsMap")

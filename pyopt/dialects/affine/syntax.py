@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from pyopt.dialects import affine
-from pyopt.dialects.affine.control import REDUCTIONS
+from pyopt.dialects.memref.atomics import UPDATES
 from pyopt.dialects.scf.syntax import (
     Branches,
     Carried,
@@ -115,11 +115,11 @@ def _read_access(r: Reader, kind: type[affine.Access], access: Subscripted, type
     }
 
 
-def _print_access(p: Printer, op: affine.Access) -> str | None:
+def _print_access(p: Printer, op: affine.Access, hints: str = "") -> str | None:
     if not _is_legible(subscripts := _print_inline_map(p, op.map, op.map_operands)):
         return None
     types = [op.memref.type, op.moved_type][: 1 + op.is_vector]
-    return f" {p[op.memref]}[{subscripts}]{p.attrs(op, 'map')} : {p.list(types)}"
+    return f" {p[op.memref]}[{subscripts}]{hints}{p.attrs(op, *op.properties)} : {p.list(types)}"
 
 
 @reads("affine_read_form", affine.Read)
@@ -140,6 +140,22 @@ def read_store(r: Reader, kind: type[affine.Write], value: Name, access: Subscri
 @prints(affine.Write)
 def print_store(p: Printer, op: affine.Write) -> str | None:
     return (access := _print_access(p, op)) and f" {p[op.value]},{access}"
+
+
+@reads("affine_prefetch_form", affine.Prefetch)
+def read_prefetch(
+    r: Reader, kind: type[affine.Prefetch], access: Subscripted, use: str, locality: int, cache: str, type: Type
+) -> Operation:
+    op = kind(**_read_access(r, kind, access, [type])[1], locality_hint=locality)
+    op.is_write = one_of(use, ("read", "write")) == "write"
+    op.is_data_cache = one_of(cache, ("instr", "data")) == "data"
+    return op
+
+
+@prints(affine.Prefetch)
+def print_prefetch(p: Printer, op: affine.Prefetch) -> str | None:
+    use, cache = "write" if op.is_write else "read", "data" if op.is_data_cache else "instr"
+    return _print_access(p, op, f", {use}, locality<{op.locality_hint}>, {cache}")
 
 
 def _read_bound(r: Reader, keyword: str | None, bound: Any) -> tuple[AffineMap, list[Value]]:
@@ -224,7 +240,7 @@ def read_parallel(
         upper_bounds_map=upper_map,
         upper_bounds_groups=[*map(len, uppers)],
         steps=steps.evaluate([]),
-        reductions=[one_of(reduction, REDUCTIONS) for reduction in reductions or ()],
+        reductions=[one_of(reduction, UPDATES) for reduction in reductions or ()],
         outputs=types,
         body=r.region(body, variables(names), affine.Yield),
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import islice
 
-from pyopt.dialects import arith
+from pyopt.dialects import arith, ub
 from pyopt.ir import (
     Block,
     Builder,
@@ -198,6 +198,15 @@ def merge_edges(op: CondBranch, b: Builder) -> Outcome:
         return None
     pairs = zip(op.true_dest_operands, op.false_dest_operands, strict=True)
     return _branch(b, (op.true_dest, [b(arith.Select(op.condition, x, y)) for x, y in pairs]))
+
+
+@CANONICAL.on(CondBranch)
+def avoid_unreachable(op: CondBranch, b: Builder) -> Outcome:
+    """cond_br c, ^a, ^b  →  br ^b,  if ^a is only a ub.unreachable"""
+    for edge, other in (op.edges, op.edges[::-1]):
+        if isinstance(edge[0].first, ub.Unreachable):
+            return _branch(b, other)
+    return None
 
 
 @CANONICAL.on(Switch)

@@ -59,8 +59,10 @@ from pyopt.dialects.llvm.control import (
 from pyopt.dialects.llvm.intrinsics import (
     Abs,
     Assume,
+    CompressStore,
     ConstrainedFPTrunc,
     Deinterleave2,
+    ExpandLoad,
     GetActiveLaneMask,
     Interleave2,
     Intrinsic,

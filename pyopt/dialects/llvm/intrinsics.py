@@ -455,6 +455,31 @@ class MaskedScatter(MaskedWrite, name="llvm.intr.masked.scatter"):
     data = Operand(FLAT_VECTOR.of(POINTER), Effect.WRITE)
 
 
+class ExpandLoad(Intrinsic, name="llvm.intr.masked.expandload"):
+    """Reads consecutive elements into the lanes where a mask is true.
+
+    %v = "llvm.intr.masked.expandload"(%p, %mask, %other) : (!llvm.ptr, vector<4xi1>, vector<4xf32>) -> vector<4xf32>
+    """
+
+    data = Operand(POINTER, Effect.READ)
+    mask = Operand(MASK.derived("pass_thru", lambda type: with_element(type, i1)))
+    pass_thru = Operand(FLAT_VECTOR)
+    res = Result(FLAT_VECTOR.same_as("pass_thru"))
+    format = None
+
+
+class CompressStore(Intrinsic, name="llvm.intr.masked.compressstore"):
+    """Writes the lanes where a mask is true to consecutive elements.
+
+    "llvm.intr.masked.compressstore"(%v, %p, %mask) : (vector<4xf32>, !llvm.ptr, vector<4xi1>) -> ()
+    """
+
+    value = Operand(FLAT_VECTOR)
+    data = Operand(POINTER, Effect.WRITE)
+    mask = Operand(MASK.derived("value", lambda type: with_element(type, i1)))
+    format = None
+
+
 class BlockWrite(Intrinsic):
     """Copies a number of bytes to the first pointer from the second, even if the two blocks overlap.
 

@@ -1,5 +1,6 @@
 """The memref dialect: buffers, and views of them."""
 
+from pyopt.dialects.memref.atomics import AtomicRMW, AtomicYield, GenericAtomicRMW
 from pyopt.dialects.memref.layouts import any_strides, collapsed_type, expanded_type, subview_type, transposed_type
 from pyopt.dialects.memref.memory import (
     Access,
@@ -14,6 +15,7 @@ from pyopt.dialects.memref.memory import (
     Global,
     Load,
     Prefetch,
+    Realloc,
     Store,
 )
 from pyopt.dialects.memref.views import (
@@ -21,9 +23,11 @@ from pyopt.dialects.memref.views import (
     Cast,
     CollapseShape,
     Dim,
+    DistinctObjects,
     ExpandShape,
     ExtractAlignedPointerAsIndex,
     ExtractStridedMetadata,
+    MemorySpaceCast,
     Rank,
     ReinterpretCast,
     Reshape,

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from pyopt.dialects.builtin import Module
-from pyopt.dialects.checks import check_element, check_indices, check_types, terminator_of
+from pyopt.dialects.checks import check_dynamic_count, check_element, check_indices, check_types, terminator_of
 from pyopt.dialects.formats import YIELD
 from pyopt.dialects.func import Symbol
+from pyopt.dialects.memref.layouts import has_identity_layout
 from pyopt.dialects.shaped_ops import Sized, could_match
 from pyopt.ir import (
     AffineMap,
@@ -17,6 +18,7 @@ from pyopt.ir import (
     Operand,
     Operands,
     Operation,
+    OptionalOperand,
     Property,
     Result,
     Results,
@@ -30,6 +32,7 @@ from pyopt.ir.interfaces.effects import Escaping
 from pyopt.ir.interfaces.flow import RunsOnce
 
 ALIGNMENT = converted(I64, "a power of two of type i64", lambda n: n if n > 0 and n.bit_count() == 1 else None, int)
+PLAIN_ROW = MEMREF.where("a 1-D memref with the identity layout", lambda t: t.rank == 1 and has_identity_layout(t))
 
 
 class Allocation(Sized):
@@ -80,6 +83,25 @@ class Dealloc(Operation, name="memref.dealloc"):
 
     memref = Operand(ANY_MEMREF, Effect.FREE)
     format = "$memref attrs : type($memref)"
+
+
+class Realloc(Operation, name="memref.realloc"):
+    """A buffer of another length that starts with the same elements. The old one must not be used again.
+
+    %longer = memref.realloc %m(%n) : memref<8xf32> to memref<?xf32>
+    """
+
+    source = Operand(PLAIN_ROW, Effect.READ, Effect.FREE)
+    dynamic_size = OptionalOperand(INDEX)
+    alignment = Property(ALIGNMENT, default=None)
+    result = Result(PLAIN_ROW, Effect.ALLOCATE)
+    format = "$source (( $dynamic_size ))? attrs : type($source) to type($result)"
+
+    def verify(self) -> None:
+        source, type = self.source.type, self.result.type
+        check_element(self, "result", type.element, source.element)
+        self.require(source.memory_space is type.memory_space, "source and result have different memory spaces")
+        check_dynamic_count(self, "sizes", type.shape, self.operands[1:])
 
 
 class AllocaScope(RunsOnce, name="memref.alloca_scope"):
@@ -154,7 +176,19 @@ class Store(Access, Escaping, name="memref.store"):
     format = "$value , $memref [ $indices ] attrs : type($memref)"
 
 
-class Prefetch(Access, name="memref.prefetch"):
+class Hint(Operation):
+    """What a prefetch says of the coming access."""
+
+    is_write = Property(BOOL.written(notations.either("read", "write")), key="isWrite")
+    locality_hint = Property(I32, key="localityHint")
+    is_data_cache = Property(BOOL.written(notations.either("instr", "data")), key="isDataCache")
+
+    def verify(self) -> None:
+        super().verify()
+        self.require(0 <= self.locality_hint <= 3, "locality must be from 0 to 3")
+
+
+class Prefetch(Hint, Access, name="memref.prefetch"):
     """Hints that an element will soon be used. The locality runs from 0, for a single use, to 3.
 
     memref.prefetch %m[%i], read, locality<3>, data : memref<64xf32>
@@ -162,14 +196,7 @@ class Prefetch(Access, name="memref.prefetch"):
 
     memref = Operand(MEMREF, Effect.PREFETCH)
     indices = Operands(INDEX)
-    is_write = Property(BOOL.written(notations.either("read", "write")), key="isWrite")
-    locality_hint = Property(I32, key="localityHint")
-    is_data_cache = Property(BOOL.written(notations.either("instr", "data")), key="isDataCache")
     format = "$memref [ $indices ] , $is_write , locality < $locality_hint > , $is_data_cache attrs : type($memref)"
-
-    def verify(self) -> None:
-        super().verify()
-        self.require(0 <= self.locality_hint <= 3, "locality must be from 0 to 3")
 
 
 class Copy(Operation, name="memref.copy"):

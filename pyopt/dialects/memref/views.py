@@ -134,6 +134,45 @@ class Cast(shaped_ops.Cast, ViewLike, name="memref.cast"):
         return compatible_shapes((a.strided.offset, *a.strided.strides), (b.strided.offset, *b.strided.strides))
 
 
+class MemorySpaceCast(ViewLike, KeepsShape, name="memref.memory_space_cast"):
+    """The same buffer, as one in another memory space.
+
+    %far = memref.memory_space_cast %m : memref<8xf32> to memref<8xf32, 1>
+    """
+
+    source = Operand(ANY_MEMREF)
+    result = Result(ANY_MEMREF)
+    result_name = "memspacecast"
+    format = "$source attrs : type($source) to type($result)"
+
+    def verify(self) -> None:
+        check_type(self, "result", self.result, self.source.type.replace(memory_space=self.result.type.memory_space))
+
+    def fold(self) -> Folded:
+        inner = self.source.owner
+        sources = [self.source, inner.source] if isinstance(inner, MemorySpaceCast) else [self.source]
+        return next((source for source in sources if source.type is self.result.type), None)
+
+
+class DistinctObjects(Operation, name="memref.distinct_objects"):
+    """Gives its operands back, with the promise that they share no memory.
+
+    %x, %y = memref.distinct_objects %a, %b : memref<8xf32>, memref<?xf32>
+    """
+
+    is_pure = True
+    sources = Operands(MEMREF)
+    outputs = Results(MEMREF)
+    format = "$sources attrs : type($sources)"
+
+    def infer_types(self) -> Sequence[Type]:
+        return types_of(self.sources)
+
+    def verify(self) -> None:
+        self.require(self.sources, "needs at least one operand")
+        self.require(types_of(self.sources) == types_of(self.outputs), "must give the types of its operands")
+
+
 class SubView(shaped_ops.Slice, ViewLike, ReifiesShape, name="memref.subview"):
     """A view of the part of a buffer at some offsets, sizes and strides.
 

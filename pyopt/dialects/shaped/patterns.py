@@ -175,3 +175,11 @@ def use_static_metadata(op: memref.ExtractStridedMetadata, b: Builder) -> Outcom
         source = inner.source  # what the cast adds is now in the constants
     results = b.insert(op.remade([source])).results
     return [result if fact is None else b.index(fact) for result, fact in zip(results, facts, strict=True)]
+
+
+@CANONICAL.on(memref.MemorySpaceCast)
+def cast_space_once(op: memref.MemorySpaceCast, b: Builder) -> Outcome:
+    """memory_space_cast (memory_space_cast m)  →  memory_space_cast m"""
+    if not isinstance(inner := op.source.owner, memref.MemorySpaceCast):
+        return None
+    return b(memref.MemorySpaceCast(inner.source, result=op.result.type))

@@ -14,6 +14,7 @@ from pyopt.dialects.shaped_ops import (
     could_match,
     same_indices,
 )
+from pyopt.dialects.tensor.indexing import Gather, Indexing, Scatter
 from pyopt.ir import (
     Body,
     DenseElements,

@@ -15,8 +15,19 @@ from pyopt.dialects.vector.elements import (
 )
 from pyopt.dialects.vector.kinds import KINDS, combine, kind_of, neutral
 from pyopt.dialects.vector.masks import ConstantMask, CreateMask, Mask, Maskable, Yield, is_all_true
-from pyopt.dialects.vector.memory import Access, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, TypeCast
-from pyopt.dialects.vector.reductions import FMA, Contraction, MultiDimReduction, OuterProduct, Reduction
+from pyopt.dialects.vector.memory import (
+    Access,
+    CompressStore,
+    ExpandLoad,
+    Gather,
+    Load,
+    MaskedLoad,
+    MaskedStore,
+    Scatter,
+    Store,
+    TypeCast,
+)
+from pyopt.dialects.vector.reductions import FMA, Contraction, MultiDimReduction, OuterProduct, Reduction, Scan
 from pyopt.dialects.vector.shapes import (
     BitCast,
     Deinterleave,

@@ -33,6 +33,7 @@ from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.types import row_major_strides
 
 BASE = MEMREF | TENSOR
+FIXED_MASK = MASK.where("a mask of fixed length", lambda t: not t.scalable)
 INDEX_VECTOR = RANKED.of(INTEGER | INDEX)
 
 
@@ -154,6 +155,39 @@ class MaskedStore(AlignedAccess, name="vector.maskedstore"):
     mask = Operand(MASK)
     value_to_store = Operand(RANKED)
     format = "$base [ $indices ] , $mask , $value_to_store attrs : type($base, $mask, $value_to_store)"
+
+    def verify(self) -> None:
+        self.verify_masked(self.base, self.indices, self.value_to_store, self.mask)
+
+
+class ExpandLoad(AlignedAccess, name="vector.expandload"):
+    """Reads consecutive elements into the lanes where a mask is true, and takes the others from another vector.
+
+    %v = vector.expandload %m[%i], %mask, %other : memref<?xf32>, vector<8xi1>, vector<8xf32> into vector<8xf32>
+    """
+
+    base = Operand(MEMREF, Effect.READ)
+    indices = Operands(INDEX)
+    mask = Operand(FIXED_MASK)
+    pass_thru = Operand(RANKED)
+    result = Result(RANKED.same_as("pass_thru"))
+    format = MaskedLoad.format
+
+    def verify(self) -> None:
+        self.verify_masked(self.base, self.indices, self.result, self.mask)
+
+
+class CompressStore(AlignedAccess, name="vector.compressstore"):
+    """Writes the lanes where a mask is true to consecutive elements.
+
+    vector.compressstore %m[%i], %mask, %v : memref<?xf32>, vector<8xi1>, vector<8xf32>
+    """
+
+    base = Operand(MEMREF, Effect.WRITE)
+    indices = Operands(INDEX)
+    mask = Operand(FIXED_MASK)
+    value_to_store = Operand(RANKED)
+    format = MaskedStore.format
 
     def verify(self) -> None:
         self.verify_masked(self.base, self.indices, self.value_to_store, self.mask)

@@ -30,7 +30,7 @@ from pyopt.ir import (
     i1,
     types_of,
 )
-from pyopt.ir.codecs import I64_ARRAY, MAP, array_of, enum
+from pyopt.ir.codecs import BOOL, I64, I64_ARRAY, MAP, array_of, enum
 from pyopt.ir.constraints import FLOAT, VECTOR
 
 ITERATORS = ("parallel", "reduction")
@@ -149,6 +149,35 @@ class OuterProduct(Combining, name="vector.outerproduct"):
         check_type(self, "result", self.result, self.infer_types()[0])
         check_type(self, "accumulator", self.acc or self.result, self.result.type)
         check_kind(self, self.kind, lhs.element)
+
+
+class Scan(Operation, name="vector.scan"):
+    """The running totals along one dimension, and the last of them.
+
+    An inclusive scan starts with the first element, and an exclusive one with the initial value.
+
+    %sums, %last = vector.scan <add>, %v, %start {inclusive = true, reduction_dim = 1} : vector<2x4xf32>, vector<2xf32>
+    """
+
+    is_pure = True
+    kind = Property(KIND)
+    source = Operand(RANKED)
+    initial_value = Operand(VECTOR)
+    reduction_dim = Property(I64)
+    inclusive = Property(BOOL)
+    dest = Result(RANKED.same_as("source"))
+    accumulated_value = Result(VECTOR.same_as("initial_value"))
+    format = "$kind , operands attrs : type(operands)"
+
+    def result_names(self) -> Sequence[str]:
+        return ["dest", "accumulated_value"]
+
+    def verify(self) -> None:
+        type = self.source.type
+        self.require(0 <= self.reduction_dim < type.rank, f"needs a reduction dimension below {type.rank}")
+        check_kind(self, self.kind, type.element)
+        others = [axis for dim, axis in enumerate(axes_of(type)) if dim != self.reduction_dim]
+        check_type(self, "initial value", self.initial_value, vector_of(others, type.element))
 
 
 class Contraction(Combining, name="vector.contract"):

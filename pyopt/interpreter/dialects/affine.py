@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyopt.dialects import affine
+from pyopt.dialects.memref.atomics import combiner
 from pyopt.interpreter.dialects.arith import binary_kernel, neutral_element
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.scf import points, steps
@@ -18,10 +19,11 @@ from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import Frame, Kernel, executes
 from pyopt.interpreter.memory import checked, row_major
 from pyopt.interpreter.numbers import Data, numbers
-from pyopt.ir import OPS, AffineMap, Type, Value, index, types_of
+from pyopt.ir import AffineMap, Type, Value, index, types_of
 from pyopt.ir.affine import OPERATORS, Binary, Constant, Dim, Expr, Symbol
 
 yields(affine.Yield)
+executes(affine.Prefetch)(lambda op, frame: None)
 
 
 def evaluate(map: AffineMap, operands: Sequence[Value], frame: Frame) -> list[Data]:
@@ -109,7 +111,7 @@ def _reduction(kind: str, type: Type) -> tuple[Kernel, Data]:
     """How an affine.parallel combines values, and what it starts from."""
     if kind == "assign":
         return lambda _, latest: latest, numbers(type).fit(0)
-    op: Any = OPS[f"arith.{kind}" if kind[-1] in "if" else f"arith.{kind}i"]
+    op: Any = combiner(kind)
     return binary_kernel(op, type), neutral_element(op, type)
 
 

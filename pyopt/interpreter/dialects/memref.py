@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from pyopt.dialects import bufferization, memref
-from pyopt.interpreter.dialects.arith import literal
+from pyopt.dialects.memref.atomics import combiner
+from pyopt.interpreter.dialects.arith import binary_kernel, literal
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.tensor import require_sizes, reshaped_sizes, slice_lists
 from pyopt.interpreter.errors import Trap, Unsupported
@@ -19,9 +20,9 @@ from pyopt.interpreter.memory import Allocation, MemRef, Sizes, checked, require
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import Operation, UnitAttr
 
-yields(memref.AllocaScopeReturn)
+yields(memref.AllocaScopeReturn, memref.AtomicYield)
 executes(memref.Prefetch)(lambda op, frame: None)
-executes(memref.AssumeAlignment)(lambda op, frame: frame[op.memref])
+executes(memref.AssumeAlignment, memref.MemorySpaceCast)(lambda op, frame: frame[op.viewed])
 executes(memref.ExtractAlignedPointerAsIndex)(lambda op, frame: np.int64(frame[op.source].address))
 
 
@@ -55,6 +56,38 @@ def _free(allocation: Allocation, op: Operation) -> None:
     if allocation.kind != "heap":
         raise Trap("cannot free a buffer that memref.alloc did not make")
     allocation.ended_at = op.location
+
+
+@executes(memref.Realloc)
+def reallocate(op: memref.Realloc, frame: Frame) -> MemRef:
+    old, type = frame[op.source], op.result.type
+    new = frame.interpreter.allocate(type, frame.shape(type, op.operands[1:]))
+    common = slice(min(old.sizes[0], new.sizes[0]))
+    new.write(common, old.read(common))
+    _free(old.allocation, op)
+    return new
+
+
+@executes(memref.AtomicRMW, memref.GenericAtomicRMW)
+def update(op: memref.AtomicRMW | memref.GenericAtomicRMW, frame: Frame) -> Data:
+    buffer = frame[op.memref]
+    index = checked(frame.all(op.indices), buffer.sizes)
+    old = buffer.read(index)
+    if isinstance(op, memref.GenericAtomicRMW):
+        (new,) = frame.run(op.body, [old])
+    else:
+        kind = combiner(op.kind)
+        new = binary_kernel(kind, op.result.type)(old, frame[op.value]) if kind else frame[op.value]
+    buffer.write(index, new)
+    return old
+
+
+@executes(memref.DistinctObjects)
+def distinct_objects(op: memref.DistinctObjects, frame: Frame) -> list[Data]:
+    buffers = frame.all(op.sources)
+    if any(np.shares_memory(a.array, b.array) for a, b in combinations(buffers, 2)):
+        raise Trap("the buffers were promised to be distinct, but overlap")
+    return buffers
 
 
 @executes(memref.AllocaScope)

@@ -12,7 +12,7 @@ from pyopt.dialects import bufferization, memref, shaped, tensor
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import Frame, executes
-from pyopt.interpreter.memory import MemRef, Sizes, checked, slices
+from pyopt.interpreter.memory import MemRef, Sizes, checked, outside, slices
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import MemRefType, Operation, Shape, ShapedType, Type, Value, element_of
 from pyopt.ir.types import compatible_shapes
@@ -156,6 +156,31 @@ def extract(op: tensor.Extract, frame: Frame) -> Data:
 def insert(op: tensor.Insert, frame: Frame) -> Data:
     result = np.array(frame[op.dest])
     result[checked(frame.all(op.indices), result.shape)] = frame[op.scalar]
+    return result
+
+
+def _places(op: tensor.Indexing, frame: Frame) -> tuple[Data, ...]:
+    """A NumPy index of the whole tensor, which gives the slices."""
+    indices, sizes = numbers(op.indices.type).signed(frame[op.indices]), sizes_of(op.whole, frame)
+    shape = (*indices.shape[:-1], *(1 if dim in op.dims else sizes[dim] for dim in op.slice_dims))
+    point = list(np.indices(shape))
+    positions = [indices[(*point[: op.batch_rank], number)].astype(np.int64) for number in range(len(op.dims))]
+    for dim, position in zip(op.dims, positions, strict=True):
+        if message := outside(position, sizes[dim], f"dimension {dim}"):
+            raise Trap(message)
+    return tuple(op.place(point, positions))
+
+
+@executes(tensor.Gather)
+def gather(op: tensor.Gather, frame: Frame) -> Data:
+    return np.asarray(frame[op.source][_places(op, frame)])
+
+
+@executes(tensor.Scatter)
+def scatter(op: tensor.Scatter, frame: Frame) -> Data:
+    result, places = np.array(frame[op.dest]), _places(op, frame)
+    require_sizes(sizes_of(op.source, frame), np.shape(places[0]), "the source")
+    result[places] = frame[op.source]
     return result
 
 

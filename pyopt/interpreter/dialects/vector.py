@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -183,6 +184,14 @@ def reduction(op: vector.Reduction, frame: Frame) -> Data:
 @executes(vector.MultiDimReduction)
 def multi_reduction(op: vector.MultiDimReduction, frame: Frame) -> Data:
     return _reduce(op, frame[op.source], sorted(op.reduction_dims), frame.mask, frame)
+
+
+@executes(vector.Scan)
+def scan(op: vector.Scan, frame: Frame) -> list[Data]:
+    parts = list(np.moveaxis(frame[op.source], op.reduction_dim, 0))
+    parts = parts if op.inclusive else [frame[op.initial_value], *parts[:-1]]
+    totals = list(accumulate(parts, _combiner(op.kind, op.dest.type)))
+    return [np.stack(totals, op.reduction_dim), np.asarray(totals[-1])]
 
 
 @executes(vector.Contraction)

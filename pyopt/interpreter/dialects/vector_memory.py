@@ -94,6 +94,18 @@ def store(op: vector.Store | vector.MaskedStore, frame: Frame) -> None:
     Access.of(op, op.indices, frame).store(frame[op.value_to_store], mask)
 
 
+@executes(vector.ExpandLoad)
+def expand_load(op: vector.ExpandLoad, frame: Frame) -> Data:
+    mask = frame[op.mask]
+    return Access.of(op, op.indices, frame).gather(np.arange(mask.sum()), frame[op.pass_thru], mask)
+
+
+@executes(vector.CompressStore)
+def compress_store(op: vector.CompressStore, frame: Frame) -> None:
+    mask = frame[op.mask]
+    Access.of(op, op.indices, frame).scatter(np.arange(mask.sum()), frame[op.value_to_store], mask)
+
+
 def _scattered(op: vector.Gather | vector.Scatter, frame: Frame) -> tuple[Access, Data, Data]:
     """Also the offsets of the active lanes, which lie along the last dimension, and a mask of them."""
     access = Access.of(op, op.offsets, frame)

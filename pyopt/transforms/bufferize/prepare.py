@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, cf, func, scf, shaped, tensor, ub
+from collections.abc import Sequence
+
+from pyopt.dialects import arith, cf, func, linalg, scf, shaped, tensor, ub
 from pyopt.dialects.builtin import Module, UnrealizedConversionCast
 from pyopt.ir import (
     Block,
@@ -15,6 +17,7 @@ from pyopt.ir import (
     Type,
     Value,
     i1,
+    index,
 )
 from pyopt.ir.attributes import scalar_from_bits
 from pyopt.rewrite import Outcome, Rules, apply_rules
@@ -60,6 +63,39 @@ def empty_poison(op: ub.Poison, b: Builder) -> Outcome:
     """poison  →  empty"""
     type = op.result.type
     return shaped.allocate_as(b, type, [0] * type.rank) if isinstance(type, TensorType) else None
+
+
+def _place(op: tensor.Indexing, b: Builder, point: Sequence[Value]) -> list[Value]:
+    rows = ([*point[: op.batch_rank], b.index(number)] for number in range(len(op.dims)))
+    return op.place(point, [arith.convert(b, b(tensor.Extract(op.indices, row)), index) for row in rows])
+
+
+@RULES.on(tensor.Gather)
+def extract_each(op: tensor.Gather, b: Builder) -> Outcome:
+    """gather  →  generic on empty, which extracts each element"""
+    loops = range(op.result.type.rank)
+
+    def body(b: Builder, _: list[Value]) -> list[Value]:
+        return [b(tensor.Extract(op.source, _place(op, b, [b(linalg.Index(dim=loop)) for loop in loops])))]
+
+    sizes = [shaped.reify(b, op.result, loop) for loop in loops]
+    return destinations.map_elements(b, [], shaped.allocate_as(b, op.result.type, sizes), body)
+
+
+@RULES.on(tensor.Scatter)
+def insert_each(op: tensor.Scatter, b: Builder) -> Outcome:
+    """scatter  →  loops that insert each element"""
+    sizes = shaped.sizes(b, op.source)
+
+    def nest(b: Builder, point: list[Value], dest: Value) -> Value:
+        if len(point) == len(sizes):
+            return b(tensor.Insert(b(tensor.Extract(op.source, point)), dest, _place(op, b, point)))
+        loop = scf.for_loop(b, 0, sizes[len(point)], 1, [dest])
+        end = loop.body.terminator
+        end.set_operands([nest(b.at(end), [*point, loop.induction_variable], loop.iter_args[0])])
+        return loop.result
+
+    return nest(b, [], op.dest)
 
 
 @RULES.on(tensor.Bitcast)

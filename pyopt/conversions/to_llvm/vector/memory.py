@@ -15,8 +15,8 @@ from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
 
-Read = vector.Load | vector.MaskedLoad | vector.Gather
-Write = vector.Store | vector.MaskedStore | vector.Scatter
+Read = vector.Load | vector.MaskedLoad | vector.Gather | vector.ExpandLoad
+Write = vector.Store | vector.MaskedStore | vector.Scatter | vector.CompressStore
 
 
 def _is_on_row(op: Read | Write) -> bool:
@@ -57,20 +57,22 @@ def _address(b: Lowering, op: Read | Write) -> Value:
     return llvm.gep(b, start, _stored_type(op).element, [steps])
 
 
-@RULES.on(vector.Load, vector.MaskedLoad, vector.Gather)
+@RULES.on(vector.Load, vector.MaskedLoad, vector.Gather, vector.ExpandLoad)
 def lower_read(op: Read, b: Lowering) -> Outcome:
     if not _is_on_row(op):
         return None
     address, type, alignment = _address(b, op), _stored_type(op), op.alignment or _element_bytes(op)
     if isinstance(op, vector.Load):
         row = b(llvm.Load(address, res=type, alignment=alignment, nontemporal=op.nontemporal))
+    elif isinstance(op, vector.ExpandLoad):
+        row = b(llvm.ExpandLoad(address, b.lowered(op.mask), _resized(b, b.lowered(op.pass_thru), type)))
     else:
         kind = llvm.MaskedGather if isinstance(op, vector.Gather) else llvm.MaskedLoad
         row = b(kind(address, b.lowered(op.mask), _resized(b, b.lowered(op.pass_thru), type), alignment=alignment))
     return _resized(b, row, row_type(op.vector_type))
 
 
-@RULES.on(vector.Store, vector.MaskedStore, vector.Scatter)
+@RULES.on(vector.Store, vector.MaskedStore, vector.Scatter, vector.CompressStore)
 def lower_write(op: Write, b: Lowering) -> Outcome:
     if not _is_on_row(op):
         return None
@@ -78,6 +80,8 @@ def lower_write(op: Write, b: Lowering) -> Outcome:
     row = _resized(b, b.lowered(op.value_to_store), _stored_type(op))
     if isinstance(op, vector.Store):
         return b.insert(llvm.Store(row, address, alignment=alignment, nontemporal=op.nontemporal))
+    if isinstance(op, vector.CompressStore):
+        return b.insert(llvm.CompressStore(row, address, b.lowered(op.mask)))
     kind = llvm.MaskedScatter if isinstance(op, vector.Scatter) else llvm.MaskedStore
     return b.insert(kind(row, address, b.lowered(op.mask), alignment=alignment))
 
