@@ -14,13 +14,16 @@ Calls = dict[func.Func, list[func.Call]]
 
 def referenced(op: Operation, symbols: Symbols) -> Iterator[Operation]:
     """The symbols that its properties and attributes name, with the modules on the way to each."""
+    for reference in references_of(op):
+        scope: Operation | None = op
+        for name in (reference.name, *reference.nested):
+            if scope is not None and (scope := symbols.lookup(scope, name)) is not None:
+                yield scope
+
+
+def references_of(op: Operation) -> tuple[SymbolRef, ...]:
     raw = op.raw_properties if isinstance(op, Unregistered) else None
-    for attribute in (*op.encoded_properties().values(), *op.attributes.values(), raw):
-        for reference in _references_in(attribute):
-            scope: Operation | None = op
-            for name in (reference.name, *reference.nested):
-                if scope is not None and (scope := symbols.lookup(scope, name)) is not None:
-                    yield scope
+    return _references_in((*op.encoded_properties().values(), *op.attributes.values(), raw))
 
 
 def _references_in(part: object) -> tuple[SymbolRef, ...]:

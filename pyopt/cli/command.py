@@ -18,6 +18,7 @@ from pyopt.ir import Error, InternalError
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.passes import PASSES, Step, parse_pipeline, parse_step
 from pyopt.passes.definition import parse_truth
+from pyopt.passes.lacking import explain_lack
 from pyopt.plugin import load_installed_plugins, load_plugin
 from pyopt.plugin.blame import plugins_fault
 from pyopt.target import Target
@@ -117,6 +118,8 @@ class Command(click.Command):
         name, _, value = word.lstrip("-").partition("=")
         passes = [*PASSES, "pass-pipeline"] if self.takes_passes else []
         if name not in passes:
+            if self.takes_passes and (lack := explain_lack(name)):
+                raise Error(lack)
             hint = did_you_mean(f"-{name}", (f"-{other}" for other in [*flags, *passes])) or "; see --help"
             raise Error(f"unknown {'pass or ' * self.takes_passes}flag '-{name}'{hint}")
         return parse_pipeline(value) if name == "pass-pipeline" else [parse_step(word)]

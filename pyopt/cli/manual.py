@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pyopt.cli.catalogue import describe_option
-from pyopt.passes import Pass, table
+from pyopt.passes import Pass, lacking, table
 
 INTRODUCTION = """# Passes
 
@@ -13,6 +13,7 @@ INTRODUCTION = """# Passes
 
 Passes run in the order given, and may repeat. Options go after `=`, as in `-tile="sizes=8,8 peel"`. A switch needs no
 value, and numbers without a name go to the first option: `-tile=8,8`. `pyopt --help-pass=NAME` prints one entry.
+[The last table](#beside-mlir-opt-22) lists the passes of mlir-opt that pyopt lacks, and what to use in their place.
 """
 GROUPS = {
     "Pipelines": table.PIPELINES,
@@ -28,7 +29,22 @@ def manual() -> str:
     for heading, rows in GROUPS.items():
         lines.append(f"## {heading}\n")
         lines += (part for row in rows for part in _entry(row))
-    return "\n".join(lines)
+    return "\n".join([*lines, _comparison()])
+
+
+def _comparison() -> str:
+    """The one table of what is there and what is not."""
+    rows = [("Any pass that is not listed below", "The same name: see above")]
+    for gap in lacking.GAPS:
+        answer = f"The nearest is `{gap.nearest}`" if gap.nearest else "None"
+        rows.append((_flags(gap.names.split()), f"{answer}: {gap.reason}" if gap.reason else answer))
+    rows.append(("The other `-test-*` passes", "None: they serve MLIR's own tests"))
+    cells = "".join(f"| {theirs} | {ours} |\n" for theirs, ours in rows)
+    return f"## Beside mlir-opt 22\n\n| In mlir-opt | In pyopt |\n|---|---|\n{cells}"
+
+
+def _flags(names: list[str]) -> str:
+    return " ".join(f"`-{name}`" for name in sorted(names))
 
 
 def _entry(row: Pass) -> Iterator[str]:

@@ -12,6 +12,7 @@ from pyopt.ir import Error, InternalError, Operation, verify
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.ir.symbols import symbol_name
 from pyopt.passes.definition import Pass
+from pyopt.passes.lacking import explain_lack
 from pyopt.passes.scope import anchored_ops, by_module, showing_only
 from pyopt.passes.table import PASSES
 from pyopt.target import Target
@@ -40,7 +41,8 @@ Observer = Callable[[Step, Module], AbstractContextManager[object]]
 
 def find_pass(name: str) -> Pass:
     if name not in PASSES:
-        raise Error(f"unknown pass '-{name}'{did_you_mean(f'-{name}', (f'-{known}' for known in PASSES))}")
+        guess = did_you_mean(f"-{name}", (f"-{known}" for known in PASSES))
+        raise Error(explain_lack(name) or f"unknown pass '-{name}'{guess}")
     return PASSES[name]
 
 

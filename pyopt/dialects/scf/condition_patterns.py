@@ -19,6 +19,28 @@ def _replace_within(b: Rewriter, block: Block, old: Value, new: Value) -> None:
 
 
 @CANONICAL.on(If)
+def drop_negation(op: If, b: Rewriter) -> Outcome:
+    """if (c xor true) { a } else { b }  →  if c { b } else { a }"""
+    if not (op.else_block and (negated := negation_of(op.condition))):
+        return None
+    op.condition = negated
+    op.regions.reverse()
+    return op
+
+
+@CANONICAL.on(If)
+def follow_outer_condition(op: If, b: Rewriter) -> Outcome:
+    """if c { if c { a } }  →  if c { if true { a } }"""
+    block = op.block
+    for outer in op.ancestors():
+        if isinstance(outer, If) and outer.condition is op.condition:
+            op.condition = b.constant(block is outer.then_block, op.condition.type)
+            return op
+        block = outer.parent or block
+    return None
+
+
+@CANONICAL.on(If)
 def use_known_condition(op: If, b: Rewriter) -> Outcome:
     """if c { use c } else { use c }  →  if c { use true } else { use false }"""
     condition, outcome = op.condition, None
@@ -39,7 +61,9 @@ def use_loop_condition(op: While, b: Rewriter) -> Outcome:
         sources = dict(zip(op.after.arguments, passed, strict=True))
         outcomes = {test.predicate: True, test.predicate[:-2] + NEGATED[test.predicate[-2:]]: False}
         for user in (user for argument in op.after.arguments for user in argument.users):
-            is_alike = isinstance(user, arith.CmpI) and [sources.get(value, value) for value in user.operands] == test.operands
+            is_alike = (
+                isinstance(user, arith.CmpI) and [sources.get(value, value) for value in user.operands] == test.operands
+            )
             if is_alike and isinstance(user, arith.CmpI) and user.predicate in outcomes:
                 known[user.result] = outcomes[user.predicate]
     used = {value: holds for value, holds in known.items() if value.users}

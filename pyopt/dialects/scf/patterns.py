@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import TypeVar
 
 from pyopt.dialects import arith
+from pyopt.dialects.scf import condition_patterns  # noqa: F401 (it registers its own)
 from pyopt.dialects.scf.branches import Choice, Conditional, ExecuteRegion, If, Yield
 from pyopt.dialects.scf.loops import CountedLoop, While
 from pyopt.dialects.scf.parallel import Forall, Parallel
 from pyopt.ir import Index, Operation, ScalarType, Value, VectorType, as_int
+from pyopt.ir.interfaces.flow import RegionFlow
 from pyopt.rewrite import CANONICAL, Outcome, Rewriter
 
 T = TypeVar("T")
@@ -80,27 +82,19 @@ def select_results(op: If, b: Rewriter) -> Outcome:
     return drop_needless_results(op, b) if selected else None
 
 
-@CANONICAL.on(If)
-def drop_negation(op: If, b: Rewriter) -> Outcome:
-    """if (c xor true) { a } else { b }  →  if c { b } else { a }"""
-    negation = op.condition.owner
-    if not (isinstance(negation, arith.XOrI) and as_int(negation.rhs) == 1 and op.else_block):
+@CANONICAL.on(RegionFlow)
+def merge_twin_channels(op: RegionFlow, b: Rewriter) -> Outcome:
+    """Two channels that are handed the same values hold the same values. The second is then unused."""
+    if len(op.results) < 2:
         return None
-    op.condition = negation.lhs
-    op.regions.reverse()
-    return op
-
-
-@CANONICAL.on(If)
-def follow_outer_condition(op: If, b: Rewriter) -> Outcome:
-    """if c { if c { a } }  →  if c { if true { a } }"""
-    block = op.block
-    for outer in op.ancestors():
-        if isinstance(outer, If) and outer.condition is op.condition:
-            op.condition = b.constant(block is outer.then_block, op.condition.type)
-            return op
-        block = outer.parent or block
-    return None
+    outcome, firsts = None, dict[Hashable, list[Value]]()
+    for channel in op.channels():
+        key = tuple(channel.incoming), tuple(sender for sender, _ in channel.sources)
+        for first, target in zip(firsts.setdefault(key, channel.targets), channel.targets, strict=True):
+            if first is not target and target.users:
+                b.replace_uses(target, first)
+                outcome = op
+    return outcome
 
 
 @CANONICAL.on(ExecuteRegion)
@@ -231,6 +225,17 @@ def _move_only_iteration(op: Forall | Parallel, b: Rewriter, variables: list[Val
         return op.move_iteration(b, variables, op.shared_outs)
     parts = zip(op.reduce.reductions, op.init_vals, b.move_body(op.body, variables), strict=True)
     return [b.move_body(region.entry, [init, value])[0] for region, init, value in parts]
+
+
+@CANONICAL.on(Forall)
+def drop_unused_insertions(op: Forall, b: Rewriter) -> Outcome:
+    """Nothing need be inserted into a shared output whose result is unused."""
+    unused = [argument for argument, result in zip(op.shared_args, op.results, strict=True) if not result.users]
+    insertions = [insertion for insertion in op.in_parallel.body if insertion.operands[1] in unused]
+    for insertion in insertions:
+        b.set_operands(insertion, [])
+        insertion.erase()
+    return op if insertions else None
 
 
 @CANONICAL.on(Forall)

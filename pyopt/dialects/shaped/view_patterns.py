@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import func, memref, shaped_ops, tensor
-from pyopt.dialects.shaped.building import cast
-from pyopt.dialects.shaped.extents import is_extent
+from pyopt.dialects import func, memref, scf, shaped_ops, tensor
+from pyopt.dialects.shaped.building import cast, uncast
+from pyopt.dialects.shaped.extents import is_extent, trace
 from pyopt.dialects.shaped_ops import refines
-from pyopt.ir import AffineMap, Builder, MemRefType, TensorType, as_int, split_indices
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.ir import AffineMap, Builder, MemRefType, Operation, Shape, TensorType, Value, as_int, split_indices
+from pyopt.rewrite import CANONICAL, Outcome, Rewriter
 
 
 @CANONICAL.on(tensor.ExtractSlice, memref.SubView)
@@ -41,12 +41,53 @@ def make_with_sharper_type(op: tensor.Cast, b: Builder) -> Outcome:
     sizes = inner.mixed_sizes
     for dim, extent in zip(inner.kept_dims, type.shape, strict=True):
         sizes[dim] = sizes[dim] if extent is None else extent
-    if (
-        shaped_ops.overrun(inner.source.type.shape, inner.static_offsets, split_indices(sizes)[0], inner.static_strides)
-        is not None
-    ):
+    if not _fits(inner, split_indices(sizes)[0], inner.source):
         return None
     return b(tensor.ExtractSlice.of([inner.source], inner.mixed_offsets, sizes, inner.mixed_strides, result=type))
+
+
+@CANONICAL.on(scf.For, scf.Forall)
+def carry_sharper_type(op: scf.For | scf.Forall, b: Rewriter) -> Outcome:
+    """for iter_args(%t = cast %a)  →  cast (for iter_args(%t = %a)),  if no iteration changes the shape"""
+    first = len(op.operands) - len(op.results)
+    for position, result in enumerate(op.results):
+        init, argument = op.operands[first + position], op.body.arguments[position - len(op.results)]
+        if (
+            not isinstance(init.owner, tensor.Cast)
+            or (sharp := uncast(init)) is init
+            or not _keeps_shape(op, result, sharp)
+        ):
+            continue
+        op.set_operand(first + position, sharp)
+        for value, place in (argument, b.at_start(op.body)), (result, b.after(op)):
+            users = [user for user in value.users if not _inserts_into(user, value)]
+            value.type = sharp.type
+            value.replace_uses(place.insert(tensor.Cast(value, result=init.type)).result, users)
+            b.touched += users
+        if isinstance(op, scf.For):
+            end = op.body.terminator
+            end.set_operand(position, cast(b.at(end), end.operands[position], sharp.type))
+        return op
+    return None
+
+
+def _inserts_into(op: Operation, shared: Value) -> bool:
+    return isinstance(op, tensor.ParallelInsertSlice) and op.dest is shared
+
+
+def _keeps_shape(op: scf.For | scf.Forall, result: Value, sharp: Value) -> bool:
+    if not isinstance(result.type, TensorType):
+        return False
+    if isinstance(op, scf.For):
+        return all(trace(result, dim) == trace(sharp, dim) for dim in range(sharp.type.rank))
+    shared = op.shared_args[result.position]
+    windows = (user for user in shared.users if isinstance(user, tensor.ParallelInsertSlice))
+    return all(_fits(window, window.static_sizes, sharp) and window.source is not shared for window in windows)
+
+
+def _fits(window: shaped_ops.Slice, sizes: Shape, whole: Value) -> bool:
+    """A slice that is static must be in bounds, even in code that never runs."""
+    return shaped_ops.overrun(whole.type.shape, window.static_offsets, sizes, window.static_strides) is None
 
 
 @CANONICAL.on(memref.ReinterpretCast)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith
-from pyopt.dialects.ub import Poison
+from pyopt.dialects import arith, cf
+from pyopt.dialects.ub import Poison, Unreachable
 from pyopt.ir import ScalarType, VectorType
 from pyopt.rewrite import CANONICAL, Outcome, Rewriter, is_masked
 
@@ -29,3 +29,12 @@ def spread_poison(op: Poison, b: Rewriter) -> Outcome:
         user.erase()
         outcome = op
     return outcome
+
+
+@CANONICAL.on(cf.CondBranch)
+def avoid_unreachable(op: cf.CondBranch, b: Rewriter) -> Outcome:
+    """cond_br c, ^a, ^b;  ^b: unreachable  →  br ^a"""
+    for avoided, (block, values) in zip(op.successors, op.edges[::-1], strict=True):
+        if isinstance(avoided.first, Unreachable):
+            return b.insert(cf.Branch(values, dest=block))
+    return None
