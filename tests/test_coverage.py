@@ -55,5 +55,6 @@ def is_interpreted(kind, _):
 def test_the_ops_left_out_are_those_with_a_reason(is_covered, reasons):
     rules = lowering_rules()
     ours = (kind for kind in OPS.values() if kind.__module__.startswith("pyopt.dialects."))
+    ours = (kind for kind in ours if not kind.name.startswith("transform."))  # a script is no part of the program
     left_out = {kind.name for kind in ours if not kind.name.startswith("llvm.") and not is_covered(kind, rules)}
     assert left_out == set(reasons)

@@ -127,7 +127,7 @@ class Run(SimpleNamespace):
 
     def report(self, diagnostic: Diagnostic) -> None:
         self.failed |= diagnostic.severity == "error"
-        if diagnostic.severity != "remark":
+        if diagnostic.is_shown:
             show(diagnostic)
         elif self.remarks and (text := str(diagnostic)) not in self.remarked:  # the copies of an op share its line
             self.remarked.add(text)

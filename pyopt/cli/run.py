@@ -74,7 +74,7 @@ def main(
             f"LLVM takes vscale to be a power of two, so compiled code cannot run with {vscale}; --interpret can"
         )
     libraries = [library for listed in shared_libs for library in listed.split(",") if library]
-    with reporting_to(lambda diagnostic: show(diagnostic) if diagnostic.severity != "remark" else None):
+    with reporting_to(lambda diagnostic: show(diagnostic) if diagnostic.is_shown else None):
         module = parse(read_source(path))
         function = find_function(module, entry)
         if benchmark:

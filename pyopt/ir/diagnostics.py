@@ -65,6 +65,11 @@ class Diagnostic(NamedTuple):
     location: Location = UNKNOWN_LOCATION
     notes: tuple[Diagnostic, ...] = ()
 
+    @property
+    def is_shown(self) -> bool:
+        """Without --remarks."""
+        return self.severity != "remark"
+
     def render(self, style: Callable[[str], str] = str) -> str:
         """`style` dresses the word for the severity."""
         text = f"{style(self.severity)}: {_visible(self.message)}"
@@ -74,6 +79,12 @@ class Diagnostic(NamedTuple):
 
     def __str__(self) -> str:
         return self.render()
+
+
+class Answer(Diagnostic):
+    """A remark that the user has asked for, as a script can."""
+
+    is_shown = True
 
 
 def _visible(text: str) -> str:
@@ -108,7 +119,7 @@ class InternalError(Error):
 
 
 def _print_warning(diagnostic: Diagnostic) -> None:
-    if diagnostic.severity != "remark":
+    if diagnostic.is_shown:
         print(diagnostic, file=sys.stderr)
 
 

@@ -30,6 +30,7 @@ class Dialect:
     _instances: ClassVar[dict[str, Dialect]] = {}
     name: str
     members: dict[str, Any]  # the class of each "name.op", "!name.type" and "#name.attribute"
+    is_partial = False  # MLIR has more ops in it, which pyopt does not mean to have
     patterns: list[tuple[type[Operation], Callable[..., Any]]]
     make_constant: Callable[[Attribute, Type], Operation | None] | None
 

@@ -14,7 +14,7 @@ PLUGIN_LOWERINGS: list[str] = []  # flags that plugins add, which must run befor
 
 
 def _to_buffers() -> str:
-    return " ".join([*PLUGIN_LOWERINGS, TO_BUFFERS])
+    return " ".join(["-drop-transform-scripts", *PLUGIN_LOWERINGS, TO_BUFFERS])
 
 
 def lower_to_llvm(*, threads: Threads = True) -> str:

@@ -27,6 +27,10 @@ def _has_unstrided_memrefs(op: Operation) -> bool:
     return any(isinstance(type, MemRefType) and not type.strided for type in _types(op))
 
 
+def _is_script(op: Operation) -> bool:
+    return op.dialect == "transform" or "transform.with_named_sequence" in op.attributes
+
+
 def _to_llvm(dialect: str, summary: str) -> Pass:
     function = "conversions.to_llvm.passes:convert_dialects"
     return Pass(f"convert-{dialect}-to-llvm", function, summary, preset={"dialects": [dialect]})
@@ -105,6 +109,10 @@ TRANSFORMS = [
         "The same as -canonicalize, which has the patterns that simplify frees.",
     ),
     Pass("generate-runtime-verification", "transforms.runtime_checks:insert_runtime_checks"),
+    Pass("transform-interpreter", "passes.script.driver:run_script", reorders_floats=True),
+    Pass("transform-preload-library", "passes.script.driver:preload_library"),
+    Pass("test-transform-dialect-erase-schedule", "passes.script.erase:erase_schedule"),
+    Pass("drop-transform-scripts", "passes.script.erase:drop_scripts", applies=_is_script),
 ]
 
 OPTIMIZATIONS = [

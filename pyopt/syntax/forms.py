@@ -96,6 +96,8 @@ def unknown_operation(name: str, advice: str) -> str:
     dialect, dot, _ = name.partition(".")
     short = [known.partition(".")[2] for known in OPS if known.startswith(("builtin.", "func."))]
     hint = did_you_mean(name, [*OPS, *short, *(old for old in UPGRADES if "." not in old)], cutoff=0.8)
+    if dot and (owner := Dialect.of(name)) and owner.is_partial:
+        return f"'{name}' is not supported{hint}"
     if dot and not hint and not any(known.startswith(f"{dialect}.") for known in OPS):
         hint = f": pyopt has no '{dialect}' dialect; {advice}"
     return f"unknown operation '{name}'{hint or (f'; {advice}' if dot else '')}"

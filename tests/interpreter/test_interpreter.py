@@ -20,7 +20,9 @@ def call(text, *arguments, **options):
 
 def test_every_op_above_llvm_has_semantics():
     missing = {name for name, kind in OPS.items() if not SEMANTICS.keys() & set(kind.__mro__)}
-    assert {name for name in missing if not name.startswith("llvm") and is_built_in(OPS[name])} == RUN_BY_THEIR_PARENTS
+    assert {
+        name for name in missing if not name.startswith(("llvm", "transform")) and is_built_in(OPS[name])
+    } == RUN_BY_THEIR_PARENTS
 
 
 def test_matmul_sums_in_the_order_of_its_loops_and_writes_through_strides():

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 
 from pyopt.conversions.vector import contractions, masks, memory, printing, shapes, transfers
-from pyopt.conversions.vector.rows import has_rows
+from pyopt.conversions.vector.rows import is_unrollable
 from pyopt.dialects import vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Operation, VectorType
@@ -47,16 +47,10 @@ def lower_to_1d(module: Module) -> None:
 
 def _lower(module: Module, *phases: Rules) -> None:
     for rules in phases:
-        apply_rules(module, rules.where(_is_unrollable))
+        apply_rules(module, rules.where(lambda op: not is_masked(op) and is_unrollable(op)))
         for op in reversed(module.walk()):
             if op.parent and op.dialect in SCAFFOLDING and is_dead(op):
                 op.erase()
-
-
-def _is_unrollable(op: Operation) -> bool:
-    mask = getattr(op, "mask", None)  # a mask can often be made again with its dimensions in another order
-    values = (value for inner in op.walk() for value in inner.operands + inner.results if value is not mask)
-    return not is_masked(op) and all(has_rows(value.type) for value in values)
 
 
 def _warn_of_long_unrolling(module: Module) -> None:

@@ -41,8 +41,10 @@ def unroll_product(op: vector.Contraction | vector.OuterProduct, b: Builder) -> 
     return lower_product(b, op, None)
 
 
-def lower_product(b: Builder, op: vector.Contraction | vector.OuterProduct, mask: Value | None) -> Value:
-    """The mask has one dimension for each loop."""
+def lower_product(
+    b: Builder, op: vector.Contraction | vector.OuterProduct, mask: Value | None, lane: int | None = None
+) -> Value:
+    """The mask has one dimension for each loop. The lane is the result's last loop, unless it is given."""
     type = op.result.type
     axes: Sequence[vector.Axis]
     if isinstance(op, vector.Contraction):
@@ -53,18 +55,22 @@ def lower_product(b: Builder, op: vector.Contraction | vector.OuterProduct, mask
     scalable = [loop for loop, axis in enumerate(axes) if axis.is_scalable]
     if len(scalable) > 1:
         raise op.error("cannot be unrolled: it has more than one scalable loop")
-    lane = (scalable or kept or lhs)[-1]
+    lane = (scalable or kept or lhs)[-1] if lane is None else lane
     return _Unroller(b, Nest(op.kind, axes, [(op.lhs, lhs), (op.rhs, rhs)], op.acc, kept, lane, type), mask).result()
 
 
 @REDUCTIONS.on(vector.MultiDimReduction)
 def unroll_reduction(op: vector.MultiDimReduction, b: Builder) -> Outcome:
     """multi_reduction  →  an elementwise op, or a 1-D reduction, for each row"""
+    return lower_reduction(b, op, lane=op.source.type.rank - 1)
+
+
+def lower_reduction(b: Builder, op: vector.MultiDimReduction, lane: int) -> Value:
     check_kind(op, op.kind, op.source.type.element)
     axes = vector.axes_of(op.source.type)
     loops = range(len(axes))
     kept = [loop for loop in loops if loop not in op.reduction_dims]
-    return _Unroller(b, Nest(op.kind, axes, [(op.source, loops)], op.acc, kept, loops[-1], op.result.type)).result()
+    return _Unroller(b, Nest(op.kind, axes, [(op.source, loops)], op.acc, kept, lane, op.result.type)).result()
 
 
 class _Unroller:

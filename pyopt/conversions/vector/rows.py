@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from pyopt.dialects import arith, ub, vector
-from pyopt.ir import Builder, Index, Type, Value, VectorType
+from pyopt.ir import Builder, Index, Operation, Type, Value, VectorType
 
 Position = tuple[int, ...]
 RowAt = Callable[[Position], Value]
@@ -15,6 +15,12 @@ RowAt = Callable[[Position], Value]
 def has_rows(type: Type) -> bool:
     """Whether the number of rows is known now."""
     return not isinstance(type, VectorType) or type.scalable <= {type.rank - 1}
+
+
+def is_unrollable(op: Operation) -> bool:
+    mask = getattr(op, "mask", None)  # a mask can often be made again with its dimensions in another order
+    values = (value for inner in op.walk() for value in inner.operands + inner.results if value is not mask)
+    return all(has_rows(value.type) for value in values)
 
 
 def positions(shape: Sequence[int]) -> list[Position]:
