@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from pyopt.analysis.bounds import DEPTH
 from pyopt.dialects import affine, shaped
+from pyopt.dialects.affine.ranges import range_of
 from pyopt.ir import Builder, Index, Operation, Value
 from pyopt.ir.affine import Dim, dims
 from pyopt.ir.interfaces.shape import Axis
@@ -28,9 +30,9 @@ class Tile(NamedTuple):
         return Tile(tuple(offsets), tuple(sizes), self.cut | {loop})
 
     def may_be_empty(self, loop: int) -> bool:
-        """Along a cut loop that happens only where a thread is left without a share, and then the size is clamped."""
+        """A loop's own tiles never are. A thread's share or a part of a split may be, and its size is clamped at 0."""
         size = self.sizes[loop]
-        return not isinstance(size, int) and (loop not in self.cut or isinstance(size.owner, affine.Max))
+        return not isinstance(size, int) and (loop not in self.cut or range_of(size, DEPTH).low == 0)
 
     @property
     def window(self) -> Window:

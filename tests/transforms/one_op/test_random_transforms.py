@@ -87,5 +87,7 @@ def apply_random_steps(rng, module):
 def test_transforms_keep_meaning(program, rng):
     module = pyopt.parse(program.text)
     apply_random_steps(rng, module)
-    for got, wanted in zip(outcome(str(module), program.arguments), outcome(program.text, program.arguments), strict=True):
+    for got, wanted in zip(
+        outcome(str(module), program.arguments), outcome(program.text, program.arguments), strict=True
+    ):
         np.testing.assert_array_equal(got, wanted, err_msg=str(module))
