@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import TextIO
 from pyopt.ir import Error, Source
 from pyopt.syntax import decode
 
+MARKER = "// -----"
 MOST_LINKS = 40  # as many as the system follows
 
 
@@ -24,6 +26,14 @@ def read_source(path: str) -> Source:
             return decode(file.read(), name)
     except OSError as error:
         raise Error(f"cannot read '{name}': {error.strerror}") from None
+
+
+def split_source(source: Source) -> Iterator[Source]:
+    """The chunks between markers. Each keeps its line numbers."""
+    line = 1
+    for text in re.split(f"{MARKER}(?!-).*", source.text):
+        yield Source(text, source.name, line)
+        line += text.count("\n")
 
 
 def write_output(path: str, content: str | bytes) -> None:

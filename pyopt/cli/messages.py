@@ -13,9 +13,12 @@ from pyopt.ir.diagnostics import Diagnostic, Error
 COLOURS = {"error": "red", "warning": "magenta", "note": "cyan", "remark": "blue"}
 
 
+def wants_colour() -> bool:
+    return sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
 def show(diagnostic: Diagnostic) -> None:
-    in_colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    print(diagnostic.render(_coloured) if in_colour else diagnostic, file=sys.stderr)
+    print(diagnostic.render(_coloured) if wants_colour() else diagnostic, file=sys.stderr)
 
 
 def _coloured(severity: str) -> str:

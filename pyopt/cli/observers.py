@@ -3,33 +3,111 @@
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from time import perf_counter
 
+import click
+
+from pyopt.cli.messages import wants_colour
 from pyopt.dialects.builtin import Module
+from pyopt.ir import Error, Operation, Value, verify
 from pyopt.passes import Observer, Step
-from pyopt.syntax import PrintOptions, print_ir
 
 Choice = Callable[[Step], bool]
+Spell = Callable[..., str]  # the text of a module, given any changes to the PrintOptions as keywords
+DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
 
-def dumping(options: PrintOptions, before: Choice, after: Choice, only_changes: bool) -> Observer:
+def _dump(title: str, text: str) -> None:
+    print(f"// -----// IR {title} //----- //\n{text}", file=sys.stderr)
+
+
+def dumping(spell: Spell, before: Choice, after: Choice, only_changes: bool) -> Observer:
     """Prints the IR to stderr around the chosen steps."""
-
-    def dump(when: str, step: Step, text: str) -> None:
-        print(f"// -----// IR Dump {when} {step} //----- //\n{text}", file=sys.stderr)
 
     @contextmanager
     def observe(step: Step, module: Module) -> Iterator[None]:
-        earlier = print_ir(module, options) if before(step) or (only_changes and after(step)) else ""
+        earlier = spell(module) if before(step) or (only_changes and after(step)) else ""
         if before(step):
-            dump("Before", step, earlier)
+            _dump(f"Dump Before {step}", earlier)
         yield
-        if after(step) and ((later := print_ir(module, options)) != earlier or not only_changes):
-            dump("After", step, later)
+        if after(step) and ((later := spell(module)) != earlier or not only_changes):
+            _dump(f"Dump After {step}", later)
 
     return observe
+
+
+def dumping_failure(spell: Spell) -> Observer:
+    """Prints the IR as a step that fails has left it. Only the generic form is sure to suit IR that is invalid."""
+
+    @contextmanager
+    def observe(step: Step, module: Module) -> Iterator[None]:
+        try:
+            yield
+        except Error:
+            try:
+                verify(module)
+                text = spell(module)
+            except Exception:
+                text = spell(module, generic=True)
+            _dump(f"Dump After {step} Failed", text)
+            raise
+
+    return observe
+
+
+class Differ:
+    """Prints what each step changed. A value keeps its name for as long as it lives, so that only changes show."""
+
+    def __init__(self, spell: Spell) -> None:
+        self.spell = spell
+        self.names: dict[Value, str] = {}
+
+    @contextmanager
+    def observe(self, step: Step, module: Module) -> Iterator[None]:
+        from difflib import unified_diff
+
+        before = self._lines(module)
+        yield
+        if lines := list(unified_diff(before, self._lines(module), "before", "after", lineterm="")):
+            _dump(f"Diff After {step}", "\n".join(map(_coloured, lines) if wants_colour() else lines))
+
+    def _lines(self, module: Module) -> list[str]:
+        """The printer takes names from hints, so each value has its steady name as its hint for a moment."""
+        scopes: dict[Operation | None, list[Value]] = defaultdict(list)
+        for op in module.walk():
+            scope = next((outer for outer in (op, *op.ancestors()) if outer.is_isolated), None)
+            scopes[scope] += op.results
+            scopes[scope] += [value for region in op.regions for block in region.blocks for value in block.arguments]
+        self.names = {value: name for values in scopes.values() for value, name in self._steady_names(values).items()}
+        hints = {value: value.hint for value in self.names}
+        for value, name in self.names.items():
+            value.hint = name
+        try:
+            return self.spell(module, keep_names=True, local_scope=True).splitlines()  # aliases would be renumbered
+        finally:
+            for value, hint in hints.items():
+                value.hint = hint
+
+    def _steady_names(self, values: list[Value]) -> dict[Value, str]:
+        """A new value takes the author's name for it if that is free, as when it replaces another, or else a number."""
+        names: dict[Value, str] = {}
+        taken: set[str] = set()
+        for wishes in self.names, {value: value.hint for value in values}:
+            for value in values:
+                if value not in names and (wish := wishes.get(value)) and wish not in taken:
+                    names[value] = wish
+                    taken.add(wish)
+        numbers = (name for name in map(str, count()) if name not in taken)
+        return {value: names.get(value) or next(numbers) for value in values}
+
+
+def _coloured(line: str) -> str:
+    colour = DIFF_COLOURS.get(line[:1])
+    return click.style(line, fg=colour) if colour else line
 
 
 class Stopwatch:

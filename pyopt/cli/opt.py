@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import nullcontext
+from itertools import zip_longest
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,16 +23,18 @@ from pyopt.cli.command import (
     target_options,
     version_option,
 )
-from pyopt.cli.files import read_source, write_output
+from pyopt.cli.files import MARKER, read_source, split_source, write_output
 from pyopt.cli.messages import show
-from pyopt.cli.observers import Choice, Stopwatch, dumping
+from pyopt.cli.observers import Choice, Differ, Stopwatch, dumping, dumping_failure
+from pyopt.cli.reproducers import read_reproducer, reproducing
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, InternalError, Source
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
-from pyopt.passes import expand, find_pass, run_steps
+from pyopt.passes import Observer, Step, expand, find_pass, run_steps
 from pyopt.syntax import PrintOptions, parse, print_ir
+from pyopt.syntax.eliding import eliding_printer
+from pyopt.target import Target
 
-MARKER = "// -----"
 EXAMPLES = """\b
 Examples:
   pyopt old.mlir                                 check a file, and print it in MLIR 22's syntax
@@ -69,11 +72,43 @@ Examples:
 @flag("--mlir-print-ir-after-change", group="Passes", help="Print it after those that changed it.")
 @flag("--mlir-print-ir-before", metavar="PASSES", multiple=True, group="Passes", help="Print it before these.")
 @flag("--mlir-print-ir-after", metavar="PASSES", multiple=True, group="Passes", help="Print it after these.")
+@flag("--mlir-print-ir-after-failure", group="Passes", help="Print it as a pass that fails has left it.")
+@flag("--print-ir-diff", group="Passes", help="Print what each pass changed, as a diff.")
+@flag(
+    "--mlir-pass-pipeline-crash-reproducer",
+    "reproducer",
+    metavar="FILE",
+    group="Passes",
+    help="If a pass fails, write the input and the passes there.",
+)
+@flag(
+    "--mlir-pass-pipeline-local-reproducer",
+    "local_reproducer",
+    group="Passes",
+    help="Write only the pass that fails, and the IR just before it.",
+)
+@flag("--run-reproducer", group="Passes", help="Run the passes that such a file holds.")
 @flag("--mlir-timing", group="Passes", help="Report the time that each took.")
 @flag("--keep-names", group="Printing", help="Keep the author's names for values.")
 @flag("--mlir-print-op-generic", group="Printing", help="Use the generic form.")
 @flag("--mlir-print-debuginfo", group="Printing", help="Print locations.")
 @flag("--mlir-print-local-scope", group="Printing", help="Use no aliases such as #map.")
+@flag(
+    "--mlir-elide-elementsattrs-if-larger",
+    "most_elements",
+    metavar="N",
+    type=click.IntRange(0),
+    group="Printing",
+    help="Leave out the data of literals with more elements.",
+)
+@flag(
+    "--mlir-elide-resource-strings-if-larger",
+    "most_characters",
+    metavar="N",
+    type=click.IntRange(0),
+    group="Printing",
+    help="Leave out resources with more characters.",
+)
 @flag(
     "--print-syntax",
     metavar="22|2020",
@@ -83,6 +118,7 @@ Examples:
 )
 @flag("--split-input-file", group="Testing", help=f"Treat each part between `{MARKER}` lines as a file.")
 @flag("--verify-diagnostics", group="Testing", help="Check messages against `expected-error {{...}}` comments.")
+@flag("--verify-roundtrip", group="Testing", help="Check that the input reads the same once printed, in both forms.")
 # Scripts written for mlir-opt give these, which ask for what pyopt does anyway.
 @flag("--verify-each", "--mlir-disable-threading", "--mlir-print-ir-module-scope", hidden=True, expose_value=False)
 @target_options
@@ -97,16 +133,20 @@ def main(**flags: Any) -> int:
 class Run(SimpleNamespace):
     """One run of the command, with its flags as attributes."""
 
+    target: Target
+
     def finish(self) -> int:
         if self.dump_pass_pipeline:
             write_output(self.output, " ".join(map(str, expand(self.steps, self.target))) + "\n")
             return 0
+        if self.local_reproducer and not self.reproducer:
+            raise Error("-mlir-pass-pipeline-local-reproducer needs -mlir-pass-pipeline-crash-reproducer=FILE")
         if self.emit == "obj" and self.output == "-" and sys.stdout.isatty():
             raise Error("an object file is not for a terminal; give -o FILE")
         self.stopwatch, self.failed, self.remarked = Stopwatch(), False, set[str]()
         source = read_source(self.path)
         process = self.checked if self.verify_diagnostics else self.reported
-        outputs = [process(chunk) for chunk in (split(source) if self.split_input_file else [source])]
+        outputs = [process(chunk) for chunk in (split_source(source) if self.split_input_file else [source])]
         if self.output == "-" or not self.failed:
             write_output(self.output, f"{MARKER}\n".encode().join(outputs))
         if self.mlir_timing:
@@ -147,7 +187,12 @@ class Run(SimpleNamespace):
     def compile(self, source: Source) -> bytes:
         with self.stopwatch.timing("Parser"):
             module = parse(source, allow_unregistered=self.allow_unregistered_dialect)
-        self.transform(module)
+        if self.verify_roundtrip:
+            check_round_trip(module, self.allow_unregistered_dialect)
+        steps: list[Step] = []
+        if self.run_reproducer:
+            steps, self.target = read_reproducer(source, self.target)
+        self.transform(module, steps + self.steps)
         with self.stopwatch.timing("Output"):
             output = self.render(module)
         return output.encode(errors="surrogateescape") if isinstance(output, str) else output
@@ -158,19 +203,33 @@ class Run(SimpleNamespace):
             self.mlir_print_op_generic, self.mlir_print_debuginfo, self.mlir_print_local_scope, self.keep_names
         )
 
-    def transform(self, module: Module) -> None:
+    def print(self, module: Module, **changes: bool) -> str:
+        """As the flags ask, but for these changes to its options."""
+        printer = eliding_printer(self.most_elements, self.most_characters)
+        return print_ir(module, self.options._replace(**changes), printer)
+
+    def transform(self, module: Module, steps: list[Step]) -> None:
         only_changes = self.mlir_print_ir_after_change
         after_all = self.mlir_print_ir_after_all or (only_changes and not self.mlir_print_ir_after)
         before = _chosen(self.mlir_print_ir_before, self.mlir_print_ir_before_all)
-        dump = dumping(self.options, before, _chosen(self.mlir_print_ir_after, after_all), only_changes)
+        observers: list[Observer] = []
+        if self.local_reproducer:
+            observers.append(lambda step, module: reproducing(self.reproducer, module, [step], self.target))
+        if self.mlir_print_ir_after_failure:
+            observers.append(dumping_failure(self.print))
         if self.verify_semantics:
             from pyopt.checking import Checker
 
             checker = Checker(module)
-            run_steps(module, self.steps, self.target, [checker.observe, dump, self.stopwatch.timing])
+            observers.append(checker.observe)
+        if self.print_ir_diff:
+            observers.append(Differ(self.print).observe)
+        observers.append(dumping(self.print, before, _chosen(self.mlir_print_ir_after, after_all), only_changes))
+        is_reproduced_whole = self.reproducer and not self.local_reproducer
+        with reproducing(self.reproducer, module, steps, self.target) if is_reproduced_whole else nullcontext():
+            run_steps(module, steps, self.target, [*observers, self.stopwatch.timing])
+        if self.verify_semantics:
             checker.conclude()
-        else:
-            run_steps(module, self.steps, self.target, [dump, self.stopwatch.timing])
 
     def render(self, module: Module) -> str | bytes:
         if self.check_against:
@@ -191,7 +250,7 @@ class Run(SimpleNamespace):
             from pyopt.syntax.legacy.llvm import Printer2020
 
             return print_ir(module, self.options, Printer2020) + "\n"
-        return print_ir(module, self.options) + "\n"
+        return self.print(module) + "\n"
 
 
 def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:
@@ -199,9 +258,16 @@ def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:
     return lambda step: everything or step.definition in passes
 
 
-def split(source: Source) -> Iterator[Source]:
-    """The chunks between markers. Each keeps its line numbers."""
-    line = 1
-    for text in re.split(f"{MARKER}(?!-).*", source.text):
-        yield Source(text, source.name, line)
-        line += text.count("\n")
+def check_round_trip(module: Module, allow_unregistered: bool) -> None:
+    """Raise an Error unless the module reads back the same from its custom form, and from its generic one."""
+    wanted = print_ir(module, PrintOptions(generic=True))
+    for form, text in ("custom", print_ir(module)), ("generic", wanted):
+        try:
+            again = parse(Source(text, f"<{form} form>"), allow_unregistered=allow_unregistered)
+        except Error as error:
+            raise error.with_note(f"this is the {form} form of the input, which cannot be read back") from None
+        got = print_ir(again, PrintOptions(generic=True))
+        for old, new in zip_longest(wanted.split("\n"), got.split("\n"), fillvalue=""):
+            if old != new:
+                change = Error(f"the {form} form is read back as something else")
+                raise change.with_note(f"it was: {old.strip()[:400]}").with_note(f"it became: {new.strip()[:400]}")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import click
 
 from pyopt.backend import translate
-from pyopt.cli.command import Command, flag, input_argument, output_option, version_option
-from pyopt.cli.files import read_source, write_output
+from pyopt.cli.command import FAILURE, Command, flag, input_argument, output_option, version_option
+from pyopt.cli.files import MARKER, read_source, split_source, write_output
+from pyopt.cli.messages import show
 from pyopt.ir import Error
 from pyopt.syntax import parse
 
@@ -21,9 +22,21 @@ Example:
 @output_option
 @flag("--mlir-to-llvmir", "--neon-mlir-to-llvmir", "--sve-mlir-to-llvmir", "to_llvm_ir", help="Write LLVM IR.")
 @flag("-g", "debug", help="Add line information, for debuggers and profilers.")
+@flag("--split-input-file", help=f"Treat each part between `{MARKER}` lines as a file.")
+@flag("--mlir-disable-threading", hidden=True, expose_value=False)  # from scripts for mlir-translate
 @version_option
-def main(path: str, output: str, to_llvm_ir: bool, debug: bool) -> None:
+def main(path: str, output: str, to_llvm_ir: bool, debug: bool, split_input_file: bool) -> int:
     """Translate MLIR in the llvm dialect to LLVM IR. Reads FILE, or stdin."""
     if not to_llvm_ir:
         raise Error("no translation was chosen; add -mlir-to-llvmir")
-    write_output(output, translate(parse(read_source(path)), debug=debug))
+    source, texts, failed = read_source(path), [], False
+    for part in split_source(source) if split_input_file else [source]:
+        try:
+            texts.append(translate(parse(part), debug=debug))
+        except Error as error:
+            show(error.diagnostic)
+            texts.append("")
+            failed = True
+    if output == "-" or not failed:
+        write_output(output, f"{MARKER}\n".join(texts))
+    return FAILURE if failed else 0

@@ -1,0 +1,93 @@
+"""What makes a text interesting. A smaller program may well never end, so each trial has a time limit."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+from pyopt.backend.isolation import captured_in_child
+from pyopt.checking.checker import Checker
+from pyopt.ir import Error, Source
+from pyopt.ir.diagnostics import reporting_to
+from pyopt.passes import Step, run_steps
+from pyopt.syntax import parse
+from pyopt.target import Target
+
+DETAILS = re.compile(r"""\b\w+<.*>|\[.*?]|[%@#]?-?\b\d[\w.]*|[%@][\w.$]+""")  # types, lists, numbers and names
+
+
+def _time_limit(first_trial: float) -> int:
+    return math.ceil(max(10, 10 * first_trial))
+
+
+class Succeeds:
+    """A command exits 0, when it is given the path of a file that holds the text."""
+
+    def __init__(self, command: Sequence[str], path: Path) -> None:
+        self.command, self.path = command, path
+        self.seconds: int | None = None
+
+    def __call__(self, text: str) -> bool:
+        self.path.write_bytes(text.encode(errors="surrogateescape"))
+        start, quiet = monotonic(), subprocess.DEVNULL
+        try:
+            process = subprocess.Popen(
+                [*self.command, self.path], stdin=quiet, stdout=quiet, stderr=quiet, process_group=0
+            )
+        except OSError as failure:
+            raise Error(f"cannot run '{self.command[0]}': {failure.strerror}") from None
+        try:
+            return process.wait(self.seconds) == 0
+        except subprocess.TimeoutExpired:
+            return False
+        finally:
+            if process.poll() is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)  # with whatever it has started
+                process.wait()
+            self.seconds = self.seconds or _time_limit(monotonic() - start)
+
+
+class FailsAlike:
+    """Passes fail on the text as they did on the first one: with the same error, or by changing its meaning."""
+
+    def __init__(self, steps: Sequence[Step], target: Target, allow_unregistered: bool = False) -> None:
+        self.steps, self.target, self.allow_unregistered = steps, target, allow_unregistered
+        self.failure, self.seconds, self.checks_meaning = "", 0, False
+
+    def __call__(self, text: str) -> bool:
+        if self.failure:
+            answer, _ = captured_in_child(lambda: self._trial(text))
+            return answer == self.failure.encode(errors="replace")
+        start = monotonic()
+        for self.checks_meaning in False, True:  # in this process, so that later trials find all that they import
+            self.failure = self._failure(text)
+            if self.failure:
+                break
+        self.seconds = _time_limit(monotonic() - start)
+        return bool(self.failure)
+
+    def _trial(self, text: str) -> bytes:
+        signal.alarm(self.seconds)
+        return self._failure(text).encode(errors="replace")
+
+    def _failure(self, text: str) -> str:
+        """Its message without the details that change as the text shrinks, or nothing if all goes well."""
+        module = parse(Source(text), allow_unregistered=self.allow_unregistered)
+        observers = []
+        try:
+            with reporting_to(lambda warning: None):
+                if self.checks_meaning:
+                    observers.append(Checker(module).observe)
+                run_steps(module, self.steps, self.target, observers)
+        except Error as error:
+            flags, changed, _ = error.diagnostic.message.partition(" changed the meaning")
+            return flags + changed if changed else DETAILS.sub("...", error.diagnostic.message)
+        return ""

@@ -1,0 +1,94 @@
+"""The pyopt-reduce command."""
+
+from __future__ import annotations
+
+import gc
+import shlex
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from pyopt.checking.reducing.judges import FailsAlike, Succeeds
+from pyopt.checking.reducing.search import Judge, Reducer
+from pyopt.cli.command import (
+    Command,
+    flag,
+    input_argument,
+    output_option,
+    plugin_option,
+    target_options,
+    version_option,
+)
+from pyopt.cli.files import read_source, write_output
+from pyopt.ir import Error
+from pyopt.passes import Step
+from pyopt.target import Target
+
+INTERRUPTED = 128 + signal.SIGINT
+EXAMPLES = """\b
+Examples:
+  pyopt-reduce big.mlir -tile=4,4 -vectorize -o small.mlir    keep the passes' error, or their change of meaning
+  pyopt-reduce big.mlir --test ./still-crashes.sh             keep whatever a script looks for
+"""
+
+
+@click.command("pyopt-reduce", cls=Command, takes_passes=True, options_metavar="[PASSES] [OPTIONS]", epilog=EXAMPLES)
+@input_argument
+@output_option
+@flag(
+    "--test", metavar="COMMAND", help="Exits 0 for a file that is still interesting, whose path is its last argument."
+)
+@flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
+@flag("--verify-semantics", hidden=True, expose_value=False)  # from the pasted command that failed; it is always tried
+@plugin_option
+@version_option
+@target_options
+def main(
+    path: str, output: str, steps: list[Step], test: str | None, allow_unregistered_dialect: bool, target: Target
+) -> int:
+    """Shrink FILE, or stdin, to a small valid module that still shows a fault.
+
+    Give either the passes that fail on it, or --test. Ctrl-C gives the smallest so far.
+    """
+    if bool(steps) == (test is not None):
+        raise Error("give either the passes that fail, or --test COMMAND")
+    source = read_source(path)
+    gc.enable()  # each trial drops a module
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="pyopt-reduce-") as folder:
+        tempfile.tempdir = folder  # the checker writes a reproducer for each difference
+        judge: Judge = FailsAlike(steps, target, allow_unregistered_dialect)
+        if test is not None:
+            judge = Succeeds(_words(test), Path(folder, "candidate.mlir"))
+        reducer, status = Reducer(source, judge, allow_unregistered_dialect), 0
+        try:
+            _reduce(reducer, judge)
+        except KeyboardInterrupt:
+            status = INTERRUPTED
+    write_output(output, reducer.best)
+    return status
+
+
+def _words(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise Error(f"cannot split the command {command!r}: {error}") from None
+    if not words:
+        raise Error("--test needs a command")
+    return words
+
+
+def _reduce(reducer: Reducer, judge: Judge) -> None:
+    def show(news: str) -> None:
+        print(f"{len(reducer.best.splitlines()):7} lines: {news}", file=sys.stderr)
+
+    if not judge(reducer.best):
+        if isinstance(judge, FailsAlike):
+            raise Error("there is nothing to keep: the passes succeed, and --verify-semantics finds no difference")
+        raise Error("there is nothing to keep: the test does not exit 0 for the whole file, as pyopt prints it")
+    show(f"keeping '{judge.failure}'" if isinstance(judge, FailsAlike) else "the test passes")
+    reducer.run(show)

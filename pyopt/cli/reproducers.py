@@ -1,0 +1,64 @@
+"""Files that hold both some IR and the pipeline that fails on it, in mlir-opt's form."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from pyopt.cli.files import write_output
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Error, Source
+from pyopt.ir.attributes import quote
+from pyopt.passes import Step, parse_pipeline, spell_pipeline
+from pyopt.syntax import PrintOptions, print_ir
+from pyopt.syntax.attributes import STRING, unquote
+from pyopt.target import Target
+
+# mlir-opt passes over a group of resources that it does not know, but refuses a key in its own group.
+TEMPLATE = """
+{{-#
+  external_resources: {{
+    mlir_reproducer: {{
+      pipeline: {pipeline},
+      disable_threading: true,
+      verify_each: true
+    }}{target}
+  }}
+#-}}
+"""
+TARGET_GROUP, TARGET_KEYS = "pyopt_target_v1", ("triple", "cpu", "attributes")
+
+
+@contextmanager
+def reproducing(path: str, module: Module, steps: Sequence[Step], target: Target) -> Iterator[None]:
+    """If what runs within fails, write the module as it is now, with these steps."""
+    before = module.clone()
+    try:
+        yield
+    except Error as error:
+        given = zip(TARGET_KEYS, (target.given_triple, target.given_cpu, target.given_attributes), strict=True)
+        entries = ",\n".join(f"      {key}: {quote(value)}" for key, value in given if value)
+        group = entries and f",\n    {TARGET_GROUP}: {{\n{entries}\n    }}"
+        resources = TEMPLATE.format(pipeline=quote(spell_pipeline(steps)), target=group)
+        write_output(path, print_ir(before, PrintOptions(debug_info=True)) + resources)
+        raise error.with_note(f"wrote a reproducer to {path}; -run-reproducer runs it") from error.__cause__
+
+
+def read_reproducer(source: Source, target: Target) -> tuple[list[Step], Target]:
+    """Its steps, and its target but for what the command line says."""
+    pipeline = _entries(source, "mlir_reproducer").get("pipeline")
+    if pipeline is None:
+        raise Error(f"'{source.name}' is no reproducer: it has no mlir_reproducer resource with a pipeline")
+    saved = _entries(source, TARGET_GROUP)
+    given = target.given_triple, target.given_cpu, target.given_attributes
+    return parse_pipeline(pipeline), Target(
+        *(value or saved.get(key) for key, value in zip(TARGET_KEYS, given, strict=True))
+    )
+
+
+def _entries(source: Source, group: str) -> dict[str, str]:
+    """The strings in a group of external resources."""
+    start = max(source.text.find("{-#"), 0)
+    found = re.compile(rf'\b{group}\s*:\s*\{{((?:{STRING}|[^"}}])*+)').search(source.text, start)
+    return {key: unquote(text) for key, text in re.findall(rf"(\w+)\s*:\s*({STRING})", found[1] if found else "")}
