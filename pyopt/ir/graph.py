@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic
 
 from pyopt.ir.diagnostics import UNKNOWN_LOCATION, Location
@@ -62,8 +63,11 @@ class Value(Generic[T_co]):
         return f"<%{self.hint or '?'} : {self.type}>"
 
 
+_TYPE = attrgetter("type")
+
+
 def types_of(values: Iterable[Value]) -> tuple[Any, ...]:
-    return tuple([value.type for value in values])
+    return tuple(map(_TYPE, values))
 
 
 class Block:

@@ -169,10 +169,10 @@ class Operation:
     ) -> Self:
         """Make an op from flat lists, as the generic form gives them."""
         op = cls.__new__(cls)
-        op._start(list(operands), segments)
+        op._start([*operands], segments)
         if regions:
             op._adopt(regions)
-        op.results = [Value(type, op) for type in types]
+        op.results = [Value(types[0], op)] if len(types) == 1 else [Value(type, op) for type in types] if types else []
         return op
 
     def remade(

@@ -19,7 +19,7 @@ def verify(root: Operation) -> None:
     for op in structure.ops:
         op.verify()
     symbols = Symbols()
-    for op in structure.ops:
+    for op in structure.with_symbols:
         if op.is_symbol_table:
             symbols.table(op)
         op.verify_symbols(symbols)
@@ -48,6 +48,8 @@ class _Outline:
     def __init__(self, op: Operation) -> None:
         self.fields = _fields_of_values(op)
         self.passed: set[tuple[Type, ...]] = set()  # a text has few distinct lists of types
+        self.has_symbols = op.is_symbol_table or type(op).verify_symbols is not Operation.verify_symbols
+        self.is_plain = not (self.has_symbols or op.parent_names or op.is_terminator or op.region_fields)
 
     def check(self, op: Operation, types: tuple[Type, ...]) -> None:
         for field, type in zip(self.fields, types, strict=True):
@@ -66,18 +68,23 @@ class _Structure:
 
     def __init__(self) -> None:
         self.ops: list[Operation] = []
+        self.with_symbols: list[Operation] = []
         self.outlines: dict[tuple[object, ...], _Outline] = {}
 
     def check_op(self, op: Operation, visible: set[Value]) -> None:
         self.ops.append(op)
-        operands, results = op.operands, op.results
+        operands = op.operands
         if not visible.issuperset(operands):
             _refuse_operand(op, visible)
-        key = (type(op), op.segments, len(operands), len(results), *op.properties)
+        key = (type(op), op.segments, len(operands), len(op.results), *op.properties)
         if (outline := self.outlines.get(key)) is None:
             outline = self.outlines[key] = _Outline(op)
-        if (types := tuple([value.type for value in operands + results])) not in outline.passed:
+        if (types := types_of(operands + op.results)) not in outline.passed:
             outline.check(op, types)
+        if outline.is_plain and not op.successors and not op.regions:
+            return
+        if outline.has_symbols:
+            self.with_symbols.append(op)
         if op.parent_names and getattr(op.parent_op, "name", "") not in op.parent_names:
             raise op.error(f"expects parent op {' or '.join(map(repr, op.parent_names))}")
         if op.is_terminator or op.successors:
@@ -193,7 +200,8 @@ def _check_terminator(op: Operation) -> None:
 def _check_region_fields(op: Operation) -> None:
     if isinstance(op, Unregistered):
         return
-    _check_count(op, "regions", op.region_fields, len(op.regions))
+    if len(op.regions) != len(op.region_fields):
+        _check_count(op, "regions", op.region_fields, len(op.regions))
     for field in op.region_fields:
         if isinstance(field, Body | OptionalBody):
             count = len(op.regions[field.span.start].blocks)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from pyopt.ir import (
@@ -113,7 +114,13 @@ def literal_bits(number: float, type: Any) -> int:
 
 @builds("number_attribute")
 def _number(number: float, type: Any) -> Attribute:
-    type = type or (f64 if isinstance(number, float) else i64)
+    if isinstance(number, float):
+        return scalar_from_bits(literal_bits(number, type or f64), type or f64)
+    return _integer(number, type or i64)
+
+
+@lru_cache(4096, typed=True)
+def _integer(number: int, type: Any) -> Attribute:
     return scalar_from_bits(literal_bits(number, type), type)
 
 

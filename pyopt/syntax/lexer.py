@@ -27,6 +27,7 @@ class Lexer:
         # The parser tries this one itself, and only where an op may start: at every operand, it would be quadratic.
         self.scan_results = re.compile(scanned.pop("RESULTS"), re.ASCII).match
         marks = sorted((text for text in self.literals if not text[-1].isalnum()), key=len, reverse=True)
+        self.lone_marks = {mark for mark in ",)[]<>}=" if not any(mark == other[0] != other for other in marks)}
         # Most tokens are marks, so those that start no other terminal are tried first.
         plain = "|".join(re.escape(mark) for mark in marks if mark not in AMBIGUOUS_MARKS)
         others = "|".join(map(re.escape, AMBIGUOUS_MARKS))

@@ -5,6 +5,7 @@ The loop is ours rather than Lark's because it also does the lexing: which termi
 
 from __future__ import annotations
 
+import marshal
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -16,19 +17,21 @@ from pyopt.syntax.forms import Spelling
 from pyopt.syntax.lexer import Lexer, end_of_brackets
 from pyopt.syntax.messages import unexpected
 from pyopt.syntax.reductions import reducer
+from pyopt.syntax.shortcuts import Shortcuts
 from pyopt.syntax.spellings import old_spelling_of, spelling_of
 from pyopt.syntax.tables import Production, form_token, load_tables
 from pyopt.syntax.tree import BUILDERS, NEED_DEFINITIONS, Definitions, OpNode
 
 # What the parser can do with a token.
-RENAME = 0  # a rule of one part, whose value stays as it is
-REDUCE = 1
-ACCEPT = 2
-SHIFT = 3  # from here on, the token is taken. This one keeps its text.
-SHIFT_NAME = 4  # its text and offset
-SHIFT_BUILT = 5  # what its builder makes of it
-SHIFT_OP = 6  # an op's name, and with it the zero-width token of its form
-SHIFT_BRACKETED = 7  # a name, with the <...> that follows it
+EMPTY = 0  # a rule of no parts, after which the state is known
+RENAME = 1  # a rule of one part, whose value stays as it is
+REDUCE = 2
+ACCEPT = 3
+SHIFT = 4  # from here on, the token is taken. This one keeps its text.
+SHIFT_NAME = 5  # its text and offset
+SHIFT_BUILT = 6  # what its builder makes of it
+SHIFT_OP = 7  # an op's name, and with it the zero-width token of its form
+SHIFT_BRACKETED = 8  # a name, with the <...> that follows it
 
 STACK_SIZE = 32 * MAX_NESTING  # no rule has so many parts before a nested one
 SHIFTS = {
@@ -59,25 +62,25 @@ class Parser:
     def __init__(self, grammar: str) -> None:
         self.tables = load_tables(grammar)
         self.lexer = Lexer(self.tables)
-        self.states = [State(row) for row in self.tables.rows]
+        self.state = cache(lambda number: State(marshal.loads(self.tables.rows[number])))
+        self.shortcuts = cache(lambda form: Shortcuts(form, self.tables))
         self.kinds, self.reduction = cache(self.lexer.kinds), cache(self._reduction)
 
     def parse(self, source: Source, definitions: Definitions) -> list[OpNode]:
-        return self.run(self.states[self.tables.start], source, definitions)
+        return self.run(self.state(self.tables.start), source, definitions)
 
     def parse_parameters(self, form: str, text: str, definitions: Definitions) -> Any:
         """The parts of a dialect's type or attribute, from the text that follows its name."""
-        marked = self.states[self.states[self.tables.start].row["_PARAMETERS"]]
+        marked = self.state(self.state(self.tables.start).row["_PARAMETERS"])
         try:
-            [(_, parts, _)] = self.run(
-                marked.gotos.get(form) or self.enter_form(marked, form), Source(text), definitions
-            )
+            [(_, *parts)] = self.run(self.enter_form(marked, form), Source(text), definitions)
         except Error as error:
             raise Error(error.diagnostic.message) from None  # the caller knows its place in the whole text
         return parts
 
     def run(self, state: State, source: Source, definitions: Definitions) -> list[Any]:
         text, goto, upgrading = source.text, self.goto, definitions.upgrading
+        lone_marks = self.lexer.lone_marks
         spellings: dict[str, Spelling] = {}
         scan, scan_results, terminals = self.lexer.scan, self.lexer.scan_results, self.lexer.terminals
         # Two lists of fixed size, which Python indexes faster than it grows them: the states, and where in the
@@ -87,12 +90,16 @@ class Parser:
         position = 0
         try:
             while True:
-                found: Any = scan(text, position)
-                start, position = found.end(1), found.end()
-                word = text[start:position]
-                token = terminals[found.lastindex] or word
-                if state.starts_op and token == " VALUE" and (found := scan_results(text, start)):
-                    token, word, position = " RESULTS", found[0], found.end()
+                start, word = position, text[position : position + 1]
+                if word in lone_marks:  # a quarter of all tokens, which need no regex
+                    token, position = word, position + 1
+                else:
+                    found: Any = scan(text, position)
+                    start, position = found.end(1), found.end()
+                    word = text[start:position]
+                    token = terminals[found.lastindex] or word
+                    if state.starts_op and token == " VALUE" and (found := scan_results(text, start)):
+                        token, word, position = " RESULTS", found[0], found.end()
 
                 while True:  # reduce until the token can be shifted
                     try:
@@ -102,11 +109,15 @@ class Parser:
                         continue
                     if move > REDUCE:
                         break
+                    if move == EMPTY:
+                        top += 1
+                        stack[top], starts[top], state = target, start, target
+                        values.append(build())
+                        continue
                     top -= length
                     if not length:
                         starts[top + 1] = start
-                        values.append(build(*gather(values)) if build else [*gather(values)])
-                    elif move == REDUCE:
+                    if move == REDUCE:
                         parts = gather(values)
                         values[top + 2 :] = (build(*parts) if build else [*parts] if type(parts) is tuple else parts,)
                     state = stack[top]
@@ -125,7 +136,13 @@ class Parser:
                     if not spelling:
                         spelling = spellings[word] = spelling_of(word)
                     values.append((word, start, spelling))
-                    target = target.gotos.get(spelling.rule) or self.enter_form(target, spelling.rule)
+                    if whole := self.shortcuts(spelling.rule).parse(text, position):
+                        top += 1
+                        node, position = whole
+                        values.append(node)
+                        target = target.gotos.get("form") or goto(target, "form")
+                    else:
+                        target = target.gotos.get(spelling.rule) or self.enter_form(target, spelling.rule)
                 elif move == SHIFT_BRACKETED:
                     if text.startswith("<", position):
                         position = end_of_brackets(text, position)
@@ -143,9 +160,11 @@ class Parser:
 
     def enter_form(self, named: State, form: str) -> State:
         """The state after an op's name and its form's token. It goes from that form straight to any `form`."""
+        if form in named.gotos:
+            return named.gotos[form]
         if form_token(form) not in named.row:
             raise MissingRule(form)
-        named.gotos[form] = entered = State(self.states[named.row[form_token(form)]].row)
+        named.gotos[form] = entered = State(self.state(named.row[form_token(form)]).row)
         entered.gotos[form] = self.goto(named, "form")
         return entered
 
@@ -160,7 +179,8 @@ class Parser:
                 dialect.load("syntax")  # its types may have rules of their own
             build = _builder(kind)
             return SHIFTS.get(kind, SHIFT_BUILT if build else SHIFT), self.goto(state, kind), 0, None, build
-        return self.reduction(~entry)
+        move, symbol, *rest = action = self.reduction(~entry)
+        return (move, self.goto(state, symbol), *rest) if move == EMPTY else action  # type: ignore[return-value]
 
     def fits(self, stack: list[State], symbol: str) -> bool:
         """Whether it could come next. A state also lists what could follow it only in other places."""
@@ -175,7 +195,7 @@ class Parser:
 
     def goto(self, state: State, symbol: str) -> State:
         """The state after a symbol. One that could only rename it, as `plain_type` to `type`, is passed over."""
-        target = self.states[state.row[symbol]]
+        target = self.state(state.row[symbol])
         entry, *others = set(target.row.values()) or {0}
         if entry < 0 and not others and (action := self.reduction(~entry))[0] == RENAME:
             target = self.goto(state, action[1])
@@ -185,13 +205,8 @@ class Parser:
     def _reduction(self, number: int) -> Action:
         rule = Production(*self.tables.productions[number])
         gather, build = reducer(rule, _builder(rule.label), rule.label in NEED_DEFINITIONS)
-        return (
-            ACCEPT if rule.symbol == "start" else REDUCE if gather else RENAME,
-            rule.symbol,
-            rule.length,
-            gather,
-            build,
-        )
+        move = ACCEPT if rule.symbol == "start" else REDUCE if gather else RENAME if rule.length else EMPTY
+        return move, rule.symbol, rule.length, gather, build
 
 
 def _builder(label: str) -> Callable[..., Any] | None:

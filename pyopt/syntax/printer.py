@@ -48,7 +48,7 @@ class Printer(Texts):
 
     def __init__(self, root: Operation, options: PrintOptions, aliases: Aliases) -> None:
         super().__init__(aliases, not options.local_scope)
-        self.printer_for = cache(printer_for)
+        self.custom_form = cache(self._custom_form)
         self.options = options
         self.indent = ""
         self.default_dialect = "builtin"
@@ -141,15 +141,21 @@ class Printer(Texts):
         """The whole op, with its results."""
         place = spell_place(as_attribute(op.location), self.op_locations.__getitem__) if self.options.debug_info else ""
         text = self.op_without_results(op)
-        if op.results:
-            text = f"{self.namer.result_lists.get(op) or self[op.results[0]]} = {text}"
+        if results := op.results:
+            text = f"{self[results[0]] if len(results) == 1 else self.namer.result_lists[op]} = {text}"
         return f"{text} loc({place})" if place else text
 
     def op_without_results(self, op: Operation) -> str:
-        printer = None if self.options.generic else self.printer_for(type(op))
-        if printer is None or (text := printer(self, op)) is None:
-            return print_generic(self, op)
-        return _written_name(op.name, self.default_dialect) + text
+        name, printer = self.custom_form(type(op), self.default_dialect)
+        text = printer and printer(self, op)
+        return print_generic(self, op) if text is None else name + text
+
+    def _custom_form(self, kind: type[Operation], default_dialect: str) -> tuple[str, Any]:
+        """The name as it is written, and the printer, if it has one."""
+        if self.options.generic or not (printer := printer_for(kind)):
+            return "", None
+        dialect, _, rest = kind.name.partition(".")
+        return rest if dialect == default_dialect and "." not in rest else kind.name, printer
 
     def _without_new_aliases(self, attribute: Attribute) -> str:
         """MLIR does not look at the attributes of named arguments when it chooses aliases."""
@@ -167,12 +173,6 @@ class Printer(Texts):
         if len(predecessors) > 1:
             return f"  // {len(predecessors)} preds: {self.list(predecessors)}"
         return f"  // pred: {self[predecessors[0]]}" if predecessors else "  // no predecessors"
-
-
-@cache
-def _written_name(name: str, default_dialect: str) -> str:
-    dialect, _, rest = name.partition(".")
-    return rest if dialect == default_dialect and "." not in rest else name
 
 
 def _predecessors(blocks: Sequence[Block]) -> dict[Block, list[Block]]:

@@ -44,11 +44,13 @@ class Reader:
 
     def values(self, names: Sequence[Name], types: Sequence[Type] | Type) -> list[Value]:
         """With a type for each, or one for all."""
+        if not names and not types:
+            return []
         if isinstance(types, Type):
             return [self.value(name, types) for name in names]
         if len(names) != len(types):
             raise Error(f"{len(names)} operands are given, but {len(types)} types")
-        return [self.value(name, type) for name, type in zip(names, types, strict=True)]
+        return list(map(self.value, names, types))
 
     def typed(self, typed_values: TypedValues | None) -> list[Value]:
         return self.values(*typed_values) if typed_values else []
@@ -119,42 +121,49 @@ class Reader:
     def _read_blocks(self, nodes: RegionNode) -> Region:
         outer = self.name, self.attributes, self._location, self._block, self._labels
         region, self._labels = Region([Block() for _ in nodes]), {}
-        for node, block in zip(nodes, region.blocks, strict=True):
-            if node.label and self._labels.setdefault(node.label[0], block) is not block:
-                raise self.error(f"redefinition of block '{node.label[0]}'", node.label)
+        pairs = list(zip(nodes, region.blocks, strict=True))
+        for (label, _, _), block in pairs:
+            if label and self._labels.setdefault(label[0], block) is not block:
+                raise self.error(f"redefinition of block '{label[0]}'", label)
         self._scopes.append([])
-        for node, self._block in zip(nodes, region.blocks, strict=True):
-            for name, type, written in node.arguments or ():
-                if "#" in name[0]:
-                    raise self.error("a result number is not allowed in an argument's name", name)
-                argument = self._block.add_argument(type)
-                self._block.argument_locations[argument] = self._locate(name[1], written)
-                self._define(*name, argument)
-            node.ops.reverse()
-            while node.ops:  # letting go of each node keeps the peak of memory low
-                self._read_op(node.ops.pop())
+        for (_, arguments, ops), block in pairs:
+            self._block = block
+            for (name, offset), type, written in arguments or ():
+                if "#" in name:
+                    raise self.error("a result number is not allowed in an argument's name", (name, offset))
+                argument = block.add_argument(type)
+                block.argument_locations[argument] = self._locate(offset, written)
+                self._define(name, offset, argument)
+            self._read_ops(ops, block)
         for key in self._scopes.pop():
             del self._values[key]
         self.name, self.attributes, self._location, self._block, self._labels = outer
         return region
 
-    def _read_op(self, node: OpNode) -> None:
-        results, (self.name, offset, spelling), (_, parts, self.attributes), written = node
-        location = self._location = self._locate(offset, written) if written else Location(self.source, offset)
-        try:
-            made: Operation | Sequence[Value] = spelling.read(self, spelling.kind, *parts)
-            if isinstance(made, Operation):
-                made.location = location
-                self._block.insert(made)
-                if self.attributes:
-                    made.absorb(self.attributes)
-                if made.is_isolated:
-                    self._refuse_awaited(after=offset)
-                made = made.results
-            if results:
-                self._define_results(results, made)
-        except Error as error:
-            raise error.at(location) from None
+    def _read_ops(self, nodes: list[OpNode], block: Block) -> None:
+        nodes.reverse()
+        while nodes:  # letting go of each node keeps the peak of memory low
+            results, (self.name, offset, (_, kind, read)), (attributes, *parts), written = nodes.pop()
+            self.attributes = attributes or {}
+            location = self._location = self._locate(offset, written) if written else Location(self.source, offset)
+            try:
+                made: Operation | Sequence[Value] = read(self, kind, *parts)
+                if isinstance(made, Operation):
+                    made.location = location
+                    block.insert(made)
+                    if self.attributes:
+                        made.absorb(self.attributes)
+                    if self._awaited and made.is_isolated:
+                        self._refuse_awaited(after=offset)
+                    made = made.results
+                if results:
+                    names = results[0][:-1].rstrip()
+                    if len(made) == 1 and "," not in names and ":" not in names:
+                        self._define(names, results[1], made[0])
+                    else:
+                        self._define_groups((names, results[1]), made)
+            except Error as error:
+                raise error.at(location) from None
 
     def _locate(self, offset: int, written: Attribute | None) -> Location:
         location = Location(self.source, offset)
@@ -162,11 +171,9 @@ class Reader:
             location.written = resolve_location(written, self.definitions, location)
         return location
 
-    def _define_results(self, head: Name, values: Sequence[Value]) -> None:
-        text, offset = head[0][:-1].rstrip(), head[1]
-        if len(values) == 1 and "," not in text and ":" not in text:
-            self._define(text, offset, values[0])
-            return
+    def _define_groups(self, head: Name, values: Sequence[Value]) -> None:
+        """`%a, %b:2`"""
+        text, offset = head
         groups = [(name.strip(), int(count[:9] or 1)) for name, _, count in (g.partition(":") for g in text.split(","))]
         if (total := sum(count for _, count in groups)) != len(values) or not all(count for _, count in groups):
             raise self.error(f"operation defines {len(values)} results, but was provided {total} to bind", head)

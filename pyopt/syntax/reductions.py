@@ -7,7 +7,6 @@ from operator import itemgetter
 from typing import Any
 
 from pyopt.syntax.tables import Production
-from pyopt.syntax.tree import Attributes
 
 Gather = Callable[[list[Any]], Sequence[Any]]
 Build = Callable[..., Any]
@@ -18,16 +17,20 @@ ATTRIBUTE_RULES = ("attrs", "keyword_attrs")
 
 
 def reducer(rule: Production, build: Build | None, wants_definitions: bool) -> tuple[Gather | None, Build | None]:
-    """Without a Build, the value is the list of parts. Without a Gather either, it is the top of the stack."""
+    """Without a Build, the value is the list of parts. Without a Gather, an empty rule has no parts, and any other
+    stands for the top of the stack.
+    """
     places = [(NONE if position < 0 else position - rule.length, symbol) for position, symbol in rule.parts]
     if rule.symbol.endswith("_form"):
-        return _form_gatherer(rule.symbol, places), None
+        return _form_reducer(places)
     if not build and len(places) == 1:
         is_list = _is_spliced(places[0][1])
         if rule.length == 1 and places[0][0] != NONE and (is_list or rule.collapses) and rule.symbol != "start":
             return None, None
         if rule.collapses and not is_list:
             return _gatherer(places), lambda part: part
+    if not (places or wants_definitions or rule.length or rule.symbol == "start"):
+        return None, build or list
     return _gatherer([(DEFINITIONS, "")] * wants_definitions + places), build
 
 
@@ -56,16 +59,12 @@ def _gatherer(places: list[Place]) -> Gather:
     return extend
 
 
-def _form_gatherer(form: str, places: list[Place]) -> Gather:
-    """Gives a FormNode."""
-    parts = _gatherer([place for place in places if place[1] not in ATTRIBUTE_RULES])
-    dictionaries = [at for at, symbol in places if symbol in ATTRIBUTE_RULES]
+def _form_reducer(places: list[Place]) -> tuple[Gather, Build | None]:
+    """Gives a FormNode: the attribute dictionary, and then the other parts."""
+    dictionaries = [place for place in places if place[1] in ATTRIBUTE_RULES] or [(NONE, "")]
+    count, others = len(dictionaries), [place for place in places if place[1] not in ATTRIBUTE_RULES]
 
-    def gather(stack: list[Any]) -> list[Any]:
-        attributes: Attributes = {}
-        for at in dictionaries:
-            if stack[at]:
-                attributes.update(stack[at])
-        return [form, parts(stack), attributes]
+    def merge(*parts: Any) -> list[Any]:
+        return [{key: value for entries in parts[:count] if entries for key, value in entries.items()}, *parts[count:]]
 
-    return gather
+    return _gatherer(dictionaries + others), merge if count > 1 else None

@@ -28,14 +28,19 @@ ADDED_FORMATS: list[str] = []  # the rules that formats.lark lacks: those of plu
 class Production(NamedTuple):
     symbol: str
     label: str  # the alias after `->`, or the symbol: what a builder is registered under
-    length: int
+    expansion: tuple[str, ...]
     parts: tuple[tuple[int, str], ...]  # the position and symbol of each kept part; position -1 is an absent option
     collapses: bool  # a `?rule`, which stands for its part if it has only one
+
+    @property
+    def length(self) -> int:
+        return len(self.expansion)
 
 
 class Tables(NamedTuple):
     # For each state and symbol: the state to go to, or ~n to reduce by production n.
-    rows: list[dict[str, int]]
+    # Each is a marshalled dict, since a run needs few of the thousands.
+    rows: list[bytes]
     start: int
     productions: list[tuple[Any, ...]]  # the fields of a Production
     literals: dict[str, str]  # text -> terminal
@@ -161,7 +166,7 @@ def build_tables(grammar: str) -> Tables:
     ]
     terminals = sorted(compiled.terminals, key=lambda terminal: -terminal.priority)
     return Tables(
-        rows,
+        [marshal.dumps(row) for row in rows],
         table.start_states["start"],
         [tuple(_production(rule)) for rule in compiled.rules],
         {t.pattern.value: _plain(t.name) for t in terminals if t.pattern.type == "str"},
@@ -186,4 +191,5 @@ def _production(rule: Any) -> Production:
             parts.append((position, _plain(symbol.name)))
     name = _plain(rule.origin.name)
     collapses = rule.options.expand1 and not rule.alias
-    return Production(name, _plain(rule.alias or name), len(rule.expansion), tuple(parts), collapses)
+    expansion = tuple(_plain(symbol.name) for symbol in rule.expansion)
+    return Production(name, _plain(rule.alias or name), expansion, tuple(parts), collapses)

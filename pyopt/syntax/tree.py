@@ -22,7 +22,7 @@ TypedValues = tuple[list[Name], list[Type]]
 
 OpName = tuple[str, int, Any]  # as a Name, with the op's Spelling
 # These two are bare sequences, since a text has very many.
-FormNode = tuple[str, Sequence[Any], Attributes]  # the rule, its parts, and the attribute dictionary
+FormNode = Sequence[Any]  # the attribute dictionary, if any, and then the other parts of the rule
 OpNode = tuple[Name | None, OpName, FormNode, Attribute | None]  # the text up to the `=`, name, form and loc(...)
 
 

@@ -9,11 +9,12 @@ from typing import Any, ClassVar
 from pyopt.ir import (
     Attribute,
     DenseElements,
+    Directive,
+    Error,
     FloatType,
     Folded,
     IntegerAttr,
     IntegerType,
-    Notation,
     Operation,
     Property,
     Result,
@@ -27,7 +28,6 @@ from pyopt.ir import (
     element_of,
     i1,
     index,
-    notations,
     types_of,
 )
 from pyopt.ir.attributes import scalar_from_bits, to_bits, to_signed
@@ -44,12 +44,18 @@ NUMBERS: Codec[Any] = Codec(
     "an integer, a float or an elements attribute",
     lambda a: a if isinstance(a, ScalarAttr) or isinstance(getattr(a, "type", None), ShapedType) else None,
     lambda a: a,
-).written_as_attribute(Notation("arith_literal", notations.ATTRIBUTE.read, notations.ATTRIBUTE.show))
+)
 # Pieces of formats.
 FASTMATH_FLAGS = "(fastmath ~ $fastmath)?"
 OVERFLOW_FLAGS = "(overflow ~ $overflow_flags)?"
 ONE_TYPE = "attrs : one_type(operands, results)"
 MOST_FOLDED_ELEMENTS = 4096  # beyond this, a new literal costs more than the op that it would save
+
+
+def _read_literal(value: Any) -> tuple[Attribute, Type]:
+    if NUMBERS.decode(value) is None:
+        raise Error(f"the value of a constant must be {NUMBERS.summary}")
+    return value, value.type
 
 
 class Constant(Operation, name="arith.constant"):
@@ -61,7 +67,8 @@ class Constant(Operation, name="arith.constant"):
     is_pure = True
     value = Property(NUMBERS)
     result = Result()
-    format = "attrs $value"
+    literal = Directive("arith_literal", _read_literal, lambda p, value, _: p[value])
+    format = "attrs literal($value, type($result))"
 
     def result_names(self) -> str:
         value = self.value

@@ -67,9 +67,10 @@ class _PrinterWriter:
         if element.role == "literal":
             return element.space + element.text.replace("{", "{{").replace("}", "}}")
         if element.text in ATTRIBUTES:
-            shown = "".join(f', "{field.name}"' for field in self.layout.shown if isinstance(field, Property))
-            keyword = ", keyword=True" * (element.text == "keyword_attrs")
-            return f'{{p.attrs(op{shown}{keyword}) if op.attributes or op.properties else ""}}'
+            shown = [field.name for field in self.layout.shown if isinstance(field, Property)]
+            arguments = "".join(f', "{name}"' for name in shown) + ", keyword=True" * (element.text == "keyword_attrs")
+            has_more = len(shown) < len(self.layout.kind.property_fields)
+            return f'{{p.attrs(op{arguments}) if op.attributes{" or op.properties" * has_more} else ""}}'
         slots = self.layout.slots[element]
         if directive := self.layout.directives.get(element):
             text = f"{self.code.name(directive.show)}(p, {', '.join(map(_content, slots))})"
