@@ -146,4 +146,6 @@ def require_slice(offsets: Sequence[int], sizes: Sequence[int], strides: Sequenc
 def slices(offsets: Sequence[int], sizes: Sequence[int], strides: Sequence[int], whole: Sequence[int]) -> Any:
     """A NumPy index for a slice of something of the shape `whole`, if it lies within that."""
     require_slice(offsets, sizes, strides, whole)
+    if 0 in sizes:  # then the other sizes may be huge
+        return (np.zeros(sizes, np.intp),) * len(sizes)
     return np.ix_(*(o + np.arange(n) * s for o, n, s in zip(offsets, sizes, strides, strict=True))) or ...

@@ -142,4 +142,7 @@ def linearize(op: affine.LinearizeIndex, frame: Frame) -> Data:
     strides = row_major([1, *frame.ints(op.inner_basis)])
     exact = sum(map(operator.mul, frame.ints(op.multi_index), strides))
     frame.interpreter.made_poison |= max(abs(exact), *strides) > numbers(index).most
+    if op.disjoint:  # a promise that each digit is below its radix
+        digits = zip(frame.ints(op.multi_index)[::-1], frame.ints(op.basis)[::-1], strict=False)
+        frame.interpreter.made_poison |= not all(0 <= digit < radix for digit, radix in digits)
     return numbers(index).fit(np.array(exact, object))
