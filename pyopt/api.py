@@ -13,6 +13,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.forks import delaying_forks
 from pyopt.ir import Error
 from pyopt.ir.diagnostics import did_you_mean
+from pyopt.ir.symbols import symbol_name
 from pyopt.passes import run_steps
 from pyopt.target import Target
 
@@ -123,9 +124,14 @@ def _run(module: Module, passes: str, target: Target) -> None:
 def _program(
     text: Source, passes: str, target: Target, load: Callable[[Module, list[Signature]], Sequence[Implementation]]
 ) -> Program:
+    from pyopt.analysis.arguments import DISTINCT_ARGUMENTS
+
     module = text.clone() if isinstance(text, Module) else parse(text)
     signatures, refusals = _signatures(module)
     _run(module, passes, target)
+    reordered = {symbol_name(op) for op in module.body if DISTINCT_ARGUMENTS in op.attributes}
+    for signature in signatures:
+        signature.needs_distinct |= signature.name in reordered
     pairs = zip(signatures, load(module, signatures), strict=True)
     return Program({signature.name: Function(signature, loaded) for signature, loaded in pairs}, refusals)
 

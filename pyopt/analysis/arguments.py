@@ -31,6 +31,8 @@ from pyopt.ir.interfaces.effects import escapes_through
 from pyopt.ir.interfaces.flow import RegionFlow
 
 MOST_CALLS = 64  # how many calls are looked into, which bounds the cost of recursion and of wide call trees
+# Marks a function whose loops were changed in a way that is right only if no buffer is passed to it twice.
+DISTINCT_ARGUMENTS = "pyopt.distinct_arguments"
 
 
 def is_machine_number(type: Type) -> bool:

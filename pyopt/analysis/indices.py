@@ -10,7 +10,7 @@ from pyopt.dialects.affine.builders import MAX_COMPOSED, compute, without_losers
 from pyopt.dialects.affine.ranges import Range, range_of, range_of_expr
 from pyopt.dialects.affine.roles import Role, Roles
 from pyopt.ir import AffineMap, Builder, Index, Value, as_int, index
-from pyopt.ir.affine import Constant, Dim, Expr, Symbol, ceildiv
+from pyopt.ir.affine import OPERATORS, Binary, Constant, Dim, Expr, Symbol, ceildiv
 from pyopt.ir.interfaces.loops import Loop, RangeLoop
 
 LOOK_BACK = 12  # definitions to follow from one value
@@ -111,6 +111,18 @@ class Indices:
         map, operands = self.as_map([expr.simplified()])
         ranges = [range_of(operand) for operand in operands]
         return range_of_expr(map.results[0], ranges, ranges[map.num_dims :])
+
+    def reduced(self, expr: Expr) -> Expr:
+        """Without the divisions that ranges decide: for i from 0 to 3, `i floordiv 4` is 0 and `i mod 4` is i."""
+        if not isinstance(expr, Binary):
+            return expr
+        lhs, rhs = self.reduced(expr.lhs), self.reduced(expr.rhs)
+        if expr.kind in ("floordiv", "mod") and isinstance(rhs, Constant):
+            low, high = self.range(lhs)
+            if low >= 0 and high < rhs.value:
+                return lhs if expr.kind == "mod" else Constant(0)
+        result: Expr = OPERATORS[expr.kind](lhs, rhs)
+        return result.simplified()
 
     def as_map(self, exprs: Sequence[Expr]) -> tuple[AffineMap, list[Value]]:
         """A map and its operands, with a symbol for each value that may be one."""

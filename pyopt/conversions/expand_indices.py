@@ -9,6 +9,7 @@ from pyopt.dialects.affine.arithmetic import MixedRadix
 from pyopt.dialects.affine.roles import Role, Roles
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Value
+from pyopt.ir.affine import Expr
 from pyopt.rewrite import Rules, apply_rules
 from pyopt.transforms.loops.bounds import are_symbols
 
@@ -21,18 +22,20 @@ def expand_index_ops(module: Module) -> None:
     Where the result is a dimension of an affine nest, they become affine.apply instead, so that it stays one.
     """
     roles = Roles(trusts_regions=True)
-    dimensions = [op for op in module.walk(MixedRadix) if any(roles[each] is Role.DIMENSION for each in op.results)]
+    dimensions = dict.fromkeys(
+        op for op in module.walk(MixedRadix) if op.results and roles[op.result] is Role.DIMENSION
+    )
     for op in dimensions:
         if are_symbols([radix for radix in op.inner_basis if isinstance(radix, Value)]):
             op.replace_with(_as_maps(op))
         else:
             op.remark("is left as it is, because its basis changes in an affine loop, so that no map can express it")
-    apply_rules(module, RULES.where(set(module.walk(MixedRadix)).difference(dimensions).__contains__))
+    apply_rules(module, RULES.where(lambda op: op not in dimensions))
 
 
 def _as_maps(op: MixedRadix) -> list[Value]:
     b, indices = Builder(op), Indices()
-    total, digits = indices.expr(op.operands[0]), []
+    total, digits = indices.expr(op.operands[0]), list[Expr]()
     radices = [indices.expr(radix) for radix in op.inner_basis]
     if isinstance(op, affine.LinearizeIndex):
         for digit, radix in zip(op.multi_index[1:], radices, strict=True):

@@ -45,14 +45,25 @@ def by_module(ops: Sequence[Operation]) -> dict[Module, Collection[Operation] | 
 def showing_only(module: Module, chosen: Collection[Operation] | None) -> Iterator[bool]:
     """Gives whether anything had to be set aside."""
     hidden = [] if chosen is None else [op for op in module.body if op not in chosen and _has_code(op)]
+    if not hidden:
+        yield False
+        return
+    from pyopt.analysis.dependence.buffers import remembering_calls
+
+    with remembering_calls(module), _set_aside(module, hidden):
+        yield True
+
+
+@contextmanager
+def _set_aside(module: Module, hidden: list[Operation]) -> Iterator[None]:
     stand_ins = {op: _stand_in(op) for op in hidden}
     for op, stand_in in stand_ins.items():
         module.body.insert(stand_in, op)
         module.body.remove(op)
     try:
-        yield bool(hidden)
+        yield
     finally:
-        by_name = {symbol_name(op): op for op in module.body} if hidden else {}
+        by_name = {symbol_name(op): op for op in module.body}
         for op, stand_in in stand_ins.items():
             name = symbol_name(op)
             place = (

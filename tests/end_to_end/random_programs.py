@@ -172,7 +172,13 @@ TILE_OPTIONS = [
 ]
 PLAIN_PASSES = """-vectorize -vectorize -vectorize -canonicalize -cse -loop-invariant-code-motion -optimize -optimize
 -linalg-fuse-elementwise-ops -one-shot-bufferize -one-shot-bufferize=bufferize-function-boundaries -tile=auto
--scf-forall-normalize -scf-forall-to-for -fold-memref-alias-ops -lower-affine""".split()  # noqa: SIM905
+-scf-forall-normalize -scf-forall-to-for -fold-memref-alias-ops -lower-affine -scf-for-loop-peeling
+-scf-for-loop-canonicalization -loop-invariant-subset-hoisting -scf-for-to-while -affine-loop-coalescing""".split()  # noqa: SIM905
+LOOP_PIPELINES = [
+    "-convert-linalg-to-affine-loops -affine-loop-fusion -affine-scalrep -affine-loop-tile=tile-size=2",
+    "-convert-linalg-to-affine-loops -affine-loop-unroll-jam -affine-parallelize -affine-expand-index-ops",
+    "-convert-linalg-to-parallel-loops -scf-parallel-loop-fusion -scf-parallel-loop-tiling=2,3",
+]
 
 flags = st.one_of(
     st.builds('-tile="sizes={} {}"'.format, numbers(5), st.sampled_from(TILE_OPTIONS)),
@@ -180,5 +186,6 @@ flags = st.one_of(
     st.builds("-tile=num-threads={}".format, numbers(3)),
     st.sampled_from(PLAIN_PASSES),
     st.sampled_from(PLAIN_PASSES),
+    st.sampled_from(LOOP_PIPELINES).map("-one-shot-bufferize {}".format),
 )
 pass_sequences = st.lists(flags, min_size=1, max_size=4).map(" ".join)

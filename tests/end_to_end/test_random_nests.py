@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from random_nests import SIDE, program
 
 import pyopt
-from pyopt.analysis.dependence import DISTINCT_ARGUMENTS
+from pyopt.analysis.arguments import DISTINCT_ARGUMENTS
 from pyopt.analysis.indices import Indices
 from pyopt.dialects import affine
 from pyopt.ir import verify

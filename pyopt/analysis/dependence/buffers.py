@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -9,12 +12,9 @@ from typing import NamedTuple
 from pyopt.analysis.aliasing import root_of
 from pyopt.analysis.calls import direct_calls
 from pyopt.dialects import func, memref, shaped_ops
-from pyopt.ir import Block, Effect, MemRefType, Operation, ScalarType, Value, VectorType
+from pyopt.ir import Block, Effect, MemRefType, Operation, ScalarType, Symbols, Value, VectorType
 from pyopt.ir.interfaces.effects import escapes_through
 from pyopt.ir.types import compatible_shapes
-
-# Marks a function whose loops were changed in a way that is right only if no buffer is passed to it twice.
-DISTINCT_ARGUMENTS = "pyopt.distinct_arguments"
 
 
 class Overlap(Enum):
@@ -46,6 +46,7 @@ class Buffers:
     def __init__(self, anchor: Operation) -> None:
         self.module = [anchor, *anchor.ancestors()][-1]
         self._origins: dict[Value | None, Origin] = {None: None}
+        self._symbols, self._is_pure = Symbols(), dict[func.Func, bool]()
         self._meetings: dict[tuple[Origin, Origin], set[func.Func] | None] = {}
 
     def overlap(self, a: Value | None, b: Value | None, trusted: set[func.Func]) -> Overlap:
@@ -62,6 +63,16 @@ class Buffers:
             return Overlap.IF_PASSED_TWICE
         trusted |= functions
         return Overlap.NONE
+
+    def is_pure_call(self, op: Operation) -> bool:
+        """Whether it calls a function that only computes, and so touches no buffer."""
+        callee = self._symbols.lookup(op, op.callee) if isinstance(op, func.Call) else None
+        if not isinstance(callee, func.Func) or callee.is_declaration:
+            return False
+        if callee not in self._is_pure:
+            self._is_pure[callee] = False  # for a recursive call
+            self._is_pure[callee] = all(not inner.effects() or self.is_pure_call(inner) for inner in callee.walk()[1:])
+        return self._is_pure[callee]
 
     def origin(self, view: Value | None) -> Origin:
         if view is not None and view not in self._origins:
@@ -82,22 +93,37 @@ class Buffers:
                 return None
             elif not isinstance(x, Fresh) and not isinstance(y, Fresh):
                 for function in {origin.function for origin in pair if isinstance(origin, Argument)}:
-                    if function not in self._calls:  # it is taken as a value, and may be passed anything
+                    if function not in self.calls:  # it is taken as a value, and may be passed anything
                         return None
                     if function.is_public and _could_be_one_view(x, y):
                         public.add(function)
-                    passed = {(_passed(x, call), _passed(y, call)) for call in self._calls[function]}
+                    passed = {(_passed(x, call), _passed(y, call)) for call in self.calls[function]}
                     pending += passed - seen
                     seen |= passed
         return public
 
     @cached_property
-    def _calls(self) -> dict[func.Func, list[list[Origin]]]:
+    def calls(self) -> dict[func.Func, list[list[Origin]]]:
         """What each call passes to each function that is only called by name."""
+        if (remembered := _REMEMBERED.get()) is not None:
+            return remembered
         return {
             function: [[self.origin(operand) for operand in call.operands] for call in calls]
             for function, calls in direct_calls(self.module).items()
         }
+
+
+_REMEMBERED: ContextVar[dict[func.Func, list[list[Origin]]] | None] = ContextVar("calls", default=None)
+
+
+@contextmanager
+def remembering_calls(module: Operation) -> Iterator[None]:
+    """For a pass that is shown only some of the functions: the others' calls still count."""
+    token = _REMEMBERED.set(Buffers(module).calls)
+    try:
+        yield
+    finally:
+        _REMEMBERED.reset(token)
 
 
 def _passed(origin: Origin, call: list[Origin]) -> Origin:

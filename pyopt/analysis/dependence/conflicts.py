@@ -20,8 +20,9 @@ from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 from pyopt.analysis.aliasing import root_of
+from pyopt.analysis.arguments import DISTINCT_ARGUMENTS
 from pyopt.analysis.dependence.accesses import Access, Span, accesses_of
-from pyopt.analysis.dependence.buffers import DISTINCT_ARGUMENTS, Buffers, Fresh, Overlap
+from pyopt.analysis.dependence.buffers import Buffers, Fresh, Overlap
 from pyopt.analysis.indices import Bounds, Indices
 from pyopt.dialects import affine, func, memref, scf
 from pyopt.ir import AffineMap, Block, Operation, UnitAttr, Value
@@ -243,7 +244,8 @@ class Dependences:
         return Refused(self.op, reason, self.action)
 
     def statements(self, root: Operation) -> list[Statement]:
-        return [Statement(self, root, access) for op in root.walk() for access in accesses_of(op, self.indices)]
+        ops = (op for op in root.walk() if not self.buffers.is_pure_call(op))
+        return [Statement(self, root, access) for op in ops for access in accesses_of(op, self.indices)]
 
     def conflicts(self, these: Sequence[Statement], those: Sequence[Statement]) -> list[Conflict]:
         """Each pair of one of these and one of those that may share memory, unless both only read it."""

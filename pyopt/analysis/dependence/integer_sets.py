@@ -11,13 +11,14 @@ from pyopt.ir.affine import Constant, Expr
 
 try:
     import islpy as isl
+    from islpy import Map, Set
 except ImportError:
     raise Error(
         "the dependence analysis needs the Python package islpy: 'pip install islpy' gives it on Linux and macOS, "
         "and on Windows it runs under WSL"
     ) from None
 
-Set, Map, GaveUp = isl.Set, isl.Map, isl.Error
+GaveUp = isl.Error
 INPUTS, OUTPUTS = isl.dim_type.in_, isl.dim_type.out
 CONTEXT = isl.Context()
 CONTEXT.set_max_operations(5_000_000)  # for one transform; integer programming can take exponential time
@@ -26,13 +27,13 @@ CONTEXT.set_max_operations(5_000_000)  # for one transform; integer programming 
 @lru_cache(maxsize=4096)
 def relation(text: str) -> Map:
     """From text such as `[x0] -> [y0] : x0 < y0 < p0`. Names like p0 are parameters: fixed, but unknown."""
-    return isl.Map.read_from_str(CONTEXT, _with_parameters(text))
+    return Map.read_from_str(CONTEXT, _with_parameters(text))
 
 
 @lru_cache(maxsize=4096)
 def points(text: str) -> Set:
     """From text such as `[x0] : 0 <= x0 < p0`."""
-    return isl.Set.read_from_str(CONTEXT, _with_parameters(text))
+    return Set.read_from_str(CONTEXT, _with_parameters(text))
 
 
 def _with_parameters(text: str) -> str:

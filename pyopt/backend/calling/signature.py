@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.analysis.arguments import Axis, extent_rules, freed_arguments, written_arguments
+from pyopt.analysis.arguments import DISTINCT_ARGUMENTS, Axis, extent_rules, freed_arguments, written_arguments
 from pyopt.backend.calling.foreign import Mismatch
 from pyopt.backend.calling.values import Array, Buffer, address_of, form_of
 from pyopt.dialects import func
@@ -26,6 +26,7 @@ class Signature:
         self.buffers = [at for at, form in enumerate(self.inputs) if isinstance(form, Buffer)]
         self.written = sorted(written_arguments(function))
         self.rules = extent_rules(function)
+        self.needs_distinct = DISTINCT_ARGUMENTS in function.attributes
         if any(key in (WRITABLE, LAYOUT) for attributes in function.arg_attrs or () for key, _ in attributes.entries):
             raise Error(f"it has an argument with {WRITABLE} or {LAYOUT}")
         for position in freed_arguments(function):
@@ -80,6 +81,9 @@ class Signature:
                 raise self._error(position, f"is written, but overlaps the tensor {self._label(other)}; pass a copy")
             if not _is_same_view(array, arguments[other]):
                 raise self._error(position, f"is written, but partly overlaps {self._label(other)}; pass a copy")
+            if self.needs_distinct:
+                reason = f"is written, and its loops were reordered for a buffer other than {self._label(other)}"
+                raise self._error(position, f"{reason}; pass a copy")
 
     def _label(self, position: int) -> str:
         return f"argument {position} (%{self.names[position]})"

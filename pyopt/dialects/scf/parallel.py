@@ -28,10 +28,11 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import EXTENTS
 from pyopt.ir.constraints import INDEX, TENSOR
+from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.interfaces.loops import RangeLoop
 
 
-class Forall(RangeLoop, name="scf.forall"):
+class Forall(RangeLoop, DestinationStyle, name="scf.forall"):
     """Runs its body for each point of a grid, in any order or all at once.
 
     Each iteration puts its own slices into the shared tensors, which then become the results.
@@ -44,6 +45,7 @@ class Forall(RangeLoop, name="scf.forall"):
     """
 
     is_concurrent = True
+    destination_field = "shared_outs"
     dynamic_lower_bound = Operands(INDEX)
     dynamic_upper_bound = Operands(INDEX)
     dynamic_step = Operands(INDEX)

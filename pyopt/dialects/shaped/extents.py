@@ -64,8 +64,6 @@ def known(size: Index) -> Index:
 def updated_operand(result: Value) -> Value | None:
     """The tensor that a result is an update of."""
     op = result.owner
-    if isinstance(op, scf.Forall):
-        return op.shared_outs[result.position]
     return op.shape_source(result) if isinstance(op, DestinationStyle) else None
 
 

@@ -146,7 +146,12 @@ def split_remainder(loop: CountedLoop, indices: Indices, bounds: Bounds, end: Ex
 def redefine(variable: Value, indices: Indices, expr: Expr) -> None:
     """Make the users of an induction variable use an expression instead, in which it may occur itself."""
     if users := list(variable.users):
-        variable.replace_uses(indices.build(Builder(variable.block).at_start(variable.block), expr), users)
+        block = variable.block  # as far inside as possible, so that a perfect nest stays one
+        while isinstance(inner := block.first, CountedLoop) and inner.next is block.last:
+            if inner in users or block.last in users:
+                break
+            block = inner.body
+        variable.replace_uses(indices.build(Builder(block).at_start(block), expr), users)
 
 
 def perfect_nest(outermost: CountedLoop) -> list[CountedLoop]:

@@ -70,7 +70,11 @@ class _Sweep:
                 if op.regions:
                     self.enter(op, known)
                 continue
-            element = op.memref, op.moved_type, *self.indices.results(op.map, op.map_operands)
+            element = (
+                op.memref,
+                op.moved_type,
+                *map(self.indices.reduced, self.indices.results(op.map, op.map_operands)),
+            )
             if isinstance(op, affine.Write):
                 if (last := stores.get(element)) and self.is_untouched(last, self.reads):
                     self.needless.append(last.op)
@@ -107,6 +111,7 @@ class _Sweep:
                 others = [
                     Statement(analysis, op.ancestor_in(last.op.block) or op, access)
                     for op in dict.fromkeys(suspects)
+                    if not self.buffers.is_pure_call(op)
                     for access in accesses_of(op, analysis.indices)
                     if access.buffer is None or access.is_write == (log is self.writes)
                 ]
