@@ -26,7 +26,7 @@ INTRINSIC_FEATURES = {
     r"x86\.avx2\.": "avx2",
 }
 # LLVM's time grows faster than a vector does, and at 65,536 lanes it aborts. The widest register has 256 lanes.
-MOST_LANES, MOST_ELEMENTS = 1 << 14, 1 << 18
+MOST_LANES, MOST_ELEMENTS = 1 << 14, 1 << 16
 
 
 class Requirement(NamedTuple):

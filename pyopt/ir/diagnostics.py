@@ -52,6 +52,10 @@ class Location:
         line = self.source.text[self.offset - before : self.offset + EXCERPT_WIDTH].partition("\n")[0]
         return line + "\n" + "".join(c if c == "\t" else " " for c in line[:before]) + "^"
 
+    def __reduce__(self) -> str | tuple[type[Location], tuple[Source, int]]:
+        """So that an Error can come back from another process. A name stands for the one object of that name."""
+        return "UNKNOWN_LOCATION" if self is UNKNOWN_LOCATION else (Location, (self.source, self.offset))
+
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"
 

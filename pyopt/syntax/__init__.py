@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 from contextlib import suppress
 from importlib import import_module
 
@@ -45,3 +46,7 @@ def _read(source: Source, resources: dict[str, Blob], allow_unregistered: bool, 
     module = Reader(source, definitions).read_module(tree)
     verify(module)
     return module
+
+
+# A module is pickled as its text, with the names of its arguments and the places that it came from.
+copyreg.pickle(Module, lambda module: (parse, (print_ir(module, PrintOptions(debug_info=True, keep_names=True)),)))

@@ -1,11 +1,14 @@
-"""Compiled code as a guest in its process: threads, forks and the CPU."""
+"""Compiled code as a guest in its process: threads, forks, the CPU and the caller's data."""
 
+import copy
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 import pyopt
@@ -128,3 +131,50 @@ def test_the_widest_floats_become_bf16_with_one_rounding(wide):
     tie, step = 1 + 2**-8, 2**-7
     cases = [(tie, 0), (tie, 2**-60), (-tie - step, 2**-60), (1e308, 1e308)]
     assert [narrow_sum(a, b) for a, b in cases] == [1, 1 + step, -1 - step, float("inf")]
+
+
+def test_modules_and_errors_can_be_copied_and_pickled():
+    module = pyopt.parse(PARALLEL)
+    for twin in copy.copy(module), copy.deepcopy(module), pickle.loads(pickle.dumps(module)):
+        assert str(twin) == str(module)
+        filled = np.zeros(64, np.int32)
+        pyopt.interpret(pyopt.run_passes(twin, "-scf-forall-to-for")).f(m=filled, x=5)
+        assert (filled == 5).all()
+    assert "scf.forall" in str(module)
+    for text, passes in ("%0 = nonsense", ""), ("", "-nonsense"):
+        with pytest.raises(pyopt.Error) as raised:
+            pyopt.run_passes(text, passes)
+        assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
+
+
+def test_a_tensor_argument_is_never_written_whatever_its_attributes():
+    f = pyopt.compile("""func.func @f(%x: f32, %t: tensor<4xf32>
+        {bufferization.writable = true, bufferization.buffer_layout = affine_map<(i) -> (i * 2)>}) -> tensor<4xf32> {
+      %last = arith.constant 3 : index
+      %u = tensor.insert %x into %t[%last] : tensor<4xf32>
+      return %u : tensor<4xf32>
+    }""").f
+    given = np.arange(4, dtype=np.float32)
+    assert (f(9, given).tolist(), given.tolist()) == ([0, 1, 2, 9], [0, 1, 2, 3])
+
+
+def test_a_function_may_free_what_its_callee_made_but_not_what_it_handed_back():
+    program = pyopt.compile("""
+    func.func private @both(%a: memref<i32>) -> (memref<i32>, memref<i32>) {
+      %new = memref.alloc() : memref<i32>
+      memref.copy %a, %new : memref<i32> to memref<i32>
+      return %a, %new : memref<i32>, memref<i32>
+    }
+    func.func @frees_new(%a: memref<i32>) -> i32 {
+      %same, %new = call @both(%a) : (memref<i32>) -> (memref<i32>, memref<i32>)
+      %x = memref.load %new[] : memref<i32>
+      memref.dealloc %new : memref<i32>
+      return %x : i32
+    }
+    func.func @frees_same(%a: memref<i32>) {
+      %same, %new = call @both(%a) : (memref<i32>) -> (memref<i32>, memref<i32>)
+      memref.dealloc %same : memref<i32>
+      return
+    }""")
+    assert list(program) == ["frees_new"]
+    assert program.frees_new(np.array(6, np.int32)) == 6

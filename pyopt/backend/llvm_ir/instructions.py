@@ -8,10 +8,14 @@ from typing import Any
 
 from pyopt.backend.llvm_ir.spelling import aggregate, constant, global_name, mangled, type_name
 from pyopt.dialects import llvm
+from pyopt.dialects.func import DICTIONARIES
 from pyopt.dialects.llvm.arithmetic import SameType
 from pyopt.dialects.llvm.intrinsics import Argument
-from pyopt.ir import Block, Operation, ScalarAttr, Type, Value, i1, i32, types_of
+from pyopt.ir import Block, DictionaryAttr, IntegerAttr, Operation, ScalarAttr, Type, Value, i1, i32, types_of
 from pyopt.ir.attributes import quote
+
+PARAMETER_KEYWORDS = {"noalias", "nonnull", "noundef", "readonly", "writeonly", "signext", "zeroext", "inreg"}
+PARAMETER_KEYWORDS |= {"allocptr", "nest"}
 
 
 class Names(dict[Value | Block, str]):
@@ -56,6 +60,19 @@ def _float_flags(op: Operation) -> str:
 
 def alignment(op: Any) -> str:
     return f", align {op.alignment}" if op.alignment else ""
+
+
+def parameter_attributes(dictionaries: tuple[DictionaryAttr, ...] | None, position: int) -> str:
+    words = []
+    for key, value in dictionaries[position].entries if dictionaries else ():
+        name = key.removeprefix("llvm.")
+        if name in PARAMETER_KEYWORDS:
+            words.append(name)
+        elif name in ("align", "dereferenceable") and isinstance(value, IntegerAttr):
+            words.append(f"{name}({value.value})")
+        elif name in ("byval", "sret") and isinstance(value, Type) and llvm.is_compatible(value):
+            words.append(f"{name}({type_name(value)})")
+    return " ".join(words)
 
 
 @singledispatch
@@ -156,10 +173,18 @@ def _call(op: llvm.Call, names: Names) -> str:
     convention = "" if op.calling_convention == "ccc" else f" {op.calling_convention}"
     type = type_name(op.var_callee_type or _result_type(op))
     callee = names[op.arguments[0]] if op.callee is None else global_name(op.callee)
-    # C reads all eight bits of a bool, where LLVM would define only the lowest.
-    passed = [f"i1 zeroext {names[value]}" if value.type is i1 else names.typed(value) for value in op.passed]
+    dictionaries = DICTIONARIES.decode(op.attributes.get("arg_attrs"))
+    op.require(not dictionaries or len(dictionaries) == len(op.passed), "needs one of 'arg_attrs' for each argument")
+    passed = [_passed(value, parameter_attributes(dictionaries, at), names) for at, value in enumerate(op.passed)]
     call = f"{tail}call{_float_flags(op)}{convention} {type} {callee}({', '.join(passed)})"
     return call + " noinline" * op.no_inline
+
+
+def _passed(value: Value, attributes: str, names: Names) -> str:
+    """C reads all eight bits of a bool, where LLVM would define only the lowest."""
+    if value.type is i1 and not attributes:
+        attributes = "zeroext"
+    return f"{type_name(value.type)} {attributes} {names[value]}" if attributes else names.typed(value)
 
 
 def _result_type(op: Operation) -> Type:

@@ -7,7 +7,14 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 
 from pyopt.backend.llvm_ir.debug import LineTable
-from pyopt.backend.llvm_ir.instructions import Names, alignment, gep_operands, instruction_for, literal
+from pyopt.backend.llvm_ir.instructions import (
+    Names,
+    alignment,
+    gep_operands,
+    instruction_for,
+    literal,
+    parameter_attributes,
+)
 from pyopt.backend.llvm_ir.spelling import aggregate, bulk_data, constant, global_name, type_name, typed_bytes
 from pyopt.dialects import cf, llvm
 from pyopt.dialects.builtin import Module
@@ -15,9 +22,7 @@ from pyopt.ir import (
     ArrayAttr,
     Attribute,
     Block,
-    DictionaryAttr,
     Error,
-    IntegerAttr,
     Operation,
     StringAttr,
     Type,
@@ -50,8 +55,6 @@ FUNCTION_FLAGS = {
 FUNCTION_KEYWORDS = {*FUNCTION_FLAGS.values(), "cold", "hot", "minsize", "optsize", "noreturn", "norecurse", "nofree"}
 FUNCTION_KEYWORDS |= {"returns_twice", "naked", "noredzone", "strictfp"}
 ALLOCATION_KINDS = ("alloc", "realloc", "free", "uninitialized", "zeroed", "aligned")  # the bits of an allockind
-PARAMETER_KEYWORDS = {"noalias", "nonnull", "noundef", "readonly", "writeonly", "signext", "zeroext", "inreg"}
-PARAMETER_KEYWORDS |= {"allocptr", "nest"}
 
 
 def is_translatable(op: Operation) -> bool:
@@ -178,25 +181,12 @@ def _joined(tree: Tree, type: Type) -> str:
     return aggregate(type, [f"{type_name(t)} {_joined(member, t)}" for t, member in members])
 
 
-def _parameter_attributes(dictionaries: tuple[DictionaryAttr, ...] | None, position: int) -> str:
-    words = []
-    for key, value in dictionaries[position].entries if dictionaries else ():
-        name = key.removeprefix("llvm.")
-        if name in PARAMETER_KEYWORDS:
-            words.append(name)
-        elif name in ("align", "dereferenceable") and isinstance(value, IntegerAttr):
-            words.append(f"{name}({value.value})")
-        elif name in ("byval", "sret") and isinstance(value, Type) and llvm.is_compatible(value):
-            words.append(f"{name}({type_name(value)})")
-    return " ".join(words)
-
-
 def _result_attributes(op: llvm.Func) -> str:
     if op.is_declaration and op.sym_name in ALLOCATORS and op.function_type.result is llvm.ptr:
         return "noalias"
     if not op.is_declaration and op.function_type.result is i1 and not op.res_attrs:
         return "zeroext"  # C reads all eight bits of a bool, where LLVM would define only the lowest
-    return _parameter_attributes(op.res_attrs, 0)
+    return parameter_attributes(op.res_attrs, 0)
 
 
 def _passthrough(entry: Attribute) -> str:
@@ -236,7 +226,7 @@ class _Function:
         op, type = self.op, self.op.function_type
         names = [""] * len(type.inputs) if op.is_declaration else [self.names[a] for a in op.body.arguments]
         parameters = [
-            _words(type_name(input), _parameter_attributes(op.arg_attrs, at), names[at])
+            _words(type_name(input), parameter_attributes(op.arg_attrs, at), names[at])
             for at, input in enumerate(type.inputs)
         ]
         try:

@@ -163,6 +163,10 @@ def lower_call(op: func.Call | func.CallIndirect, b: Lowering) -> Outcome:
     convention = _convention(b, callee)
     type = convention.function_type(FunctionType(types_of(op.arguments), types_of(op.outputs)), _is_vararg(callee))
     call = _call(b, name, type, pointer + convention.pass_arguments(b, op.arguments))
+    if isinstance(callee, llvm.Func):
+        call.calling_convention = callee.calling_convention
+    elif callee and "CConv" in callee.attributes:
+        call.absorb({"CConv": callee.attributes["CConv"]})
     call.no_inline = isinstance(op, func.Call) and op.no_inline
     return convention.take_results(b, call.results, op.outputs)
 

@@ -30,6 +30,13 @@ class Module(Operation, name="builtin.module"):
     def __str__(self) -> str:
         return Module.printer(self)
 
+    def __copy__(self) -> Module:
+        """Ops cannot be shared, so even this is a deep copy."""
+        return self.clone()
+
+    def __deepcopy__(self, memo: object) -> Module:
+        return self.clone()
+
     def verify(self) -> None:
         self.require(not self.body.arguments, "region should have no arguments")
         for key in self.attributes:
