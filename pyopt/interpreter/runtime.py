@@ -16,6 +16,7 @@ from pyopt.interpreter.errors import Unsupported
 from pyopt.interpreter.memory import MemRef
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import (
+    ComplexType,
     FloatType,
     MemRefType,
     ScalarType,
@@ -40,8 +41,8 @@ SCALAR_PRINTERS = {
     "printF32": f32,
     "printF64": f64,
 }
-MEMREF_PRINTER = re.compile(r"printMemref(?P<shape_only>Shape)?(\dd)?(B?F16|F32|F64|I8|I16|I32|I64|Ind)")
-VERIFIER = re.compile(r"verifyMemRef(B?F16|F32|F64|I8|I16|I32|I64|Ind)")
+MEMREF_PRINTER = re.compile(r"printMemref(?P<shape_only>Shape)?(\dd)?(B?F16|F32|F64|I8|I16|I32|I64|Ind|C32|C64)")
+VERIFIER = re.compile(r"verifyMemRef(B?F16|F32|F64|I8|I16|I32|I64|Ind|C32|C64)")
 
 
 def spell_float(x: Data, format: str) -> str:
@@ -51,6 +52,8 @@ def spell_float(x: Data, format: str) -> str:
 
 def spell_number(x: Data, type: Any) -> str:
     """As C's %g for floats. An index, an i1 and a `ui` type print unsigned."""
+    if isinstance(type, ComplexType):
+        return f"({spell_number(x.real, type.element)},{spell_number(x.imag, type.element)})"
     if isinstance(type, FloatType):
         return spell_float(x, "g")
     return str(int(x) % (1 << type.width) if type in (index, i1) or type.sign == "u" else int(x))
@@ -73,16 +76,24 @@ def _spell_memref(memref: MemRef, type: Type, shape_only: bool) -> str:
     if shape_only:
         return head
     # C++ streams print an int8_t as a character.
-    spell = (lambda x: chr(int(x) % 256)) if element.width == 8 else lambda x: spell_number(x, element)
+    spell = (lambda x: chr(int(x) % 256)) if getattr(element, "width", 0) == 8 else lambda x: spell_number(x, element)
     return f"{head} data = \n{_spell_rows(np.atleast_1d(memref.read()), spell)}\n"
 
 
-def _count_differences(actual: MemRef, expected: MemRef, element: ScalarType) -> int:
+def _count_differences(actual: MemRef, expected: MemRef, element: Type) -> int:
     if actual.sizes != expected.sizes:
         return -1
-    tolerance = (1e-6 if element.width <= 32 else 1e-12) * isinstance(element, FloatType)
     a, b = actual.read(), expected.read()
-    return int(np.count_nonzero(~(abs(a - b) <= tolerance * np.maximum(abs(a), abs(b))) if tolerance else a != b))
+    if isinstance(element, ComplexType):
+        return int(
+            np.count_nonzero(_differ(a.real, b.real, element.element) | _differ(a.imag, b.imag, element.element))
+        )
+    return int(np.count_nonzero(_differ(a, b, element)))
+
+
+def _differ(a: Data, b: Data, element: Any) -> Data:
+    tolerance = (1e-6 if element.width <= 32 else 1e-12) * isinstance(element, FloatType)
+    return ~(abs(a - b) <= tolerance * np.maximum(abs(a), abs(b))) if tolerance else a != b
 
 
 def call_helper(function: func.Func, arguments: list[Data], out: TextIO) -> list[Data]:

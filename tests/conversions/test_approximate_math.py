@@ -1,8 +1,12 @@
 """-approximate-math keeps within its stated error, from the subnormals to the largest f32."""
 
+from functools import cache
+
 import numpy as np
 import pytest
-from ulps import FUNCTIONS, compiled, largest_error, power
+from hypothesis import given
+from hypothesis import strategies as st
+from ulps import FUNCTIONS, compiled, errors, largest_error, power
 
 import pyopt
 
@@ -65,3 +69,20 @@ def test_powers_that_differ_by_lane():
     assert "math.fpowi" not in str(pyopt.run_passes(text, "-approximate-math"))
     with np.errstate(divide="ignore"):
         np.testing.assert_array_equal(pyopt.compile(text, "-approximate-math").f(x, n), np.float32(np.float64(x) ** n))
+
+
+@cache
+def rewritten_and_exact(name):
+    body = f"%y = math.{name} %x : T"
+    return compiled(body, "f32", "-math-expand-ops -math-uplift-to-fma -approximate-math"), compiled(body, "f64")
+
+
+@pytest.mark.fuzz
+@given(st.sampled_from(["exp", "log", "erf", "sin", "tanh", "cosh", "asinh", "ceil", "round"]), st.integers(0))
+def test_random_arguments(name, seed):
+    x, (rewritten, exact) = (
+        np.frombuffer(np.random.default_rng(seed).bytes(4096), np.float32),
+        rewritten_and_exact(name),
+    )
+    with np.errstate(all="ignore"):
+        assert errors(rewritten(x.copy()), exact(x.astype(np.float64))).max() <= 4
