@@ -214,7 +214,7 @@ def recast_parts(op: complex.Bitcast, b: Builder) -> Outcome:
     source, type = op.operand, op.result.type
     if source.type is type:
         return source
-    element = (type if isinstance(type, ComplexType) else source.type).element
+    element: Any = (type if isinstance(type, ComplexType) else source.type).element
     half, whole = IntegerType(element.width), IntegerType(2 * element.width)
     if not complex.COMPLEX.accepts(ComplexType(element)):
         return None

@@ -19,7 +19,7 @@ def terms(b: Builder, values: Iterable[Value]) -> list[Term]:
     return [Term(b, value) for value in values]
 
 
-def _values(terms: Iterable[Term]) -> list[Value]:
+def values_of(terms: Iterable[Term]) -> list[Value]:
     return [term.value for term in terms]
 
 
@@ -33,13 +33,13 @@ def _inside(b: Builder, block: Block) -> Iterator[list[Term]]:
 def _block(b: Builder, arguments: Sequence[Value], body: Body) -> Block:
     block = Block(types_of(arguments))
     with _inside(b, block) as given:
-        b.insert(scf.Yield(_values(body(*given))))
+        b.insert(scf.Yield(values_of(body(*given))))
     return block
 
 
 def for_range(start: Term, stop: Term, carried: Sequence[Term], body: Body, step: Term | int = 1) -> list[Term]:
     """`body(position, *carried)` gives the next carried terms."""
-    b, bounds, inits = start.b, _values([start, stop, start.like(step)]), _values(carried)
+    b, bounds, inits = start.b, values_of([start, stop, start.like(step)]), values_of(carried)
     return terms(b, b.insert(scf.For(*bounds, inits, body=_block(b, [start.value, *inits], body))).results)
 
 
@@ -56,7 +56,7 @@ def for_each(b: Builder, sizes: Sequence[Index], carried: Sequence[Term], body: 
 
 
 def while_true(condition: Callable[..., Term], carried: Sequence[Term], body: Body) -> list[Term]:
-    b, inits = carried[0].b, _values(carried)
+    b, inits = carried[0].b, values_of(carried)
     before = Block(types_of(inits))
     with _inside(b, before) as given:
         b.insert(scf.Condition(condition(*given).value, before.arguments))

@@ -24,7 +24,7 @@ def expand_math(module: Module, *, ops: Annotated[Sequence[str], "expand only th
 
     What is left is exp, log, sqrt, sin, cos and their like. An fma is rounded twice afterwards.
     """
-    known = sorted(kind.name.removeprefix("math.") for kind in (*EXACT, *IN_SINGLE, *IN_DOUBLE, math.Clamp, math.FPowI))
+    known = sorted(["clampf", "fpowi", *(kind.name.removeprefix("math.") for kind in EXACT | IN_SINGLE | IN_DOUBLE)])
     chosen = {f"math.{one_of(name, known)}" for name in ops or known}
     apply_rules(module, RULES.where(lambda op: op.name in chosen and can_have_constants(op)))
 

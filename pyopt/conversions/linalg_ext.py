@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import TypeVar
 
-from pyopt.conversions.control_flow import for_each, for_range, if_else, terms, while_true
+from pyopt.conversions.control_flow import for_each, for_range, if_else, terms, values_of, while_true
 from pyopt.conversions.formulas import Term
 from pyopt.dialects import arith, bufferization, linalg, linalg_ext, math, memref, ml_program, shaped, tm_tensor
 from pyopt.dialects.builtin import Module
@@ -59,10 +59,6 @@ def _index(b: Builder, number: Index) -> Term:
     return Term(b, b.index(number))
 
 
-def _values(results: Sequence[Term]) -> list[Value]:
-    return [result.value for result in results]
-
-
 @ON_TENSORS.on(linalg_ext.Scan)
 def scan(op: linalg_ext.Scan, b: Builder) -> Outcome:
     """scan  →  for each element: total[row] = body(total[row], element), and a copy of that in the output"""
@@ -77,7 +73,7 @@ def scan(op: linalg_ext.Scan, b: Builder) -> Outcome:
         (total,) = if_else(position.equals(0), lambda: [source[point] if op.inclusive else totals[row]], later)
         return [output.updated(point, total), totals.updated(row, total)]
 
-    return _values(for_each(b, shaped.sizes(b, source.value), terms(b, op.outputs), step))
+    return values_of(for_each(b, shaped.sizes(b, source.value), terms(b, op.outputs), step))
 
 
 def _compare(op: linalg_ext.AlongRows, these: Sequence[Term], those: Sequence[Term]) -> tuple[Term, Term]:
@@ -126,7 +122,7 @@ def sort(op: linalg_ext.Sort, b: Builder) -> Outcome:
 
     planes = shaped.allocate(b, TensorType, [2, sizes[op.dimension]], index)
     outputs = op.outputs if op.inputs else [shaped.allocate_as(b, output.type, sizes) for output in op.outputs]
-    return _values(for_each(b, _across(op, sizes), terms(b, [planes, *outputs]), sort_row)[1:])
+    return values_of(for_each(b, _across(op, sizes), terms(b, [planes, *outputs]), sort_row)[1:])
 
 
 @ON_TENSORS.on(linalg_ext.TopK)
@@ -154,7 +150,7 @@ def top_k(op: linalg_ext.TopK, b: Builder) -> Outcome:
         return while_true(beats_next, [count, best, indices], move_up)[1:]
 
     sizes[op.dimension] = _index(b, sizes[op.dimension]).replaced(count.equals(0), 0).value
-    return _values(for_each(b, sizes, terms(b, op.outputs), offer))
+    return values_of(for_each(b, sizes, terms(b, op.outputs), offer))
 
 
 @ON_TENSORS.on(linalg_ext.Scatter)
@@ -174,7 +170,7 @@ def scatter(op: linalg_ext.Scatter, b: Builder) -> Outcome:
 
         return if_else(masks[0][batch], combine, lambda: [output]) if masks else combine()
 
-    return _values(for_each(b, shaped.sizes(b, updates.value), terms(b, op.outputs), apply))
+    return values_of(for_each(b, shaped.sizes(b, updates.value), terms(b, op.outputs), apply))
 
 
 @ON_TENSORS.on(tm_tensor.Attention)

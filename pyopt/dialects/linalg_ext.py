@@ -91,16 +91,12 @@ class Extension(DestinationStyle):
             raise self.error(f"needs {' or '.join(map(str, input_counts))} 'ins' and {self.output_count} 'outs'")
 
     def check_operand(self, what: str, value: Value, shape: Shape, element: Type | None = None) -> None:
-        wanted = value.type.replace(shape=shape, element=element or value.type.element, **_no_layout(value))
+        wanted = type(value.type)(shape, element or value.type.element)
         if not compatible_shapes(value.type.shape, shape) or value.type.element is not wanted.element:
             raise self.error(f"expects its {what} to be like '{wanted}', but got '{value.type}'")
 
     def check_integers(self, what: str, value: Value) -> None:
         self.require((SIGNLESS | INDEX).accepts(value.type.element), f"expects its {what} to be integers")
-
-
-def _no_layout(value: Value) -> dict[str, None]:
-    return {"layout": None} if isinstance(value.type, MemRefType) else {}
 
 
 class WithBody(Extension):

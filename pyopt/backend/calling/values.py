@@ -110,9 +110,8 @@ class Shaped:
         self.dtype = np.dtype(self.dtypes[0])
         self.shape = (*shape, *self.lanes)
 
-    def check(self, array: Any) -> Array:
-        if not isinstance(array, np.ndarray):
-            array = view_of(array, wants_bf16=self.scalar is bf16)
+    def check(self, given: Any) -> Array:
+        array: Array = given if isinstance(given, np.ndarray) else view_of(given, wants_bf16=self.scalar is bf16)
         if array.dtype != self.dtype and not (array.dtype.name in self.dtypes and array.dtype.isnative):
             raise Mismatch(f"has dtype {array.dtype}, but must have {' or '.join(self.dtypes)}")
         shape = array.shape
@@ -149,9 +148,9 @@ class Buffer(Shaped):
         if self.lanes and (self.alignment.bit_count() != 1 or self.scalar is i1 or type.element.scalable):
             raise Error(f"no NumPy array is laid out like the vectors in '{type}'")
 
-    def check(self, array: Any) -> Array:
-        is_lone_number = isinstance(array, np.generic) and isinstance(self.type, TensorType)  # as `x.sum()` gives
-        checked = super().check(np.asarray(array) if is_lone_number else array)
+    def check(self, given: Any) -> Array:
+        is_lone_number = isinstance(given, np.generic) and isinstance(self.type, TensorType)  # as `x.sum()` gives
+        checked = super().check(np.asarray(given) if is_lone_number else given)
         is_aligned = address_of(checked) % self.alignment == 0 if self.lanes else checked.flags.aligned
         if isinstance(self.type, TensorType):
             return checked if is_aligned and checked.flags.c_contiguous else self._aligned_copy(checked)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator, Sequence
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,7 @@ def _order(op: linalg_ext.AlongRows, frame: Frame, these: Sequence[Data], those:
 @executes(linalg_ext.Sort)
 def sort(op: linalg_ext.Sort, frame: Frame) -> Sequence[Data]:
     """By merging, since `sorted` would leave NaNs, which tie with everything, elsewhere than compiled code does."""
-    arrays, key = _contents(op.unsorted, frame), cmp_to_key(lambda a, b: _order(op, frame, a, b))
+    arrays, key = _contents(op.unsorted, frame), cmp_to_key(partial(_order, op, frame))
     for operand in op.operands:
         require_sizes(sizes_of(operand, frame), sizes_of(op.operands[0], frame), "an operand")
     for rows in _rows(op, frame, arrays):
