@@ -13,9 +13,10 @@ from pyopt.analysis.calls import internal_calls
 from pyopt.checking.subject import Difference, Subject, Unchecked
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Error, Location, Symbols
+from pyopt.ir import Error, Location, Operation, Symbols
 from pyopt.ir.diagnostics import Diagnostic, report
 from pyopt.passes import Step
+from pyopt.passes.script.watching import watching_scripts
 from pyopt.syntax import print_ir
 
 
@@ -41,17 +42,28 @@ class Checker:
 
     @contextmanager
     def observe(self, step: Step, module: Module) -> Iterator[None]:
-        text = print_ir(module)
+        text = latest = print_ir(module)
         fitted = {function.sym_name for function in internal_calls(module)} if step.definition.fits_callees else set()
-        yield
-        if print_ir(module) == text:
-            return
+
+        def check(script_step: Operation | None = None) -> None:
+            nonlocal latest
+            if (now := print_ir(module)) != latest:
+                latest = now
+                self._check(step, module, text, fitted, script_step)
+
+        with watching_scripts(check):
+            yield
+        check()
+
+    def _check(self, step: Step, module: Module, text: str, fitted: set[str], script_step: Operation | None) -> None:
+        """`text` is the module before the pass, which may be in the middle of a script."""
         table = Symbols().table(module)
         self.subjects = [subject for subject in self.subjects if subject.is_public or subject.name in table]
         self.subjects = [subject for subject in self.subjects if subject.name not in fitted]  # callers speak for them
         for subject in self.subjects:
             steps, before = self.suspects.pop(subject, ([], text))
-            steps.append(step)
+            if not steps or steps[-1] is not step:
+                steps.append(step)
             flags = " ".join(map(str, steps))
             try:
                 if subject.name not in table:
@@ -62,7 +74,10 @@ class Checker:
                 self.suspects[subject] = steps, before
                 self.unchecked[subject.name] = f"after {flags}, {reason.diagnostic.message}", subject.location
             except Difference as found:
-                error = _explain(f"{flags} changed the meaning of @{subject.name}", found)
+                culprit = f"'{script_step.name}'" if script_step and len(steps) == 1 else flags
+                error = _explain(f"{culprit} changed the meaning of @{subject.name}", found)
+                if script_step:
+                    error.with_note("found after this step of the script", script_step.location)
                 raise error.with_note(_write_reproducer(before, flags, found)) from None
 
     def compare(self, other: Module) -> None:
