@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from pyopt.analysis.indices import Indices
-from pyopt.dialects import affine, scf
+from pyopt.dialects import affine, arith, scf
 from pyopt.ir import Builder, Operation
 from pyopt.ir.affine import Constant, Expr, ceildiv
 from pyopt.ir.interfaces.loops import CountedLoop
@@ -93,9 +93,8 @@ def _can_be_counted(loop: CountedLoop) -> bool:
 
 
 def _passes_through(outer: CountedLoop, inner: CountedLoop) -> bool:
-    """Whether what the outer loop carries only goes into the inner one, and comes back from it in the same order."""
-    is_chain = inner.init_args == outer.iter_args and outer.body.terminator.operands == inner.results
-    return is_chain and all(list(argument.users) == [inner] for argument in outer.iter_args)
+    """Whether what the outer loop carries goes into the inner one, and comes back from it in the same order."""
+    return inner.init_args == outer.iter_args and outer.body.terminator.operands == inner.results
 
 
 def _merge(band: list[CountedLoop]) -> None:
@@ -111,6 +110,27 @@ def _merge(band: list[CountedLoop]) -> None:
         values.append(bounds.lower + rest % count * bounds.step)
         rest //= count
     redefine(outer.induction_variable, indices, every[0].lower + rest * every[0].step)
+    held = [_hold(band, depth, indices, math.prod(counts[depth + 1 :], start=ONE)) for depth in range(len(band) - 1)]
     for loop, value in zip(band[1:], reversed(values), strict=True):
         b = Builder(loop)
         loop.replace_with(b.move_body(loop.body, [indices.build(b, value), *loop.init_args]))
+    for choice in (choice for choices in held for choice in choices):
+        earlier, _ = outer.add_carried(choice.operands[2], choice.result)
+        choice.set_operand(2, earlier)
+
+
+def _hold(band: list[CountedLoop], depth: int, indices: Indices, period: Expr) -> list[Operation]:
+    """A carried value that the inner loops read must stay as it was when they began, every `period` iterations.
+
+    Gives a select for each, which chooses between that value now and, for the present, what the nest starts from.
+    """
+    outer = band[0]
+    choices: list[Operation] = []
+    for position, argument in enumerate(band[depth].iter_args):
+        if users := [user for user in argument.users if user is not band[depth + 1]]:
+            b = Builder(outer).at_start(outer.body)
+            phase = indices.build(b, indices.expr(outer.induction_variable) % period)
+            begins = b(arith.CmpI(phase, b.index(0), predicate="eq"))
+            choices.append(b.insert(arith.Select(begins, outer.iter_args[position], outer.init_args[position])))
+            argument.replace_uses(choices[-1].result, users)
+    return choices

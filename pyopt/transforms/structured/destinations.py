@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from itertools import product
 
 from pyopt.dialects import affine, bufferization, linalg, shaped, tensor
+from pyopt.dialects.linalg.structured import build_body
 from pyopt.ir import AffineMap, Builder, Index, Operation, ScalarType, Value, as_int
 from pyopt.ir.affine import dims
 from pyopt.rewrite import Outcome, Refused, Rules
+from pyopt.transforms.structured.generic import generalize
 
 RULES = Rules()
 
@@ -23,7 +25,8 @@ def to_destination_style(op: Operation) -> Operation:
     assert isinstance(result, Value)
     last = result.owner if isinstance(result.owner, Operation) else b.created[-1]
     op.replace_with([shaped.cast(b, result, op.result.type)], last)
-    return last
+    generics = {made: generalize(made) for made in b.created if isinstance(made, linalg.Map)}  # as in MLIR
+    return generics.get(last, last)
 
 
 def _copy_of(op: Operation, b: Builder) -> Value:
@@ -36,6 +39,8 @@ def _copy_of(op: Operation, b: Builder) -> Value:
 
 
 def map_elements(b: Builder, inputs: Sequence[Value], output: Value, body: linalg.structured.BodyBuilder) -> Value:
+    if not inputs:
+        return b(linalg.Map([], [output], body=build_body([output], body)))
     rank = output.type.rank
     maps = [AffineMap.identity(rank)] * (len(inputs) + 1)
     return b(linalg.generic(inputs, [output], maps, [linalg.PARALLEL] * rank, body))
@@ -65,7 +70,7 @@ def fill_splat(op: tensor.Splat, b: Builder) -> Outcome:
 
 @RULES.on(tensor.Generate)
 def generate_by_linalg(op: tensor.Generate, b: Builder) -> Outcome:
-    """generate  →  generic on empty"""
+    """generate  →  map on empty"""
     return _computed(b, op, op.mixed_sizes)
 
 

@@ -57,11 +57,11 @@ def vectorize_with_sizes(op: Operation, sizes: Sequence[int] = (), scalable: Col
     return Vectorized([write], [])
 
 
-def vectorize_within(root: Operation) -> list[Vectorized]:
-    """Every op inside that has a static shape and can be vectorized."""
+def vectorize_within(root: Operation, movers: tuple[type[Operation], ...] = (memref.Copy,)) -> list[Vectorized]:
+    """Every structured op inside that has a static shape and can be vectorized, and these kinds of op too."""
     done = []
     for op in root.walk()[1:]:
-        if op.parent is not None and (isinstance(op, linalg.Structured) or type(op) in _MOVERS):
+        if op.parent is not None and isinstance(op, (linalg.Structured, *movers)):
             try:
                 done.append(vectorize_with_sizes(op))
             except Refused as refusal:
