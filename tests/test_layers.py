@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "pyopt"
-ORDER = """ir rewrite dialects syntax interpreter analysis target explain transforms conversions passes backend
+ORDER = """ir rewrite dialects syntax interpreter analysis target explain transforms schedule conversions passes backend
 checking forks api plugin tuning cli""".split()  # noqa: SIM905
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from pyopt.dialects import func, memref
 from pyopt.ir import Block, Effect, Operation, Value
 
+NO_ALIAS = "llvm.noalias"  # on an argument that shares no written memory with any other argument or global
+
 
 def root_of(view: Value) -> Value:
     """The buffer that it is a view of."""
@@ -28,7 +30,14 @@ def may_alias(a: Value, b: Value) -> bool:
         return True
     if isinstance(a.owner, memref.GetGlobal) and isinstance(b.owner, memref.GetGlobal):
         return a.owner.properties == b.owner.properties
-    return not ((_is_fresh(a) and _is_known(b)) or (_is_fresh(b) and _is_known(a)))
+    return not ((_is_apart(a) and _is_known(b)) or (_is_apart(b) and _is_known(a)))
+
+
+def _is_apart(buffer: Value) -> bool:
+    owner = buffer.owner
+    if isinstance(owner, Block) and isinstance(function := owner.parent_op, func.Function) and owner is function.body:
+        return bool(function.arg_attrs) and NO_ALIAS in dict(function.arg_attrs[buffer.position].entries)
+    return _is_fresh(buffer)
 
 
 def _is_fresh(buffer: Value) -> bool:

@@ -69,6 +69,13 @@ def may_reassociate(type: object) -> bool:
     return isinstance(type, IntegerType) or (isinstance(type, FloatType) and type.width >= 32)
 
 
+def may_reorder(op: linalg.Structured) -> bool:
+    """Whether -optimize lets its reductions take their terms in any order."""
+    found = combiners(op)
+    rounding = [each for each in found or () if isinstance(each.op, arith.AddF | arith.MulF)]
+    return bool(found) and all(each.kind == "add" and may_reassociate(each.contribution.type) for each in rounding)
+
+
 def match_contraction(op: Operation) -> Contraction | None:
     """Two inputs are multiplied and summed into one output, along loops that both have and the output has not."""
     if not isinstance(op, linalg.Structured) or (len(op.inputs), len(op.outputs)) != (2, 1):

@@ -46,6 +46,18 @@ def block_of(expr: Expr) -> tuple[int, int] | None:
     return None
 
 
+def blocked_loops(op: linalg.Structured) -> dict[int, int]:
+    """The block size of each loop along which some operand is packed."""
+    return dict(filter(None, (block_of(expr) for map in op.maps for expr in map.results)))
+
+
+def result_loops(op: linalg.Structured) -> tuple[int, ...] | None:
+    """The loop along each dimension of the outputs, if they all have the same independent ones."""
+    maps = set(output_maps(op))
+    loops = maps.pop().picked if len(maps) == 1 else None
+    return None if loops is None or any(op.iterators[loop] != linalg.PARALLEL for loop in loops) else loops
+
+
 def is_independent(op: linalg.Structured, loop: int) -> bool:
     """Whether different iterations write different elements. Saying "parallel" does not make it so."""
     return op.iterators[loop] == linalg.PARALLEL and all(_separates(map, loop) for map in output_maps(op))
@@ -85,6 +97,13 @@ def has_side_effects(op: linalg.Structured) -> bool:
 def is_elementwise(op: linalg.Structured) -> bool:
     """Whether it writes each element of its outputs once, from nothing but its operands."""
     return all(map.is_permutation for map in output_maps(op)) and not any(inner.effects() for inner in op.body.walk())
+
+
+def only_copies(op: linalg.Structured) -> bool:
+    """Whether it is a copy, a transpose, a broadcast or a fill."""
+    if len(op.outputs) != 1 or op.body.first is not op.body.last or not op.maps[-1].is_permutation:
+        return False
+    return not op.body_arguments[-1].users
 
 
 def loops_along(op: linalg.Structured, map: AffineMap) -> list[int]:

@@ -13,6 +13,7 @@ from pyopt.dialects import func, linalg
 from pyopt.dialects.builtin import Module
 from pyopt.dialects.shaped.extents import trace
 from pyopt.explain.dependences import affine_nests, explain_nest
+from pyopt.explain.kernels import plan_of
 from pyopt.explain.pseudocode import statements
 from pyopt.ir import Operation, Shape, SymbolRef
 from pyopt.ir.affine import Dim
@@ -25,9 +26,14 @@ LETTERS = "ijklmnpqrstuv"
 
 def explain(module: Module, target: Target) -> str:
     machine, buffers, nests = machine_of(target), Buffers(module), set(affine_nests(module))
-    texts = []
+    calls, texts = module.walk(func.Call), []
     for op in module.walk():
-        if isinstance(op, linalg.Structured):
+        if plan := plan_of(op):
+            lines = sorted({call.location.line for call in calls if call.callee == op.properties["sym_name"]})
+            texts.append(_text(op, {"Called at lines": [", ".join(map(str, lines))], "Plan": plan}))
+        elif any(map(plan_of, op.ancestors())):
+            continue
+        elif isinstance(op, linalg.Structured):
             texts.append(_text(op, _Explanation(op).sections(machine)))
         elif op in nests:
             texts.append(_text(op, {title: _table(rows) for title, rows in explain_nest(op, buffers).items()}))
@@ -36,7 +42,8 @@ def explain(module: Module, target: Target) -> str:
 
 def _text(op: Operation, sections: dict[str, list[str]]) -> str:
     function = op.enclosing(func.Function)
-    text = f"{op.location}: {op.name}" + (f" in {SymbolRef(function.sym_name)}\n" if function else "\n")
+    name = f"kernel {SymbolRef(op.sym_name)}" if isinstance(op, func.Func) else op.name
+    text = f"{op.location}: {name}" + (f" in {SymbolRef(function.sym_name)}\n" if function else "\n")
     for title, lines in sections.items():
         if lines:
             text += f"  {title}:\n" + "".join(f"    {line}\n" for line in lines)

@@ -120,6 +120,11 @@ class Frame(dict[Value, Any]):
                 return outcome
             block, arguments = outcome
 
+    def run_op(self, op: Operation) -> None:
+        """One op on its own, whose operands are in the frame."""
+        outcome = self.interpreter.prepare(op)(self)
+        self.update(zip(op.results, [outcome] if _lone_result(op) else outcome, strict=True))
+
     def run_in_scope(self, body: Region | Block, arguments: Sequence[Data], owner: Operation) -> list[Data]:
         """As `run`, and afterwards what it has put on the stack is gone."""
         outer, self.stack = self.stack, []

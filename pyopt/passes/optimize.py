@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import shlex
-from typing import Annotated
 
 from pyopt.passes.pipelines import PLUGIN_LOWERINGS
+from pyopt.schedule.kernels.plans import Depth, Order, Rows, Threads, Vectors, Width
 from pyopt.target import Target
-from pyopt.transforms.optimize.caches import Depth, Width
-from pyopt.transforms.optimize.common import Rows, Vectors
-from pyopt.transforms.optimize.registers import Order
 
 
 def optimize(
@@ -19,7 +16,7 @@ def optimize(
     depth: Depth = 0,
     width: Width = 0,
     order: Order = "rows",
-    threads: Annotated[int, "the most threads to use; 0 is OMP_NUM_THREADS, or the cores available now"] = 0,
+    threads: Threads = 0,
     target: Target,
 ) -> str:
     """Make plain linalg fast on the target: fuse, bufferize, spread over threads, tile, pack and vectorize.
@@ -29,18 +26,17 @@ def optimize(
     """
     is_arm, is_scalable = target.architecture == "aarch64", "sve" in target.features
     extension = "sve" if is_scalable else "neon" if is_arm else "x86"
+    choices = {"rows": rows, "vectors": vectors, "depth": depth, "width": width}
     flags = [
         *PLUGIN_LOWERINGS,
         "-lower-exported-ops",
-        "-convert-elementwise-to-linalg -linalg-decompose -linalg-fuse-elementwise-ops -canonicalize",
-        "-linalg-reuse-inputs -one-shot-bufferize=bufferize-function-boundaries -canonicalize",
-        "-transpose-operands",
-        flag("spread-over-threads", threads=threads),
-        flag("tile-for-caches", depth=depth, width=width, rows=rows, vectors=vectors),
-        flag("pack-operands", rows=rows, vectors=vectors),
-        flag("tile-for-registers", rows=rows, vectors=vectors, order=order != "rows" and order),
+        "-convert-elementwise-to-linalg -linalg-decompose -unify-extents -fold-constants -choose-layouts",
+        "-linalg-fuse-elementwise-ops -fold-constants -canonicalize",
+        "-linalg-reuse-inputs=reductions-only -compute-in-place -group-kernels",
+        "-one-shot-bufferize=bufferize-function-boundaries -canonicalize",
+        flag("schedule-kernels", **choices, order=order != "rows" and order, threads=threads),
         "-vectorize=scalable" if is_scalable else "-vectorize=pad",
-        f"-lower-contraction-to-{extension} -loop-invariant-code-motion -approximate-math",
+        f"-lower-contraction-to-{extension} -loop-invariant-code-motion -approximate-math -plan-memory",
     ]
     return " ".join(flags)
 

@@ -7,18 +7,21 @@ while all strips of A go by.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyopt.analysis import structured
 from pyopt.analysis.contraction import MatrixProduct, match_matrix_product
 from pyopt.dialects import arith, linalg
-from pyopt.ir import Extent, ScalarType, i8, i32
-from pyopt.ir.affine import ceildiv
+from pyopt.ir import AffineMap, Extent, ScalarType, Value, i8, i32
+from pyopt.ir.affine import Dim, Expr, ceildiv
 from pyopt.target.machine import DotUnit, Machine
 
 SLACK = 1.25  # a block may outgrow its share of a cache by this much, rather than be split in two
-FMA_UNITS = 2
+FMA_UNITS, FMA_LATENCY = 2, 4
+LOOP_CYCLES = 0.2  # that each update of a tile costs besides its arithmetic
+ASSUMED_ROWS = 128  # of a dynamic A
 LOOP_BODY = 16  # multiply-adds, among which the loop's own instructions no longer count
 L3_BYTES_PER_CYCLE = 12
 L3_SHARERS = 16  # cores that may each want a block of their own
@@ -46,8 +49,13 @@ def dot_unit_for(product: MatrixProduct, machine: Machine) -> DotUnit | None:
     return unit if widens and fits else None
 
 
-def register_tile(product: MatrixProduct, machine: Machine, rows: int = 0, vectors: int = 0) -> RegisterTile:
-    """The tile with the most multiply-adds for each load, of those that fit in the registers."""
+def register_tile(
+    product: MatrixProduct, machine: Machine, rows: int = 0, vectors: int = 0, height: Extent = None
+) -> RegisterTile:
+    """The tile with the most multiply-adds for each load, of those that fit in the registers.
+
+    A product that is only `height` rows high may get a lower tile, which leaves no sliver at the end.
+    """
     unit = dot_unit_for(product, machine)
     lanes = machine.lanes(product.contraction.output.type.element.width)
     if machine.is_scalable or (unit and unit.rows > 1):  # 16 accumulators hide Arm's latencies, with room to load ahead
@@ -59,9 +67,74 @@ def register_tile(product: MatrixProduct, machine: Machine, rows: int = 0, vecto
     widths = [n for n in (1, 2, 4) if n == 1 or width is None or (n // 2) * lanes < width]
     shapes = [(min((machine.registers - spare - n) // n, 12), n) for n in ([vectors] if vectors else widths)]
     best_rows, best_vectors = max(shapes, key=lambda shape: shape[0] * shape[1] / (shape[0] + shape[1]))
-    rows = rows or max(best_rows, 1)
+    rows = rows or _best_rows(height, max(best_rows, 1), best_vectors)
     steps = 2 if rows * best_vectors < LOOP_BODY and not unit else 1
     return RegisterTile(rows, best_vectors * lanes, unit, steps)
+
+
+def _best_rows(height: Extent, most: int, vectors: int) -> int:
+    def cycles(rows: int) -> float:
+        """For one update of a tile. With too few accumulators, it waits for the update before."""
+        return max(rows * vectors / FMA_UNITS, FMA_LATENCY) + LOOP_CYCLES if rows else 0
+
+    def total(rows: int) -> float:
+        assert height is not None
+        return height // rows * cycles(rows) + cycles(height % rows)
+
+    return min(range(min(most, height), 0, -1), key=total) if height else most
+
+
+def accumulator_tile(height: Extent, width: Extent, lanes: int, machine: Machine) -> RegisterTile:
+    """For a reduction that uses what it loads only once: just enough accumulators to hide their latency."""
+    accumulators = FMA_UNITS * FMA_LATENCY
+    vectors = accumulators if height == 1 else 2
+    while width is not None and vectors > 1 and vectors // 2 * lanes >= width:
+        vectors //= 2
+    return RegisterTile(even_block(height, min(accumulators // vectors, 4)), vectors * lanes, None)
+
+
+def panel_layout(map: AffineMap, loop: int, reductions: Sequence[int], width: int | None) -> tuple[Expr, ...]:
+    """[other loops, loop floordiv width, reductions, loop mod width]; without a width, the loop just comes last."""
+    others = [Dim(at) for at in sorted(map.dims) if at != loop and at not in reductions]
+    steps = [Dim(at) for at in reductions]
+    if width is None:
+        return (*others, *steps, Dim(loop))
+    return (*others, Dim(loop) // width, *steps, Dim(loop) % width)
+
+
+def weights_block(
+    product: MatrixProduct, extents: Sequence[Extent], machine: Machine, tile: RegisterTile, width: int = 0
+) -> tuple[int, bool]:
+    """The columns in a block of B that was packed when compiling, and whether to prefetch the next block.
+
+    Such a B comes from memory. Where A is small enough to be read again and again, the blocks are narrow, and the next
+    one arrives while this one is used.
+    """
+    a, b = product.a.operand, product.b.operand
+    column_bytes = element_size(b) * math.prod(extents[loop] or 1 for loop in product.contraction.reductions)
+    a_bytes = element_size(a) * math.prod(extent or ASSUMED_ROWS for extent in a.type.shape)
+    is_narrow = a_bytes <= machine.l2_bytes // 2 or column_bytes * tile.columns >= machine.l2_bytes // 8
+    room = (machine.l1_bytes if is_narrow else machine.l2_bytes) // 2
+    columns = tile.columns * (16 if machine.is_scalable else 1)  # whole tiles at the largest vscale
+    block = max((width or room // column_bytes) // columns, 1) * columns
+    total = extents[product.column] or block
+    if total % tile.columns == 0 and not machine.is_scalable:  # equal blocks have static extents
+        block = even_block(total // tile.columns, block // tile.columns, least=1) * tile.columns
+    return block, is_narrow and block < total and not machine.is_scalable
+
+
+def even_block(extent: Extent, most: int, least: int = 0) -> int:
+    """A size of at most `most` that divides the extent, if one of at least `least` or half of `most` does."""
+    if not extent:
+        return most
+    sizes = range(min(most, extent), (least or (most + 1) // 2) - 1, -1)
+    return next((size for size in sizes if extent % size == 0), ceildiv(extent, ceildiv(extent, most)))
+
+
+def element_size(value: Value) -> int:
+    """In bytes, about."""
+    element = linalg.scalar_type(value.type)
+    return (element.width + 7) // 8 if isinstance(element, ScalarType) else 8
 
 
 def cache_blocks(

@@ -26,7 +26,7 @@ def fuse_elementwise(module: Module) -> None:
     """Fuse elementwise linalg ops on tensors into the elementwise ops and reductions that use them.
 
     A producer is left if anything else uses it, or if fusing would repeat its work. Fills and splats become
-    scalars in any case. Nothing is fused into a contraction or a convolution.
+    scalars in any case, and unused results are dropped. Nothing is fused into a contraction or a convolution.
     """
     simplify(module, UNTANGLE)
     fused: set[linalg.Structured] = set()
@@ -71,6 +71,49 @@ def measure_output(op: tensor.Dim, b: Builder) -> Outcome:
     return None
 
 
+@UNTANGLE.on(linalg.Generic)
+def drop_unused_results(op: linalg.Generic, b: Builder) -> Outcome:
+    """max, argmax = generic ...  →  max = generic ..., where nothing uses argmax"""
+    count, yielded = len(op.inputs), op.body.terminator.operands
+    kept = [at for at, result in enumerate(op.results) if result.users]
+    if len(kept) in (0, len(op.results)) or op.all_effects():
+        return None
+    needed = {yielded[at] for at in kept}
+    live = []
+    for inner in reversed(op.body.ops[:-1]):
+        if needed.intersection(inner.results):
+            needed.update(inner.operands, inner.captured_values())
+            live.append(inner)
+    maps = (*op.maps[:count], *(op.maps[count + at] for at in kept))
+    reads_others = any(op.body_arguments[count + at] in needed for at in range(len(op.results)) if at not in kept)
+    if reads_others or len(linalg.loop_sources(maps)) < len(op.iterators):
+        return None
+
+    def body(b: Builder, arguments: list[Value]) -> Sequence[Value]:
+        old = [*op.body_arguments[:count], *(op.body_arguments[count + at] for at in kept)]
+        mapping = dict(zip(old, arguments, strict=True))
+        for inner in reversed(live):
+            b.insert(inner.clone(mapping))
+        return [mapping.get(yielded[at], yielded[at]) for at in kept]
+
+    new = b.insert(linalg.generic(op.inputs, [op.outputs[at] for at in kept], maps, op.iterators, body))
+    return [new.results[kept.index(at)] if at in kept else output for at, output in enumerate(op.outputs)]
+
+
+@UNTANGLE.on(linalg.Generic)
+def widen_for_each_user(op: linalg.Generic, b: Builder) -> Outcome:
+    """A conversion to a wider type costs less to do again than to store, so each user gets its own."""
+    is_widening = len(op.body.ops) == 2 and isinstance(op.body.first, arith.ExtF | arith.ExtSI | arith.ExtUI)
+    if not is_widening or len(op.results) != 1 or not op.maps[-1].is_permutation:
+        return None
+    users = list(op.result.users)
+    if len(users) < 2 or not all(isinstance(user, linalg.Generic) and not _is_kernel(user) for user in users):
+        return None
+    for user in users[1:]:
+        op.result.replace_uses(b.insert(op.clone()).result, [user])
+    return op
+
+
 def _is_kernel(op: linalg.Structured) -> bool:
     """Whether it slides a window or sums the products of two tensors. Later passes need to recognize those."""
     if linalg.REDUCTION not in op.iterators or len(op.inputs) < 2:
@@ -86,7 +129,7 @@ def _uniform_element(value: Value) -> Value | ScalarAttr | None:
     match value.owner, value.constant:
         case _ if not isinstance(value.type, TensorType):
             return value
-        case linalg.Fill() | tensor.Splat() as op, _:
+        case linalg.Fill() | tensor.Splat() as op, _ if op.operands[0].type is value.type.element:
             return op.operands[0]
         case _, DenseElements(is_splat=True) as splat if isinstance(value.type.element, ScalarType):
             return scalar_from_bits(splat.bits[0], value.type.element)
@@ -196,10 +239,16 @@ def _loops_for(result: Value, subscripts: AffineMap) -> AffineMap:
     return subscripts.replace(results=tuple(subscripts.results[at] for at in linalg.inverse_permutation(order)))
 
 
-def _scalar(b: Builder, value: Value) -> Value:
+def uniform_element(b: Builder, value: Value) -> Value | None:
+    """The element of a tensor that is the same all over, as a value."""
     element = _uniform_element(value)
+    return b.materialize(element) if isinstance(element, ScalarAttr) else element
+
+
+def _scalar(b: Builder, value: Value) -> Value:
+    element = uniform_element(b, value)
     assert element is not None
-    return element if isinstance(element, Value) else b.materialize(element)
+    return element
 
 
 def _inline(b: Builder, op: linalg.Structured, loops: AffineMap, mapping: dict[Value, Value]) -> list[Value]:

@@ -4,8 +4,7 @@
 // RUN: pyopt %s -optimize="rows=4 threads=1" -mtriple=aarch64-linux-gnu --dump-pass-pipeline \
 // RUN:   | FileCheck %s --check-prefix=FLAGS
 
-// FLAGS: -spread-over-threads=threads=1 -tile-for-caches=rows=4 -pack-operands=rows=4 -tile-for-registers=rows=4
-// FLAGS-SAME: -vectorize=pad -lower-contraction-to-neon
+// FLAGS: -group-kernels {{.*}} -schedule-kernels='rows=4 threads=1' -vectorize=pad -lower-contraction-to-neon
 
 // One buffer for the result and one for the panels of B, with the bias and the ReLU in the product's own tile.
 // AVX2-LABEL: @layer

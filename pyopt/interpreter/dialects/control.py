@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from pyopt.dialects import builtin, cf, func
 from pyopt.dialects.arith.elementwise import shape_of
 from pyopt.interpreter.errors import Trap, Unsupported
@@ -50,7 +52,7 @@ def call(op: func.Call | func.CallIndirect, frame: Frame) -> list[Data]:
 
 @executes(cf.Assert)
 def assertion(op: cf.Assert, frame: Frame) -> None:
-    if not frame[op.arg]:
+    if not np.all(frame[op.arg]):  # a linalg op runs many iterations at once
         raise Trap(f"assertion failed: {op.msg}")
 
 

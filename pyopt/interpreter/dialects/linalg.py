@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from pyopt.dialects import affine, arith, linalg
+from pyopt.dialects import affine, arith, cf, linalg
 from pyopt.dialects import math as functions
 from pyopt.interpreter.dialects.arith import binary_kernel
 from pyopt.interpreter.dialects.control import yields
@@ -23,7 +23,7 @@ from pyopt.ir import AffineMap, MemRefType, ScalarType, TensorType
 from pyopt.ir.affine import Dim, ceildiv
 
 Access = tuple[MemRef | None, AffineMap]  # None for a scalar operand
-TAKE_ARRAYS = (arith.Elementwise, arith.Constant, linalg.Index, linalg.Yield, affine.Apply)
+TAKE_ARRAYS = (arith.Elementwise, arith.Constant, linalg.Index, linalg.Yield, affine.Apply, cf.Assert)
 
 yields(linalg.Yield)
 executes(linalg.Index)(lambda op, frame: frame.point[op.dim])

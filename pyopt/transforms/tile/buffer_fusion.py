@@ -55,61 +55,30 @@ class Contact(NamedTuple):
     places: dict[int, int]  # of the anchor's loops in the other buffer
 
 
-class ChainTiling(Tileable):
-    """An anchor and those of its neighbours that `admits` lets in, to be cut along some of its independent loops."""
+class GroupTiling(Tileable):
+    """Ops that follow each other, to be cut along some independent loops of one of them, the anchor."""
 
-    def __init__(
-        self,
-        anchor: linalg.Structured,
-        loops: Sequence[int],
-        admits: Callable[[linalg.Structured], bool] = lambda op: True,
-    ) -> None:
-        super().__init__(anchor, anchor.loop_names)
-        self.anchor = Member(StructuredTiling(anchor), {loop: loop for loop in loops})
-        self.members = [self.anchor]
-        self.successors: dict[Operation, Operation] = {}  # for each op, its first tile
-        if loops and _is_plain(anchor):
-            self._extend(admits, is_earlier=True)
-            self._extend(admits, is_earlier=False)
-
-    def _extend(self, admits: Callable[[linalg.Structured], bool], is_earlier: bool) -> None:
-        op: Operation | None = self.op
-        for _ in range(MOST_NEIGHBOURS):
-            op = _neighbour(op, is_earlier)
-            if not (isinstance(op, linalg.Structured) and admits(op) and (member := self._as_member(op))):
-                return
-            self.members.insert(0 if is_earlier else len(self.members), member)
+    def __init__(self, members: Sequence[Member], anchor: int) -> None:
+        self.members, self.anchor = list(members), members[anchor]
+        super().__init__(self.anchor.tiling.op, self.anchor.tiling.loop_names)
+        self.tiles: list[list[linalg.Structured]] = []  # for each tile that has been built, the members' pieces
 
     @property
     def ops(self) -> list[linalg.Structured]:
         return [member.tiling.op for member in self.members]
 
-    def _as_member(self, op: linalg.Structured) -> Member | None:
-        """A buffer that it shares with a member says which of its loops are the anchor's. All others must agree."""
-        contacts = self._contacts(op) if _is_plain(op) else []
-        shared = next((contact for contact in contacts if contact.own.buffer is contact.other), None)
-        if shared is None:
-            return None
-        exprs = {loop: shared.own.map.results[dim] for loop, dim in shared.places.items()}
-        loops = {loop: expr.position for loop, expr in exprs.items() if isinstance(expr, Dim)}
-        member, own_loops = Member(StructuredTiling(op), loops), set(loops.values())
-        if len(own_loops) < len(self.anchor.loops) or not member.tiling.can_cut_freely(own_loops):
-            return None
-        for own, other, places in contacts:
-            overlap = _overlap([op, *self.ops], own.buffer, other)
-            is_in_step = member.places(own.map) == places and len(places) == len(loops)
-            if overlap is Overlap.ANY or (overlap is Overlap.SAME_OR_NONE and not is_in_step):
-                return None
-        return member
+    def is_legal(self) -> bool:
+        return all(self._is_in_step(member, self.members[:at]) for at, member in enumerate(self.members))
 
-    def _contacts(self, op: linalg.Structured) -> list[Contact]:
-        return [
-            Contact(own, other.buffer, member.places(other.map))
-            for own in _accesses(op)
-            for member in self.members
-            for other in _accesses(member.tiling.op)
-            if (own.writes or other.writes) and may_alias(own.buffer, other.buffer)
-        ]
+    def _is_in_step(self, member: Member, others: Sequence[Member]) -> bool:
+        """Whether each of its tiles touches nothing of the others' other tiles."""
+        ops = [member.tiling.op, *self.ops]
+        for own, other, places in _contacts(member.tiling.op, others):
+            overlap = _overlap(ops, own.buffer, other)
+            agrees = member.places(own.map) == places and len(places) == len(member.loops)
+            if overlap is Overlap.ANY or (overlap is Overlap.SAME_OR_NONE and not agrees):
+                return False
+        return True
 
     def known_extents(self) -> Sequence[Index | None]:
         return self.anchor.tiling.known_extents()
@@ -139,12 +108,58 @@ class ChainTiling(Tileable):
             for loop in tile.cut:
                 own = own.narrowed(member.loops[loop], tile.offsets[loop], tile.sizes[loop])
             pieces.append(member.tiling.build(slicer, own, ()))
-            self.successors.setdefault(member.tiling.op, pieces[-1].op)
+        self.tiles.append([piece.op for piece in pieces if isinstance(piece.op, linalg.Structured)])
         return pieces[self.members.index(self.anchor)]
 
     def replace(self, results: Sequence[Value], successor: Operation) -> None:
-        for op in self.ops:
-            op.replace_with([], self.successors[op])
+        for op, piece in zip(self.ops, self.tiles[0], strict=True):
+            op.replace_with([], piece)
+
+
+class ChainTiling(GroupTiling):
+    """An anchor and those of its neighbours that `admits` lets in."""
+
+    def __init__(
+        self,
+        anchor: linalg.Structured,
+        loops: Sequence[int],
+        admits: Callable[[linalg.Structured], bool] = lambda op: True,
+    ) -> None:
+        super().__init__([Member(StructuredTiling(anchor), {loop: loop for loop in loops})], 0)
+        if loops and is_plain(anchor):
+            self._extend(admits, is_earlier=True)
+            self._extend(admits, is_earlier=False)
+
+    def _extend(self, admits: Callable[[linalg.Structured], bool], is_earlier: bool) -> None:
+        op: Operation | None = self.op
+        for _ in range(MOST_NEIGHBOURS):
+            op = _neighbour(op, is_earlier)
+            if not (isinstance(op, linalg.Structured) and admits(op) and (member := self._as_member(op))):
+                return
+            self.members.insert(0 if is_earlier else len(self.members), member)
+
+    def _as_member(self, op: linalg.Structured) -> Member | None:
+        """A buffer that it shares with a member says which of its loops are the anchor's. All others must agree."""
+        contacts = _contacts(op, self.members) if is_plain(op) else []
+        shared = next((contact for contact in contacts if contact.own.buffer is contact.other), None)
+        if shared is None:
+            return None
+        exprs = {loop: shared.own.map.results[dim] for loop, dim in shared.places.items()}
+        loops = {loop: expr.position for loop, expr in exprs.items() if isinstance(expr, Dim)}
+        member, own_loops = Member(StructuredTiling(op), loops), set(loops.values())
+        if len(own_loops) < len(self.anchor.loops) or not member.tiling.can_cut_freely(own_loops):
+            return None
+        return member if self._is_in_step(member, self.members) else None
+
+
+def _contacts(op: linalg.Structured, members: Sequence[Member]) -> list[Contact]:
+    return [
+        Contact(own, other.buffer, member.places(other.map))
+        for own in _accesses(op)
+        for member in members
+        for other in _accesses(member.tiling.op)
+        if (own.writes or other.writes) and may_alias(own.buffer, other.buffer)
+    ]
 
 
 def defer_deallocations(first: Operation, last: Operation) -> None:
@@ -170,7 +185,7 @@ def _overlap(ops: Sequence[linalg.Structured], a: Value, b: Value) -> Overlap:
     return found
 
 
-def _is_plain(op: linalg.Structured) -> bool:
+def is_plain(op: linalg.Structured) -> bool:
     """On memrefs, and touching no memory but its operands."""
     return not op.results and not any(inner.effects() for inner in op.body.walk())
 

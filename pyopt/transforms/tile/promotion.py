@@ -33,13 +33,12 @@ class Promoted(NamedTuple):
 def scratch_buffer(
     first: Operation, last: Operation, sizes: Sequence[Index], element: Type, storage: Storage = HEAP
 ) -> Value:
-    """A buffer that lasts from one op to another of its block. If its size is bounded, loops around them share one."""
-    b, whole = Builder(first), list(sizes)
-    bounds = [bound for size in sizes if (bound := upper_bound(size)) is not None]
-    if len(bounds) == len(sizes):
-        whole = [*bounds]
-        while isinstance(loop := first.parent_op, scf.For):
-            first = last = loop
+    """A buffer that lasts from one op to another of its block. Loops around them share one where they can."""
+    b, whole = Builder(first), [size if (bound := upper_bound(size)) is None else bound for size in sizes]
+    while isinstance(loop := first.parent_op, scf.For):
+        if any(isinstance(size, Value) and size.is_defined_in(loop) for size in whole):
+            break
+        first = last = loop
     shape, dynamic = split_indices(whole)
     type = MemRefType(shape, element).replace(memory_space=storage.memory_space)
     kind = memref.Alloca if storage.on_stack else memref.Alloc

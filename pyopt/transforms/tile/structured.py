@@ -12,7 +12,7 @@ from pyopt.analysis.bounds import divides, divisor_of, upper_bound
 from pyopt.analysis.structured import block_of, linear_terms
 from pyopt.dialects import affine, linalg, memref, shaped, tensor
 from pyopt.ir import AffineMap, Builder, Index, TensorType, Value
-from pyopt.ir.affine import Binary, Constant, Dim, Expr, as_expr
+from pyopt.ir.affine import Binary, Constant, Dim, Expr, as_expr, ceildiv
 from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window, known_size, shift
 
 
@@ -108,7 +108,7 @@ class StructuredTiling(Tileable):
     def _index_obstacle(self, expr: Expr, cuts: Mapping[int, Cut]) -> str | None:
         if not expr.dims & cuts.keys():
             return None
-        if (block := block_of(expr)) and _fits_in_block(cuts[block[0]], block[1]):
+        if (block := block_of(expr)) and _follows_blocks(cuts[block[0]], block[1]):
             return None
         if (linear := linear_terms(expr)) is None:
             return "which no slice can follow"
@@ -158,6 +158,11 @@ def _fits_in_block(cut: Cut, block_size: int) -> bool:
     return cut.size is not None and divides(cut.size, block_size)
 
 
+def _follows_blocks(cut: Cut, block_size: int) -> bool:
+    """Whether each tile lies within one block, or else starts where a block does."""
+    return _fits_in_block(cut, block_size) or (cut.size is not None and divides(block_size, cut.size))
+
+
 def _lies_in_block(tile: Tile, loop: int, block_size: int) -> bool:
     bound = upper_bound(tile.sizes[loop])
     return bound is not None and bound <= gcd(divisor_of(tile.offsets[loop]), block_size)
@@ -204,7 +209,8 @@ def _span(b: Builder, operand: Value, dim: int, expr: Expr, tile: Tile) -> _Span
     if not expr.dims & tile.cut:
         return _Span(0, shaped.dim(b, operand, dim), 1, expr)
     if block := block_of(expr):
-        return _span_in_block(b, expr, tile, *block)
+        is_within = (upper_bound(tile.sizes[block[0]]) or block[1] + 1) <= block[1]
+        return _span_in_block(b, expr, tile, *block) if is_within else _span_of_blocks(b, operand, dim, expr, tile)
     linear = linear_terms(expr)
     assert linear is not None
     return _linear_span(b, expr, tile, *linear)
@@ -216,6 +222,14 @@ def _span_in_block(b: Builder, expr: Expr, tile: Tile, loop: int, block_size: in
         return _Span(affine.apply(b, expr, tile.offsets), 1, 1, Constant(0))
     offset = 0 if divides(block_size, tile.offsets[loop]) else affine.apply(b, expr, tile.offsets)
     return _Span(offset, tile.sizes[loop], 1, Dim(loop))
+
+
+def _span_of_blocks(b: Builder, operand: Value, dim: int, expr: Expr, tile: Tile) -> _Span:
+    """The same, where each tile starts at the start of a block."""
+    if isinstance(expr, Binary) and expr.kind == "floordiv":
+        count = affine.apply(b, ceildiv(expr.lhs, expr.rhs), tile.sizes)
+        return _Span(affine.apply(b, expr, tile.offsets), count, 1, expr)
+    return _Span(0, shaped.dim(b, operand, dim), 1, expr)
 
 
 def _linear_span(b: Builder, expr: Expr, tile: Tile, factors: dict[int, int], constant: int) -> _Span:

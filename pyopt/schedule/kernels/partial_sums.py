@@ -6,35 +6,20 @@ C[i] += A[i, k]   →   P[i, :] = 0;  P[i, k mod width] += A[i, k];  C[i] += P[i
 from __future__ import annotations
 
 from pyopt.analysis import structured
-from pyopt.analysis.contraction import match_contraction, may_reassociate
 from pyopt.dialects import arith, linalg, shaped, vector
-from pyopt.ir import AffineMap, Builder, FloatType, Value
+from pyopt.ir import AffineMap, Builder, Value
 from pyopt.ir.affine import Dim
-from pyopt.transforms.optimize.common import shortening
+from pyopt.schedule.kernels.group import Group
+from pyopt.schedule.kernels.plans import PartialSums
 from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.tile.promotion import scratch_buffer
 from pyopt.transforms.tile.structured import remapped
 
-ACCUMULATORS = 4  # independent ones, to hide the latency of each addition
 
-
-def can_split(op: linalg.Structured, loop: int) -> bool:
-    combiners = structured.combiners(op)
-    if not combiners or len(combiners) > 1 or op.maps[-1].picked is None or loop in op.maps[-1].dims:
-        return False
-    element = op.outputs[0].type.element
-    if isinstance(element, FloatType) and combiners[0].kind in ("add", "mul"):
-        return combiners[0].kind == "add" and may_reassociate(element)
-    return True
-
-
-def split_reduction(op: linalg.Structured, loop: int, lanes: int) -> None:
-    outer = structured.loops_along(op, op.maps[-1])
-    nest = Nest(StructuredTiling(op))
-    sizes = shortening(nest, dict.fromkeys(outer, 1) | dict.fromkeys(outer[-1:], ACCUMULATORS))
-    for piece in nest.sequential(sizes, peel=sizes, singly=sizes) if sizes else [op]:
-        assert isinstance(piece, linalg.Structured)
-        _split(piece, loop, lanes if outer else lanes * ACCUMULATORS)
+def split_reduction(step: Group, plan: PartialSums) -> None:
+    rows = step.useful(plan.rows)
+    for part in step.cut(rows, peel=rows, singly=rows):
+        _split(part.anchor, plan.loop, plan.width)
 
 
 def _split(op: linalg.Structured, loop: int, width: int) -> None:
@@ -45,12 +30,12 @@ def _split(op: linalg.Structured, loop: int, width: int) -> None:
 
     into_lanes = op.maps[-1].replace(results=(*op.maps[-1].results, Dim(loop) % width))
     sums = b.insert(remapped(op, op.inputs, [partial], [*op.maps[:-1], into_lanes]))
-    for inner in sums.body if match_contraction(op) else ():
-        if isinstance(inner, arith.AddF | arith.MulF) and inner.fastmath == "none":
-            inner.fastmath = "contract"
 
     def combine(inner: Builder, values: list[Value]) -> list[Value]:
-        return [vector.combine(inner, combiner.kind, values[1], values[0])]
+        total = vector.combine(inner, combiner.kind, values[1], values[0])
+        if isinstance(total.owner, arith.AddF):
+            total.owner.fastmath = "reassoc"  # or the lanes would be added one after the other
+        return [total]
 
     maps = AffineMap.identity(rank + 1), AffineMap.picking(rank + 1, range(rank))
     b.insert(linalg.generic([partial], [output], maps, linalg.iterators_for(maps[1]), combine))

@@ -1,0 +1,87 @@
+"""Has a tensor computed right where it will be inserted, so that padding and concatenating copy nothing.
+
+%x = op outs(%empty); ...; insert_slice %x into %t   →   %x = op outs(extract_slice %t); insert_slice %x into %t
+"""
+
+from __future__ import annotations
+
+from pyopt.analysis import structured
+from pyopt.dialects import func, linalg, shaped, tensor
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Builder, Operation, TensorType, Value
+from pyopt.rewrite import simplify
+
+
+def compute_in_place(module: Module) -> None:
+    """Let the op that starts a tensor work in the slice that the tensor is later inserted into.
+
+    Other users of the tensor then read it from that slice. After bufferization the insertion is gone.
+    """
+    for function in module.walk(func.Func):
+        for block in function.region.blocks:
+            # The last insertion goes first, so that an inner concatenation can start from the outer one's slice.
+            for op in [op for op in reversed(block.ops) if isinstance(op, tensor.InsertSlice) and _is_new(op.dest)]:
+                _place(op)
+    simplify(module)
+
+
+def _is_new(value: Value) -> bool:
+    """Whether it is a tensor that insertions are only just putting together."""
+    while isinstance(value.owner, tensor.InsertSlice) and len(value.users) == 1:
+        value = value.owner.dest
+    return isinstance(value.owner, tensor.Empty)
+
+
+def _start(value: Value) -> tuple[Operation, int] | None:
+    """The op and operand from which a chain of updates leads to the value, if that operand is an empty tensor."""
+    block = value.block
+    while isinstance(op := value.owner, linalg.Structured | tensor.InsertSlice) and op.parent is block:
+        position = op.tied_position(value)
+        value = op.operands[position]
+        if isinstance(value.owner, tensor.Empty):
+            return op, position
+        if len(value.users) > 1:
+            break
+    return None
+
+
+def _place(op: tensor.InsertSlice) -> None:
+    if isinstance(empty := op.dest.owner, tensor.Empty) and len(op.dest.users) > 1:  # it must be a buffer of its own
+        op.set_operand(1, Builder(op).insert(empty.clone()).result)
+    start = _start(op.source) if op.source.block is op.parent else None
+    moving = _to_move_before(start[0], op.operands[1:]) if start else None
+    if start is None or moving is None:
+        # A copy of its own is a kernel like any other, where the bufferizer's would be a plain loop.
+        b = Builder(op)
+        copy = b.insert(linalg.copy(op.source, shaped.allocate_as(b, op.source.type, shaped.sizes(b, op.source))))
+        op.set_operand(0, copy.result)
+        start, moving = (copy, 1), []
+    first, position = start
+    for other in moving:
+        other.move_before(first)
+    window = op.mixed_offsets, op.mixed_sizes, op.mixed_strides
+    part = Builder(first).insert(tensor.ExtractSlice.of([op.dest], *window, result=op.source.type))
+    first.set_operand(position, part.result)
+
+
+def _to_move_before(place: Operation, values: list[Value]) -> list[Operation] | None:
+    """The ops that would have to move up for these values to be ready, if they are all cheap and safe to move."""
+    found: dict[Operation, None] = {}
+    pending = list(values)
+    while pending:
+        op = pending.pop().owner
+        if isinstance(op, Operation) and op.parent is place.parent and op not in found and not op.is_before(place):
+            if op is place or not _is_cheap(op):
+                return None
+            found[op] = None
+            pending += op.operands + op.captured_values()
+    return sorted(found, key=lambda op: op.order)
+
+
+def _is_cheap(op: Operation) -> bool:
+    """It sets up a tensor, or computes a size without a division, which an assertion on the way may guard."""
+    if isinstance(op, linalg.Structured):
+        return structured.only_copies(op) and bool(op.results)
+    if any(isinstance(result.type, TensorType) for result in op.results):
+        return isinstance(op, tensor.Empty | shaped.Slice | shaped.Regroup)
+    return not op.regions and not op.effects() and not op.can_trap()

@@ -1,0 +1,122 @@
+"""Says which ops on tensors make up each kernel, by following the dataflow.
+
+A *step* is an op with a reduction, the op that gives its first value, and the elementwise ops that follow it: a fill,
+a matmul, a bias and an activation. A tile of a step can stay in registers from start to end. A *kernel* is one step, or
+several that work on the same rows, as in a softmax, a normalization or attention. A few rows of it stay in a cache.
+"""
+
+from __future__ import annotations
+
+from itertools import count
+
+from pyopt.analysis import structured
+from pyopt.analysis.contraction import match_contraction
+from pyopt.dialects import linalg, tensor
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Block, DenseArray, Operation, Value, i64
+from pyopt.ir.affine import Dim
+
+KERNEL = "pyopt.kernel"  # on each op: its kernel's number, and how many leading dimensions the kernel's outputs share
+
+Ops = list[linalg.Structured]
+Steps = dict[Operation | Block, Ops]  # the step of each op
+
+
+def group_kernels(module: Module) -> None:
+    """Put the ops of each kernel next to each other, and mark them with `pyopt.kernel` for -schedule-kernels."""
+    numbers = count()
+    for block in dict.fromkeys(op.block for op in module.walk(linalg.Structured) if op.results):
+        block.number()
+        steps, kernels = _steps(block), []
+        for op in reversed(block.ops):
+            if op in steps and KERNEL not in op.attributes:
+                ops, shared = _kernel_ending_in(steps[op], steps)
+                kernels.append(ops)
+                mark = DenseArray(i64, (next(numbers), shared))
+                for member in ops:
+                    member.attributes[KERNEL] = mark
+        for ops in kernels:
+            for member in ops[:-1]:
+                member.move_before(ops[-1])
+
+
+def _is_plain(op: linalg.Structured) -> bool:
+    """Whether it needs no tensor but its operands, has no effects, and can be cut along its outputs' dimensions."""
+    is_pure = not any(inner.effects() or isinstance(inner, tensor.Extract) for inner in op.body.walk())
+    return is_pure and bool(op.results) and structured.result_loops(op) is not None
+
+
+def _steps(block: Block) -> Steps:
+    """Where an elementwise op could follow either of two reductions, it takes the later one."""
+    steps: Steps = {}
+    for op in block:
+        if isinstance(op, linalg.Structured) and _is_plain(op):
+            # An elementwise op joins a step that has its reduction, and a reduction joins the op that starts it.
+            is_elementwise = structured.is_elementwise(op)
+            sources = [value for value in (op.operands if is_elementwise else op.outputs) if value.owner in steps]
+            earlier = [steps[value.owner] for value in sources if _flows_in(value, op)]
+            fitting = [step for step in earlier if _has_reduction(step) == is_elementwise]
+            steps[op] = max(fitting, key=lambda step: step[-1].order, default=[])
+            steps[op].append(op)
+    return steps
+
+
+def _has_reduction(ops: Ops) -> bool:
+    return not all(map(structured.is_elementwise, ops))
+
+
+def _flows_in(value: Value, user: linalg.Structured) -> bool:
+    """Whether the user alone needs the value, and needs each element just where it gives its own."""
+    producer = value.owner
+    if not isinstance(producer, linalg.Structured) or len(producer.results) > 1 or list(value.users) != [user]:
+        return False
+    return bool(_shared_dims(value, user) == value.type.rank == user.results[0].type.rank)
+
+
+def _shared_dims(value: Value, user: linalg.Structured) -> int:
+    """In how many of its leading dimensions the value runs along with the user's result."""
+    loops = structured.result_loops(user) or ()
+    maps = [map for operand, map in zip(user.operands, user.maps, strict=True) if operand is value]
+    for dim, loop in enumerate(loops):
+        if not all(map.results[dim:][:1] == (Dim(loop),) for map in maps):
+            return dim
+    return len(loops)
+
+
+def _kernel_ending_in(last: Ops, steps: Steps) -> tuple[Ops, int]:
+    """The ops in order, and the number of dimensions that they share: as many as let another reduction join."""
+    rank = last[-1].results[0].type.rank
+    for shared in range(rank - 1, 0, -1):
+        found = _with_producers(last, shared, steps) if _works_on_rows(last, shared) else []
+        if len(found) > 1 and any(map(_has_reduction, found)):
+            return [op for step in sorted(found, key=lambda step: step[-1].order) for op in step], shared
+    return last, rank
+
+
+def _with_producers(last: Ops, shared: int, steps: Steps) -> list[Ops]:
+    """The step, and those before it whose results are used nowhere else, and only row by row."""
+    found, members = [last], set[Operation](last)
+    for step in found:
+        for producer in [value.owner for op in step for value in op.operands]:
+            if isinstance(producer, Operation) and producer in steps and producer not in members:
+                uses = [(result, user) for result in producer.results for user in result.users]
+                is_private = all(
+                    isinstance(user, linalg.Structured) and user in members and _shared_dims(result, user) >= shared
+                    for result, user in uses
+                )
+                if is_private and _works_on_rows(steps[producer], shared):
+                    found.append(steps[producer])
+                    members.update(steps[producer])
+    return found
+
+
+def _works_on_rows(step: Ops, shared: int) -> bool:
+    """Whether the step loses nothing by being done a few rows at a time, as a product with weights would."""
+    for op in step:
+        loops = structured.result_loops(op) or ()
+        if len(loops) < shared or any(map.picked is None for map in op.maps):
+            return False
+        factors = (product.lhs, product.rhs) if (product := match_contraction(op)) else ()
+        if not all(loops[0] in factor.map.dims and factor.operand.constant is None for factor in factors):
+            return False
+    return True

@@ -1,0 +1,220 @@
+"""Chooses how each tensor of a function is stored.
+
+One walk goes through the ops and keeps a View of each result. An op that only rearranges elements just changes the
+view. An op that computes is built again as a linalg.generic that reads what is stored, with a loop for each factor,
+and that stores its result in the order which suits it. An op that is neither gets real tensors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from pyopt.dialects import affine, func, linalg, shaped, tensor
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Block, Builder, Index, Operation, ScalarType, TensorType, Value, as_int
+from pyopt.ir.affine import dims
+from pyopt.rewrite import is_dead, simplify
+from pyopt.schedule.graph.loops import rebuild, with_common_factors
+from pyopt.schedule.graph.views import Factor, Key, NoView, View, common_parts
+from pyopt.transforms.fuse_elementwise import uniform_element
+
+d0, d1, d2 = dims(3)
+
+
+def choose_layouts(module: Module) -> None:
+    """Fold transposes, broadcasts and reshapes into the maps of the linalg ops that use them, and drop unit dimensions.
+
+    A convolution, or a product with constant weights, stores its output channels innermost, and the ops after it
+    follow suit. Arguments and results keep their layouts. Pads and concatenations become tensor.insert_slice ops.
+    """
+    for function in module.walk(func.Func):
+        for block in function.region.blocks:
+            _Walk(block).run()
+    simplify(module)
+
+
+def _can_be_viewed(value: Value) -> bool:
+    type = value.type
+    if not isinstance(type, TensorType):
+        return isinstance(type, ScalarType)
+    return isinstance(type.element, ScalarType) and type.encoding is None and 0 not in type.shape
+
+
+class _Window(NamedTuple):
+    """Where a part goes in a tensor, by the factors of that tensor."""
+
+    offsets: dict[Key, Index]
+    sizes: dict[Key, Index]
+
+
+class _Walk:
+    def __init__(self, block: Block) -> None:
+        self.block, self.b = block, Builder(block)
+        self.views: dict[Value, View] = {}
+
+    def run(self) -> None:
+        ops, followed = self.block.ops, set()
+        for op in ops:
+            self.b = Builder(op)
+            if op.results and all(map(_can_be_viewed, op.operands + op.results)):
+                with suppress(NoView):
+                    self.views.update(zip(op.results, self.follow(op), strict=True))
+                    followed.add(op)
+        for op in reversed(ops):
+            if op in followed:
+                for result in (result for result in op.results if result.users):
+                    result.replace_uses(self.views[result].as_tensor(Builder(op), result.type))
+            if op.parent and (op in followed or is_dead(op)):
+                op.erase()
+
+    def view(self, value: Value) -> View:
+        if value not in self.views:
+            if not isinstance(value.type, TensorType):
+                return View(value, [], value.type)
+            scalar = uniform_element(self.b, value)
+            if scalar or isinstance(value.owner, tensor.Empty):
+                self.views[value] = View.uniform(scalar, self.static_first(value), value.type.element)
+            else:
+                self.views[value] = View.of(self.b, value)
+        return self.views[value]
+
+    def static_first(self, value: Value) -> list[Index]:
+        """Its extents, of which only those are numbers that its type has."""
+        sizes = zip(value.type.shape, shaped.sizes(self.b, value), strict=True)
+        return [self.b.index(size) if extent is None else extent for extent, size in sizes]
+
+    def follow(self, op: Operation) -> Sequence[View]:
+        match op:
+            case linalg.Structured() if not isinstance(op, linalg.Fill):
+                return rebuild(self.b, op, [self.view(operand) for operand in op.operands])
+            case tensor.CollapseShape():
+                view = self.view(op.src)
+                if not op.reassociation and view.factors:
+                    raise NoView
+                return [
+                    view._replace(dims=[[f for dim in group for f in view.dims[dim]] for group in op.reassociation])
+                ]
+            case tensor.ExpandShape():
+                return [self.expand(op)]
+            case tensor.ExtractSlice():
+                return [self.slice(op)]
+            case tensor.Pad():
+                return [self.pad(op)]
+            case tensor.Concat():
+                return [self.concatenate(op)]
+        raise NoView
+
+    def expand(self, op: tensor.ExpandShape) -> View:
+        view, sizes = self.view(op.src), op.mixed_sizes
+        counts = [0] * len(sizes)  # of the factors in each new dimension
+        for dim, group in enumerate(op.reassociation):
+            real = [at for at in group if sizes[at] != 1]
+            if common_parts(view.sizes(dim), [sizes[at] for at in real]) is None:
+                view = view.merged(self.b, dim)
+            if (parts := common_parts(view.sizes(dim), [sizes[at] for at in real])) is None:
+                raise NoView
+            view = view.split(self.b, dim, parts[0])
+            for at, part in zip(real, parts[1], strict=True):
+                counts[at] = len(part)
+        factors = iter(view.factors.values())
+        return view._replace(dims=[[next(factors) for _ in range(count)] for count in counts])
+
+    def slice(self, op: tensor.ExtractSlice) -> View:
+        view, cuts = self.view(op.source), {}
+        for dim, cut in enumerate(zip(op.mixed_offsets, op.mixed_sizes, op.mixed_strides, strict=True)):
+            if cut != (0, op.source.type.shape[dim], 1):
+                view = view.merged(self.b, dim)
+                if view.dims[dim]:
+                    cuts[dim] = cut
+                elif cut[1] != 1:
+                    raise NoView
+        stored, order, factors = view.stored, view.stored_order, view.factors
+        units = [place for place, (dim, _) in enumerate(order) if dim in cuts and cuts[dim][1] == 1]
+        if stored is not None and any(dim in cuts for dim, _ in order):
+            window = [cuts.get(key[0], (0, factors[key].size, 1)) for key in order]
+            stored = shaped.take_slice(self.b, stored, *map(list, zip(*window, strict=True)), drop=units)
+
+        def sliced(dim: int, factor: Factor) -> Factor:
+            size, place = cuts[dim][1] if dim in cuts else factor.size, factor.stored_dim
+            return Factor(size, place and place - sum(unit < place for unit in units))
+
+        new = [[sliced(dim, factor) for factor in view.dims[dim]] for dim in op.kept_dims]
+        return View(stored, [[factor for factor in own if factor.size != 1] for own in new], view.element)
+
+    def pad(self, op: tensor.Pad) -> View:
+        """pad %t  →  a strip of padding on each side, and then %t, inserted into an empty tensor"""
+        b, view, padding = self.b, self.view(op.source), op.yielded
+        if (constant := padding.constant) is not None:
+            padding = b.materialize(constant)
+        amounts = {
+            dim: pair for dim, pair in enumerate(zip(op.mixed_low, op.mixed_high, strict=True)) if pair != (0, 0)
+        }
+        is_negative = any((as_int(amount) or 0) < 0 for pair in amounts.values() for amount in pair)
+        if padding.is_defined_in(op) or is_negative or not all(view.dims[dim] for dim in amounts):
+            raise NoView
+        for dim in amounts:
+            view = view.merged(b, dim)
+        order = _order_of(view)
+        inner = {key: factor.size for key, factor in view.factors.items()}
+        outer = inner | {(dim, 0): affine.apply(b, d0 + d1 + d2, [inner[dim, 0], *amounts[dim]]) for dim in amounts}
+        whole = shaped.allocate(b, TensorType, [outer[key] for key in order], view.element)
+        rest = _Window({}, dict(outer))  # what has not been filled yet
+        for key in (key for key in order if key[0] in amounts):
+            low, high = amounts[key[0]]
+            for offset, size in (0, low), (affine.apply(b, d0 + d1, [low, inner[key]]), high):
+                if size != 0:
+                    strip = _Window(rest.offsets | {key: offset}, rest.sizes | {key: size})
+                    sizes = [strip.sizes[each] for each in order if strip.sizes[each] != 1]
+                    filled = b(linalg.fill(padding, shaped.allocate(b, TensorType, sizes, view.element)))
+                    whole = self.insert(filled, whole, order, strip)
+            rest.offsets[key], rest.sizes[key] = low, inner[key]
+        return _stored_as(self.insert(view.arranged(b, order).stored, whole, order, rest), order, outer, view)
+
+    def concatenate(self, op: tensor.Concat) -> View:
+        """concat %s, %t  →  each inserted into an empty tensor, in the order in which they are computed"""
+        b, along = self.b, (op.dim, 0)
+        views = [self.view(value).merged(b, op.dim) for value in op.inputs]
+        for dim in (dim for dim in range(op.result.type.rank) if dim != op.dim):
+            views, _ = with_common_factors(b, views, [(at, dim) for at in range(len(views))])
+        offsets: list[Index] = [0]
+        for view in views:
+            offsets.append(affine.apply(b, d0 + d1, [offsets[-1], view.extent(b, op.dim)]))
+        if offsets[-1] == 1:
+            raise NoView
+        sizes = {key: factor.size for key, factor in views[0].factors.items()} | {along: offsets[-1]}
+        order = next((view.stored_order for view in views if len(view.stored_order) == len(sizes)), sorted(sizes))
+        whole = shaped.allocate(b, TensorType, [sizes[key] for key in order], views[0].element)
+        for at in sorted(range(len(views)), key=lambda at: self.age(op.inputs[at])):
+            part = views[at].arranged(b, [key for key in order if key in views[at].factors])
+            own = {along: 1} | {key: factor.size for key, factor in part.factors.items()}
+            whole = self.insert(part.stored, whole, order, _Window({along: offsets[at]}, own))
+        return _stored_as(whole, order, sizes, views[0])
+
+    def age(self, value: Value) -> float:
+        """Less for a value that is defined earlier."""
+        if not self.block.is_numbered:
+            self.block.number()
+        return value.owner.order if isinstance(value.owner, Operation) and value.block is self.block else -1e9
+
+    def insert(self, part: Value | None, whole: Value, order: Sequence[Key], window: _Window) -> Value:
+        assert part is not None
+        own = iter(shaped.sizes(self.b, part))
+        shape = iter(part.type.shape)
+        sizes = [1 if window.sizes[key] == 1 else _as_typed(self.b, next(own), next(shape)) for key in order]
+        return shaped.insert_slice(self.b, part, whole, [window.offsets.get(key, 0) for key in order], sizes)
+
+
+def _as_typed(b: Builder, size: Index, extent: int | None) -> Index:
+    return b.index(size) if extent is None else extent
+
+
+def _order_of(view: View) -> list[Key]:
+    """The order in which its factors are stored, if all of them are."""
+    return view.stored_order if len(view.stored_order) == len(view.factors) else list(view.factors)
+
+
+def _stored_as(stored: Value, order: Sequence[Key], sizes: dict[Key, Index], like: View) -> View:
+    by_dim = [[sizes[key] for key in sorted(sizes) if key[0] == dim] for dim in range(len(like.dims))]
+    return View.storing(stored, order, by_dim)

@@ -1,0 +1,216 @@
+"""Chooses the plan of a kernel from its shapes, its strides and a model of the machine. It changes nothing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+from pyopt.analysis import structured
+from pyopt.analysis.contraction import MatrixProduct, match_contraction, match_matrix_product, may_reorder
+from pyopt.dialects import linalg
+from pyopt.ir import Extent, Value
+from pyopt.ir.affine import Dim
+from pyopt.rewrite import Refused
+from pyopt.schedule.kernels.finding import Kernel, Span
+from pyopt.schedule.kernels.group import extents_of
+from pyopt.schedule.kernels.plans import (
+    Accumulate,
+    Cuts,
+    Loops,
+    Options,
+    Packing,
+    PartialSums,
+    Plan,
+    StepPlan,
+    Stream,
+    When,
+)
+from pyopt.schedule.kernels.threads import plan_shares, share_extents
+from pyopt.schedule.kernels.weights import Weights
+from pyopt.target import tile_sizes
+from pyopt.target.machine import LINE_BYTES, Machine
+from pyopt.target.tile_sizes import TRANSPOSE_BLOCK, RegisterTile, element_size, lanes_for, streaming_tile
+from pyopt.transforms.vectorize.plan import check_body
+
+Extents = Sequence[Extent]  # of an op's loops, at most
+
+SMALL = 16  # vectors: an op of no more than this is a register tile already
+ASSUMED_EXTENT = 256  # of a dynamic dimension, when working out what fits in a cache
+ACCUMULATORS = 4  # independent partial sums, to hide the latency of each addition
+PACKED_STRIPS = 256  # of A at once, where A is packed too
+STRIPS_TO_REPAY = 6  # B is copied once and read once for each strip of A
+COLUMNS_TO_REPAY = 256  # a transposed copy of A
+LEAST_PRODUCT_ROWS = 48  # in a block of rows, each of which packs B again
+
+
+class Planner:
+    def __init__(self, machine: Machine, options: Options, weights: Weights) -> None:
+        self.machine, self.options, self.weights = machine, options, weights
+
+    def kernel(self, kernel: Kernel) -> Plan:
+        anchor, extents = kernel.group.anchor, extents_of(kernel.group.anchor)
+        alone = self.step(anchor, extents) if len(kernel.steps) == 1 else None
+        shares = plan_shares(kernel, alone, self.machine, self.options.threads)
+        extents = share_extents(extents, shares)
+        rows = self.row_blocks(kernel, extents) if len(kernel.steps) > 1 else {}
+        shared = (structured.result_loops(anchor) or ())[: kernel.shared]
+        limits = [rows.get(loop, extents[loop]) for loop in shared]
+        return Plan(shares, rows, [step for span in kernel.steps for step in self.steps(kernel, span, limits)])
+
+    def row_blocks(self, kernel: Kernel, extents: Extents) -> Cuts:
+        """As many rows as keep all that the steps touch in L1; or in L2, where there is a product to keep busy."""
+        *outer, last = (structured.result_loops(kernel.group.anchor) or ())[: kernel.shared]
+        row_bytes: dict[Value, int] = {}
+        for op in kernel.group.ops:
+            shared = (structured.result_loops(op) or ())[: kernel.shared]
+            for operand, indexing in zip(op.operands, op.maps, strict=True):
+                if shared[-1] in indexing.dims:
+                    pairs = zip(operand.type.shape, indexing.results, strict=True)
+                    rest = (extent or ASSUMED_EXTENT for extent, expr in pairs if expr.dims.isdisjoint(shared))
+                    row_bytes[operand] = element_size(operand) * math.prod(rest)
+        has_product = any(map(match_matrix_product, kernel.group.ops))
+        room = (self.machine.l2_bytes if has_product else self.machine.l1_bytes) // 2
+        most = max(room // max(sum(row_bytes.values()), 1), LEAST_PRODUCT_ROWS if has_product and outer else 1)
+        return dict.fromkeys(outer, 1) | {last: tile_sizes.even_block(extents[last], most)}
+
+    def steps(self, kernel: Kernel, span: Span, limits: Extents) -> Iterator[tuple[Span, StepPlan]]:
+        """The step with its plan, or else each of its ops with one, if its anchor's has no place for the others.
+
+        `limits` are the extents of the shared dimensions in one block of rows.
+        """
+        ops = kernel.group.ops[span.start : span.stop]
+        anchor = ops[span.at]
+        cut = dict(zip(structured.result_loops(anchor) or (), limits, strict=False))
+        plan = self.step(anchor, [cut.get(loop, extent) for loop, extent in enumerate(extents_of(anchor))])
+        has_tiles = isinstance(plan, Accumulate) or (isinstance(plan, Stream) and structured.is_elementwise(anchor))
+        if len(ops) == 1 or (has_tiles and not any(map(_obstacle, ops))):
+            yield span, plan
+        else:
+            for start in range(span.start, span.stop):
+                yield from self.steps(kernel, Span(start, start + 1, 0), limits)
+
+    def step(self, op: linalg.Structured, extents: Extents) -> StepPlan:
+        if reason := _obstacle(op):
+            return Loops(reason)
+        if product := match_matrix_product(op):
+            return self.product(product, extents)
+        if self.is_small(op, extents):
+            return Stream({})
+        return self.accumulation(op, extents) or self.stream(op, extents)
+
+    def is_small(self, op: linalg.Structured, extents: Extents) -> bool:
+        return math.prod(extent or math.inf for extent in extents) <= SMALL * lanes_for(op, self.machine)
+
+    # Matrix products.
+
+    def product(self, product: MatrixProduct, extents: Extents) -> Accumulate:
+        machine, options, op, b = self.machine, self.options, product.op, product.b
+        tile = tile_sizes.register_tile(product, machine, options.rows, options.vectors, extents[product.row])
+        outer = (*product.outer_loops(in_b=True), *product.outer_loops(in_b=False))
+        reductions, factors = tuple(product.contraction.reductions), (product.a.position, b.position)
+        plan = Accumulate(outer, product.row, product.column, reductions, tile, options.order, factors)
+        if panels := structured.blocked_loops(op):
+            # The operands come in panels already, as after -pack-operands, and a tile is one panel wide.
+            rows, columns = panels.get(product.row, tile.rows), panels.get(product.column, tile.columns)
+            return plan._replace(tile=tile._replace(rows=rows, columns=columns), prefetches="the next tiles")
+        blocks = dict.fromkeys(product.outer_loops(in_b=True), 1)
+        packings = [self.transposed(product)] if self.transposing_pays(product, extents) else []
+        is_constant = self.is_weights(op, b.position) and not tile.unit
+        if is_constant and not options.depth:
+            blocks[product.column], is_ahead = tile_sizes.weights_block(product, extents, machine, tile, options.width)
+            packings.append(self.panels(op, b.position, plan, "when compiling"))
+            return plan._replace(blocks=blocks, packings=packings, prefetches="the next weights" if is_ahead else "")
+        sizes = tile_sizes.cache_blocks(product, extents, machine, tile, options.depth, options.width)
+        if tile.unit:
+            blocks[product.row] = PACKED_STRIPS * tile.rows
+        elif is_constant or self.packing_pays(product, extents, tile):
+            packings.append(self.panels(op, b.position, plan, "when compiling" if is_constant else "for each block"))
+        blocks[product.column] = sizes.pop(product.column)
+        depth_blocks = {loop: size for loop, size in sizes.items() if size < (extents[loop] or math.inf)}
+        is_grouped = tile.unit and op.static_extents[product.depth] == tile.unit.group and len(reductions) > 1
+        plan = plan._replace(blocks=blocks, depth_blocks=depth_blocks, prefetches="the next tiles")
+        return plan._replace(packings=packings, packs_groups=bool(tile.unit) and not is_grouped)
+
+    def is_weights(self, op: linalg.Structured, position: int) -> bool:
+        return op.maps[position].picked is not None and self.weights.behind(op.inputs[position]) is not None
+
+    def panels(self, op: linalg.Structured, position: int, plan: Accumulate, when: When) -> Packing:
+        """A map cannot speak of vscale, so for scalable tiles an operand is one wide panel."""
+        width = None if self.machine.is_scalable else plan.tile.columns
+        return Packing(position, tile_sizes.panel_layout(op.maps[position], plan.column, plan.reductions, width), when)
+
+    def packing_pays(self, product: MatrixProduct, extents: Extents, tile: RegisterTile) -> bool:
+        layout, terms = product.b.operand.type.strided, structured.linear_terms(product.b.map.results[-1])
+        if not (layout and layout.strides[-1] == 1 and terms and terms[0].get(product.column) == 1):
+            return True  # its rows could not even be loaded as vectors
+        rows = math.prod(extents[loop] or math.inf for loop in (product.row, *product.outer_loops(in_b=False)))
+        return rows >= STRIPS_TO_REPAY * tile.rows
+
+    def transposing_pays(self, product: MatrixProduct, extents: Extents) -> bool:
+        """Each step of the depth loop would take a new cache line of A, and a strip's would not all stay in L1."""
+        loops = product.a.map.picked
+        if not loops or loops[-1] != product.row or tile_sizes.dot_unit_for(product, self.machine):
+            return False  # a dot unit's A is packed anyway
+        depth = self.machine.l1_bytes // LINE_BYTES // 2
+        least = {product.column: COLUMNS_TO_REPAY, product.depth: depth, product.row: 16}
+        return all((extents[loop] or count) >= count for loop, count in least.items())
+
+    def transposed(self, product: MatrixProduct) -> Packing:
+        position, depth = product.a.position, Dim(product.depth)
+        layout = (*(expr for expr in product.a.map.results if expr is not depth), depth)
+        return Packing(position, layout, "when compiling" if self.is_weights(product.op, position) else "once")
+
+    # Other ops.
+
+    def accumulation(self, op: linalg.Structured, extents: Extents) -> Accumulate | None:
+        """For a reduction with a lane for each of several results: a pooling, or weights times a vector."""
+        loops, reductions = structured.result_loops(op), tuple(structured.carried_loops(op))
+        if not loops or not reductions or len(op.outputs) > 1 or op.static_extents[loops[-1]] == 1:
+            return None
+        *outer, column = loops
+        inputs = [at for at in range(len(op.inputs)) if column in op.maps[at].dims and op.body_arguments[at].users]
+        weights = [at for at in inputs if match_contraction(op) and self.is_weights(op, at)]
+        data = [at for at in inputs if at not in weights]
+        if structured.blocked_loops(op) or any(structured.loops_along(op, op.maps[at])[-1] != column for at in data):
+            return None
+        strip = math.prod(extents[loop] or math.inf for loop in (*reductions, column)) * element_size(op.outputs[0])
+        if data and strip > self.machine.l2_bytes and all(op.maps[at].picked for at in data):
+            return None  # so large an operand is better read in the order in which it lies
+        row = outer.pop() if outer and extents[outer[-1]] != 1 else None
+        height = 1 if row is None else extents[row]
+        tile = tile_sizes.accumulator_tile(height, extents[column], lanes_for(op, self.machine), self.machine)
+        plan = Accumulate(tuple(outer), row, column, reductions, tile)
+        return plan._replace(packings=[self.panels(op, at, plan, "when compiling") for at in weights])
+
+    def stream(self, op: linalg.Structured, extents: Extents) -> Stream | PartialSums:
+        """A few vectors along the contiguous loops, and one iteration of each other loop, in the order of memory."""
+        lanes, vectors = lanes_for(op, self.machine), streaming_tile(op, self.machine)
+        carried, outer = structured.carried_loops(op), structured.loops_along(op, op.maps[-1])
+        reduction = next((loop for loop in vectors if loop in carried), None)
+        if reduction is not None:
+            if _can_split(op, reduction) and (length := extents[reduction] or math.inf) >= 2 * lanes:
+                # The rows of a product share what they load of the other factor. Any other row has lanes enough.
+                rows = ACCUMULATORS if outer and match_contraction(op) else 1
+                count = min(ACCUMULATORS // rows, 2 if length < 2 * ACCUMULATORS * lanes else ACCUMULATORS)
+                return PartialSums(dict.fromkeys(outer, 1) | dict.fromkeys(outer[-1:], rows), reduction, lanes * count)
+            # Too short or too intricate to reduce in lanes, so have a lane for each of several results instead.
+            vectors = dict.fromkeys(outer[-1:], lanes)
+        order = structured.memory_order(op)
+        reductions = (loop for loop in carried if loop in order)  # they keep their order among themselves
+        sizes = {loop: vectors.get(loop, 1) for loop in (next(reductions) if n in carried else n for n in order)}
+        is_transpose = len(vectors) > 1 and not carried
+        blocks = {loop: TRANSPOSE_BLOCK if loop in vectors else 1 for loop in order} if is_transpose else {}
+        is_scalable = self.machine.is_scalable and len(vectors) == 1 and reduction is None
+        return Stream(sizes, tuple(loop for loop in vectors if loop in sizes), blocks, is_scalable)
+
+
+def _obstacle(op: linalg.Structured) -> str | None:
+    try:
+        check_body(op)
+    except Refused as refusal:
+        return refusal.reason
+    return None
+
+
+def _can_split(op: linalg.Structured, loop: int) -> bool:
+    return len(op.outputs) == 1 and may_reorder(op) and op.maps[-1].picked is not None and loop not in op.maps[-1].dims

@@ -1,0 +1,151 @@
+"""A plan is data: all that is decided about a kernel, in terms of the loops of each step's anchor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Literal, NamedTuple
+
+from pyopt.ir import Error
+from pyopt.ir.affine import Expr
+from pyopt.schedule.kernels.finding import Span
+from pyopt.target.tile_sizes import RegisterTile
+
+Cuts = Mapping[int, int]  # the tile size of each loop, outermost first
+When = Literal["when compiling", "once", "for each block"]
+MOST_ROWS = 32
+
+Rows = Annotated[int, "the rows of a matrix product's register tile; 0 leaves it to the model"]
+Vectors = Annotated[int, "the vectors in each of those rows; 0 leaves it to the model"]
+Depth = Annotated[int, "the length of a matrix product's reduction in one block; 0 leaves it to the model"]
+Width = Annotated[int, "the columns in one block; 0 leaves it to the model"]
+Order = Annotated[Literal["rows", "columns"], "which loop over a matrix product's register tiles is the outer one"]
+Threads = Annotated[int, "the most threads to use; 0 is OMP_NUM_THREADS, or the cores available now"]
+
+
+class Options(NamedTuple):
+    """What the user has decided in the planner's stead."""
+
+    rows: int = 0
+    vectors: int = 0
+    depth: int = 0
+    width: int = 0
+    order: str = "rows"
+    threads: int = 1
+
+    def check(self) -> Options:
+        if not 0 <= self.rows <= MOST_ROWS:
+            raise Error(f"rows must be between 0 and {MOST_ROWS}")
+        if self.vectors not in (0, 1, 2, 4, 8):
+            raise Error("vectors must be 1, 2, 4 or 8: LLVM keeps no other row in registers across a loop")
+        if min(self.depth, self.width) < 0:
+            raise Error("depth and width cannot be negative")
+        return self
+
+
+class Packing(NamedTuple):
+    """An input is copied into the order in which it will be read. The layout is its new indexing map."""
+
+    position: int
+    layout: tuple[Expr, ...]
+    when: When
+
+
+class Accumulate(NamedTuple):
+    """For a product, a convolution or a pooling: a tile of the output stays in registers while the reductions run.
+
+    for blocks: (for depth blocks:) pack; for outer: for rows: for columns: start; for reductions: update; finish
+    """
+
+    outer: tuple[int, ...]
+    row: int | None
+    column: int
+    reductions: tuple[int, ...]
+    tile: RegisterTile
+    order: str = "rows"
+    factors: tuple[int, int] | None = None  # of a matrix product: the positions of A and B
+    blocks: Cuts = {}
+    depth_blocks: Cuts = {}  # where there are any, the step's other ops cannot join the anchor's register tiles
+    packings: Sequence[Packing] = ()
+    packs_groups: bool = False  # of both factors, for the tile's dot-product instruction
+    prefetches: Literal["", "the next tiles", "the next weights"] = ""
+
+    def packing_of(self, position: int) -> Packing | None:
+        return next((packing for packing in self.packings if packing.position == position), None)
+
+    def lines(self) -> Iterator[str]:
+        if blocks := {**self.blocks, **self.depth_blocks}:
+            yield f"cache blocks of {_spell(blocks)}"
+        for position, layout, when in self.packings:
+            yield f"input {position} is packed {when}, as [{', '.join(map(str, layout))}]"
+        if self.packs_groups and self.tile.unit:
+            yield f"the inputs are packed in groups of {self.tile.unit.group}, for a dot-product instruction"
+        rows = {} if self.row is None else {self.row: self.tile.rows}
+        yield f"register tiles of {_spell({**rows, self.column: self.tile.columns})}, {self.order} outermost"
+        if self.prefetches:
+            yield f"each tile prefetches {self.prefetches}"
+
+
+class Stream(NamedTuple):
+    """For ops that use each element about once: a few vectors at a time, in the order of memory."""
+
+    sizes: Cuts
+    vector_loops: tuple[int, ...] = ()
+    blocks: Cuts = {}  # for a transpose
+    is_scalable: bool = False
+
+    def lines(self) -> Iterator[str]:
+        if self.blocks:
+            yield f"cache blocks of {_spell(self.blocks)}"
+        vectors = {loop: self.sizes[loop] for loop in self.vector_loops}
+        yield f"streams in vectors of {_spell(vectors)}" if self.sizes else "is one register tile"
+
+
+class PartialSums(NamedTuple):
+    """For a reduction along contiguous memory: a partial result in each lane, and those combined at the end."""
+
+    rows: Cuts
+    loop: int
+    width: int
+
+    def lines(self) -> Iterator[str]:
+        yield f"reduces d{self.loop} in {self.width} lanes" + (f", for {_spell(self.rows)}" if self.rows else "")
+
+
+class Loops(NamedTuple):
+    """For an op that cannot be vectorized."""
+
+    reason: str
+
+    def lines(self) -> Iterator[str]:
+        yield f"stays plain loops: {self.reason}"
+
+
+StepPlan = Accumulate | Stream | PartialSums | Loops
+
+
+class Shares(NamedTuple):
+    """How a kernel is spread over threads."""
+
+    counts: Cuts  # how many pieces each loop is cut into
+    granules: Cuts  # what each piece is a multiple of
+    work: Expr  # how many threads the kernel would repay, from the extents of its anchor
+
+
+class Plan(NamedTuple):
+    shares: Shares | None
+    rows: Cuts  # that all steps work on before going on to the next ones
+    steps: Sequence[tuple[Span, StepPlan]]
+
+    def lines(self, names: Sequence[str]) -> Iterator[str]:
+        """`names` has a description of each op of the kernel."""
+        if self.shares:
+            yield "threads share " + ", ".join(f"d{loop} {count} ways" for loop, count in self.shares.counts.items())
+        if self.rows:
+            yield f"all steps take blocks of {_spell(self.rows)} in turn"
+        for span, plan in self.steps:
+            yield "; ".join(names[span.start : span.stop])
+            yield from (f"  {line}" for line in plan.lines())
+
+
+def _spell(cuts: Cuts) -> str:
+    return ", ".join(f"d{loop}={size}" for loop, size in cuts.items())

@@ -1,0 +1,124 @@
+"""Applies a plan: blocks for the caches, packing, and tiles for the registers, which -vectorize then takes."""
+
+from __future__ import annotations
+
+from pyopt.analysis import structured
+from pyopt.dialects import affine, arith, linalg, scf, vector
+from pyopt.ir import Builder, Index, f32, f64
+from pyopt.ir.affine import Dim
+from pyopt.schedule.kernels import prefetch
+from pyopt.schedule.kernels.group import Group, extents_of
+from pyopt.schedule.kernels.packing import pack, pack_groups
+from pyopt.schedule.kernels.partial_sums import split_reduction
+from pyopt.schedule.kernels.planner import Planner
+from pyopt.schedule.kernels.plans import Accumulate, Cuts, Loops, PartialSums, Plan, StepPlan, Stream, When
+from pyopt.schedule.kernels.threads import spread
+from pyopt.target.machine import Machine
+
+
+def apply_plan(group: Group, plan: Plan, planner: Planner) -> None:
+    """All of it but the packing of constants, which is done where the kernel is called."""
+    machine = planner.machine
+    for op in group.ops:
+        _allow_fma(op)
+    if plan.shares:
+        group = spread(group, plan.shares)
+    group = _cut_once(group, plan.rows)
+    for step, step_plan in [(group.part(*span), step_plan) for span, step_plan in plan.steps]:
+        step = _pack_inputs(step, step_plan, "once", machine)
+        step, others = cut_for_caches(step, step_plan)
+        step = _pack_inputs(step, step_plan, "for each block", machine)
+        if isinstance(step_plan, Accumulate) and step_plan.packs_groups:
+            step, step_plan = pack_groups(step, step_plan, machine)
+        cut_for_registers(step, step_plan, machine)
+        for op in others:
+            cut_for_registers(Group([op]), planner.step(op, extents_of(op)), machine)
+
+
+def _allow_fma(op: linalg.Structured) -> None:
+    """A product that is only added to something need not be rounded first."""
+    for inner in op.body:
+        if isinstance(inner, arith.MulF) and inner.result.type in (f32, f64) and len(inner.result.uses()) == 1:
+            [user] = inner.result.users
+            if isinstance(user, arith.AddF) and inner.fastmath == user.fastmath == "none":
+                inner.fastmath = user.fastmath = "contract"
+
+
+def _cut_once(group: Group, sizes: Cuts) -> Group:
+    return group.cut(group.useful(sizes))[0]
+
+
+def _pack_inputs(step: Group, plan: StepPlan, when: When, machine: Machine) -> Group:
+    for packing in plan.packings if isinstance(plan, Accumulate) else ():
+        if packing.when == when:
+            step = pack(step, packing, machine)
+    return step
+
+
+def cut_for_caches(step: Group, plan: StepPlan) -> tuple[Group, list[linalg.Structured]]:
+    """for blocks: start; (for depth blocks: anchor); finish
+
+    Gives the step in one block, and the ops that have had to leave it because the depth is cut too.
+    """
+    if isinstance(plan, Accumulate | Stream):
+        step = _cut_once(step, plan.blocks)
+    if not isinstance(plan, Accumulate) or not step.useful(plan.depth_blocks):
+        return step, []
+    return _cut_once(Group([step.anchor]), plan.depth_blocks), [op for op in step.ops if op is not step.anchor]
+
+
+def cut_for_registers(step: Group, plan: StepPlan, machine: Machine) -> None:
+    match plan:
+        case Loops(reason):
+            step.anchor.remark(f"is not tiled for registers: {reason}")
+        case PartialSums():
+            split_reduction(step, plan)
+        case Stream(sizes, vector_loops, _, is_scalable):
+            scaled = {loop: _times_vscale(step.builder, sizes[loop]) for loop in vector_loops if is_scalable}
+            step.cut(step.useful({**sizes, **scaled}), peel=() if is_scalable else vector_loops)
+        case Accumulate():
+            _accumulate(step, plan, machine)
+
+
+def _times_vscale(b: Builder, size: int) -> Index:
+    return affine.apply(b, Dim(0) * size, [b(vector.VectorScale())])
+
+
+def _accumulate(step: Group, plan: Accumulate, machine: Machine) -> None:
+    """for outer: for rows: for columns: start; for reductions: update; finish"""
+    op, tile, row, column = step.anchor, plan.tile, plan.row, plan.column
+    inner: dict[int, Index] = {} if row is None else {row: tile.rows}
+    inner[column] = _times_vscale(step.builder, tile.columns) if machine.is_scalable else tile.columns
+    wanted = dict.fromkeys(plan.outer, 1) | (inner if plan.order == "rows" else dict(reversed(inner.items())))
+    # A packed operand is indexed plainly only once its loop has been cut, even if to a single tile.
+    packed = structured.blocked_loops(op)
+    sizes = step.useful(wanted, needed=packed)
+    peel = []
+    if row is not None and (row not in packed or op.static_extents[row] is not None):  # a packed A has whole strips
+        peel.append(row)
+    if not machine.is_scalable:  # scalable vectors have masks anyway
+        peel.append(column)
+    outside, width = op.parent_op, extents_of(op)[column]
+    weights = prefetch.NextWeights(op, plan) if plan.prefetches == "the next weights" else None
+    for part in step.cut(sizes, peel, singly=[] if row is None else [row]):
+        piece, shape = part.anchor, part.anchor.static_extents
+        is_full = shape[column] == tile.columns and (row is None or shape[row] == tile.rows)
+        asks_for_tiles = is_full and plan.prefetches == "the next tiles" and plan.order == "rows" and column in sizes
+        columns = piece.parent_op
+        if asks_for_tiles:
+            prefetch.next_output(piece, plan, width)
+        update = _cut_reductions(Group([piece]), plan, tile.steps if is_full else 1)
+        if asks_for_tiles and isinstance(columns, scf.For):
+            prefetch.next_strip(update, plan, columns, width)
+        if weights and is_full:
+            weights.spread_over(update, outside)
+
+
+def _cut_reductions(tile: Group, plan: Accumulate, steps: int) -> linalg.Structured:
+    """One update at a time, or a few, with a dot-product instruction's group whole. Gives the main update."""
+    *outer, depth = plan.reductions
+    sizes, extent = dict.fromkeys(outer, 1), tile.anchor.static_extents[depth]
+    if not plan.tile.unit or extent != plan.tile.unit.group:
+        sizes[depth] = steps if extent is None or extent % steps == 0 or extent > 8 * steps else 1
+    cuts = tile.useful(sizes)
+    return tile.cut(cuts, peel=cuts, singly=cuts)[0].anchor

@@ -1,0 +1,76 @@
+"""Packs a constant operand when compiling: a new global takes its place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.analysis import structured
+from pyopt.dialects import linalg, memref, shaped
+from pyopt.ir import AffineMap, DenseElements, MemRefType, ScalarType, Symbols, TensorType, Value
+from pyopt.ir.affine import Dim, Expr, ceildiv
+from pyopt.ir.attributes import element_bytes
+from pyopt.ir.elements import DenseResource
+from pyopt.schedule.kernels.group import Group
+from pyopt.transforms.tile.structured import remapped
+
+
+class Weights:
+    """The constant globals of a module. Kernels that want one in the same layout share it."""
+
+    def __init__(self) -> None:
+        self.symbols = Symbols()
+        self.packed: dict[tuple[object, DenseElements], memref.Global] = {}
+        self.originals: dict[memref.Global, None] = {}
+
+    def behind(self, buffer: Value) -> memref.Global | None:
+        """The constant global that a buffer is all of, perhaps reshaped. A splat is better left as it is."""
+        type = buffer.type
+        while isinstance(buffer.owner, memref.CollapseShape | memref.ExpandShape):
+            buffer = buffer.owner.src
+        if not isinstance(op := buffer.owner, memref.GetGlobal) or not type.is_static or buffer.type.layout:
+            return None
+        symbol = self.symbols.lookup(op, op.symbol)
+        if not isinstance(symbol, memref.Global) or not isinstance(dense := symbol.initial_value, DenseElements):
+            return None
+        has_data = symbol.constant and not (isinstance(dense, DenseResource) and not dense.has_data)
+        is_plain = isinstance(type.element, ScalarType) and element_bytes(type.element) in (1, 2, 4, 8)
+        return symbol if has_data and is_plain and not dense.is_splat else None
+
+    def pack(self, group: Group, position: int, layout: Sequence[Expr]) -> Group:
+        op, original = group.anchor, self.behind(group.anchor.inputs[position])
+        assert original is not None and isinstance(original.initial_value, DenseElements)
+        self.originals[original] = None
+        dense = _rearranged(original.initial_value, op.inputs[position].type.static_shape, op.maps[position], layout)
+        type, key = MemRefType(dense.type.shape, dense.type.element), (original.parent, dense)
+        if key not in self.packed:
+            name = self.symbols.fresh_name(original, "__packed_" + "x".join(map(str, (*type.shape, type.element))))
+            fields = {"sym_visibility": "private", "constant": True, "alignment": shaped.ALIGNMENT}
+            self.packed[key] = memref.Global(sym_name=name, type=type, initial_value=dense, **fields)
+            self.packed[key].location = original.location
+            self.symbols.add(original, self.packed[key])
+        buffer = group.builder(memref.GetGlobal(symbol=self.packed[key].sym_name, result=type))
+        return group.with_anchor(with_input(op, position, buffer, layout))
+
+
+def with_input(op: linalg.Structured, position: int, buffer: Value, layout: Sequence[Expr]) -> linalg.Structured:
+    """A copy of the op that reads one input from another buffer, in another layout."""
+    inputs, maps = list(op.inputs), list(op.maps)
+    inputs[position], maps[position] = buffer, AffineMap.of(len(op.iterators), layout)
+    return remapped(op, inputs, op.outputs, maps)
+
+
+def _rearranged(dense: DenseElements, shape: Sequence[int], map: AffineMap, layout: Sequence[Expr]) -> DenseElements:
+    """The map picks loops. The layout has the same loops, some cut in blocks, of which zeros fill up the last."""
+    import numpy as np
+
+    array = np.frombuffer(dense.data, f"u{element_bytes(dense.type.element)}").reshape(shape)
+    subscripts = list(map.results)
+    for loop, size in dict(filter(None, (structured.block_of(expr) for expr in layout))).items():
+        dim = subscripts.index(Dim(loop))
+        count = ceildiv(array.shape[dim], size)
+        if missing := count * size - array.shape[dim]:
+            array = np.pad(array, [(0, missing if at == dim else 0) for at in range(array.ndim)])
+        array = array.reshape(*array.shape[:dim], count, size, *array.shape[dim + 1 :])
+        subscripts[dim : dim + 1] = Dim(loop) // size, Dim(loop) % size
+    array = array.transpose([subscripts.index(expr) for expr in layout])
+    return DenseElements.from_data(TensorType(array.shape, dense.type.element), np.ascontiguousarray(array).tobytes())
