@@ -54,6 +54,13 @@ class Dialect:
         return cls.loaded()
 
     @classmethod
+    def load_all(cls, module: str) -> None:
+        """Load the dialects that have such a module, and that module of each."""
+        for name in _modules_in(FOLDER):
+            if module in _modules_in(os.path.join(FOLDER, name)):
+                import_module(f"{PACKAGE}.{name}.{module}")
+
+    @classmethod
     def loaded(cls) -> list[Dialect]:
         return [dialect for _, dialect in sorted(cls._instances.items())]
 

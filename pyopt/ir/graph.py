@@ -76,7 +76,7 @@ class Block:
     __slots__ = ("argument_locations", "arguments", "first", "is_numbered", "last", "parent")
 
     def __init__(self, argument_types: Iterable[Type] = ()) -> None:
-        self.arguments: list[Value] = [Value(type, self) for type in argument_types]
+        self.arguments: list[Value] = [Value(type, self) for type in argument_types] if argument_types else []
         self.argument_locations: dict[Value, Location] = {}
         self.parent: Region | None = None
         self.first: Operation | None = None

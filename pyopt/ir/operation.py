@@ -134,7 +134,7 @@ class Operation:
         for name, value in named.items():
             assert name in self.fields, f"{self.name} has no field '{name}'"
             setattr(self, name, value)
-        self.results = [Value(each, self) for each in types or self.infer_types()]
+        self.results = [Value(each, self) for each in types or self.infer_types()] if self.result_fields else []
 
     def _flatten(self, operands: Sequence[Any], named: dict[str, Any]) -> tuple[list[Value], tuple[int, ...]]:
         flat: list[Value] = []

@@ -11,7 +11,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Operation
 from pyopt.ir.interfaces.loops import CountedLoop, Loop
 from pyopt.passes.loops import children, fusion_candidates, innermost, outermost
-from pyopt.rewrite import CANONICAL, refusals_as, simplify
+from pyopt.rewrite import canonical_patterns, refusals_as, simplify
 from pyopt.transforms import loops
 from pyopt.transforms.loops.bounds import perfect_nest, trip_count
 from pyopt.transforms.loops.fusion import Mode
@@ -213,4 +213,4 @@ def simplify_structures(module: Module) -> None:
     for op in module.walk(affine.If):
         with refusals_as("remark"):
             loops.simplify_condition(op, buffers)
-    simplify(module, CANONICAL.where(lambda op: op.dialect == "affine" and not isinstance(op, CountedLoop)))
+    simplify(module, canonical_patterns().where(lambda op: op.dialect == "affine" and not isinstance(op, CountedLoop)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from pyopt.ir import Operation, Value
+from pyopt.ir import Dialect, Operation, Value
 
 # What a rule answers:
 #   None                 it does not apply, and has changed nothing
@@ -51,4 +51,7 @@ class Rules:
         return Rules(self._entries + other._entries)
 
 
-CANONICAL = Rules()  # each dialect adds its own; -canonicalize applies them all
+def canonical_patterns() -> Rules:
+    """What -canonicalize applies: the patterns of all dialects, since one may have some for the ops of another."""
+    Dialect.load_all("patterns")
+    return Rules(pattern for dialect in Dialect.loaded() for pattern in dialect.patterns)

@@ -49,6 +49,7 @@ class Texts(dict[Any, str]):
 
     def __init__(self, aliases: Aliases, use_aliases: bool) -> None:
         self.aliases, self.use_aliases = aliases, use_aliases
+        self.spelled: list[Attribute] = []
 
     def __missing__(self, item: Attribute | Value | Block | int) -> str:
         if isinstance(item, Value | Block):
@@ -59,4 +60,5 @@ class Texts(dict[Any, str]):
         if item.alias and self.use_aliases:
             self.aliases.texts[item], text = text, self.aliases.name(item)
         self[item] = text
+        self.spelled.append(item)
         return text

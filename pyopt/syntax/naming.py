@@ -39,10 +39,13 @@ class Namer:
                 self.names[block] = f"^bb{number}"
                 if block.arguments:
                     self.name_arguments(block, is_entry=number == 0)
-                for op in block.ops:
+                op = block.first
+                while op:
                     if op.results:
                         self.name_results(op)
-                    nested += op.regions
+                    if op.regions:
+                        nested += op.regions
+                    op = op.next
             if nested:
                 self.name_regions(nested)
             self.taken.difference_update(fresh)

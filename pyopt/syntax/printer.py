@@ -193,4 +193,4 @@ def print_ir(root: Operation, options: PrintOptions = DEFAULTS, printer: type[Pr
         text = p.op(root)
     head = "".join(p.aliases.definition(attribute) for attribute in order if attribute in p)
     tail = "".join(p.aliases.definition(attribute) for attribute in order if attribute not in p)
-    return f"{head}{text}\n{tail}{print_resources(p)}"
+    return f"{head}{text}\n{tail}{print_resources(p.spelled)}"

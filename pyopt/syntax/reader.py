@@ -91,10 +91,12 @@ class Reader:
         if arguments:
             if node[0].label:
                 raise self.error("a region with named arguments cannot start with a label", node[0].label)
-            node[0] = node[0]._replace(arguments=list(arguments))
+            node[0] = BlockNode(None, list(arguments), node[0].ops)
         region = self._read_blocks(node)
         if terminator and not ((last := region.blocks[-1].last) and last.is_terminator):
-            Builder(region.blocks[-1], self._location).insert(terminator())
+            implied = terminator()
+            implied.location = self._location
+            region.blocks[-1].insert(implied)
         return region
 
     @property

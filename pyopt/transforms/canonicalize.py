@@ -6,19 +6,12 @@ from typing import Annotated, Literal
 
 from pyopt.dialects import func, scf
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Dialect, Operation
-from pyopt.rewrite import CANONICAL, Rules, simplify
+from pyopt.ir import Operation
+from pyopt.rewrite import canonical_patterns, simplify
 from pyopt.transforms.blocks import Flattener, tidy_blocks
 
 IGNORED = "Accepted for mlir-opt's sake, and ignored."
 MAX_ROUNDS = 10  # of tidying blocks and simplifying what that brings together
-
-
-def canonical_patterns() -> Rules:
-    """Those of all dialects, since one may have patterns for the ops of another."""
-    for dialect in Dialect.all():
-        dialect.load("patterns")
-    return CANONICAL + Rules(pattern for dialect in Dialect.all() for pattern in dialect.patterns)
 
 
 def canonicalize(

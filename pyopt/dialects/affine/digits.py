@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 from pyopt.dialects.affine.arithmetic import Apply, DelinearizeIndex, LinearizeIndex
 from pyopt.dialects.affine.builders import apply, compose
-from pyopt.ir import AffineMap, Builder, Index, Value, as_int, index, split_indices
+from pyopt.ir import AffineMap, Builder, Dialect, Index, Value, as_int, index, split_indices
 from pyopt.ir.affine import dims
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.rewrite import Outcome
+
+DIALECT = Dialect("affine")
 
 
 def _linearize(b: Builder, digits: Sequence[Value], basis: Sequence[Index], disjoint: bool) -> Value:
@@ -34,7 +36,7 @@ def _product(radices: Sequence[Index]) -> int | None:
     return math.prod(numbers) if len(numbers) == len(radices) and math.prod(numbers) < 2**63 else None
 
 
-@CANONICAL.on(DelinearizeIndex)
+@DIALECT.pattern(DelinearizeIndex)
 def zero_unit_digits(op: DelinearizeIndex, b: Builder) -> Outcome:
     """delinearize i into (4, 1, 8)  →  the same into (4, 8), with 0 in the middle"""
     if 1 not in op.inner_basis:
@@ -44,7 +46,7 @@ def zero_unit_digits(op: DelinearizeIndex, b: Builder) -> Outcome:
     return [next(digits), *(b.index(0) if radix == 1 else next(digits) for radix in op.inner_basis)]
 
 
-@CANONICAL.on(LinearizeIndex)
+@DIALECT.pattern(LinearizeIndex)
 def drop_idle_digits(op: LinearizeIndex, b: Builder) -> Outcome:
     """linearize [0, x, y, z] by (2, 4, 1, 8)  →  linearize [x, z] by (4, 8),  if y must be 0"""
     if len(op.multi_index) < 2:
@@ -60,7 +62,7 @@ def drop_idle_digits(op: LinearizeIndex, b: Builder) -> Outcome:
     return _linearize(b, digits, basis, op.disjoint)
 
 
-@CANONICAL.on(LinearizeIndex)
+@DIALECT.pattern(LinearizeIndex)
 def join_digits_again(op: LinearizeIndex, b: Builder) -> Outcome:
     """linearize [x, (delinearize i into (2, 3))...] by (9, 2, 3)  →  linearize [x, i] by (9, 6)"""
     digits, bound = op.multi_index, _outer_bound(op)
@@ -80,11 +82,13 @@ def join_digits_again(op: LinearizeIndex, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(DelinearizeIndex)
+@DIALECT.pattern(DelinearizeIndex)
 def split_last_digit(op: DelinearizeIndex, b: Builder) -> Outcome:
     """delinearize (linearize disjoint [x, y] by (4, 64)) into (4, 8, 8)  →  x, delinearize y into (8, 8)"""
     joined, inner = op.linear_index.owner, op.inner_basis
-    if not (isinstance(joined, LinearizeIndex) and joined.disjoint and joined.inner_basis and len(joined.result.users) == 1):
+    if not (
+        isinstance(joined, LinearizeIndex) and joined.disjoint and joined.inner_basis and len(joined.result.users) == 1
+    ):
         return None
     for count in range(1, len(inner) + 1):
         tail = inner[-count:]
@@ -95,7 +99,7 @@ def split_last_digit(op: DelinearizeIndex, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(Apply)
+@DIALECT.pattern(Apply)
 def add_digits_up(op: Apply, b: Builder) -> Outcome:
     """apply (x * 8 + y) of x, y = delinearize i into (4, 8)  →  i"""
     for last in op.operands:

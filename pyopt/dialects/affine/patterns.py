@@ -11,12 +11,14 @@ from pyopt.dialects.affine.builders import MAX_COMPARED, compose, simplest_form,
 from pyopt.dialects.affine.control import For, If, Parallel
 from pyopt.dialects.affine.ranges import result_ranges
 from pyopt.dialects.affine.roles import Binding
-from pyopt.ir import AffineMap, Builder, IntegerSet, as_int, split_indices
+from pyopt.ir import AffineMap, Builder, Dialect, IntegerSet, as_int, split_indices
 from pyopt.ir.affine import Constant, Dim, Symbol, dims
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.rewrite import Outcome
+
+DIALECT = Dialect("affine")
 
 
-@CANONICAL.on(Computation)
+@DIALECT.pattern(Computation)
 def simplify_computation(op: Computation, b: Builder) -> Outcome:
     """apply (d + 1)(apply (d * 2)(x))  →  apply (d * 2 + 1)(x),  and  min (d, d + 1)  →  d"""
     kind, map, operands = simplest_form(type(op), op.map, op.operands)
@@ -25,7 +27,7 @@ def simplify_computation(op: Computation, b: Builder) -> Outcome:
     return _rebound(op, [(map, operands)])
 
 
-@CANONICAL.on(Extremum)
+@DIALECT.pattern(Extremum)
 def merge_nested(op: Extremum, b: Builder) -> Outcome:
     """min (a, min (b, c))  →  min (a, b, c)"""
     outer = op.map
@@ -47,13 +49,13 @@ def _rebound(op: Computation | Access | For | If | Parallel, bindings: Sequence[
     return op
 
 
-@CANONICAL.on(Access, Parallel)
+@DIALECT.pattern(Access, Parallel)
 def compose_maps(op: Access | Parallel, b: Builder) -> Outcome:
     """load m[apply (d + 1)(i)]  →  load m[i + 1]"""
     return _rebound(op, [compose(map, operands) for map, operands in op.bindings() if isinstance(map, AffineMap)])
 
 
-@CANONICAL.on(For)
+@DIALECT.pattern(For)
 def simplify_bounds(op: For, b: Builder) -> Outcome:
     """for i = 0 to min (c4, 8)  →  for i = 0 to 4"""
     lower = without_losers(max, *compose(op.lower_bound_map, op.lower_bound_operands))
@@ -61,7 +63,7 @@ def simplify_bounds(op: For, b: Builder) -> Outcome:
     return _rebound(op, [lower, upper])
 
 
-@CANONICAL.on(If)
+@DIALECT.pattern(If)
 def simplify_condition(op: If, b: Builder) -> Outcome:
     """Compose the constraints with their operands, and make a constant of each that is decided."""
     old = op.condition
@@ -76,7 +78,7 @@ def simplify_condition(op: If, b: Builder) -> Outcome:
     return _rebound(op, [(IntegerSet(map.num_dims, map.num_symbols, constraints), operands)])
 
 
-@CANONICAL.on(DelinearizeIndex, LinearizeIndex)
+@DIALECT.pattern(DelinearizeIndex, LinearizeIndex)
 def promote_constant_basis(op: DelinearizeIndex | LinearizeIndex, b: Builder) -> Outcome:
     """delinearize i into (%c4, %n)  →  delinearize i into (4, %n)"""
     basis = [number if (number := as_int(radix) or 0) > 0 else radix for radix in op.basis]

@@ -1,6 +1,5 @@
 """The arith dialect: constants, and arithmetic on scalars and on each element of vectors and tensors."""
 
-from pyopt.dialects.arith import patterns
 from pyopt.dialects.arith.casts import (
     Bitcast,
     Cast,

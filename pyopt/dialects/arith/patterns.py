@@ -33,10 +33,11 @@ from pyopt.dialects.arith.integers import (
     SubI,
     XOrI,
 )
-from pyopt.ir import Builder, FloatAttr, Value, i1
+from pyopt.ir import Builder, Dialect, FloatAttr, Value, i1
 from pyopt.ir.constraints import SIGNLESS
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.rewrite import Outcome
 
+DIALECT = Dialect("arith")
 MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
 
@@ -50,7 +51,7 @@ def negation_of(value: Value) -> Value | None:
     return op.beside(-1) if isinstance(op := value.owner, XOrI) else None
 
 
-@CANONICAL.on(Elementwise)
+@DIALECT.pattern(Elementwise)
 def move_constant_right(op: Elementwise, b: Builder) -> Outcome:
     """1 + x  →  x + 1,  1 < x  →  x > 1"""
     if not (op.is_commutative or isinstance(op, CmpI)) or not op.operands[0].constant or op.operands[1].constant:
@@ -61,7 +62,7 @@ def move_constant_right(op: Elementwise, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(AddI, MulI, AndI, OrI, XOrI)
+@DIALECT.pattern(AddI, MulI, AndI, OrI, XOrI)
 def merge_constants(op: IntBinary, b: Builder) -> Outcome:
     """(x op c) op d  →  x op (c op d)"""
     kind = type(op)
@@ -70,7 +71,7 @@ def merge_constants(op: IntBinary, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(AddI, SubI)
+@DIALECT.pattern(AddI, SubI)
 def merge_offsets(op: AddI | SubI, b: Builder) -> Outcome:
     """(c - x) + d  →  (c + d) - x,  d - (x + c)  →  (d - c) - x,  and so on"""
     adds = isinstance(op, AddI)
@@ -93,7 +94,7 @@ def merge_offsets(op: AddI | SubI, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(AddI)
+@DIALECT.pattern(AddI)
 def subtract_negated(op: AddI, b: Builder) -> Outcome:
     """x + y * -1  →  x - y"""
     for x, other in (op.operands, op.operands[::-1]):
@@ -102,7 +103,7 @@ def subtract_negated(op: AddI, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(SubI)
+@DIALECT.pattern(SubI)
 def cancel_minuend(op: SubI, b: Builder) -> Outcome:
     """(x - y) - x  →  0 - y"""
     if isinstance(inner := op.lhs.owner, SubI) and inner.lhs is op.rhs and (zero := op.splat(0)):
@@ -110,7 +111,7 @@ def cancel_minuend(op: SubI, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(AndI, OrI)
+@DIALECT.pattern(AndI, OrI)
 def absorb_repeated_operand(op: AndI | OrI, b: Builder) -> Outcome:
     """x & (x & y)  →  x & y,  x & ~x  →  0,  and likewise for |"""
     for x, other in (op.operands, op.operands[::-1]):
@@ -121,7 +122,7 @@ def absorb_repeated_operand(op: AndI | OrI, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(XOrI)
+@DIALECT.pattern(XOrI)
 def negate_comparison(op: XOrI, b: Builder) -> Outcome:
     """not (x < y)  →  x >= y"""
     if (negated := op.beside(-1)) and isinstance(test := negated.owner, CmpI):
@@ -129,7 +130,7 @@ def negate_comparison(op: XOrI, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(AndI, OrI, XOrI, CmpI)
+@DIALECT.pattern(AndI, OrI, XOrI, CmpI)
 def work_before_extending(op: IntBinary | CmpI, b: Builder) -> Outcome:
     """ext x & ext y  →  ext (x & y),  ext x == ext y  →  x == y"""
     x, y = op.lhs.owner, op.rhs.owner
@@ -140,7 +141,7 @@ def work_before_extending(op: IntBinary | CmpI, b: Builder) -> Outcome:
     return convert(b, b(type(op)(x.source, y.source)), op.result.type, x.is_unsigned)
 
 
-@CANONICAL.on(CmpI)
+@DIALECT.pattern(CmpI)
 def compare_extended_bit(op: CmpI, b: Builder) -> Outcome:
     """ext (x : i1) != 0  →  x"""
     inner = op.lhs.owner
@@ -149,7 +150,7 @@ def compare_extended_bit(op: CmpI, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(AddUIExtended, MulExtended)
+@DIALECT.pattern(AddUIExtended, MulExtended)
 def drop_unused_extension(op: AddUIExtended | MulExtended, b: Builder) -> Outcome:
     """low, unused = mul_extended x, y  →  low = muli x, y"""
     if op.results[1].users:
@@ -158,13 +159,13 @@ def drop_unused_extension(op: AddUIExtended | MulExtended, b: Builder) -> Outcom
     return [low, low]
 
 
-@CANONICAL.on(AddUIExtended)
+@DIALECT.pattern(AddUIExtended)
 def add_nothing(op: AddUIExtended, b: Builder) -> Outcome:
     """addui_extended x, 0  →  x, false"""
     return [x, b.constant(0, op.overflow.type)] if (x := op.beside(0)) else None
 
 
-@CANONICAL.on(MulF, DivF)
+@DIALECT.pattern(MulF, DivF)
 def cancel_negations(op: MulF | DivF, b: Builder) -> Outcome:
     """-x * -y  →  x * y"""
     if isinstance(x := op.lhs.owner, NegF) and isinstance(y := op.rhs.owner, NegF):
@@ -173,7 +174,7 @@ def cancel_negations(op: MulF | DivF, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(ExtSI, ExtUI, TruncI, IndexCast, IndexCastUI, SIToFP, UIToFP)
+@DIALECT.pattern(ExtSI, ExtUI, TruncI, IndexCast, IndexCastUI, SIToFP, UIToFP)
 def skip_extension(op: Cast, b: Builder) -> Outcome:
     """cast (ext x)  →  cast x, unless a sign-extended number is then read as unsigned"""
     inner = op.source.owner
@@ -182,14 +183,14 @@ def skip_extension(op: Cast, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(TruncI, Bitcast)
+@DIALECT.pattern(TruncI, Bitcast)
 def merge_casts(op: TruncI | Bitcast, b: Builder) -> Outcome:
     """trunci (trunci x)  →  trunci x"""
     kind = type(op)
     return b(kind(inner.source, result=op.result.type)) if isinstance(inner := op.source.owner, kind) else None
 
 
-@CANONICAL.on(TruncF)
+@DIALECT.pattern(TruncF)
 def skip_float_extension(op: TruncF, b: Builder) -> Outcome:
     """truncf (extf x)  →  truncf x,  since extending is exact"""
     inner = op.source.owner
@@ -199,7 +200,7 @@ def skip_float_extension(op: TruncF, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(ExtF)
+@DIALECT.pattern(ExtF)
 def skip_rounding(op: ExtF, b: Builder) -> Outcome:
     """extf (truncf x)  →  x,  if both allow `contract`"""
     inner = op.source.owner
@@ -212,7 +213,7 @@ def skip_rounding(op: ExtF, b: Builder) -> Outcome:
     )
 
 
-@CANONICAL.on(CmpF)
+@DIALECT.pattern(CmpF)
 def compare_as_integers(op: CmpF, b: Builder) -> Outcome:
     """sitofp x < 2.5  →  x < 3,  if the conversion is exact"""
     source, bound, relation = op.lhs.owner, op.rhs.constant, op.predicate[1:]
@@ -231,7 +232,7 @@ def compare_as_integers(op: CmpF, b: Builder) -> Outcome:
     return b(CmpI(source.source, b.constant(number, source.source.type), predicate=prefix + relation))
 
 
-@CANONICAL.on(Select)
+@DIALECT.pattern(Select)
 def simplify_choices(op: Select, b: Builder) -> Outcome:
     """select (not c), x, y  →  select c, y, x,  select c, (select c, x, y), z  →  select c, x, z"""
     if negated := negation_of(op.condition):
@@ -244,7 +245,7 @@ def simplify_choices(op: Select, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(Select)
+@DIALECT.pattern(Select)
 def select_zero_or_one(op: Select, b: Builder) -> Outcome:
     """select c, 1, 0  →  extui c,  select c, 0, 1  →  extui (not c)"""
     condition, yes, no = op.operands

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from pyopt.dialects.bufferization import Dealloc
-from pyopt.ir import Builder, as_int, i1
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.ir import Builder, Dialect, as_int, i1
+from pyopt.rewrite import Outcome
+
+DIALECT = Dialect("bufferization")
 
 
-@CANONICAL.on(Dealloc)
+@DIALECT.pattern(Dealloc)
 def drop_needless_frees(op: Dealloc, b: Builder) -> Outcome:
     """A memref whose condition is false goes, and so does a dealloc with no memref left."""
     pairs = [(buffer, flag) for buffer, flag in zip(op.memrefs, op.conditions, strict=True) if as_int(flag) != 0]

@@ -8,7 +8,6 @@ from pyopt.dialects.formats import YIELD
 from pyopt.ir import (
     AnyRegion,
     Block,
-    Builder,
     DictionaryAttr,
     Directive,
     Flag,
@@ -27,7 +26,6 @@ from pyopt.ir.codecs import STRING, SYMBOL, array_of, attribute
 from pyopt.ir.constraints import FUNCTION
 from pyopt.ir.custom import represented
 from pyopt.ir.diagnostics import did_you_mean
-from pyopt.rewrite import CANONICAL, Outcome
 
 DICTIONARIES = array_of(attribute(DictionaryAttr, "a dictionary"))
 VISIBILITIES = ("public", "private", "nested")
@@ -200,11 +198,3 @@ class Constant(Operation, name="func.constant"):
 
     def verify_symbols(self, symbols: Symbols) -> None:
         _check_reference(self, self.value, self.result.type, symbols)
-
-
-@CANONICAL.on(CallIndirect)
-def call_known_function(op: CallIndirect, b: Builder) -> Outcome:
-    """call_indirect (constant @f)  →  call @f"""
-    if isinstance(constant := op.callee.owner, Constant):
-        return b.insert(Call(op.arguments, callee=constant.value, outputs=types_of(op.outputs)))
-    return None

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pyopt.dialects import func
-from pyopt.ir import Attribute, DictionaryAttr, Error, FunctionType, Operation, SymbolRef, Type
+from pyopt.ir import Attribute, DictionaryAttr, Error, FunctionType, Operation, Type
+from pyopt.ir.attributes import spell_name
 from pyopt.ir.codecs import one_of
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
@@ -42,12 +43,13 @@ def _dictionaries(written: list[Attributes | None]) -> list[DictionaryAttr] | No
 
 def print_signature(p: Printer, op: func.Function, extra_parameters: Iterable[str] = ()) -> str:
     """`@f(%a: i32 {attributes}) -> f32`"""
-    inputs, results = op.signature.inputs, op.signature.results
+    signature = op.signature
+    inputs, results = signature.inputs, signature.results
     if op.is_declaration:
         parameters = _with_attributes(p, inputs, op.arg_attrs)
     else:
         parameters = list(map(p.argument, op.body.arguments, op.arg_attrs or [None] * len(inputs)))
-    text = f"{SymbolRef(op.sym_name)}({', '.join([*parameters, *extra_parameters])})"
+    text = f"@{spell_name(op.sym_name)}({', '.join([*parameters, *extra_parameters])})"
     if any(dictionary.entries for dictionary in op.res_attrs or ()):
         return f"{text} -> ({', '.join(_with_attributes(p, results, op.res_attrs))})"
     return f"{text} -> {p.result_types(results)}" if results else text

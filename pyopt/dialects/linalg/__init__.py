@@ -1,6 +1,6 @@
 """The linalg dialect: loop nests over tensors and memrefs, written as indexing maps and a scalar body."""
 
-from pyopt.dialects.linalg import convolutions, patterns  # they register what they define
+from pyopt.dialects.linalg import convolutions  # it defines ops that need no Python names
 from pyopt.dialects.linalg.composite import Pack, Relayout, Softmax, UnPack
 from pyopt.dialects.linalg.contractions import (
     BatchMatmul,

@@ -7,15 +7,16 @@ from pyopt.dialects.linalg.composite import Pack, Relayout, UnPack
 from pyopt.dialects.linalg.pointwise import Copy, Fill, fill
 from pyopt.dialects.linalg.primitives import Broadcast, Rearranging, Transpose
 from pyopt.dialects.shaped.extents import known
-from pyopt.ir import Builder, DenseElements, Error, Operation, Value, split_indices
+from pyopt.ir import Builder, DenseElements, Dialect, Error, Operation, Value, split_indices
 from pyopt.ir.affine import dims
 from pyopt.ir.interfaces.destination import DestinationStyle
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.rewrite import Outcome
 
+DIALECT = Dialect("linalg")
 MOST_INSERTIONS = 16  # that are looked past, on the way to a fill
 
 
-@CANONICAL.on(Transpose)
+@DIALECT.pattern(Transpose)
 def merge_transposes(op: Transpose, b: Builder) -> Outcome:
     """transpose(transpose(%a))  →  transpose(%a)"""
     if isinstance(inner := op.input.owner, Transpose):
@@ -23,13 +24,13 @@ def merge_transposes(op: Transpose, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(tensor.Extract)
+@DIALECT.pattern(tensor.Extract)
 def extract_from_fill(op: tensor.Extract, b: Builder) -> Outcome:
     """extract(fill %x)  →  %x"""
     return filling.inputs[0] if isinstance(filling := op.tensor.owner, Fill) else None
 
 
-@CANONICAL.on(Pack, UnPack)
+@DIALECT.pattern(Pack, UnPack)
 def fill_directly(op: Relayout, b: Builder) -> Outcome:
     """pack(fill %x) into %dest  →  fill %x into %dest, unless it pads with something else"""
     if isinstance(filling := op.source.owner, Fill):
@@ -39,7 +40,7 @@ def fill_directly(op: Relayout, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(Pack, UnPack)
+@DIALECT.pattern(Pack, UnPack)
 def undo_relayout(op: Relayout, b: Builder) -> Outcome:
     """unpack(pack(%a))  →  %a, and the reverse where there is no padding to restore"""
     inner = op.source.owner
@@ -54,7 +55,7 @@ def undo_relayout(op: Relayout, b: Builder) -> Outcome:
     return inner.source if same_tiles and same_type and [*inner.outer_order] == [*op.outer_order] else None
 
 
-@CANONICAL.on(Broadcast, Transpose)
+@DIALECT.pattern(Broadcast, Transpose)
 def broadcast_once(op: Rearranging, b: Builder) -> Outcome:
     """transpose(broadcast(%a))  →  broadcast(%a),  if the dimensions of %a stay in order"""
     if not isinstance(inner := op.input.owner, Broadcast):
@@ -78,14 +79,14 @@ def _padding(op: tensor.Pad) -> Value | None:
     return None if op.yielded.block is op.body or op.nofold else op.yielded
 
 
-@CANONICAL.on(Copy, Rearranging)
+@DIALECT.pattern(Copy, Rearranging)
 def fill_in_place_of_moving(op: Copy | Rearranging, b: Builder) -> Outcome:
     """transpose(fill %x) into %dest  →  fill %x into %dest"""
     value, dest = _filling(op.inputs[0]), op.outputs[0]
     return b.insert(fill(value, dest)) if value and value.type is dest.type.element else None
 
 
-@CANONICAL.on(Copy, Rearranging, Relayout)
+@DIALECT.pattern(Copy, Rearranging, Relayout)
 def skip_overwritten_fill(op: DestinationStyle, b: Builder) -> Outcome:
     """copy %a into (fill %x into %dest)  →  copy %a into %dest"""
     if not isinstance(filling := op.operands[1].owner, Fill):
@@ -94,7 +95,7 @@ def skip_overwritten_fill(op: DestinationStyle, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(tensor.Concat)
+@DIALECT.pattern(tensor.Concat)
 def fill_after_concatenating(op: tensor.Concat, b: Builder) -> Outcome:
     """concat(fill %x into %a, fill %x into %b)  →  fill %x into concat(%a, %b)"""
     fills = [value.owner for value in op.inputs if isinstance(value.owner, Fill)]
@@ -103,7 +104,7 @@ def fill_after_concatenating(op: tensor.Concat, b: Builder) -> Outcome:
     return b.insert(fill(fills[0].inputs[0], b(op.remade([each.outputs[0] for each in fills]))))
 
 
-@CANONICAL.on(tensor.Pad)
+@DIALECT.pattern(tensor.Pad)
 def pad_once(op: tensor.Pad, b: Builder) -> Outcome:
     """pad(pad %a with %x) with %x  →  pad %a with %x,  and  pad(fill %x) with %x  →  fill %x"""
     if (value := _padding(op)) is None:
@@ -126,7 +127,7 @@ def pad_once(op: tensor.Pad, b: Builder) -> Outcome:
     return shaped.cast(b, b(new), op.result.type)
 
 
-@CANONICAL.on(tensor.InsertSlice)
+@DIALECT.pattern(tensor.InsertSlice)
 def insert_without_padding(op: tensor.InsertSlice, b: Builder) -> Outcome:
     """insert_slice (pad %a with %x) into (fill %x)  →  insert_slice %a into (fill %x)"""
     pad = op.source.owner
@@ -171,7 +172,7 @@ def _are_apart(first: shaped.Slice, second: shaped.Slice) -> bool:
     return False
 
 
-@CANONICAL.on(Relayout)
+@DIALECT.pattern(Relayout)
 def relayout_splat(op: Relayout, b: Builder) -> Outcome:
     """pack(dense<x>)  →  dense<x>,  unless it pads with something else"""
     dense, padding = op.source.constant, op.padding_value if isinstance(op, Pack) else None
@@ -182,7 +183,7 @@ def relayout_splat(op: Relayout, b: Builder) -> Outcome:
     return b.materialize(DenseElements(op.result.type, dense.data))
 
 
-@CANONICAL.on(Pack)
+@DIALECT.pattern(Pack)
 def drop_needless_padding(op: Pack, b: Builder) -> Outcome:
     """There is nothing to pad where the tiles divide the extents."""
     extents = (op.source.type.shape[dim] for dim in op.inner_dims_pos)
@@ -193,7 +194,7 @@ def drop_needless_padding(op: Pack, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(Relayout)
+@DIALECT.pattern(Relayout)
 def absorb_relayout_casts(op: Relayout, b: Builder) -> Outcome:
     """pack(cast %a) into (cast %b), with a tile of %c8  →  cast (pack(%a) into %b, with a tile of 8)"""
     operands = [*map(shaped.uncast, op.operands[:2]), *op.operands[2:]]

@@ -6,11 +6,13 @@ from pyopt.dialects import shaped, tensor
 from pyopt.dialects.linalg.movement_patterns import insert_if_valid
 from pyopt.dialects.linalg.pointwise import Copy
 from pyopt.dialects.linalg.structured import Generic, Index, Structured, loop_sources
-from pyopt.ir import AffineMap, Builder, TensorType, Value
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.ir import AffineMap, Builder, Dialect, TensorType, Value
+from pyopt.rewrite import Outcome
+
+DIALECT = Dialect("linalg")
 
 
-@CANONICAL.on(Structured)
+@DIALECT.pattern(Structured)
 def absorb_casts(op: Structured, b: Builder) -> Outcome:
     """op ins(cast %a) outs(cast %b)  →  cast (op ins(%a) outs(%b))"""
     operands = [shaped.uncast(operand) for operand in op.operands]
@@ -19,7 +21,7 @@ def absorb_casts(op: Structured, b: Builder) -> Outcome:
     return insert_if_valid(b, op, op.on(operands[: len(op.inputs)], operands[len(op.inputs) :]))
 
 
-@CANONICAL.on(Structured)
+@DIALECT.pattern(Structured)
 def remove_identity(op: Structured, b: Builder) -> Outcome:
     """generic ins(%a) outs(%b) { yield %in }  →  %a
 
@@ -45,7 +47,7 @@ def _can_cast(source: Value, output: Value) -> bool:
     return isinstance(source.type, TensorType) and tensor.Cast.connects(source.type, output.type)
 
 
-@CANONICAL.on(Generic)
+@DIALECT.pattern(Generic)
 def drop_needless_inputs(op: Generic, b: Builder) -> Outcome:
     """ins(%a, %a, %unused)  →  ins(%a), unless only the unused one gives some loop's extent"""
     if op.library_call is not None:
@@ -71,7 +73,7 @@ def drop_needless_inputs(op: Generic, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(Index)
+@DIALECT.pattern(Index)
 def zero_index_of_unit_loop(op: Index, b: Builder) -> Outcome:
     """linalg.index of a loop that runs once  →  0"""
     holder = op.parent_op

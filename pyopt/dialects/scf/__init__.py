@@ -1,6 +1,5 @@
 """The scf dialect: structured control flow, whose loops and branches hold their bodies as regions."""
 
-from pyopt.dialects.scf import patterns
 from pyopt.dialects.scf.branches import Choice, Conditional, ExecuteRegion, If, IndexSwitch, Yield, if_then
 from pyopt.dialects.scf.loops import Condition, For, While, for_loop
 from pyopt.dialects.scf.parallel import Forall, InParallel, Parallel, Reduce, ReduceReturn, forall_loop, parallel_loop

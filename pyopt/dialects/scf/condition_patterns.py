@@ -6,9 +6,10 @@ from pyopt.dialects import arith
 from pyopt.dialects.arith.patterns import NEGATED, negation_of
 from pyopt.dialects.scf.branches import If, Yield
 from pyopt.dialects.scf.loops import While
-from pyopt.ir import Block, Operation, Value, i1
-from pyopt.rewrite import CANONICAL, Outcome, Rewriter
+from pyopt.ir import Block, Dialect, Operation, Value, i1
+from pyopt.rewrite import Outcome, Rewriter
 
+DIALECT = Dialect("scf")
 MOST_USERS = 32  # of a condition that each of its branches looks through, which keeps many such branches linear
 
 
@@ -18,7 +19,7 @@ def _replace_within(b: Rewriter, block: Block, old: Value, new: Value) -> None:
     b.touched += users
 
 
-@CANONICAL.on(If)
+@DIALECT.pattern(If)
 def drop_negation(op: If, b: Rewriter) -> Outcome:
     """if (c xor true) { a } else { b }  →  if c { b } else { a }"""
     if not (op.else_block and (negated := negation_of(op.condition))):
@@ -28,7 +29,7 @@ def drop_negation(op: If, b: Rewriter) -> Outcome:
     return op
 
 
-@CANONICAL.on(If)
+@DIALECT.pattern(If)
 def follow_outer_condition(op: If, b: Rewriter) -> Outcome:
     """if c { if c { a } }  →  if c { if true { a } }"""
     block = op.block
@@ -40,7 +41,7 @@ def follow_outer_condition(op: If, b: Rewriter) -> Outcome:
     return None
 
 
-@CANONICAL.on(If)
+@DIALECT.pattern(If)
 def use_known_condition(op: If, b: Rewriter) -> Outcome:
     """if c { use c } else { use c }  →  if c { use true } else { use false }"""
     condition, outcome = op.condition, None
@@ -52,7 +53,7 @@ def use_known_condition(op: If, b: Rewriter) -> Outcome:
     return outcome
 
 
-@CANONICAL.on(While)
+@DIALECT.pattern(While)
 def use_loop_condition(op: While, b: Rewriter) -> Outcome:
     """while { condition(x < n) x } do { use (x < n) }  →  ... do { use true }"""
     condition, *passed = op.before.terminator.operands
@@ -73,7 +74,7 @@ def use_loop_condition(op: While, b: Rewriter) -> Outcome:
     return op if used else None
 
 
-@CANONICAL.on(If)
+@DIALECT.pattern(If)
 def join_neighbours(op: If, b: Rewriter) -> Outcome:
     """if c { a }; if c { b }  →  if c { a; b },  and  if c { a }; if (not c) { b }  →  if c { a } else { b }"""
     first = op.previous
@@ -98,7 +99,7 @@ def join_neighbours(op: If, b: Rewriter) -> Outcome:
     return added
 
 
-@CANONICAL.on(If)
+@DIALECT.pattern(If)
 def join_nested(op: If, b: Rewriter) -> Outcome:
     """if c { if d { a } }  →  if (c and d) { a }"""
     inner = op.then_block.first

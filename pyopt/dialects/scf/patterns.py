@@ -10,10 +10,11 @@ from pyopt.dialects.scf import condition_patterns  # noqa: F401 (it registers it
 from pyopt.dialects.scf.branches import Choice, Conditional, ExecuteRegion, If, Yield
 from pyopt.dialects.scf.loops import CountedLoop, While
 from pyopt.dialects.scf.parallel import Forall, Parallel
-from pyopt.ir import Index, Operation, ScalarType, Value, VectorType, as_int
+from pyopt.ir import Dialect, Index, Operation, ScalarType, Value, VectorType, as_int
 from pyopt.ir.interfaces.flow import RegionFlow
-from pyopt.rewrite import CANONICAL, Outcome, Rewriter
+from pyopt.rewrite import Outcome, Rewriter
 
+DIALECT = Dialect("scf")
 T = TypeVar("T")
 MAX_CYCLE = 64  # ops to follow from a carried value, to see whether it only feeds itself
 
@@ -39,7 +40,7 @@ def _redirect(b: Rewriter, values: Sequence[Value], replacements: Mapping[int, V
         b.replace_uses(values[position], replacement)
 
 
-@CANONICAL.on(Choice)
+@DIALECT.pattern(Choice)
 def take_known_choice(op: Choice, b: Rewriter) -> Outcome:
     """if true { a } else { b }  →  a"""
     chosen = 0 if len(op.regions) == 1 else op.known_choice()
@@ -48,7 +49,7 @@ def take_known_choice(op: Choice, b: Rewriter) -> Outcome:
     return b.move_body(op.regions[chosen].entry, []) if op.regions[chosen].blocks else []
 
 
-@CANONICAL.on(Choice)
+@DIALECT.pattern(Choice)
 def drop_needless_results(op: Choice, b: Rewriter) -> Outcome:
     """A result that is unused, or the same value in every region, goes."""
     yields = [block.terminator for block in op.blocks]
@@ -63,7 +64,7 @@ def drop_needless_results(op: Choice, b: Rewriter) -> Outcome:
     return op
 
 
-@CANONICAL.on(Conditional)
+@DIALECT.pattern(Conditional)
 def drop_empty_else(op: Conditional, b: Rewriter) -> Outcome:
     if op.results or not op.else_block or op.else_block.first is not op.else_block.last:
         return None
@@ -71,7 +72,7 @@ def drop_empty_else(op: Conditional, b: Rewriter) -> Outcome:
     return op
 
 
-@CANONICAL.on(If)
+@DIALECT.pattern(If)
 def select_results(op: If, b: Rewriter) -> Outcome:
     """if c { yield x } else { yield y }  →  select c, x, y,  for numbers from outside"""
     blocks, selected = op.blocks, {}
@@ -82,7 +83,7 @@ def select_results(op: If, b: Rewriter) -> Outcome:
     return drop_needless_results(op, b) if selected else None
 
 
-@CANONICAL.on(RegionFlow)
+@DIALECT.pattern(RegionFlow)
 def merge_twin_channels(op: RegionFlow, b: Rewriter) -> Outcome:
     """Two channels that are handed the same values hold the same values. The second is then unused."""
     if len(op.results) < 2:
@@ -97,13 +98,13 @@ def merge_twin_channels(op: RegionFlow, b: Rewriter) -> Outcome:
     return outcome
 
 
-@CANONICAL.on(ExecuteRegion)
+@DIALECT.pattern(ExecuteRegion)
 def inline_single_block(op: ExecuteRegion, b: Rewriter) -> Outcome:
     is_plain = len(op.region.blocks) == 1 and isinstance(op.region.entry.last, Yield)
     return b.move_body(op.region.entry, []) if is_plain and not op.no_inline else None
 
 
-@CANONICAL.on(CountedLoop)
+@DIALECT.pattern(CountedLoop)
 def remove_short_loop(op: CountedLoop, b: Rewriter) -> Outcome:
     """A loop that never runs gives its initial values, and one that runs once is its body."""
     count = op.trip_count()
@@ -112,7 +113,7 @@ def remove_short_loop(op: CountedLoop, b: Rewriter) -> Outcome:
     return op.init_args if count == 0 else None
 
 
-@CANONICAL.on(CountedLoop)
+@DIALECT.pattern(CountedLoop)
 def drop_needless_iter_args(op: CountedLoop, b: Rewriter) -> Outcome:
     """A carried value goes if it never changes, or if it serves only to compute its own next value."""
     end, arguments = op.body.terminator, op.iter_args
@@ -154,13 +155,13 @@ def _only_feeds(argument: Value, end: Operation, position: int) -> bool:
     return True
 
 
-@CANONICAL.on(While)
+@DIALECT.pattern(While)
 def remove_false_while(op: While, b: Rewriter) -> Outcome:
     """while { a; condition(false) x } do { ... }  →  a, giving x"""
     return b.move_body(op.before, op.inits)[1:] if as_int(op.before.terminator.operands[0]) == 0 else None
 
 
-@CANONICAL.on(While)
+@DIALECT.pattern(While)
 def drop_needless_inits(op: While, b: Rewriter) -> Outcome:
     """An argument of the first region goes if it is unused, or comes round unchanged."""
     end, passed = op.after.terminator, op.before.terminator.operands[1:]
@@ -174,7 +175,7 @@ def drop_needless_inits(op: While, b: Rewriter) -> Outcome:
     return op if dropped else None
 
 
-@CANONICAL.on(While)
+@DIALECT.pattern(While)
 def drop_needless_condition_args(op: While, b: Rewriter) -> Outcome:
     """A value that the condition passes on goes if it is unused, or comes from outside the loop."""
     condition, arguments = op.before.terminator, op.after.arguments
@@ -187,7 +188,7 @@ def drop_needless_condition_args(op: While, b: Rewriter) -> Outcome:
     return op if dropped else None
 
 
-@CANONICAL.on(Forall)
+@DIALECT.pattern(Forall)
 def promote_constant_bounds(op: Forall, b: Rewriter) -> Outcome:
     """forall (%i) in (%c4)  →  forall (%i) in (4)"""
     lists = op.lower_bounds, op.upper_bounds, op.step_sizes
@@ -203,7 +204,7 @@ def _promoted(bound: Index) -> Index:
     return bound if number is None or number == -(2**63) else number  # that number is how `?` is written
 
 
-@CANONICAL.on(Forall, Parallel)
+@DIALECT.pattern(Forall, Parallel)
 def remove_short_dimensions(op: Forall | Parallel, b: Rewriter) -> Outcome:
     """A variable that takes one value becomes that value, and a loop with no variable left is its body."""
     counts = op.trip_counts()
@@ -227,7 +228,7 @@ def _move_only_iteration(op: Forall | Parallel, b: Rewriter, variables: list[Val
     return [b.move_body(region.entry, [init, value])[0] for region, init, value in parts]
 
 
-@CANONICAL.on(Forall)
+@DIALECT.pattern(Forall)
 def drop_unused_insertions(op: Forall, b: Rewriter) -> Outcome:
     """Nothing need be inserted into a shared output whose result is unused."""
     unused = [argument for argument, result in zip(op.shared_args, op.results, strict=True) if not result.users]
@@ -238,7 +239,7 @@ def drop_unused_insertions(op: Forall, b: Rewriter) -> Outcome:
     return op if insertions else None
 
 
-@CANONICAL.on(Forall)
+@DIALECT.pattern(Forall)
 def drop_unchanged_shared_outs(op: Forall, b: Rewriter) -> Outcome:
     """A shared output that nothing is inserted into is just its initial tensor."""
     targets = {insertion.operands[1] for insertion in op.in_parallel.body}

@@ -29,6 +29,8 @@ def read_body(
 ) -> tuple[list[Value], Region]:
     """The initial values of `(%a = %x, ...)`, and a body that takes them after its `first` arguments."""
     assignments, types = carried
+    if not assignments and not types:
+        return [], r.region(body, first, terminator)
     inits = r.values([value for _, value in assignments], types)
     arguments: list[Argument] = [(name, type, None) for (name, _), type in zip(assignments, types, strict=True)]
     return inits, r.region(body, first + arguments, terminator)
@@ -47,6 +49,10 @@ def _print_ranges(p: Printer, op: scf.Forall | scf.Parallel) -> str:
     return f"= ({p.list(op.lower_bounds)}) to ({p.list(op.upper_bounds)}) step ({p.list(op.step_sizes)})"
 
 
+def _bare_yield() -> Operation:
+    return scf.Yield.assemble((), ())
+
+
 @reads("scf_for_form", scf.For)
 def read_for(
     r: Reader,
@@ -61,17 +67,21 @@ def read_for(
     body: RegionNode,
 ) -> Operation:
     bounds = r.values([lower, upper, step], type or index)
-    inits, region = read_body(r, body, variables([variable], type or index), carried, scf.Yield)
-    return kind(*bounds, inits, body=region, unsigned_cmp=bool(unsigned))
+    inits, region = read_body(r, body, variables([variable], type or index), carried, _bare_yield)
+    op = scf.For.assemble(bounds + inits, carried[1], [region])
+    if unsigned:
+        op.unsigned_cmp = True
+    return op
 
 
 @prints(scf.For)
 def print_for(p: Printer, op: scf.For) -> str:
-    variable = op.induction_variable
-    head = f"{' unsigned' * op.unsigned_cmp} {p[variable]} = {p[op.lower_bound]} to {p[op.upper_bound]}"
-    carried = print_carried(p, "iter_args", op.iter_args, op.init_args)
+    body, (lower, upper, step, *inits) = op.body, op.operands
+    variable, *iter_args = body.arguments
+    head = f"{' unsigned' * op.unsigned_cmp} {p[variable]} = {p[lower]} to {p[upper]}"
+    carried = print_carried(p, "iter_args", iter_args, inits)
     type = "" if variable.type is index else f"  : {p[variable.type]}"
-    return f"{head} step {p[op.step]}{carried}{type} {print_body(p, op, op.body)}{p.attrs(op, 'unsigned_cmp')}"
+    return f"{head} step {p[step]}{carried}{type} {print_body(p, op, body)}{p.attrs(op, 'unsigned_cmp')}"
 
 
 @reads("scf_forall_form", scf.Forall)

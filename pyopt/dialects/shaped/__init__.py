@@ -1,6 +1,5 @@
 """What tensors and memrefs have in common: families of ops, and helpers that serve both."""
 
-from pyopt.dialects.shaped import patterns  # they register themselves
 from pyopt.dialects.shaped.building import (
     ALIGNMENT,
     allocate,

@@ -9,8 +9,10 @@ from pyopt.dialects.shaped import reshapes, view_patterns  # noqa: F401 (they re
 from pyopt.dialects.shaped.building import cast, take_slice, uncast
 from pyopt.dialects.shaped.extents import Axis, dim, known, trace
 from pyopt.dialects.shaped_ops import overrun, same_indices
-from pyopt.ir import Builder, Index, MemRefType, Operation, Value, split_indices
-from pyopt.rewrite import CANONICAL, Outcome, Rewriter
+from pyopt.ir import Builder, Dialect, Index, MemRefType, Operation, Value, split_indices
+from pyopt.rewrite import Outcome, Rewriter
+
+DIALECT = Dialect("tensor")  # they serve memrefs too
 
 
 def _known(mixed: Sequence[Index]) -> list[Index]:
@@ -25,7 +27,7 @@ def _known_window(op: shaped_ops.Slice, whole: Value, sizes: Sequence[Index]) ->
     return window if is_new and in_bounds else None
 
 
-@CANONICAL.on(shaped_ops.Dim)
+@DIALECT.pattern(shaped_ops.Dim)
 def ask_producer(op: shaped_ops.Dim, b: Builder) -> Outcome:
     """dim (alloc n), 0  →  n"""
     if op.axis is None or trace(op.source, op.axis) == Axis(op.source, op.axis):
@@ -33,7 +35,7 @@ def ask_producer(op: shaped_ops.Dim, b: Builder) -> Outcome:
     return b.index(dim(b, op.source, op.axis))
 
 
-@CANONICAL.on(shaped_ops.Cast)
+@DIALECT.pattern(shaped_ops.Cast)
 def skip_inner_cast(op: shaped_ops.Cast, b: Builder) -> Outcome:
     """cast (cast x)  →  cast x"""
     inner = op.source.owner
@@ -43,7 +45,7 @@ def skip_inner_cast(op: shaped_ops.Cast, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(
+@DIALECT.pattern(
     *(shaped_ops.Dim, shaped_ops.Rank, tensor.Extract, memref.Load, memref.Store, memref.Prefetch),
     *(memref.Copy, memref.Dealloc, memref.ExtractAlignedPointerAsIndex, memref.ExtractStridedMetadata),
 )
@@ -60,7 +62,7 @@ def absorb_casts(op: Operation, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(shaped_ops.Sized, memref.View)
+@DIALECT.pattern(shaped_ops.Sized, memref.View)
 def make_sizes_static(op: shaped_ops.Sized | memref.View, b: Builder) -> Outcome:
     """alloc(%c4) : memref<?xf32>  →  cast (alloc() : memref<4xf32>)"""
     type = op.result.type
@@ -74,7 +76,7 @@ def make_sizes_static(op: shaped_ops.Sized | memref.View, b: Builder) -> Outcome
     return cast(b, b(new), type)
 
 
-@CANONICAL.on(tensor.ExtractSlice, memref.SubView)
+@DIALECT.pattern(tensor.ExtractSlice, memref.SubView)
 def sharpen_slice(op: shaped_ops.Slice, b: Builder) -> Outcome:
     """slice (cast x)[%c0] [%c4] [1]  →  cast (slice x[0] [4] [1])"""
     whole = uncast(op.source)
@@ -84,7 +86,7 @@ def sharpen_slice(op: shaped_ops.Slice, b: Builder) -> Outcome:
     return cast(b, take_slice(b, whole, offsets, sizes, strides, op.dropped_dims), op.result.type)
 
 
-@CANONICAL.on(tensor.Insertion)
+@DIALECT.pattern(tensor.Insertion)
 def sharpen_insertion(op: tensor.Insertion, b: Builder) -> Outcome:
     """insert_slice (cast s) into (cast t)[%c0] [%n] [1]  →  cast (insert_slice s into t[0] [4] [1])"""
     source, dest, sizes = uncast(op.source), uncast(op.dest), _known(op.mixed_sizes)
@@ -100,7 +102,7 @@ def sharpen_insertion(op: tensor.Insertion, b: Builder) -> Outcome:
     return [cast(b, result, op.result.type) for result in new.results]
 
 
-@CANONICAL.on(tensor.InsertSlice, tensor.Insert)
+@DIALECT.pattern(tensor.InsertSlice, tensor.Insert)
 def skip_overwritten(op: tensor.InsertSlice | tensor.Insert, b: Builder) -> Outcome:
     """insert y into (insert x into t[i])[i]  →  insert y into t[i]"""
     match op, op.dest.owner:
@@ -113,7 +115,7 @@ def skip_overwritten(op: tensor.InsertSlice | tensor.Insert, b: Builder) -> Outc
     return op
 
 
-@CANONICAL.on(tensor.Pad)
+@DIALECT.pattern(tensor.Pad)
 def sharpen_padding(op: tensor.Pad, b: Builder) -> Outcome:
     """pad (cast t) low[%c1] high[%c2]  →  cast (pad t low[1] high[2])"""
     source, low, high = uncast(op.source), _known(op.mixed_low), _known(op.mixed_high)
@@ -130,7 +132,7 @@ def sharpen_padding(op: tensor.Pad, b: Builder) -> Outcome:
     return cast(b, b(new), type)
 
 
-@CANONICAL.on(tensor.Extract)
+@DIALECT.pattern(tensor.Extract)
 def compute_element(op: tensor.Extract, b: Builder) -> Outcome:
     """extract (generate { yield f(i) })[j]  →  f(j)"""
     source = op.tensor.owner
@@ -139,7 +141,7 @@ def compute_element(op: tensor.Extract, b: Builder) -> Outcome:
     return b.copy_body(source.body, op.indices)
 
 
-@CANONICAL.on(memref.Allocation)
+@DIALECT.pattern(memref.Allocation)
 def erase_unread_buffer(op: memref.Allocation, b: Rewriter) -> Outcome:
     """An allocation that is only stored to and freed  →  nothing"""
     users = op.result.users
@@ -155,14 +157,14 @@ def _only_fills_or_frees(op: Operation, buffer: Value) -> bool:
     return isinstance(op, memref.Dealloc) or (isinstance(op, memref.Store) and op.value is not buffer)
 
 
-@CANONICAL.on(memref.Copy)
+@DIALECT.pattern(memref.Copy)
 def erase_idle_copy(op: memref.Copy, b: Builder) -> Outcome:
     """copy m, m  →  nothing,  and so does a copy of no elements"""
     is_empty = any(isinstance(value.type, MemRefType) and 0 in value.type.shape for value in op.operands)
     return [] if is_empty or op.source is op.target else None
 
 
-@CANONICAL.on(memref.ExtractStridedMetadata)
+@DIALECT.pattern(memref.ExtractStridedMetadata)
 def use_static_metadata(op: memref.ExtractStridedMetadata, b: Builder) -> Outcome:
     """An offset, size or stride that the type gives  →  a constant"""
     type = op.source.type
@@ -177,7 +179,7 @@ def use_static_metadata(op: memref.ExtractStridedMetadata, b: Builder) -> Outcom
     return [result if fact is None else b.index(fact) for result, fact in zip(results, facts, strict=True)]
 
 
-@CANONICAL.on(memref.MemorySpaceCast)
+@DIALECT.pattern(memref.MemorySpaceCast)
 def cast_space_once(op: memref.MemorySpaceCast, b: Builder) -> Outcome:
     """memory_space_cast (memory_space_cast m)  →  memory_space_cast m"""
     if not isinstance(inner := op.source.owner, memref.MemorySpaceCast):

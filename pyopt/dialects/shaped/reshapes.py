@@ -8,14 +8,16 @@ from itertools import accumulate, pairwise
 from pyopt.dialects import arith, memref, shaped_ops, tensor
 from pyopt.dialects.shaped.building import cast, uncast
 from pyopt.dialects.shaped.extents import is_extent, known
-from pyopt.dialects.shaped_ops import CollapseShape, ExpandShape, Groups, Regroup, collapsed_shape
-from pyopt.ir import Builder, Index, MemRefType, Operation, Shape, ShapedType, Value, index, split_indices
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.dialects.shaped_ops import ExpandShape, Groups, Regroup, collapsed_shape
+from pyopt.ir import Builder, Dialect, Index, MemRefType, Operation, Shape, ShapedType, Value, index, split_indices
+from pyopt.rewrite import Outcome
+
+DIALECT = Dialect("tensor")  # they serve memrefs too
 
 Cuts = list[tuple[int, int]]  # (i, j) says that the first i dimensions of one shape hold what the first j of another do
 
 
-@CANONICAL.on(Regroup)
+@DIALECT.pattern(Regroup)
 def regroup_once(op: Regroup, b: Builder) -> Outcome:
     """collapse_shape (expand_shape x), and every other pair  →  one op or none, if that can do the same"""
     if not isinstance(inner := op.src.owner, Regroup):
@@ -44,7 +46,9 @@ def _groups_between(expanded: Shape, collapsed: Shape, cuts: Cuts) -> Groups | N
         if last - first != 1 and not all(expanded[start:end] + collapsed[first:last]):
             return None
         for extent in collapsed[first : last - 1] if last > first else ():
-            stops = (stop for stop in range(start + 1, end) if collapsed_shape(expanded, [range(start, stop)]) == (extent,))
+            stops = (
+                stop for stop in range(start + 1, end) if collapsed_shape(expanded, [range(start, stop)]) == (extent,)
+            )
             if (stop := next(stops, None)) is None:
                 return None
             groups.append(range(start, stop))
@@ -60,7 +64,9 @@ def _result_sizes(op: Regroup, inner: Regroup) -> list[Index] | None:
     assert isinstance(inner, ExpandShape)
     sizes: list[Index] = []
     for extent, group in zip(op.result.type.shape, op.reassociation, strict=True):
-        factors = [extent] if extent is not None else [inner.mixed_sizes[dim] for dim in group if inner.mixed_sizes[dim] != 1]
+        factors = (
+            [extent] if extent is not None else [inner.mixed_sizes[dim] for dim in group if inner.mixed_sizes[dim] != 1]
+        )
         if len(factors) != 1:
             return None
         sizes += factors
@@ -71,13 +77,17 @@ def _regrouped(b: Builder, op: Regroup, source: Value, groups: Groups, sizes: Se
     """What `op` gives, by collapsing the source, or by expanding it to `sizes`. None if the types do not work out."""
     old, is_memref = source.type, isinstance(source.type, MemRefType)
     if sizes is None:
-        type = memref.collapsed_type(old, groups) if is_memref else old.replace(shape=collapsed_shape(old.shape, groups))
+        type = (
+            memref.collapsed_type(old, groups) if is_memref else old.replace(shape=collapsed_shape(old.shape, groups))
+        )
     else:
         shape = split_indices(sizes)[0]
         if collapsed_shape(shape, groups) != old.shape or (not groups and set(shape) != {1}):
             return None
         type = memref.expanded_type(old, groups, shape) if is_memref else old.replace(shape=shape)
-    if type is None or not (type is op.result.type or (memref.Cast if is_memref else tensor.Cast).connects(type, op.result.type)):
+    if type is None or not (
+        type is op.result.type or (memref.Cast if is_memref else tensor.Cast).connects(type, op.result.type)
+    ):
         return None
     dialect = memref if is_memref else tensor
     if type.rank == old.rank:
@@ -85,11 +95,15 @@ def _regrouped(b: Builder, op: Regroup, source: Value, groups: Groups, sizes: Se
     elif sizes is None:
         made = b(dialect.CollapseShape(source, reassociation=groups, result=type))
     else:
-        made = b(dialect.ExpandShape(source, split_indices(sizes)[1], reassociation=groups, static_output_shape=shape, result=type))
+        made = b(
+            dialect.ExpandShape(
+                source, split_indices(sizes)[1], reassociation=groups, static_output_shape=shape, result=type
+            )
+        )
     return cast(b, made, op.result.type)
 
 
-@CANONICAL.on(Regroup)
+@DIALECT.pattern(Regroup)
 def regroup_before_cast(op: Regroup, b: Builder) -> Outcome:
     """collapse_shape (cast x)  →  cast (collapse_shape x),  when the type of x says more"""
     if (source := uncast(op.src)) is op.src or not op.reassociation:
@@ -98,7 +112,7 @@ def regroup_before_cast(op: Regroup, b: Builder) -> Outcome:
     return _regrouped(b, op, source, op.reassociation, sizes)
 
 
-@CANONICAL.on(tensor.CollapseShape, tensor.ExpandShape, tensor.Reshape)
+@DIALECT.pattern(tensor.CollapseShape, tensor.ExpandShape, tensor.Reshape)
 def make_in_new_shape(op: Operation, b: Builder) -> Outcome:
     """expand_shape (splat x)  →  splat x,  and likewise from_elements"""
     inner, type = op.operands[0].owner, op.result.type
@@ -107,7 +121,7 @@ def make_in_new_shape(op: Operation, b: Builder) -> Outcome:
     return b(inner.remade(types=[type])) if isinstance(type, ShapedType) and type.is_static else None
 
 
-@CANONICAL.on(tensor.Reshape)
+@DIALECT.pattern(tensor.Reshape)
 def reshape_once(op: tensor.Reshape, b: Builder) -> Outcome:
     """reshape (reshape t)  →  reshape t,  and  reshape t to its own shape  →  t"""
     if isinstance(inner := op.source.owner, tensor.Reshape):
@@ -116,11 +130,13 @@ def reshape_once(op: tensor.Reshape, b: Builder) -> Outcome:
     if op.source.type is not op.result.type or not isinstance(op.source.type, ShapedType):
         return None
     sizes = op.shape.owner.elements if isinstance(op.shape.owner, tensor.FromElements) else None
-    is_same = op.source.type.is_static or (sizes and all(is_extent(size, op.source, dim) for dim, size in enumerate(sizes)))
+    is_same = op.source.type.is_static or (
+        sizes and all(is_extent(size, op.source, dim) for dim, size in enumerate(sizes))
+    )
     return op.source if is_same else None
 
 
-@CANONICAL.on(shaped_ops.Dim)
+@DIALECT.pattern(shaped_ops.Dim)
 def read_extent_from_shape(op: shaped_ops.Dim, b: Builder) -> Outcome:
     """dim (reshape x to shape), i  →  shape[i].  A memref of sizes is read where the reshape reads it."""
     reshape = op.source.owner

@@ -6,11 +6,13 @@ from pyopt.dialects import func, memref, scf, shaped_ops, tensor
 from pyopt.dialects.shaped.building import cast, uncast
 from pyopt.dialects.shaped.extents import is_extent, trace
 from pyopt.dialects.shaped_ops import refines
-from pyopt.ir import AffineMap, Builder, MemRefType, Operation, Shape, TensorType, Value, as_int, split_indices
-from pyopt.rewrite import CANONICAL, Outcome, Rewriter
+from pyopt.ir import AffineMap, Builder, Dialect, MemRefType, Operation, Shape, TensorType, Value, as_int, split_indices
+from pyopt.rewrite import Outcome, Rewriter
+
+DIALECT = Dialect("tensor")  # they serve memrefs too
 
 
-@CANONICAL.on(tensor.ExtractSlice, memref.SubView)
+@DIALECT.pattern(tensor.ExtractSlice, memref.SubView)
 def skip_whole_slice(op: shaped_ops.Slice, b: Builder) -> Outcome:
     """slice x[0] [dim x] [1]  →  x"""
     if op.source.type is not op.result.type or set(op.static_offsets) != {0} or set(op.static_strides) != {1}:
@@ -18,7 +20,7 @@ def skip_whole_slice(op: shaped_ops.Slice, b: Builder) -> Outcome:
     return op.source if all(is_extent(size, op.source, dim) for dim, size in enumerate(op.mixed_sizes)) else None
 
 
-@CANONICAL.on(tensor.Cast)
+@DIALECT.pattern(tensor.Cast)
 def make_with_sharper_type(op: tensor.Cast, b: Builder) -> Outcome:
     """cast (empty(%n)) to tensor<4xf32>  →  empty() : tensor<4xf32>,  and likewise pad and extract_slice"""
     inner, type = op.source.owner, op.result.type
@@ -46,7 +48,7 @@ def make_with_sharper_type(op: tensor.Cast, b: Builder) -> Outcome:
     return b(tensor.ExtractSlice.of([inner.source], inner.mixed_offsets, sizes, inner.mixed_strides, result=type))
 
 
-@CANONICAL.on(scf.For, scf.Forall)
+@DIALECT.pattern(scf.For, scf.Forall)
 def carry_sharper_type(op: scf.For | scf.Forall, b: Rewriter) -> Outcome:
     """for iter_args(%t = cast %a)  →  cast (for iter_args(%t = %a)),  if no iteration changes the shape"""
     first = len(op.operands) - len(op.results)
@@ -90,7 +92,7 @@ def _fits(window: shaped_ops.Slice, sizes: Shape, whole: Value) -> bool:
     return shaped_ops.overrun(whole.type.shape, window.static_offsets, sizes, window.static_strides) is None
 
 
-@CANONICAL.on(memref.ReinterpretCast)
+@DIALECT.pattern(memref.ReinterpretCast)
 def reinterpret_origin(op: memref.ReinterpretCast, b: Builder) -> Outcome:
     """reinterpret_cast (subview m)  →  reinterpret_cast m,  and one that restates the layout of m  →  m"""
     inner = op.source.owner
@@ -111,7 +113,7 @@ def _restates(op: memref.ReinterpretCast, type: object) -> bool:
     return None not in facts and facts == list(map(as_int, op.mixed_offsets + op.mixed_sizes + op.mixed_strides))
 
 
-@CANONICAL.on(memref.Transpose)
+@DIALECT.pattern(memref.Transpose)
 def transpose_once(op: memref.Transpose, b: Builder) -> Outcome:
     """transpose (transpose m)  →  transpose m"""
     if not isinstance(inner := op.source.owner, memref.Transpose):
@@ -121,13 +123,13 @@ def transpose_once(op: memref.Transpose, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(memref.View)
+@DIALECT.pattern(memref.View)
 def skip_whole_view(op: memref.View, b: Builder) -> Outcome:
     """view m[0], as the same type  →  m"""
     return op.source if op.source.type is op.result.type and not op.sizes and as_int(op.byte_shift) == 0 else None
 
 
-@CANONICAL.on(memref.AllocaScope)
+@DIALECT.pattern(memref.AllocaScope)
 def open_needless_scope(op: memref.AllocaScope, b: Builder) -> Outcome:
     """alloca_scope { a }  →  a,  if it puts nothing on the stack, or the function ends there anyway"""
     if isinstance(op.next, func.Return) or not any(isinstance(inner, memref.Alloca) for inner in op.walk()):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from pyopt.dialects import arith, cf
 from pyopt.dialects.ub import Poison, Unreachable
-from pyopt.ir import ScalarType, VectorType
-from pyopt.rewrite import CANONICAL, Outcome, Rewriter, is_masked
+from pyopt.ir import Dialect, ScalarType, VectorType
+from pyopt.rewrite import Outcome, Rewriter, is_masked
+
+DIALECT = Dialect("ub")
 
 
-@CANONICAL.on(Poison)
+@DIALECT.pattern(Poison)
 def spread_poison(op: Poison, b: Rewriter) -> Outcome:
     """addi poison, x  →  poison,  and  select c, poison, x  →  x
 
@@ -31,7 +33,7 @@ def spread_poison(op: Poison, b: Rewriter) -> Outcome:
     return outcome
 
 
-@CANONICAL.on(cf.CondBranch)
+@DIALECT.pattern(cf.CondBranch)
 def avoid_unreachable(op: cf.CondBranch, b: Rewriter) -> Outcome:
     """cond_br c, ^a, ^b;  ^b: unreachable  →  br ^a"""
     for avoided, (block, values) in zip(op.successors, op.edges[::-1], strict=True):

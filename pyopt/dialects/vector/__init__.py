@@ -1,6 +1,5 @@
 """The vector dialect: n-D vectors of fixed or scalable size, held in registers."""
 
-from pyopt.dialects.vector import patterns
 from pyopt.dialects.vector.axes import Axis, axes_of, mask_type, part_type, vector_of
 from pyopt.dialects.vector.elements import (
     POISON_INDEX,

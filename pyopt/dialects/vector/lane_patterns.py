@@ -9,9 +9,10 @@ from pyopt.dialects.vector.kinds import combine, kinds_for
 from pyopt.dialects.vector.reductions import MultiDimReduction, Reduction
 from pyopt.dialects.vector.shapes import BitCast, ExtractStridedSlice, InsertStridedSlice, ShapeCast, Shuffle
 from pyopt.dialects.vector.views import UNIT, Run, View, lanes_of
-from pyopt.ir import Builder, DenseElements, ScalarAttr, ScalarType, Value, VectorType, as_int
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.ir import Builder, DenseElements, Dialect, ScalarAttr, ScalarType, Value, VectorType, as_int
+from pyopt.rewrite import Outcome
 
+DIALECT = Dialect("vector")
 MOST_LANES = 256  # of a constant that an insertion or a shuffle is folded into
 
 
@@ -31,14 +32,14 @@ def _repeated(value: Value) -> Value | None:
     return None if isinstance(source.type, VectorType) else source
 
 
-@CANONICAL.on(Extract, Insert)
+@DIALECT.pattern(Extract, Insert)
 def poison_bad_position(op: Extract | Insert, b: Builder) -> Outcome:
     """extract %v[-1]  →  poison"""
     is_bad = POISON_INDEX in op.static_position or POISON_INDEX in map(as_int, op.dynamic_position)
     return b(ub.Poison(result=op.result.type)) if is_bad else None
 
 
-@CANONICAL.on(Insert, InsertStridedSlice)
+@DIALECT.pattern(Insert, InsertStridedSlice)
 def insert_constant(op: Insert | InsertStridedSlice, b: Builder) -> Outcome:
     """insert 7 into dense<[1, 2]>[0]  →  dense<[7, 2]>"""
     if (part := _lanes(op.value_to_store)) is None or (lanes := _lanes(op.dest)) is None:
@@ -54,7 +55,7 @@ def insert_constant(op: Insert | InsertStridedSlice, b: Builder) -> Outcome:
     return b.materialize(DenseElements.from_bits(op.result.type, lanes))
 
 
-@CANONICAL.on(Insert, InsertStridedSlice)
+@DIALECT.pattern(Insert, InsertStridedSlice)
 def insert_what_is_there(op: Insert | InsertStridedSlice, b: Builder) -> Outcome:
     """insert %x into (broadcast %x)  →  broadcast %x,  and a slice put back where it came from"""
     taken = op.value_to_store.owner
@@ -63,7 +64,7 @@ def insert_what_is_there(op: Insert | InsertStridedSlice, b: Builder) -> Outcome
     return op.dest if (scalar := _repeated(op.dest)) and scalar is _repeated(op.value_to_store) else None
 
 
-@CANONICAL.on(Insert)
+@DIALECT.pattern(Insert)
 def skip_overwritten(op: Insert, b: Builder) -> Outcome:
     """insert %y into (insert %x into %v[i])[i]  →  insert %y into %v[i]"""
     if not isinstance(inner := op.dest.owner, Insert) or inner.position[: len(op.position)] != op.position:
@@ -72,7 +73,7 @@ def skip_overwritten(op: Insert, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(Insert)
+@DIALECT.pattern(Insert)
 def gather_inserted_elements(op: Insert, b: Builder) -> Outcome:
     """A chain that inserts every element  →  from_elements"""
     type = op.result.type
@@ -92,7 +93,7 @@ def gather_inserted_elements(op: Insert, b: Builder) -> Outcome:
     return b(FromElements([elements[position] for position in sorted(elements)], result=type))
 
 
-@CANONICAL.on(Shuffle)
+@DIALECT.pattern(Shuffle)
 def shuffle_known_lanes(op: Shuffle, b: Builder) -> Outcome:
     """A shuffle of constants, or of one scalar repeated. A poison lane takes the value of another."""
     known = [value for value in op.operands if not isinstance(value.owner, ub.Poison)]
@@ -108,7 +109,7 @@ def shuffle_known_lanes(op: Shuffle, b: Builder) -> Outcome:
     return b.materialize(DenseElements.from_bits(op.result.type, picked))
 
 
-@CANONICAL.on(ToElements)
+@DIALECT.pattern(ToElements)
 def take_elements_before_broadcast(op: ToElements, b: Builder) -> Outcome:
     """to_elements (broadcast %v)  →  the elements of %v, repeated"""
     if not isinstance(inner := op.source.owner, Broadcast) or op.source.type.scalable:
@@ -121,7 +122,7 @@ def take_elements_before_broadcast(op: ToElements, b: Builder) -> Outcome:
     return [elements[lane] for lane in lanes_of(view)]
 
 
-@CANONICAL.on(BitCast)
+@DIALECT.pattern(BitCast)
 def bitcast_constant(op: BitCast, b: Builder) -> Outcome:
     """The same bytes, as another type."""
     elements = op.source.type.element, op.result.type.element
@@ -133,7 +134,7 @@ def bitcast_constant(op: BitCast, b: Builder) -> Outcome:
     return b.materialize(DenseElements.from_data(op.result.type, data))
 
 
-@CANONICAL.on(Reduction)
+@DIALECT.pattern(Reduction)
 def reduce_one_element(op: Reduction, b: Builder) -> Outcome:
     """reduction <add> %v, %acc : vector<1xf32>  →  %acc + extract %v[0]"""
     if any(axis != UNIT for axis in axes_of(op.vector.type)):
@@ -142,7 +143,7 @@ def reduce_one_element(op: Reduction, b: Builder) -> Outcome:
     return combine(b, op.kind, op.acc, element) if op.acc else element
 
 
-@CANONICAL.on(MultiDimReduction)
+@DIALECT.pattern(MultiDimReduction)
 def reduce_unit_dimensions(op: MultiDimReduction, b: Builder) -> Outcome:
     """multi_reduction <add> %v, %acc [1] : vector<4x1xf32>  →  %acc + shape_cast %v"""
     axes = axes_of(op.source.type)

@@ -10,11 +10,13 @@ from pyopt.dialects.vector.memory import Gather, Load, MaskedLoad, MaskedStore, 
 from pyopt.dialects.vector.shapes import Transpose
 from pyopt.dialects.vector.transfers import Transfer, TransferRead, TransferWrite
 from pyopt.dialects.vector.views import UNIT
-from pyopt.ir import Builder, DenseElements, MemRefType, Value, VectorType, as_int
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.ir import Builder, DenseElements, Dialect, MemRefType, Value, VectorType, as_int
+from pyopt.rewrite import Outcome
+
+DIALECT = Dialect("vector")
 
 
-@CANONICAL.on(MaskedLoad, MaskedStore)
+@DIALECT.pattern(MaskedLoad, MaskedStore)
 def unmask_access(op: MaskedLoad | MaskedStore, b: Builder) -> Outcome:
     """maskedload with an all-true mask  →  load"""
     if not (is_all_true(op.mask) and has_contiguous_rows(op.base.type) and op.base.type.rank >= op.vector_type.rank):
@@ -24,7 +26,7 @@ def unmask_access(op: MaskedLoad | MaskedStore, b: Builder) -> Outcome:
     return b.insert(Store(op.value_to_store, op.base, op.indices, alignment=op.alignment))
 
 
-@CANONICAL.on(Transfer)
+@DIALECT.pattern(Transfer)
 def mark_in_bounds(op: Transfer, b: Builder) -> Outcome:
     """transfer %m[0] : memref<8xf32>, vector<4xf32>  →  the same with in_bounds = [true]"""
     if op.in_bounds == op.provably_in_bounds:
@@ -33,7 +35,7 @@ def mark_in_bounds(op: Transfer, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(Transfer)
+@DIALECT.pattern(Transfer)
 def drop_full_mask(op: Transfer, b: Builder) -> Outcome:
     """transfer with an all-true mask  →  transfer"""
     if not (op.mask and is_all_true(op.mask)):
@@ -42,7 +44,7 @@ def drop_full_mask(op: Transfer, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(MaskedLoad, MaskedStore, Gather, Scatter)
+@DIALECT.pattern(MaskedLoad, MaskedStore, Gather, Scatter)
 def skip_idle_access(op: MaskedLoad | MaskedStore | Gather | Scatter, b: Builder) -> Outcome:
     """With an all-false mask, a load gives its pass-through value, and a store does nothing."""
     if as_int(op.mask) != 0:
@@ -50,7 +52,7 @@ def skip_idle_access(op: MaskedLoad | MaskedStore | Gather | Scatter, b: Builder
     return op.pass_thru if isinstance(op, MaskedLoad | Gather) else [op.base] * len(op.results)
 
 
-@CANONICAL.on(Gather, Scatter)
+@DIALECT.pattern(Gather, Scatter)
 def access_contiguously(op: Gather | Scatter, b: Builder) -> Outcome:
     """gather %m[i] [0, 1, 2, ...]  →  maskedload %m[i]"""
     type = op.base.type
@@ -67,7 +69,7 @@ def _counts_up(indices: Value) -> bool:
     return isinstance(indices.owner, Step)
 
 
-@CANONICAL.on(Transfer)
+@DIALECT.pattern(Transfer)
 def absorb_cast(op: Transfer, b: Builder) -> Outcome:
     """transfer (cast %m)  →  transfer %m,  when the type of %m says more"""
     if (base := shaped.uncast(op.base)) is op.base or (isinstance(op, TransferWrite) and op.results):
@@ -76,7 +78,7 @@ def absorb_cast(op: Transfer, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(TransferWrite)
+@DIALECT.pattern(TransferWrite)
 def skip_needless_write(op: TransferWrite, b: Builder) -> Outcome:
     """Of a tensor: writing back what was read changes nothing, and a write that is overwritten need not be made."""
     read, earlier = op.value_to_store.owner, op.base.owner
@@ -92,7 +94,7 @@ def skip_needless_write(op: TransferWrite, b: Builder) -> Outcome:
     return None
 
 
-@CANONICAL.on(TransferRead)
+@DIALECT.pattern(TransferRead)
 def forward_written_vector(op: TransferRead, b: Builder) -> Outcome:
     """read (write %v), in another order or with broadcasts  →  transpose (broadcast %v)"""
     write = op.base.owner

@@ -9,11 +9,13 @@ from pyopt.dialects.vector.axes import axes_of
 from pyopt.dialects.vector.elements import Broadcast, Extract, FromElements, Insert, trace
 from pyopt.dialects.vector.masks import ConstantMask, CreateMask, Mask, is_all_true
 from pyopt.dialects.vector.shapes import ShapeCast
-from pyopt.ir import Builder, VectorType, as_int, split_indices
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.ir import Builder, Dialect, VectorType, as_int, split_indices
+from pyopt.rewrite import Outcome
+
+DIALECT = Dialect("vector")
 
 
-@CANONICAL.on(Extract, Insert)
+@DIALECT.pattern(Extract, Insert)
 def make_position_static(op: Extract | Insert, b: Builder) -> Outcome:
     """extract %v[%c1]  →  extract %v[1]"""
     pairs = zip(op.position, map(as_int, op.position), op.whole_type.shape, strict=False)
@@ -24,7 +26,7 @@ def make_position_static(op: Extract | Insert, b: Builder) -> Outcome:
     return op
 
 
-@CANONICAL.on(Extract)
+@DIALECT.pattern(Extract)
 def extract_from_origin(op: Extract, b: Builder) -> Outcome:
     """extract (extract %v[1])[2]  →  extract %v[1, 2], and likewise past insertions and broadcasts"""
     if not (op.is_static and op.is_exact):
@@ -33,7 +35,7 @@ def extract_from_origin(op: Extract, b: Builder) -> Outcome:
     return None if source is op.source else b(Extract.at(source, position))
 
 
-@CANONICAL.on(Extract)
+@DIALECT.pattern(Extract)
 def extract_before_shape_cast(op: Extract, b: Builder) -> Outcome:
     """extract (shape_cast %v : 6x4 to 2x3x4)[1, 1]  →  extract %v[4]"""
     if not (isinstance(cast := op.source.owner, ShapeCast) and op.is_static and op.is_exact):
@@ -49,7 +51,7 @@ def extract_before_shape_cast(op: Extract, b: Builder) -> Outcome:
     return b(Extract.at(cast.source, [number // math.prod(outer[dim + 1 :]) % n for dim, n in enumerate(outer)]))
 
 
-@CANONICAL.on(ShapeCast)
+@DIALECT.pattern(ShapeCast)
 def reshape_splat(op: ShapeCast, b: Builder) -> Outcome:
     """shape_cast (broadcast %scalar)  →  broadcast %scalar"""
     splat = op.source.owner
@@ -58,13 +60,13 @@ def reshape_splat(op: ShapeCast, b: Builder) -> Outcome:
     return b(Broadcast(splat.source, result=op.result.type))
 
 
-@CANONICAL.on(FromElements)
+@DIALECT.pattern(FromElements)
 def splat_equal_elements(op: FromElements, b: Builder) -> Outcome:
     """from_elements %x, %x, %x  →  broadcast %x"""
     return b(Broadcast(op.elements[0], result=op.result.type)) if len(set(op.elements)) == 1 else None
 
 
-@CANONICAL.on(CreateMask)
+@DIALECT.pattern(CreateMask)
 def make_mask_constant(op: CreateMask, b: Builder) -> Outcome:
     """create_mask %c3  →  constant_mask [3]"""
     type, bounds = op.result.type, [bound for value in op.values if (bound := as_int(value)) is not None]
@@ -73,7 +75,7 @@ def make_mask_constant(op: CreateMask, b: Builder) -> Outcome:
     return b(ConstantMask(mask_dim_sizes=tuple(map(min, bounds, type.shape)), result=type))
 
 
-@CANONICAL.on(Mask)
+@DIALECT.pattern(Mask)
 def drop_idle_mask(op: Mask, b: Builder) -> Outcome:
     """mask %all_true { op }  →  op"""
     is_idle = is_all_true(op.mask) or not (op.masked_op or op.passthru)

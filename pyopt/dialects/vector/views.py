@@ -19,9 +19,10 @@ from pyopt.dialects.vector.axes import Axis, axes_of
 from pyopt.dialects.vector.elements import CONSTANT, POISON_INDEX, Broadcast, Extract, FromElements, Insert
 from pyopt.dialects.vector.masks import ConstantMask, CreateMask
 from pyopt.dialects.vector.shapes import ExtractStridedSlice, InsertStridedSlice, ShapeCast, Shuffle, Transpose
-from pyopt.ir import Builder, DenseElements, Index, Operation, Type, Value, VectorType, as_int
-from pyopt.rewrite import CANONICAL, Outcome
+from pyopt.ir import Builder, DenseElements, Dialect, Index, Operation, Type, Value, VectorType, as_int
+from pyopt.rewrite import Outcome
 
+DIALECT = Dialect("vector")
 UNIT = Axis(1)
 REACH = 12  # ops to look back through, which keeps long chains linear
 VIEWING = (Extract, ExtractStridedSlice, Transpose, Broadcast, ShapeCast)
@@ -48,7 +49,11 @@ class View(NamedTuple):
 
     def of(self, source: Value, runs: Sequence[Run]) -> View:
         """The same lanes, found in another value."""
-        return View(self.type, source, [Run() if axis == UNIT else run for run, axis in zip(runs, axes_of(source.type), strict=True)])
+        return View(
+            self.type,
+            source,
+            [Run() if axis == UNIT else run for run, axis in zip(runs, axes_of(source.type), strict=True)],
+        )
 
     @property
     def taken(self) -> tuple[Axis, ...]:
@@ -73,7 +78,7 @@ def _long_dims(type: Type) -> list[int]:
     return [dim for dim, axis in enumerate(axes_of(type)) if axis != UNIT]
 
 
-@CANONICAL.on(*VIEWING)
+@DIALECT.pattern(*VIEWING)
 def look_through_producers(op: Operation, b: Builder) -> Outcome:
     """transpose (transpose %v)  →  transpose %v,  extract (create_mask ...)  →  create_mask ...,  and so on"""
     source = op.operands[0]
@@ -89,13 +94,18 @@ def look_through_producers(op: Operation, b: Builder) -> Outcome:
     return next((made for view in views[:0:-1] if (made := _as_one_op(view, b))), None)
 
 
-@CANONICAL.on(*VIEWING)
+@DIALECT.pattern(*VIEWING)
 def merge_reshapes(op: Operation, b: Builder) -> Outcome:
     """extract (shape_cast %v : 3x4 to 1x12)[0]  →  shape_cast %v"""
     inner = op.operands[0].owner
     if isinstance(inner, FromElements) and isinstance(op, ShapeCast):
         return b(FromElements(inner.elements, result=op.result.type))
-    if isinstance(inner, VIEWING) and ShapeCast in (type(op), type(inner)) and _only_reshapes(op) and _only_reshapes(inner):
+    if (
+        isinstance(inner, VIEWING)
+        and ShapeCast in (type(op), type(inner))
+        and _only_reshapes(op)
+        and _only_reshapes(inner)
+    ):
         return b(ShapeCast(inner.operands[0], result=op.result.type))
     return None
 
@@ -135,7 +145,9 @@ def _earlier(view: View) -> View | None:
         case Shuffle() if op.v1.type.rank and isinstance(start := runs[0].start, int):
             picked = op.mask[start : start + view.taken[0].extent]
             for operand, first, count in (op.v1, 0, op.counts[0]), (op.v2, *op.counts):
-                if first <= picked[0] <= first + count - len(picked) and picked == tuple(range(picked[0], picked[0] + len(picked))):
+                if first <= picked[0] <= first + count - len(picked) and picked == tuple(
+                    range(picked[0], picked[0] + len(picked))
+                ):
                     return view.of(operand, [Run(picked[0] - first, runs[0].along), *runs[1:]])
     return None
 
@@ -187,7 +199,11 @@ def _as_one_op(view: View, b: Builder) -> Value | None:
             return b(ExtractStridedSlice(source, offsets=offsets, sizes=type.shape, strides=[1] * len(new)))
     elif view.is_complete and not dropped and len(_long_dims(type)) == len(_long_dims(source.type)):
         units = (dim for dim, own in enumerate(along) if own is None)
-        return b(Transpose(source, permutation=[along.index(dim) if dim in along else next(units) for dim in range(len(new))]))
+        return b(
+            Transpose(
+                source, permutation=[along.index(dim) if dim in along else next(units) for dim in range(len(new))]
+            )
+        )
     return None
 
 

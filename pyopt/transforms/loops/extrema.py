@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from pyopt.analysis.indices import Bounds, Indices
-from pyopt.dialects import affine, scf, shaped, shaped_ops
+from pyopt.dialects import affine, scf, shaped_ops
 from pyopt.dialects.affine.builders import MAX_COMPARED
+from pyopt.dialects.shaped.patterns import ask_producer
 from pyopt.ir import Block, Builder, Value
 from pyopt.ir.affine import Constant, Expr
 from pyopt.ir.interfaces.loops import Loop
@@ -14,7 +15,7 @@ from pyopt.rewrite import Outcome, Rules
 
 Limits = Mapping[Expr, tuple[Expr, Expr]]  # the least and the greatest value of some variables
 
-FOR_LOOP_CANONICALIZATION = Rules([(shaped_ops.Dim, shaped.patterns.ask_producer)])
+FOR_LOOP_CANONICALIZATION = Rules([(shaped_ops.Dim, ask_producer)])
 
 
 @FOR_LOOP_CANONICALIZATION.on(affine.Extremum)

@@ -7,7 +7,7 @@ import pytest
 
 from pyopt.interpreter import Interpreter
 from pyopt.ir import verify
-from pyopt.rewrite import CANONICAL, simplify
+from pyopt.rewrite import canonical_patterns, simplify
 from pyopt.syntax import parse
 from pyopt.transforms.bufferize import bufferize
 
@@ -259,9 +259,9 @@ def in_two_runs(module):
 
 
 def between_canonicalizations(module):
-    simplify(module, CANONICAL)
+    simplify(module, canonical_patterns())
     at_once(module)
-    simplify(module, CANONICAL)
+    simplify(module, canonical_patterns())
 
 
 @pytest.mark.parametrize("seed", range(60))
