@@ -15,6 +15,7 @@ SIZES = (10_000, 100_000)
 EVERYDAY = [
     *("canonicalize", "cse", "loop-invariant-code-motion", "inline", "symbol-dce", "fold-memref-alias-ops"),
     *("linalg-generalize-named-ops", "linalg-fuse-elementwise-ops", "convert-elementwise-to-linalg"),
+    *("sccp", "mem2reg", "remove-dead-values", "ownership-based-buffer-deallocation"),
     *("lower-affine", "convert-scf-to-cf"),
 ]
 TENSOR, VIEW = "tensor<8xf32>", "memref<8xf32, strided<[1], offset: ?>>"
@@ -42,7 +43,11 @@ def stanza(n: int) -> str:
     %next = arith.addf %so_far, %term : f32
     scf.yield %next : f32
   }}
+  %slot{n} = memref.alloca() : memref<f32>
+  %cell{n} = memref.alloc() : memref<f32>
   scf.if %true {{
+    memref.store %sum{n}, %slot{n}[] : memref<f32>
+    memref.store %sum{n}, %cell{n}[] : memref<f32>
     memref.store %sum{n}, %view{n}[%c0] : {VIEW}
   }}
   %x{n + 1} = func.call @twice(%sum{n}) : (f32) -> f32

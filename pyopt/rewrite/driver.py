@@ -59,7 +59,10 @@ def simplify(root: Operation, rules: Rules | None = None) -> None:
 
 def is_dead(op: Operation) -> bool:
     """Whether nothing would change if the op were gone."""
-    if op.is_terminator or any(result.users for result in op.results):
+    for result in op.results:  # not any(...), which is slower, and this is asked of every op
+        if result.users:
+            return False
+    if op.is_terminator:
         return False
     holder = op.parent_op
     hands_values_on = not op.results and holder is not None and holder.is_terminator  # as in scf.forall.in_parallel
@@ -162,7 +165,10 @@ class _Simplifier:
             return self.share(op, constant)
         if (folded := b.folded(op)) and folded != op.results:  # in a graph region, an op may be its own operand
             return folded
-        return next((outcome for rule in self.rules[type(op)] if (outcome := rule(op, b)) is not None), None)
+        for rule in self.rules[type(op)]:
+            if (outcome := rule(op, b)) is not None:
+                return outcome
+        return None
 
     def share(self, op: Operation, value: Attribute) -> Operation | None:
         """Keep one op for each constant, at the top of its function. Returns that one, if it is another."""
