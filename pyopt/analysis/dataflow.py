@@ -80,7 +80,7 @@ class ForwardAnalysis(Generic[Fact]):
             return  # it is visited again when they are known
         facts = [self.facts[value] for value in own]
         chosen = self.choice(op, facts) if isinstance(op, RegionFlow | Branching) else None
-        ways = op.successors or [region.entry if region.blocks else None for region in op.regions]
+        ways: list[Block | None] = [*op.successors, *(next(iter(region.blocks), None) for region in op.regions)]
         for block in filter(None, ways if chosen is None else [ways[chosen]]):
             self._reach(block)
         for position in passed_positions(op)[chosen] if op.successors and chosen is not None else targets:

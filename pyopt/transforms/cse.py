@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from itertools import count
 from typing import NamedTuple
 
-from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Effect, Operation, Region, Value, types_of
 from pyopt.ir.dominance import dominator_tree
 from pyopt.ir.interfaces.flow import RegionFlow
@@ -17,12 +16,12 @@ WRITES = frozenset({Effect.WRITE, Effect.FREE, Effect.UNKNOWN})
 Known = dict[Hashable, Operation]
 
 
-def cse(module: Module) -> None:
+def cse(root: Operation) -> None:
     """Compute each value once, and erase ops that are unused.
 
     Two ops that read memory count as the same when nothing may write between them.
     """
-    _Eliminator().visit_regions(module, {})
+    _Eliminator().visit_regions(root, {})
 
 
 class Summary(NamedTuple):

@@ -128,7 +128,7 @@ class _Checker(Builder):
         yield self.compare(self.rank(source), "eq", type.rank), "rank mismatch"
         if not isinstance(source.type, ShapedType):
             loose = type.replace(shape=(None,) * type.rank)
-            source = shaped.cast(self, source, memref.any_strides(loose) if isinstance(type, MemRefType) else loose)
+            source = shaped.cast(self, source, memref.any_strides(loose) if isinstance(loose, MemRefType) else loose)
         for dim, (size, stated) in enumerate(zip(shaped.sizes(self, source), type.shape, strict=True)):
             if stated is not None:
                 yield self.compare(size, "eq", stated), f"size mismatch of dim {dim}"
@@ -159,7 +159,8 @@ class _Checker(Builder):
         """A subscript that is just a loop must have that loop's extent. Any other must stay within its operand."""
         extents = op.extents(self)
         is_idle = self.any(self.compare(extent, "eq", 0) for extent in extents)
-        corners = [[0] * len(extents), [affine.apply(self, Dim(0) - 1, [extent]) for extent in extents]]
+        last = [affine.apply(self, Dim(0) - 1, [extent]) for extent in extents]
+        corners: list[Sequence[Index]] = [[0] * len(extents), last]
         for number, (operand, map) in enumerate(zip(op.operands, op.maps, strict=True)):
             for dim, subscript in enumerate(map.results):
                 size = shaped.dim(self, operand, dim)
@@ -201,4 +202,6 @@ class _Checker(Builder):
         return self((memref.Rank if ANY_MEMREF.accepts(container.type) else tensor.Rank)(container))
 
     def lanes(self, axis: Axis) -> Index:
-        return self(arith.MulI(self(vector.VScale()), self.index(axis.extent))) if axis.is_scalable else axis.extent
+        return (
+            self(arith.MulI(self(vector.VectorScale()), self.index(axis.extent))) if axis.is_scalable else axis.extent
+        )

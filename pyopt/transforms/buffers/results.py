@@ -106,7 +106,7 @@ def _plan(
         alloc = _only_allocation(function, [end.values[position] for end in returns], flow) if is_owned else None
         sizes = _sizes_at_call(function, alloc) if alloc else None
         if sizes is None or not (hoists_static if alloc and not alloc.operands else hoists_dynamic):
-            alloc, sizes = None, type.shape if isinstance(type, MemRefType) and type.is_static else None
+            alloc, sizes = None, [*type.static_shape] if isinstance(type, MemRefType) and type.is_static else None
         if calls and not is_owned:
             raise refuse(f"result #{position} may be a buffer that others can see, and a copy would not be")
         if calls and sizes is None:
