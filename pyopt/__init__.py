@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pyopt.api import Error, Function, Module, Program, compile, interpret, parse, run_passes
+    from pyopt.api import Error, Function, Module, Program, compile, interpret, parse, profile, run_passes
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Function", "Module", "Program", "compile", "interpret", "parse", "run_passes"]
+__all__ = ["Error", "Function", "Module", "Program", "compile", "interpret", "parse", "profile", "run_passes"]
 
 
 def __getattr__(name: str) -> object:

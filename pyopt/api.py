@@ -19,6 +19,7 @@ from pyopt.target import Target
 
 if TYPE_CHECKING:
     from pyopt.backend.calling import Signature
+    from pyopt.backend.profiling import Profile
 
 Source = str | bytes | Module
 Path = str | os.PathLike[str]
@@ -105,6 +106,31 @@ def compile(
     target = Target(None, cpu, attributes)
     paths = [os.fspath(path) for path in ([shared_libs] if isinstance(shared_libs, str | os.PathLike) else shared_libs)]
     return _program(text, passes, target, partial(load_functions, target=target, shared_libs=paths))
+
+
+def profile(
+    text: Source,
+    arguments: Sequence[Any],
+    passes: str = "-optimize",
+    *,
+    function: str = "main",
+    seconds: float = 0.5,
+) -> Profile:
+    """Compile with a clock in each kernel, and call a function for some seconds. Gives its fastest call's times."""
+    from pyopt.backend.calling import Signature, load_functions
+    from pyopt.backend.profiling import Profiler
+
+    target, profilers = Target(), []
+
+    def load(module: Module, signatures: list[Signature]) -> Sequence[Implementation]:
+        profiler = Profiler(module)
+        *loaded, read = load_functions(module, [*signatures, Signature(profiler.reader)], target, [])
+        profilers.append(partial(profiler.measure, read=lambda: read([])[0], duration=seconds))
+        return loaded
+
+    with delaying_forks():
+        compiled = _program(text, passes, target, load)[function]
+    return profilers[0](lambda: compiled(*arguments))
 
 
 @delaying_forks()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,6 +18,9 @@ from pyopt.ir.diagnostics import reporting_to
 from pyopt.passes import Step, run_steps
 from pyopt.syntax import parse
 from pyopt.target import Target
+
+if TYPE_CHECKING:
+    from pyopt.tuning.kernel import Kernel
 
 RESULTS = ("f32", "f64", "i32", "i64", "void")
 BENCHMARK_SECONDS = 0.5
@@ -44,6 +47,7 @@ Examples:
 @flag("--interpret", help="Run on NumPy, checking every access, instead of compiling.")
 @flag("--vscale", metavar="N", type=click.IntRange(1, 16), help="The length of scalable vectors, in units of 128 bits.")
 @flag("--benchmark", help="Time the function on generated arguments, instead of printing its result.")
+@flag("--profile", help="With --benchmark: also list the time that each kernel of -optimize takes.")
 @size_option
 @plugin_option
 @flag("--O0", "--O1", "--O2", "--O3", hidden=True, expose_value=False)  # from scripts for mlir-runner; it is always O3
@@ -58,6 +62,7 @@ def main(
     interpret: bool,
     vscale: int | None,
     benchmark: bool,
+    profile: bool,
     size: int | None,
     target: Target,
 ) -> int:
@@ -67,8 +72,8 @@ def main(
     """
     if benchmark and (interpret or vscale):
         raise Error("--benchmark times code on this machine, so it takes neither --interpret nor --vscale")
-    if size and not benchmark:
-        raise Error("--size works only with --benchmark")
+    if (size or profile) and not benchmark:
+        raise Error(f"{'--size' if size else '--profile'} works only with --benchmark")
     if vscale and vscale.bit_count() > 1 and not interpret:
         raise Error(
             f"LLVM takes vscale to be a power of two, so compiled code cannot run with {vscale}; --interpret can"
@@ -78,7 +83,9 @@ def main(
         module = parse(read_source(path))
         function = find_function(module, entry)
         if benchmark:
-            write_output("-", _benchmark(module, function, steps, target, size, libraries) + "\n")
+            from pyopt.tuning.kernel import Kernel
+
+            write_output("-", _benchmark(Kernel(module, function, target, size, libraries), steps, profile) + "\n")
             return 0
         _check_entry_point(function, result)
         run_steps(module, steps, target)
@@ -99,19 +106,22 @@ def _check_entry_point(function: func.Function, result: str | None) -> None:
     function.require(result in (None, returned), f"returns {returned}, but -entry-point-result is {result}")
 
 
-def _benchmark(
-    module: Module, function: func.Function, steps: list[Step], target: Target, size: int | None, libraries: list[str]
-) -> str:
-    from pyopt.tuning.kernel import Failure, Kernel, spell_time
+def _benchmark(kernel: Kernel, steps: list[Step], profile: bool) -> str:
+    from pyopt.tuning.kernel import Failure, spell_time
 
-    kernel = Kernel(module, function, target, size, libraries)
-    compiled = kernel.compile(steps)
+    table = ""
     try:
-        seconds, calls, _ = kernel.measure(lambda: compiled, BENCHMARK_SECONDS)
+        if profile:
+            found = kernel.profile(steps, BENCHMARK_SECONDS)
+            seconds, which, table = found.seconds, "the fastest call, with a clock in each kernel", f"\n{found}"
+        else:
+            compiled = kernel.compile(steps)
+            seconds, calls, _ = kernel.measure(lambda: compiled, BENCHMARK_SECONDS)
+            which = f"the fastest of {calls} call{'s' * (calls > 1)}"
     except Failure as failure:
         raise Error(f"on random arguments, {kernel} {failure.diagnostic.message}") from None
     rate = f", {gigaflops:.2f} GFLOP/s" if (gigaflops := kernel.gigaflops(seconds)) else ""
-    return f"{kernel}: {spell_time(seconds)}{rate} (the fastest of {calls} call{'s' * (calls > 1)})"
+    return f"{kernel}: {spell_time(seconds)}{rate} ({which}){table}"
 
 
 def _interpret(module: Module, function: func.Function, vscale: int) -> None:

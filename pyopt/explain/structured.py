@@ -13,7 +13,7 @@ from pyopt.dialects import func, linalg
 from pyopt.dialects.builtin import Module
 from pyopt.dialects.shaped.extents import trace
 from pyopt.explain.dependences import affine_nests, explain_nest
-from pyopt.explain.kernels import plan_of
+from pyopt.explain.kernels import recorded
 from pyopt.explain.pseudocode import statements
 from pyopt.ir import Operation, Shape, SymbolRef
 from pyopt.ir.affine import Dim
@@ -28,10 +28,10 @@ def explain(module: Module, target: Target) -> str:
     machine, buffers, nests = machine_of(target), Buffers(module), set(affine_nests(module))
     calls, texts = module.walk(func.Call), []
     for op in module.walk():
-        if plan := plan_of(op):
+        if record := recorded(op):
             lines = sorted({call.location.line for call in calls if call.callee == op.properties["sym_name"]})
-            texts.append(_text(op, {"Called at lines": [", ".join(map(str, lines))], "Plan": plan}))
-        elif any(map(plan_of, op.ancestors())):
+            texts.append(_text(op, {"Called at lines": [", ".join(map(str, lines))], "Plan": record.plan}))
+        elif any(map(recorded, op.ancestors())):
             continue
         elif isinstance(op, linalg.Structured):
             texts.append(_text(op, _Explanation(op).sections(machine)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pyopt.dialects import func, memref
 from pyopt.dialects.builtin import Module
-from pyopt.explain.kernels import describe, record
+from pyopt.explain.kernels import describe
 from pyopt.rewrite import is_dead
 from pyopt.schedule.kernels import stages
 from pyopt.schedule.kernels.collapsing import collapse_loops
@@ -60,9 +60,9 @@ def schedule_kernels(
             if len(kernel.steps) == 1 and (group := collapse_loops(kernel.group)) is not kernel.group:
                 kernel = kernel._replace(group=group, shared=group.anchor.outputs[0].type.rank)
             plan = planner.kernel(kernel)
-            attributes = record(kernel.group.ops, plan.lines([describe(op) for op in kernel.group.ops]))
+            lines = plan.lines([describe(op) for op in kernel.group.ops])
             group = _pack_weights(kernel.group, plan, planner.weights)
-            if inside := outliner.outline(group, attributes) if _can_be_outlined(group) else group:
+            if inside := outliner.outline(group, lines) if _can_be_outlined(group) else group:
                 stages.apply_plan(inside, plan, planner)
         _erase_unused_buffers(module)
     for function in outliner.functions.values():

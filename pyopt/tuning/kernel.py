@@ -17,6 +17,7 @@ from pyopt.analysis.arguments import Axis, extent_rules
 from pyopt.backend.calling import Signature, load_functions
 from pyopt.backend.calling.native import NativeFunction
 from pyopt.backend.isolation import captured_in_child, libc
+from pyopt.backend.profiling import Profile, Profiler
 from pyopt.checking.inputs import fit_extents, is_plain
 from pyopt.checking.outcomes import Outcome, contents, in_buffers
 from pyopt.dialects import func
@@ -77,22 +78,18 @@ class Kernel:
 
     def measure(self, build: Callable[[], NativeFunction], duration: float, limit: float = 0) -> Measurement:
         """Build the function and call it for `duration` seconds, in a process that is ended after `limit`, if given."""
-
-        def run() -> bytes:
-            signal.setitimer(signal.ITIMER_REAL, limit)  # the signal ends the process even in native code
-            os.dup2(2, 1)
-            return pickle.dumps(self._time(build(), duration))
-
-        sys.stdout.flush()
-        start = monotonic()
-        answer, printed = captured_in_child(run)
-        if answer is None:
-            last_words = printed.strip().partition("\n")[0][:200]
-            if 0 < limit <= monotonic() - start:
-                raise Failure(f"did not finish in {limit:.1f} s")
-            raise Failure(f"failed: {last_words}" if last_words else "crashed")
-        seconds, calls, results, left = pickle.loads(answer)
+        (seconds, calls, results, left), printed = _apart(lambda: self._time(build(), duration), limit)
         return Measurement(seconds, calls, Outcome(results, left, printed))
+
+    def profile(self, steps: Sequence[Step], duration: float) -> Profile:
+        module = self.module.clone()
+        run_steps(module, steps, self.target)
+        profiler = Profiler(module)
+        signatures = [self.signature, Signature(profiler.reader)]
+        function, read = load_functions(module, signatures, self.target, self.libraries)
+        passed = list(map(_as_passed, self._in_memory(), self.signature.type.inputs))
+        found: Profile = _apart(lambda: profiler.measure(lambda: function(passed), lambda: read([])[0], duration))[0]
+        return found
 
     def _in_memory(self) -> list[Data]:
         return in_buffers(Interpreter(self.module), self.signature.type.inputs, self.arguments)
@@ -113,6 +110,25 @@ class Kernel:
         return min(times), len(times), results, left
 
 
+def _apart(job: Callable[[], Any], limit: float = 0) -> tuple[Any, str]:
+    """What the job gives and what it prints, in a process that is ended after `limit` seconds, if given."""
+
+    def run() -> bytes:
+        signal.setitimer(signal.ITIMER_REAL, limit)  # the signal ends the process even in native code
+        os.dup2(2, 1)
+        return pickle.dumps(job())
+
+    sys.stdout.flush()
+    start = monotonic()
+    answer, printed = captured_in_child(run)
+    if answer is None:
+        last_words = printed.strip().partition("\n")[0][:200]
+        if 0 < limit <= monotonic() - start:
+            raise Failure(f"did not finish in {limit:.1f} s")
+        raise Failure(f"failed: {last_words}" if last_words else "crashed")
+    return pickle.loads(answer), printed
+
+
 def spell_time(seconds: float) -> str:
     unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("us", 1e6)
     return f"{seconds * scale:.2f} {unit}"
@@ -131,10 +147,11 @@ def _clock(function: NativeFunction) -> list[float]:
     times: list[float] = []
     entry = function.entry
 
-    def timed(frame: object) -> None:
+    def timed(*arguments: object) -> object:
         start = perf_counter()
-        entry(frame)
+        failure = entry(*arguments)
         times.append(perf_counter() - start)
+        return failure
 
     vars(function).update(entry=timed)
     return times

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from pyopt.analysis import structured
 from pyopt.analysis.aliasing import NO_ALIAS, may_alias
 from pyopt.dialects import cf, func, memref, scf, shaped
 from pyopt.dialects.builtin import Module
+from pyopt.explain.kernels import record
 from pyopt.ir import (
-    Attribute,
     Block,
     Builder,
     DictionaryAttr,
@@ -35,7 +35,7 @@ class Outliner:
         self.symbols = symbols
         self.functions: dict[tuple[Operation | None, str], func.Func] = {}  # by their module and their text
 
-    def outline(self, group: Group, attributes: Mapping[str, Attribute]) -> Group | None:
+    def outline(self, group: Group, plan: Iterable[str]) -> Group | None:
         """Replace the ops by a call. Gives them as they stand in the function, unless an equal function exists."""
         b = group.builder
         arguments = [value for value in _needed(group) if value.constant is None and value not in group.temporaries]
@@ -51,7 +51,8 @@ class Outliner:
             no_inline=True,
             region=body,
         )
-        function.attributes, function.location = dict(attributes), b.location
+        function.location = b.location
+        record(function, plan)
         # An assertion reports its own line, so kernels that have one stay apart.
         key = group.anchor.enclosing(Module), f"{print_ir(function)}{[op.location for op in function.walk(cf.Assert)]}"
         if is_new := key not in self.functions:
