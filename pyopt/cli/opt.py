@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
-from itertools import zip_longest
 from types import SimpleNamespace
 from typing import Any
 
@@ -33,6 +32,7 @@ from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import Observer, Step, expand, find_pass, run_steps
 from pyopt.syntax import PrintOptions, parse, print_ir
 from pyopt.syntax.eliding import eliding_printer
+from pyopt.syntax.round_trip import check_round_trip
 from pyopt.target import Target
 
 EXAMPLES = """\b
@@ -256,18 +256,3 @@ class Run(SimpleNamespace):
 def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:
     passes = {find_pass(name) for names in lists for name in names.split(",")}
     return lambda step: everything or step.definition in passes
-
-
-def check_round_trip(module: Module, allow_unregistered: bool) -> None:
-    """Raise an Error unless the module reads back the same from its custom form, and from its generic one."""
-    wanted = print_ir(module, PrintOptions(generic=True))
-    for form, text in ("custom", print_ir(module)), ("generic", wanted):
-        try:
-            again = parse(Source(text, f"<{form} form>"), allow_unregistered=allow_unregistered)
-        except Error as error:
-            raise error.with_note(f"this is the {form} form of the input, which cannot be read back") from None
-        got = print_ir(again, PrintOptions(generic=True))
-        for old, new in zip_longest(wanted.split("\n"), got.split("\n"), fillvalue=""):
-            if old != new:
-                change = Error(f"the {form} form is read back as something else")
-                raise change.with_note(f"it was: {old.strip()[:400]}").with_note(f"it became: {new.strip()[:400]}")

@@ -47,6 +47,16 @@ func.func @round(%double: f64, %integer: i32) {
   return
 }
 
+func.func @halve(%bytes: tensor<?xui8>) {
+  %signless = builtin.unrealized_conversion_cast %bytes : tensor<?xui8> to tensor<?xi8>
+  %c0 = arith.constant 0 : index
+  %two = arith.constant 2 : i8
+  %first = tensor.extract %signless[%c0] : tensor<?xi8>
+  %half = arith.divui %first, %two : i8
+  vector.print %half : i8
+  return
+}
+
 func.func @main() {
   //      CHECK: -2305843009213693952
   // CHECK-NEXT: -1317624576693539401
@@ -74,5 +84,10 @@ func.func @main() {
   %double = arith.constant 1.00390625001 : f64
   %integer = arith.constant 1077936129 : i32
   call @round(%double, %integer) : (f64, i32) -> ()
+
+  // CHECK-NEXT: 127
+  %unsigned = arith.constant dense<[254, 1]> : tensor<2xui8>
+  %some = tensor.cast %unsigned : tensor<2xui8> to tensor<?xui8>
+  call @halve(%some) : (tensor<?xui8>) -> ()
   return
 }

@@ -18,8 +18,10 @@ from pyopt.ir import (
     Value,
     i1,
     index,
+    types_of,
 )
 from pyopt.ir.attributes import scalar_from_bits
+from pyopt.ir.types import compatible_shapes
 from pyopt.rewrite import Outcome, Rules, apply_rules
 from pyopt.transforms import decompose, elementwise
 from pyopt.transforms.blocks import drop_unreachable
@@ -115,6 +117,16 @@ def bitcast_elements(op: tensor.Bitcast, b: Builder) -> Outcome:
 
     output = shaped.allocate_as(b, source.type.replace(element=type.element), shaped.sizes(b, source))
     return shaped.cast(b, destinations.map_elements(b, [source], output, body), type)
+
+
+@RULES.on(UnrealizedConversionCast)
+def change_sign(op: UnrealizedConversionCast, b: Builder) -> Outcome:
+    """unrealized_conversion_cast of tensor<4xui8> to tensor<4xi8>  →  bitcast"""
+    match types_of(op.inputs), types_of(op.outputs):
+        case [TensorType(shape, IntegerType() as old)], [TensorType(new_shape, IntegerType() as new) as type]:
+            is_bitcast = old.width == new.width and compatible_shapes(shape, new_shape)
+            return b.insert(tensor.Bitcast(op.inputs[0], result=type)) if is_bitcast else None
+    return None
 
 
 @RULES.on(arith.Select)

@@ -11,6 +11,7 @@ from pyopt.analysis import structured
 from pyopt.analysis.bounds import divides, divisor_of, upper_bound
 from pyopt.analysis.structured import block_of, linear_terms
 from pyopt.dialects import affine, linalg, memref, shaped, tensor
+from pyopt.dialects.linalg.primitives import Primitive
 from pyopt.ir import AffineMap, Builder, Index, TensorType, Value
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, as_expr, ceildiv
 from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window, known_size, shift
@@ -126,15 +127,19 @@ class StructuredTiling(Tileable):
         ]
         operands, windows, maps = zip(*parts, strict=True)
         first_output = len(op.inputs) - len(gathered)
-        inputs, outputs = operands[:first_output], operands[first_output:]
         is_same = tuple(maps) == op.maps and not op.index_ops
+        typed = _with_equal_extents(b, operands, maps) if is_same and isinstance(op, Primitive) else operands
+        inputs, outputs = typed[:first_output], typed[first_output:]
         piece = b.insert(op.on(inputs, outputs) if is_same else remapped(op, inputs, outputs, maps))
         for position in reversed(gathered):
             _read_in_body(b.at_start(piece.body), position, op.operands[position], op.maps[position])
         for index in piece.index_ops:
             if index.dim in tile.cut:
                 shift(b.after(index), index.result, tile.offsets[index.dim])
-        return Piece(piece, list(zip(piece.results, windows[first_output:], strict=False)))
+        results = [
+            shaped.cast(b, new, old.type) for new, old in zip(piece.results, operands[first_output:], strict=False)
+        ]
+        return Piece(piece, list(zip(results, windows[first_output:], strict=False)))
 
     def operand_tile(self, slicer: Slicer, tile: Tile, position: int, carried: Value | None) -> OperandTile:
         operand, map = self.op.operands[position], self.op.maps[position]
@@ -152,6 +157,20 @@ class StructuredTiling(Tileable):
         outputs = zip(op.outputs, structured.output_maps(op), into, strict=True)
         in_place = {(output, map): carried for output, map, carried in outputs if map.is_permutation}
         return [*(in_place.get(access) for access in zip(op.inputs, op.maps, strict=False)), *into]
+
+
+def _with_equal_extents(b: Builder, operands: Sequence[Value], maps: Sequence[AffineMap]) -> list[Value]:
+    """linalg.reduce and its kin need an extent to be static in all of their operands or in none.
+
+    A slice has a static one wherever any operand shows a constant, but an operand that is not sliced may not.
+    """
+    known: dict[Expr, int] = {}
+    for operand, map in zip(operands, maps, strict=True):
+        known |= {loop: size for loop, size in zip(map.results, operand.type.shape, strict=True) if size is not None}
+    return [
+        shaped.cast(b, operand, operand.type.replace(shape=tuple(known.get(loop) for loop in map.results)))
+        for operand, map in zip(operands, maps, strict=True)
+    ]
 
 
 def _fits_in_block(cut: Cut, block_size: int) -> bool:
