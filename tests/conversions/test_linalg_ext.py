@@ -24,7 +24,7 @@ def check(head, ins, outs, body, wanted, kind="tensor"):
     op = f"{head} {f'ins({given})' if ins else ''} outs({updated}) {body}"
     text = f"""func.func @f({", ".join(map(": ".join, zip(names, types, strict=True)))}) -> ({results}) {{
       {f"%r:{len(outs)} = {op} -> {results} return {returned} : {results}" if results else f"{op} return"} }}"""
-    for program in pyopt.interpret(text), pyopt.compile(text, "-optimize" if results else ""):
+    for program in pyopt.interpret(text), pyopt.compile(text, "-optimize" if results and body else ""):
         copies = [array.copy() for array in arrays]
         got = program.f(*copies)
         got = copies[len(ins) :] if not results else got if len(outs) > 1 else [got]

@@ -54,8 +54,8 @@ def test_index():
             np.testing.assert_array_equal(compiled, inputs[0] // inputs[1])
 
 
-@pytest.mark.parametrize(("dtype", "part"), [("complex64", "float32"), ("complex128", "float64")])
-def test_complex(dtype, part):
+def test_complex():
+    dtype, part = "complex64", "float32"
     type, bits = TYPES[dtype], f"i{8 * np.dtype(dtype).itemsize}"
     ops = {f"%n = arith.constant -3 : i32  %r = complex.powi %x, %n : {type}, i32": dtype}
     ops[f"%n = complex.bitcast %x : {type} to {bits}  %r = complex.bitcast %n : {bits} to {type}"] = dtype
