@@ -8,7 +8,19 @@ from math import isnan
 
 from pyopt.analysis import structured
 from pyopt.dialects import arith, linalg, vector
-from pyopt.ir import Attribute, Block, Builder, Operation, ScalarAttr, ScalarType, Value, as_int, constant_attribute
+from pyopt.ir import (
+    ArrayAttr,
+    Attribute,
+    Block,
+    Builder,
+    ComplexType,
+    Operation,
+    ScalarAttr,
+    ScalarType,
+    Value,
+    as_int,
+    constant_attribute,
+)
 from pyopt.ir.affine import Dim
 
 Padding = Mapping[int, Attribute]  # the element that each operand is padded with, by position
@@ -26,6 +38,11 @@ def harmless_padding(op: linalg.Structured, loops: Collection[int], given: Paddi
     """`given`, with a value for each other array of numbers: one that does no harm if there is one, or else 0."""
     arrays = [at for at, operand in enumerate(op.operands) if structured.is_array(operand) and at not in given]
     elements = {at: element for at in arrays if isinstance(element := op.operands[at].type.element, ScalarType)}
+    complex_zeros = {
+        at: ArrayAttr((constant_attribute(0, element.element),) * 2)
+        for at in arrays
+        if isinstance(element := op.operands[at].type.element, ComplexType)
+    }
 
     def candidates() -> Iterator[Padding]:
         yield {at: constant_attribute(0, element) for at, element in elements.items()}
@@ -34,7 +51,7 @@ def harmless_padding(op: linalg.Structured, loops: Collection[int], given: Paddi
             neutral = vector.neutral(combiner.kind, element)
             yield {at: constant_attribute(neutral if own is element else 0, own) for at, own in elements.items()}
 
-    options = [{**candidate, **given} for candidate in candidates()]
+    options = [{**complex_zeros, **candidate, **given} for candidate in candidates()]
     return next((option for option in options if not padding_obstacle(op, loops, option)), options[0])
 
 

@@ -31,7 +31,7 @@ def optimize(
         *PLUGIN_LOWERINGS,
         "-lower-exported-ops",
         "-convert-elementwise-to-linalg -linalg-decompose -unify-extents -fold-constants -choose-layouts",
-        "-linalg-fuse-elementwise-ops -fold-constants -canonicalize",
+        "-linalg-fuse-elementwise-ops=recompute=false -fold-constants -canonicalize",
         "-linalg-reuse-inputs=reductions-only -compute-in-place -group-kernels",
         "-one-shot-bufferize=bufferize-function-boundaries -canonicalize",
         flag("schedule-kernels", **choices, order=order != "rows" and order, threads=threads),

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Annotated
 
-from pyopt.analysis.structured import output_maps
+from pyopt.analysis.structured import only_copies, output_maps
 from pyopt.dialects import affine, arith, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Builder, DenseElements, ScalarAttr, ScalarType, TensorType, Value
 from pyopt.ir.affine import Dim
-from pyopt.ir.attributes import scalar_from_bits
+from pyopt.ir.attributes import element_bytes, scalar_from_bits
 from pyopt.rewrite import Outcome, Rules, simplify
 from pyopt.transforms.elementwise import empty_like
 
@@ -22,17 +23,21 @@ Read = tuple[Value, AffineMap]  # a tensor, and its subscripts in terms of the l
 UNTANGLE = Rules()  # a producer that is needed only for its shape would seem to have another user
 
 
-def fuse_elementwise(module: Module) -> None:
+def fuse_elementwise(
+    module: Module,
+    *,
+    recompute: Annotated[bool, "also fuse a producer whose elements are then computed repeatedly"] = True,
+) -> None:
     """Fuse elementwise linalg ops on tensors into the elementwise ops and reductions that use them.
 
-    A producer is left if anything else uses it, or if fusing would repeat its work. Fills and splats become
-    scalars in any case, and unused results are dropped. Nothing is fused into a contraction or a convolution.
+    A producer is left if anything else uses it. Fills and splats become scalars in any case, transposes of constants
+    are folded, and unused results are dropped. Nothing is fused into a contraction or a convolution.
     """
     simplify(module, UNTANGLE)
     fused: set[linalg.Structured] = set()
     for op in reversed(module.walk(linalg.Structured)):
         if op.results and op not in fused and not _is_kernel(op):
-            group = Group(op)
+            group = Group(op, recompute)
             if group.is_worthwhile:
                 op.replace_with(group.build(Builder(op)).results)
                 fused.update(group.members)
@@ -61,6 +66,22 @@ def detach_unread_output(op: linalg.Structured, b: Builder) -> Outcome:
             op.set_operand(len(op.inputs) + number, _destination_for(b, output))
             return op
     return None
+
+
+@UNTANGLE.on(linalg.Structured)
+def transpose_constant(op: linalg.Structured, b: Builder) -> Outcome:
+    """transpose(constant)  →  constant, unless only linalg ops use it, which can read it either way round"""
+    if len(op.inputs) != 1 or not op.results or not only_copies(op) or not op.body_arguments[0].users:
+        return None
+    dense, type, (source, target) = op.inputs[0].constant, op.result.type, (map.picked or () for map in op.maps)
+    if not isinstance(dense, DenseElements) or dense.is_splat or not type.is_static or not op.maps[0].is_permutation:
+        return None
+    if all(isinstance(user, linalg.Structured | shaped.Regroup) for user in op.result.users):
+        return None
+    import numpy as np
+
+    elements = np.frombuffer(dense.data, f"V{element_bytes(type.element)}").reshape(dense.type.static_shape)
+    return b.materialize(DenseElements.from_data(type, elements.transpose([*map(source.index, target)]).tobytes()))
 
 
 @UNTANGLE.on(tensor.Dim)
@@ -139,8 +160,8 @@ def _uniform_element(value: Value) -> Value | ScalarAttr | None:
 class Group:
     """An op, and the producers to compute within its loops."""
 
-    def __init__(self, root: linalg.Structured) -> None:
-        self.root, self.extents = root, root.static_extents
+    def __init__(self, root: linalg.Structured, recompute: bool) -> None:
+        self.root, self.extents, self.recompute = root, root.static_extents, recompute
         # Each member's loops in terms of the root's. A member comes after all that use it.
         self.members = {root: AffineMap.identity(len(root.iterators))}
         users: Counter[linalg.Structured] = Counter()
@@ -176,13 +197,13 @@ class Group:
         return producer.parent is self.root.parent and all(map.is_permutation for map in output_maps(producer))
 
     def take(self, producer: linalg.Structured, demands: set[AffineMap]) -> bool:
-        """Make it a member, if that computes each of its elements at most once, or there is nothing to compute."""
+        """Make it a member, if that repeats no work or it may `recompute`."""
         if len(demands) > 1 or producer.all_effects():
             return False
         [loops] = demands
         distinct = {expr.position for expr in loops.results if isinstance(expr, Dim)}
         repeats = any(extent != 1 and loop not in distinct for loop, extent in enumerate(self.extents))
-        if repeats and producer.body.first is not producer.body.last:
+        if repeats and not self.recompute and producer.body.first is not producer.body.last:
             return False
         self.members[producer] = loops
         return True

@@ -1,4 +1,5 @@
-// RUN: pyopt %s -linalg-fuse-elementwise-ops | FileCheck %s
+// RUN: pyopt %s -linalg-fuse-elementwise-ops=recompute=false | FileCheck %s
+// RUN: pyopt %s -linalg-fuse-elementwise-ops | FileCheck %s --check-prefix=RECOMPUTE
 
 !m = tensor<4x4xf32>
 !v = tensor<4xf32>
@@ -40,6 +41,17 @@ func.func @scalars(%a: !v, %x: f32) -> (!v, !v) {
 }
 
 // The broadcast is free, but the exponential would be computed once for each row.
+// CHECK-LABEL: @transposed_constant
+// CHECK-NEXT: arith.constant dense<{{\[\[\[}}1, 3, 5]], {{\[\[}}2, 4, 6]]]>
+// CHECK-NEXT: return
+func.func @transposed_constant(%t: tensor<2x1x3xi16>) -> tensor<2x1x3xi16> {
+  %c = arith.constant dense<[[[1], [2]], [[3], [4]], [[5], [6]]]> : tensor<3x2x1xi16>
+  %0 = linalg.transpose ins(%c : tensor<3x2x1xi16>) outs(%t : tensor<2x1x3xi16>) permutation = [1, 2, 0]
+  return %0 : tensor<2x1x3xi16>
+}
+
+// RECOMPUTE-LABEL: @no_repeated_work
+// RECOMPUTE-NEXT: linalg.generic {{.*}} ins(%arg0, %arg1 : tensor<4x4xf32>, tensor<4xf32>)
 // CHECK-LABEL: @no_repeated_work
 // CHECK-NEXT: %0 = linalg.exp
 // CHECK-NEXT: linalg.generic {{.*}} ins(%arg0, %0 : tensor<4x4xf32>, tensor<4xf32>)

@@ -9,7 +9,20 @@ from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.padding import Padding, harmless_padding, padding_obstacle
 from pyopt.analysis.structured import is_array, linear_terms
 from pyopt.dialects import affine, bufferization, linalg, scf, shaped, tensor
-from pyopt.ir import Attribute, Block, Builder, Index, Operation, ScalarAttr, TensorType, Value, index
+from pyopt.ir import (
+    ArrayAttr,
+    Attribute,
+    Block,
+    Builder,
+    ComplexType,
+    Index,
+    Operation,
+    ScalarAttr,
+    TensorType,
+    Type,
+    Value,
+    index,
+)
 from pyopt.ir.affine import Dim, Expr, ceildiv, dims
 from pyopt.rewrite import Refused
 from pyopt.transforms.decompose import pad_high
@@ -114,7 +127,7 @@ def _checked_padding(
     padding = harmless_padding(op, grown, {at: value for at, value in enumerate(values) if value and at in positions})
     for at in positions:
         element = op.operands[at].type.element
-        if not isinstance(value := padding.get(at), ScalarAttr) or value.type is not element:
+        if _type_of(padding.get(at)) is not element:
             raise Refused(op, f"its operand {at} needs a padding value of type '{element}'", "padded")
         for expr in (expr for expr in op.maps[at].results if not expr.dims.isdisjoint(grown)):
             if (linear := linear_terms(expr)) is None or min(linear[0].values()) < 0:
@@ -122,6 +135,15 @@ def _checked_padding(
     if reason := padding_obstacle(op, grown, padding):
         raise Refused(op, reason, "padded")
     return padding
+
+
+def _type_of(value: Attribute | None) -> Type | None:
+    match value:
+        case ScalarAttr():
+            return value.type
+        case ArrayAttr([ScalarAttr() as real, ScalarAttr() as imaginary]) if real.type is imaginary.type:
+            return ComplexType(real.type)
+    return None
 
 
 def _padded_size(b: Builder, operand: Value, dim: int, expr: Expr, old: list[Index], new: list[Index]) -> Index:

@@ -11,7 +11,7 @@ from pyopt.ir.interfaces.loops import Loop, RangeLoop
 from pyopt.ir.interfaces.shape import ReifiesShape
 from pyopt.rewrite import Refused, is_masked
 from pyopt.transforms.tidy import erase_if_dead
-from pyopt.transforms.tile.tileable import Slicer, Tileable, Window
+from pyopt.transforms.tile.tileable import Piece, Slicer, Tileable, Window
 from pyopt.transforms.tile.tiling import Tiled
 from pyopt.transforms.tile.tilings import tiling_of
 
@@ -28,7 +28,8 @@ class _Carried(NamedTuple):
 def fuse_into(producer: Operation, loop: Operation) -> Tiled:
     """t = producer; loop { extract_slice t }  →  loop { producer on slices }
 
-    A use that is not such a slice gets a copy of the whole producer. The producer stays if anything else needs it.
+    A use that is not such a slice gets a copy of the whole producer. Users after the loop get the tiles, as one
+    more result of the loop, if those make up the whole. Otherwise the producer stays for them.
     """
     if producer.contains(loop) or loop.contains(producer):
         raise Refused(producer, "it does not stand outside the loop", "fused")
@@ -41,22 +42,25 @@ def fuse_into(producer: Operation, loop: Operation) -> Tiled:
     if not uses and not carried:
         raise Refused(producer, "the loop does not use it", "fused")
 
-    pieces = [piece for result, user in uses if (piece := _fuse_use(tiling, result, user))]
+    pieces = [piece for result, user in uses if (piece := _fuse_use(tiling, result, user, loop))]
     for result, position, slices, starts_from_destination in carried:
         assert tiling is not None
         for taken in slices:
-            pieces.append(_compute_slice(tiling, result, taken, taken.source if starts_from_destination else None))
+            pieces.append(_compute_slice(tiling, result, taken, taken.source if starts_from_destination else None).op)
         if starts_from_destination:
             loop.set_operand(position, tiling.destinations(Builder(loop))[result.position])
     erase_if_dead(producer)
     return Tiled(pieces, [loop])
 
 
-def _fuse_use(tiling: Tileable | None, result: Value, user: Operation) -> Operation | None:
+def _fuse_use(tiling: Tileable | None, result: Value, user: Operation, loop: Operation) -> Operation | None:
     producer = result.owner
     assert isinstance(producer, Operation)
     if isinstance(user, tensor.ExtractSlice) and tiling and _can_compute(tiling, result, user):
-        return _compute_slice(tiling, result, user, None)
+        later = [each for each in result.users if _comes_after(each, loop)]
+        if later and isinstance(loop, scf.For | scf.Forall) and user.parent is loop.body and is_partition([loop], user):
+            return _compute_and_yield(tiling, result, user, loop, later)
+        return _compute_slice(tiling, result, user, None).op
     if isinstance(user, tensor.Dim) and isinstance(producer, ReifiesShape) and (twin := producer.shape_source(result)):
         user.source = twin
         return None
@@ -75,13 +79,40 @@ def _can_compute(tiling: Tileable, result: Value, taken: tensor.ExtractSlice) ->
     return is_dense and tiling.can_compute(result.position, _window(taken))
 
 
-def _compute_slice(tiling: Tileable, result: Value, taken: tensor.ExtractSlice, into: Value | None) -> Operation:
+def _compute_slice(tiling: Tileable, result: Value, taken: tensor.ExtractSlice, into: Value | None) -> Piece:
     b, window = Builder(taken, tiling.op.location), _window(taken)
     piece = tiling.compute(Slicer(b), result.position, window, into)
     part, _ = piece.results[result.position]
     if taken.dropped_dims:
         part = shaped.take_slice(b, part, [0] * len(window.sizes), window.sizes, drop=taken.dropped_dims)
     taken.replace_with([shaped.cast(b, part, taken.result.type)])
+    return piece
+
+
+def _comes_after(op: Operation, loop: Operation) -> bool:
+    place = op.ancestor_in(loop.block)
+    return place is not None and loop.is_before(place) and not isinstance(op, tensor.Dim)
+
+
+def _compute_and_yield(
+    tiling: Tileable, result: Value, taken: tensor.ExtractSlice, loop: scf.For | scf.Forall, later: list[Operation]
+) -> Operation:
+    """The loop carries the producer's destination too, and puts each tile in."""
+    start = tiling.destinations(Builder(loop))[result.position]
+    if isinstance(loop, scf.For):
+        inside, final = loop.add_carried(start, start)
+    else:
+        loop.shared_outs = [*loop.shared_outs, start]
+        inside, final = loop.body.add_argument(start.type), Value(start.type, loop)
+        loop.results.append(final)
+    window, b = _window(taken), Builder(loop.body.terminator)
+    piece = _compute_slice(tiling, result, taken, inside)
+    part = piece.results[result.position][0]
+    if isinstance(loop, scf.For):
+        loop.body.terminator.set_operand(final.position, shaped.insert_slice(b, part, inside, *window))
+    else:
+        b.at(loop.in_parallel.body).insert(tensor.ParallelInsertSlice.of([part, inside], *window))
+    result.replace_uses(final, later)
     return piece.op
 
 

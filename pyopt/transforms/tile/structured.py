@@ -53,7 +53,7 @@ class StructuredTiling(Tileable):
         return list(self.op.outputs) if self.op.results else []
 
     def is_independent(self, loop: int) -> bool:
-        return structured.is_independent(self.op, loop)
+        return structured.is_independent(self.op, loop) and not structured.has_side_effects(self.op)
 
     def result_loops(self, position: int) -> Sequence[int] | None:
         loops = structured.output_maps(self.op)[position].picked
@@ -65,9 +65,13 @@ class StructuredTiling(Tileable):
         return all(map(self.is_independent, loops)) and not self.obstacles(cuts)
 
     def obstacles(self, cuts: Mapping[int, Cut]) -> dict[int, str]:
-        if structured.has_side_effects(self.op):
-            return dict.fromkeys(cuts, "the body has side effects, whose order would change")
-        found = dict.fromkeys(self._reordered(cuts), "the result depends on the order of its iterations")
+        op, found = self.op, dict[int, str]()
+        if structured.has_side_effects(op):
+            reordered = self._reordered(cuts, range(len(op.iterators)))
+            found = dict.fromkeys(reordered, "the body has side effects, whose order would change")
+        elif not structured.combiners(op):
+            reordered = self._reordered(cuts, structured.carried_loops(op))
+            found = dict.fromkeys(reordered, "the result depends on the order of its iterations")
         gathered = self._gathered(cuts.keys(), lambda loop, block: _fits_in_block(cuts[loop], block))
         for position, map in enumerate(self.op.maps):
             for expr in () if position in gathered else map.results:
@@ -92,14 +96,12 @@ class StructuredTiling(Tileable):
         needs_them = any(all(at in found for at, _ in sources) for sources in linalg.loop_sources(op.maps).values())
         return [] if needs_them else found
 
-    def _reordered(self, cuts: Mapping[int, Cut]) -> list[int]:
-        """Cut loops that would overtake others in a reduction for which that matters.
+    def _reordered(self, cuts: Mapping[int, Cut], ordered: Sequence[int]) -> list[int]:
+        """Cut loops that would overtake others, among those whose order matters.
 
         The order is kept if the cuts are those of its first loops, and all but the last have tiles of one iteration.
         """
-        carried = [loop for loop in structured.carried_loops(self.op) if self.op.static_extents[loop] != 1]
-        if len(carried) < 2 or structured.combiners(self.op):
-            return []
+        carried = [loop for loop in ordered if self.op.static_extents[loop] != 1]
         cut = [loop for loop in cuts if loop in carried]
         for at, loop in enumerate(cut):
             if loop != carried[at] or (at and cuts[cut[at - 1]].size != 1):

@@ -25,7 +25,7 @@ class Update(NamedTuple):
 def emit(op: linalg.Structured, space: Space) -> list[Update]:
     found = match_contraction(op)
     if found and (axes := _axes_for_contract(found, space.axes)):
-        return [_contract(found, Space(space.b, axes))]
+        return [_contract(found, Space(space.b, axes, space.stores_scalars))]
     return _Body(op, space).emit()
 
 

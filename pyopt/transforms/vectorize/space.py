@@ -62,8 +62,9 @@ class Place(NamedTuple):
 class Space:
     """The axes of one op, by loop and in the order of the vectors' dimensions."""
 
-    def __init__(self, b: Builder, axes: dict[int, Axis]) -> None:
-        self.b, self.axes = b, axes
+    def __init__(self, b: Builder, axes: dict[int, Axis], stores_scalars: bool = True) -> None:
+        """Unless it `stores_scalars`, even an output of one element is written by a transfer, as in MLIR."""
+        self.b, self.axes, self.stores_scalars = b, axes, stores_scalars
         self._masks: dict[tuple[tuple[int, ...], frozenset[int]], Value] = {}
 
     def type(self, loops: Sequence[int], element: Type) -> VectorType:
@@ -120,9 +121,11 @@ class Space:
 
     def write(self, value: Value, place: Place, loops: Sequence[int]) -> Operation:
         b, indices = self.b, self.b.indices(place.indices)
-        if not place.dims:
+        if not place.dims and self.stores_scalars:
             kind = memref.Store if isinstance(place.base.type, MemRefType) else tensor.Insert
             return b.insert(kind(value, place.base, indices))
+        if not place.dims:
+            value = b(vector.Broadcast(value, result=self.type([], value.type)))
         return b.insert(vector.TransferWrite(value, place.base, indices, **self._transfer(place, loops)))
 
     def _transfer(self, place: Place, loops: Sequence[int]) -> dict[str, object]:

@@ -86,8 +86,11 @@ def vectorize_structured(op: linalg.Structured, given: Sequence[Width]) -> Vecto
     else:
         pieces = nest.sequential(dict.fromkeys(serial, 1))
     rest = {loop: width for loop, width in widths.items() if loop not in serial}
-    structured_pieces = [piece for piece in pieces if isinstance(piece, linalg.Structured)]
-    return Vectorized([write for piece in structured_pieces for write in _replace(piece, rest, False)], nest.loops)
+    writes = []
+    for piece in pieces:
+        assert isinstance(piece, linalg.Structured)
+        writes += _replace(piece, rest, hoist=False, stores_scalars=False)
+    return Vectorized(writes, nest.loops)
 
 
 def assert_fit(b: Builder, extents: dict[int, tuple[Index, Width]]) -> None:
@@ -116,11 +119,14 @@ def _serial_loops(op: linalg.Structured, loops: Iterable[int]) -> list[int]:
     return serial
 
 
-def _replace(op: linalg.Structured, widths: dict[int, Width], hoist: bool) -> list[Operation]:
+def _replace(
+    op: linalg.Structured, widths: dict[int, Width], hoist: bool, stores_scalars: bool = True
+) -> list[Operation]:
     """Let vector ops take over, and keep what they accumulate in registers."""
     b = Builder(op)
     extents = StructuredTiling(op).extents(b)
-    updates = emit(op, Space(b, {loop: Axis(extents[loop], *width) for loop, width in widths.items()}))
+    axes = {loop: Axis(extents[loop], *width) for loop, width in widths.items()}
+    updates = emit(op, Space(b, axes, stores_scalars))
     accumulators = [(read, write) for at, (_, read, write) in enumerate(updates) if read and _is_private(op, at)]
     writes = [update.write for update in updates]
     results = [_updated(b, op.outputs[at], updates[at]) for at in range(len(op.results))]

@@ -141,6 +141,21 @@ def test_fuse_into_moves_inputs_and_initial_values(make_loops, dynamic):
     assert transformed(dense_layer(dynamic), transform)["fill"] == 1
 
 
+@shapes
+@pytest.mark.parametrize(
+    ("make_loop", "sizes", "copies"), [(tile, [2], 1), (tile_to_forall, [2, 4], 1), (tile, [2, 4], 2)]
+)
+def test_later_users_get_the_tiles_from_the_loop(make_loop, sizes, copies, dynamic):
+    body = """%p = linalg.abs ins($a) outs($c) -> @c
+      %q = linalg.negf ins(%p : @c) outs($c) -> @c
+      %r = linalg.sub ins(%p, %q : @c, @c) outs($c) -> @c"""
+
+    def transform(module):
+        fuse_into(find(module, "abs"), make_loop(find(module, "negf"), sizes).loops[0])
+
+    assert transformed(function("a:5x6 c:5x6", body, dynamic), transform)["abs"] == copies
+
+
 def test_fuse_into_keeps_a_fill_out_of_a_reduction():
     text, arguments = dense_layer()
     tiled = str(pyopt.run_passes(text, "-tile='op=matmul sizes=4,0,2'")), arguments

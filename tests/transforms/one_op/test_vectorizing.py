@@ -5,6 +5,7 @@ import pytest
 from one_op import (
     convolution,
     find,
+    function,
     matmul,
     on_buffers,
     pack,
@@ -32,6 +33,7 @@ from pyopt.transforms.vectorize import hoist_redundant_transfers, vectorize, vec
         (weighted_sum(True), "generic", [8, 16]),
         (convolution(), "conv_1d_nwc_wcf", []),
         (convolution(True), "conv_1d_nwc_wcf", [2, 8, 4, 3, 4]),
+        (function("a:5 b:5 c:", "%r = linalg.dot ins($a, $b) outs($c) -> @c"), "dot", [8]),
         (pack(), "pack", []),
         (pack(), "pack", [4, 4]),
         (unpack(), "unpack", []),

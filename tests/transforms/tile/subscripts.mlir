@@ -82,9 +82,9 @@ func.func @horner(%x: memref<8x8xi32>, %y: memref<i32>) {
 
 // -----
 
-func.func @prints(%y: memref<8xi32>) {
-  // expected-warning @below {{leaves loop d0 whole: the body has side effects}}
-  linalg.generic {iterator_types = ["parallel"], indexing_maps = [affine_map<(i) -> (i)>]} outs(%y : memref<8xi32>) {
+func.func @prints(%y: memref<8x8xi32>) {
+  // expected-warning @below {{leaves loop d1 whole: the body has side effects}}
+  linalg.generic {iterator_types = ["parallel", "parallel"], indexing_maps = [affine_map<(i, j) -> (i, j)>]} outs(%y : memref<8x8xi32>) {
   ^bb0(%old: i32):
     vector.print %old : i32
     linalg.yield %old : i32
