@@ -58,6 +58,12 @@ TRANSFORMS = [
     Pass("symbol-dce", "transforms.symbol_dce:remove_dead_symbols"),
     Pass("fold-memref-alias-ops", "transforms.fold_aliases:fold_aliases"),
     Pass("linalg-generalize-named-ops", "transforms.generalize:generalize"),
+    Pass("linalg-specialize-generic-ops", "transforms.structured.specialize:specialize_all", reorders_floats=True),
+    Pass("linalg-fold-unit-extent-dims", "transforms.structured.unit_dims:fold_unit_extent_dims"),
+    Pass("linalg-inline-scalar-operands", "transforms.structured.inputs:inline_scalar_operands"),
+    Pass("linalg-block-pack-matmul", "transforms.structured.block_pack:block_pack_matmuls", reorders_floats=True),
+    Pass("fold-tensor-subset-ops", "transforms.slices:fold_subset_ops"),
+    Pass("resolve-shaped-type-result-dims", "transforms.slices:resolve_result_dims"),
     Pass("linalg-fuse-elementwise-ops", "transforms.fuse_elementwise:fuse_elementwise"),
     Pass(
         "linalg-decompose",

@@ -172,6 +172,9 @@ TILE_OPTIONS = [
 ]
 PLAIN_PASSES = """-vectorize -vectorize -vectorize -canonicalize -cse -loop-invariant-code-motion -optimize -optimize
 -linalg-fuse-elementwise-ops -one-shot-bufferize -one-shot-bufferize=bufferize-function-boundaries -tile=auto
+-linalg-specialize-generic-ops -linalg-fold-unit-extent-dims -linalg-fold-unit-extent-dims=use-rank-reducing-slices
+-linalg-inline-scalar-operands -linalg-block-pack-matmul=block-factors=2,3,2 -fold-tensor-subset-ops
+-resolve-shaped-type-result-dims
 -scf-forall-normalize -scf-forall-to-for -fold-memref-alias-ops -lower-affine -scf-for-loop-peeling
 -scf-for-loop-canonicalization -loop-invariant-subset-hoisting -scf-for-to-while -affine-loop-coalescing""".split()  # noqa: SIM905
 LOOP_PIPELINES = [
