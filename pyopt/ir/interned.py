@@ -65,6 +65,8 @@ class Interned:
 def _depth(fields: tuple[object, ...]) -> int:
     deepest = 0
     for field in fields:
+        if field is None or type(field) is int:
+            continue
         depth = field._depth if isinstance(field, Interned) else _depth(field) if isinstance(field, tuple) else 0
         if depth > deepest:
             deepest = depth

@@ -141,7 +141,7 @@ class ShapedType(Type):
         return math.prod(self.static_shape)
 
     def _spell_shape(self, show: Show) -> str:
-        return "".join(f"{spell_extent(extent)}x" for extent in self.shape) + show(self.element)
+        return "".join(["?x" if extent is None else f"{extent}x" for extent in self.shape]) + show(self.element)
 
 
 class VectorType(ShapedType):

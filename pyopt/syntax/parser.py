@@ -13,7 +13,7 @@ from typing import Any
 
 from pyopt.ir import Dialect, Error, Location, Source
 from pyopt.ir.interned import MAX_NESTING, TOO_DEEP
-from pyopt.syntax.forms import Spelling
+from pyopt.syntax.forms import UPGRADES, Spelling
 from pyopt.syntax.lexer import Lexer, end_of_brackets
 from pyopt.syntax.messages import unexpected
 from pyopt.syntax.reductions import reducer
@@ -50,10 +50,11 @@ class MissingRule(Exception):
 class State:
     """A row of the tables, and what follows from it, which is worked out when it is first needed."""
 
-    __slots__ = ("actions", "gotos", "row", "starts_op")
+    __slots__ = ("actions", "follows_ops", "gotos", "row", "starts_op")
 
     def __init__(self, row: dict[str, int]) -> None:
         self.row, self.starts_op = row, "RESULTS" in row
+        self.follows_ops = False  # whether it comes after the list of a block's ops so far
         self.actions: dict[str, Action] = {}  # by token
         self.gotos: dict[str, State] = {}  # by symbol
 
@@ -63,7 +64,7 @@ class Parser:
         self.tables = load_tables(grammar)
         self.lexer = Lexer(self.tables)
         self.state = cache(lambda number: State(marshal.loads(self.tables.rows[number])))
-        self.shortcuts = cache(lambda form: Shortcuts(form, self.tables))
+        self.shortcuts = Shortcuts(self.tables)
         self.kinds, self.reduction = cache(self.lexer.kinds), cache(self._reduction)
 
     def parse(self, source: Source, definitions: Definitions) -> list[OpNode]:
@@ -80,7 +81,7 @@ class Parser:
 
     def run(self, state: State, source: Source, definitions: Definitions) -> list[Any]:
         text, goto, upgrading = source.text, self.goto, definitions.upgrading
-        lone_marks = self.lexer.lone_marks
+        lone_marks, parse_plain_ops = self.lexer.lone_marks, self.shortcuts.parse_ops
         spellings: dict[str, Spelling] = {}
         scan, scan_results, terminals = self.lexer.scan, self.lexer.scan_results, self.lexer.terminals
         # Two lists of fixed size, which Python indexes faster than it grows them: the states, and where in the
@@ -124,6 +125,9 @@ class Parser:
                     top += 1
                     stack[top] = state = state.gotos.get(target) or goto(state, target)
 
+                if state.follows_ops and (end := parse_plain_ops(text, start, spellings, values[-1])) > start:
+                    position = end
+                    continue
                 starts[top + 1] = start
                 if move == SHIFT:
                     values.append(word)
@@ -132,17 +136,12 @@ class Parser:
                 elif move == SHIFT_BUILT:
                     values.append(build(word))
                 elif move == SHIFT_OP:
-                    spelling = (upgrading and old_spelling_of(word, text, position)) or spellings.get(word)
-                    if not spelling:
-                        spelling = spellings[word] = spelling_of(word)
-                    values.append((word, start, spelling))
-                    if whole := self.shortcuts(spelling.rule).parse(text, position):
-                        top += 1
-                        node, position = whole
-                        values.append(node)
-                        target = target.gotos.get("form") or goto(target, "form")
+                    if upgrading and word in UPGRADES:
+                        spelling = old_spelling_of(word, text, position) or spelling_of(word)
                     else:
-                        target = target.gotos.get(spelling.rule) or self.enter_form(target, spelling.rule)
+                        spelling = spellings.get(word) or spellings.setdefault(word, spelling_of(word))
+                    values.append((word, start, spelling))
+                    target = target.gotos.get(spelling.rule) or self.enter_form(target, spelling.rule)
                 elif move == SHIFT_BRACKETED:
                     if text.startswith("<", position):
                         position = end_of_brackets(text, position)
@@ -199,6 +198,7 @@ class Parser:
         entry, *others = set(target.row.values()) or {0}
         if entry < 0 and not others and (action := self.reduction(~entry))[0] == RENAME:
             target = self.goto(state, action[1])
+        target.follows_ops |= symbol == "ops"
         state.gotos[symbol] = target
         return target
 

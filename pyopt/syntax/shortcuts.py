@@ -7,20 +7,24 @@ gives just what the parser would. Where it does not match, the parser does the w
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pyopt.ir import Error, Type
+from pyopt.syntax.forms import Spelling
 from pyopt.syntax.reductions import ATTRIBUTE_RULES
 from pyopt.syntax.tables import Production, Tables
-from pyopt.syntax.tree import BUILDERS, FormNode, Name
+from pyopt.syntax.tree import BUILDERS, Name, OpNode
 
 WORD_END = r"(?![\w$.])"
 VALUE = r"%[\w$.-]++(?:#\d+)?+"
 SCALAR = rf"(?:i\d\d?|f16|f32|f64|bf16|index){WORD_END}"
 TYPE = rf"(?:{SCALAR}|(?:memref|tensor|vector)<(?:(?:\d+|\?)x)*+{SCALAR}>)"
 VALUES, TYPES = f"{VALUE}(?:, {VALUE})*+", f"{TYPE}(?:, {TYPE})*+"
+OP_HEAD = re.compile(r"\s*+(?:(%[\w$.-]++ =) )?([\w$.]++)", re.ASCII)
 OP_END = r"(?=\n *+(?:\}|%[\w$.-]++ =|[a-z_]++\.|return\b))"  # the next line cannot go on with this op
 LEAST_USES = 20  # of a form, before its regexes repay the time that they take to compile
 MOST_SHORTCUTS = 2  # for one form: without its optional part, and with it
@@ -101,32 +105,37 @@ class Shortcut:
 
 
 class Shortcuts:
-    """Those of one form."""
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
+        self.by_form: dict[str, list[Shortcut]] = {}
+        self.uses = Counter[str]()
 
-    def __init__(self, form: str, tables: Tables) -> None:
-        self.form, self.tables = form, tables
-        self.uses = 0
-        self.shortcuts: list[Shortcut] = []
+    def parse_ops(self, text: str, position: int, spellings: dict[str, Spelling], ops: list[OpNode]) -> int:
+        """Append the plain ops that follow one another from there, if their names are known. Gives where they end."""
+        while (head := OP_HEAD.match(text, position)) and (spelling := spellings.get(name := head[2])):
+            for shortcut in self.by_form.get(spelling.rule) or self._consider(spelling.rule):
+                if found := shortcut.match(text, head.end()):
+                    break
+            else:
+                break
+            node = shortcut.blank.copy()
+            try:
+                for number, group, read in shortcut.gaps:
+                    node[number] = read(found[group], found.start(group))
+            except Error:
+                break
+            results = (head[1], head.start(1)) if head[1] else None
+            ops.append((results, (name, head.start(2), spelling), node, None))
+            position = found.end()
+        return position
 
-    def parse(self, text: str, position: int) -> tuple[FormNode, int] | None:
-        """The node of the form that starts there, and where it ends."""
-        for shortcut in self.shortcuts:
-            if found := shortcut.match(text, position):
-                node = shortcut.blank.copy()
-                try:
-                    for number, group, read in shortcut.gaps:
-                        node[number] = read(found[group], found.start(group))
-                except Error:
-                    return None
-                return node, found.end()
-        self.uses += 1
-        if self.uses == LEAST_USES:
-            self._make()
-        return None
-
-    def _make(self) -> None:
-        literals = {terminal: text for text, terminal in self.tables.literals.items()}
-        known = {*PHRASES, *literals, *ATTRIBUTE_RULES}
-        productions = (Production(*fields) for fields in self.tables.productions if fields[0] == self.form)
-        plain = sorted((each for each in productions if known.issuperset(each.expansion)), key=lambda each: each.length)
-        self.shortcuts = [Shortcut(production, literals) for production in plain[:MOST_SHORTCUTS]]
+    def _consider(self, form: str) -> list[Shortcut]:
+        """Count a use of a form that has no shortcuts, and make them when that is worth it."""
+        self.uses[form] += 1
+        if self.uses[form] == LEAST_USES:
+            literals = {terminal: text for text, terminal in self.tables.literals.items()}
+            known = {*PHRASES, *literals, *ATTRIBUTE_RULES}
+            productions = (Production(*fields) for fields in self.tables.productions if fields[0] == form)
+            plain = sorted((each for each in productions if known.issuperset(each.expansion)), key=attrgetter("length"))
+            self.by_form[form] = [Shortcut(production, literals) for production in plain[:MOST_SHORTCUTS]]
+        return self.by_form.get(form, [])

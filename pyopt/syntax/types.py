@@ -96,7 +96,8 @@ def _simple_shaped(text: str) -> Type:
     opening, element = text[: -len(name) - 1], _scalar_type(name)
     if text.startswith("vector"):
         return _vector_type(opening, element)
-    return (TensorType if text.startswith("tensor") else MemRefType)(_shape(opening) or (), element)
+    shape = tuple([None if extent == "?" else _extent(extent) for extent in opening[len("tensor<") :].split("x")[:-1]])
+    return TensorType(shape, element, None) if text.startswith("tensor") else MemRefType(shape, element, None, None)
 
 
 @builds("vector_type")
