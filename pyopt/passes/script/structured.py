@@ -7,7 +7,7 @@ from typing import Any
 
 from pyopt.conversions.linalg_to_loops import convert_to_loops
 from pyopt.conversions.vector import raising, stages
-from pyopt.dialects import arith, linalg, memref, tensor, vector
+from pyopt.dialects import arith, linalg, memref, vector
 from pyopt.dialects.transform import structured
 from pyopt.dialects.transform.base import Step
 from pyopt.dialects.transform.handles import Parameter
@@ -326,7 +326,7 @@ def _vectorize(step: structured.Vectorize, script: Script) -> Results:
 def _vectorize_children(step: structured.VectorizeChildren, op: Operation) -> Made:
     if not op.is_isolated:
         raise step.error("requires isolated-from-above targets").with_note("non-isolated target", op.location)
-    vectorize.vectorize_within(op, (memref.Copy, tensor.Pad) if step.vectorize_padding else (memref.Copy,))
+    vectorize.vectorize_within(op, pads=step.vectorize_padding)
     rules = canonical_patterns().where(lambda inner: isinstance(inner, vector.Transfer)) + slices.INTO_TRANSFERS
     if not step.disable_transfer_permutation_map_lowering_patterns:
         rules += stages.PERMUTATIONS

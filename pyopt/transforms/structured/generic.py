@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from pyopt.analysis import structured
-from pyopt.dialects import affine, linalg
+from pyopt.dialects import affine, linalg, shaped
 from pyopt.ir import AffineMap, Builder, Index, Operation, Value
 from pyopt.ir.affine import Dim, Expr
 from pyopt.rewrite import Refused, is_masked
@@ -79,3 +79,11 @@ def rebuild(
         else:
             index.replace_with([inside.index(affine.apply(inside, expr, [*point, *extras]))])
     return generic
+
+
+def transposed(b: Builder, value: Value, order: Sequence[int]) -> Value:
+    """A tensor with its dimensions in this order."""
+    if list(order) == sorted(order):
+        return value
+    sizes, type = shaped.sizes(b, value), value.type.replace(shape=tuple(value.type.shape[dim] for dim in order))
+    return b(linalg.Transpose(value, shaped.allocate_as(b, type, [sizes[dim] for dim in order]), permutation=order))

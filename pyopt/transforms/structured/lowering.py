@@ -8,6 +8,7 @@ from pyopt.dialects import linalg, shaped, tensor
 from pyopt.ir import Builder, FloatType, Index, Operation, ScalarType, Value, split_indices
 from pyopt.rewrite import Outcome, Refused, Rules
 from pyopt.transforms.decompose import Split, decompose_softmax, pad_high
+from pyopt.transforms.structured.generic import transposed
 
 SINGLE_TILES = Rules()  # MLIR's decompose_pack_unpack
 
@@ -32,7 +33,7 @@ def lower_pack(op: Operation, insert_if_padlike: bool = True) -> LoweredPack:
     b = Builder(op)
     split = Split(op, b)
     padded = pad_high(b, op.source, split.joined_sizes(b), op.padding_value or b.constant(0, op.source.type.element))
-    if insert_if_padlike and _only_pads(op):
+    if insert_if_padlike and op.dest.type.is_static and _only_pads(op):
         shape = op.dest.type.static_shape
         op.replace_with([shaped.insert_slice(b, padded.result, op.dest, [0] * len(shape), shape)], padded)
         return LoweredPack(padded, None, None)
@@ -82,8 +83,7 @@ def _moves_numbers(op: linalg.Relayout) -> bool:
 def _only_pads(op: linalg.Relayout) -> bool:
     """Whether the packed tensor is one tile, with the plain one's dimensions in their order."""
     shape, rank = op.packed.type.shape, op.plain.type.rank
-    is_one_tile = op.packed.type.is_static and set(shape[:rank]) == {1}
-    return is_one_tile and list(op.inner_dims_pos) == list(range(rank))
+    return set(shape[:rank]) == {1} and list(op.inner_dims_pos) == list(range(rank))
 
 
 def _leading_slice(b: Builder, value: Value, sizes: list[Index], kept: list[Index]) -> Operation:
@@ -94,12 +94,6 @@ def _leading_slice(b: Builder, value: Value, sizes: list[Index], kept: list[Inde
 
 def _has_single_tiles(op: linalg.Relayout) -> bool:
     return _moves_numbers(op) and all(op.packed.type.shape[op.packed_dims[dim][0]] == 1 for dim in op.inner_dims_pos)
-
-
-def _transposed(b: Builder, value: Value, order: list[int]) -> Value:
-    sizes = shaped.sizes(b, value)
-    type = value.type.replace(shape=tuple(value.type.shape[dim] for dim in order))
-    return b(linalg.Transpose(value, shaped.allocate_as(b, type, [sizes[dim] for dim in order]), permutation=order))
 
 
 def _tile_order(op: linalg.Relayout) -> list[int]:
@@ -117,7 +111,7 @@ def pack_single_tile(op: linalg.Pack, b: Builder) -> Outcome:
     if op.padding_value:
         source = pad_high(b, source, plain, op.padding_value).result
     source = shaped.cast(b, source, source.type.replace(shape=split_indices(plain)[0]))
-    return shaped.insert_slice(b, _transposed(b, source, _tile_order(op)), op.dest, [0] * len(sizes), sizes)
+    return shaped.insert_slice(b, transposed(b, source, _tile_order(op)), op.dest, [0] * len(sizes), sizes)
 
 
 @SINGLE_TILES.on(linalg.UnPack)
@@ -129,7 +123,7 @@ def unpack_single_tile(op: linalg.UnPack, b: Builder) -> Outcome:
     units = [dim for dim in range(rank) if shape[dim] == 1]
     kept = [dim for dim in _tile_order(op) if op.packed_dims[dim][-1] not in units]
     tile = shaped.take_slice(b, op.source, [0] * len(shape), shaped.sizes(b, op.source), drop=units)
-    tile = _transposed(b, tile, linalg.inverse_permutation(kept))
+    tile = transposed(b, tile, linalg.inverse_permutation(kept))
     part = shaped.take_slice(b, tile, [0] * len(kept), [sizes[dim] for dim in sorted(kept)])
     return shaped.insert_slice(
         b, part, op.dest, [0] * rank, [size if dim in kept else 1 for dim, size in enumerate(sizes)]

@@ -26,7 +26,7 @@ from pyopt.ir import (
 from pyopt.ir.affine import Dim, Expr, ceildiv, dims
 from pyopt.rewrite import Refused
 from pyopt.transforms.decompose import pad_high
-from pyopt.transforms.structured.generic import as_structured
+from pyopt.transforms.structured.generic import as_structured, transposed
 from pyopt.transforms.tile import StructuredTiling
 from pyopt.transforms.tile.tiling import is_available
 
@@ -188,14 +188,14 @@ def hoist_pad(op: Operation, count: int, transpose: Sequence[int] = ()) -> Hoist
         copies[loop.induction_variable] = loops[-1].induction_variable
         _copy_ops(b, needed, loop, packing, copies)
     hoisted = b.insert(op.clone(copies))
-    packed = shaped.insert_slice(b, _transposed(b, hoisted.result, order), packed, *window(b, copies))
+    packed = shaped.insert_slice(b, transposed(b, hoisted.result, order), packed, *window(b, copies))
     for loop in reversed(loops):
         loop.body.terminator.set_operands([packed])
         packed = loop.result
 
     b = Builder(op)
     tile = shaped.take_slice(b, packed, *window(b, {}), drop=range(len(packing)))
-    op.replace_with([_transposed(b, tile, linalg.inverse_permutation(order))], hoisted)
+    op.replace_with([transposed(b, tile, linalg.inverse_permutation(order))], hoisted)
     return Hoisted(hoisted, [*loops])
 
 
@@ -253,10 +253,3 @@ def _copy_ops(
 def _trips_until(b: Builder, loop: scf.For, end: Value, copies: Mapping[Value, Value]) -> Index:
     operands = [copies.get(value, value) for value in (end, loop.lower_bound, loop.step)]
     return affine.apply(b, ceildiv(d0 - d1, d2), operands)
-
-
-def _transposed(b: Builder, value: Value, order: Sequence[int]) -> Value:
-    if list(order) == sorted(order):
-        return value
-    empty = shaped.allocate(b, TensorType, [value.type.shape[dim] for dim in order], value.type.element)
-    return b(linalg.Transpose(value, empty, permutation=order))

@@ -46,7 +46,7 @@ def specialize(op: Operation) -> linalg.Structured:
     if not isinstance(op, linalg.Generic):
         return op
     is_plain = len(op.outputs) == 1 and len(op.body.ops) <= LONGEST_BODY and not op.index_ops
-    is_pure = op.library_call is None and not any(inner.effects() or inner.regions for inner in op.body)
+    is_pure = not op.library_call and not any(inner.effects() or inner.regions for inner in op.body)
     named = (_as_fill(op) or _as_named(op)) if is_plain and is_pure else None
     if named is None:
         raise Refused(op, "no named op has its maps and its body", "specialized")

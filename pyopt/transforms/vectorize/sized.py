@@ -57,11 +57,14 @@ def vectorize_with_sizes(op: Operation, sizes: Sequence[int] = (), scalable: Col
     return Vectorized([write], [])
 
 
-def vectorize_within(root: Operation, movers: tuple[type[Operation], ...] = (memref.Copy,)) -> list[Vectorized]:
-    """Every structured op inside that has a static shape and can be vectorized, and these kinds of op too."""
+def vectorize_within(root: Operation, pads: bool = False) -> list[Vectorized]:
+    """Every linalg op and memref.copy inside that has a static shape and can be vectorized, and perhaps every pad."""
     done = []
     for op in root.walk()[1:]:
-        if op.parent is not None and isinstance(op, (linalg.Structured, *movers)):
+        is_wanted = isinstance(op, linalg.Structured | linalg.Relayout | memref.Copy) or (
+            pads and isinstance(op, tensor.Pad)
+        )
+        if op.parent is not None and is_wanted:
             try:
                 done.append(vectorize_with_sizes(op))
             except Refused as refusal:

@@ -18,7 +18,6 @@ from one_op import (
 )
 
 import pyopt
-from pyopt.ir import OPS
 from pyopt.transforms.tile import tile
 from pyopt.transforms.vectorize import hoist_redundant_transfers, vectorize, vectorize_with_sizes, vectorize_within
 
@@ -66,7 +65,8 @@ def test_vectors_that_are_too_short_stop_the_program():
 def test_everything_static_is_vectorized():
     def transform(module):
         tile(find(module, "matmul"), [0, 3])
-        assert len(vectorize_within(module, (OPS["tensor.insert_slice"],))) == 2  # the tile, and its insertion
+        assert len(vectorize_within(module)) == 1
+        vectorize_with_sizes(find(module, "tensor.insert_slice"))
 
     assert not transformed(matmul(), transform)["matmul"]
 
