@@ -1,5 +1,7 @@
 """A Hypothesis strategy for transform scripts. Each step is drawn for an op that the steps before it have left."""
 
+import math
+
 from hypothesis import strategies as st
 
 import pyopt
@@ -8,6 +10,7 @@ from pyopt.ir import OPS
 from pyopt.passes.script.interpreter import inner_first
 
 ANY = "!transform.any_op"
+MOST_LANES = 300  # LLVM takes minutes over very large masked vectors
 RULE_SETS = [name for name in OPS if name.startswith("transform.apply_patterns.")] + [
     *(f"transform.apply_patterns.vector.lower_contraction lowering_strategy = {s}" for s in ("dot", "parallelarith")),
     "transform.apply_patterns.vector.lower_multi_reduction lowering_strategy = innerreduction",
@@ -42,7 +45,7 @@ def on_structured(draw, op):
         *(step(f"structured.{name} %op") for name in ("generalize", "specialize", "convert_to_loops")),
         step("structured.convert_conv2d_to_img2col %op", 2),
         f"transform.structured.vectorize %op : {ANY}",
-        *[f"transform.structured.vectorize %op vector_sizes {lanes} : {ANY}"] * 4,
+        *[f"transform.structured.vectorize %op vector_sizes {lanes} : {ANY}"] * 4 * (math.prod(lanes) <= MOST_LANES),
         into_a_loop(),
     ]
 
