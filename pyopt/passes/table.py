@@ -115,7 +115,7 @@ TRANSFORMS = [
         "The same as -canonicalize, which has the patterns that simplify frees.",
     ),
     Pass("generate-runtime-verification", "transforms.runtime_checks:insert_runtime_checks"),
-    Pass("transform-interpreter", "passes.script.driver:run_script", reorders_floats=True),
+    Pass("transform-interpreter", "passes.script.driver:run_script", reorders_floats=True, fits_callees=True),
     Pass("transform-preload-library", "passes.script.driver:preload_library"),
     Pass("test-transform-dialect-erase-schedule", "passes.script.erase:erase_schedule"),
     Pass("drop-transform-scripts", "passes.script.erase:drop_scripts", applies=_is_script),

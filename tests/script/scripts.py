@@ -20,7 +20,7 @@ def spelled(text):
     """`A` is a handle to ops, `P` a parameter, `(A)3` gives three handles, and `<name>` matches ops in %root."""
     text = re.sub(r"= <([\w.]+)>", r'= transform.structured.match ops{["\1"]} in %root : (A)1', text)
     text = re.sub(r"\)(\d)", lambda found: f") -> ({', '.join('A' * int(found[1]))})", text)
-    text = re.sub(r"(?m)(^ *|= )(?!transform|dot|inner|parallel|outer|true|false)(?=[a-z])", r"\1transform.", text)
+    text = re.sub(r"(?m)(^ *|= )(?!transform|dot|inner|parallel|outer|true|false|f32)(?=[a-z])", r"\1transform.", text)
     return re.sub(r"\bP\b", "!transform.param<i64>", re.sub(r"\bA\b", "!transform.any_op", text))
 
 

@@ -1,7 +1,7 @@
 """Each step that changes the payload does its job, and keeps the meaning."""
 
 import pytest
-from scripts import LAYER, checked
+from scripts import LAYER, checked, run
 
 MATMUL = "%m = <linalg.matmul>\n"
 TILED = MATMUL + "%t, %i, %j = structured.tile_using_for %m tile_sizes [4, 4] : (A)3\n"
@@ -147,7 +147,7 @@ RAISING = ["transfer_permutation_patterns", "reduction_to_contract", "fold_arith
     ("names", "wanted"),
     [
         (RAISING, {"vector.contract": 1, "arith.extsi": 0, "vector.transpose": 0}),
-        ([*RAISING, "cast_away_vector_leading_one_dim"], {"vector.contract": 1, "vector.multi_reduction": 0}),
+        (["cast_away_vector_leading_one_dim"], {"vector.multi_reduction": 1, "arith.muli": 1}),
         ([*RAISING, "lower_contraction"], {"vector.contract": 0, "vector.multi_reduction": 0}),
         (["lower_multi_reduction lowering_strategy = innerreduction"], {"vector.reduction": 8}),
         (["lower_multi_reduction"], {"vector.reduction": 0, "arith.addi": 6}),
@@ -160,6 +160,12 @@ RAISING = ["transfer_permutation_patterns", "reduction_to_contract", "fold_arith
 )
 def test_rule_sets(names, wanted):
     has(checked(patterns(*names), PRODUCT), wanted)
+
+
+def test_leading_ones_leave_a_contraction():
+    steps = patterns(*RAISING) + patterns("cast_away_vector_leading_one_dim")
+    has(checked(steps, PRODUCT), {"vector.contract": 1})
+    assert "into vector<2x4xi32>" in str(run(steps, PRODUCT))
 
 
 def test_children_are_vectorized_but_for_pads():
