@@ -31,6 +31,7 @@ class Machine(NamedTuple):
     l1_bytes: int
     l2_bytes: int
     l3_bytes: int = 32 * KIB * KIB
+    has_float_maximum: bool = False  # one instruction that treats NaN and -0.0 as arith.maximumf does
 
     @property
     def caches(self) -> tuple[int, int, int]:
@@ -43,7 +44,7 @@ class Machine(NamedTuple):
 def machine_of(target: Target) -> Machine:
     has = target.features
     if target.architecture == "aarch64":
-        machine = Machine(16, 32, "sve" in has, True, _arm_dot_unit(has), 64 * KIB, 1024 * KIB)
+        machine = Machine(16, 32, "sve" in has, True, _arm_dot_unit(has), 64 * KIB, 1024 * KIB, has_float_maximum=True)
     elif "avx512f" in has:
         machine = Machine(64, 32, False, True, _x86_dot_unit(has), 32 * KIB, 1024 * KIB)
     else:

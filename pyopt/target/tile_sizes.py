@@ -194,7 +194,9 @@ def lanes_for(op: linalg.Structured, machine: Machine) -> int:
 def streaming_tile(op: linalg.Structured, machine: Machine) -> dict[int, int]:
     """For an op that uses each element about once: vectors along the loops that run through contiguous memory."""
     loops, lanes = structured.contiguous_loops(op)[:2], lanes_for(op, machine)
-    return dict.fromkeys(loops, STREAM_VECTORS * lanes if len(loops) == 1 else min(max(lanes, 4), 16))
+    # A function such as exp is one long chain of instructions, so more of them must run side by side.
+    count = STREAM_VECTORS * (2 if any(inner.dialect == "math" for inner in op.body) else 1)
+    return dict.fromkeys(loops, count * lanes if len(loops) == 1 else min(max(lanes, 4), 16))
 
 
 def tile_levels(op: linalg.Structured, machine: Machine) -> list[list[int]]:

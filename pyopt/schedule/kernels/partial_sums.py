@@ -1,45 +1,94 @@
 """A reduction along contiguous memory, as a vector of partial results that are combined at the end.
 
-C[i] += A[i, k]   →   P[i, :] = 0;  P[i, k mod width] += A[i, k];  C[i] += P[i, lane]
+C[i] += A[i, k]   →   P[i, :] = 0;  P[i, k mod width] += A[i, k];  C[i] += the sum of P[i, :]
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import product
+
 from pyopt.analysis import structured
-from pyopt.dialects import arith, linalg, shaped, vector
-from pyopt.ir import AffineMap, Builder, Value
+from pyopt.dialects import arith, linalg, memref, vector
+from pyopt.ir import Builder, FloatType, IntegerType, ScalarType, Value, VectorType
 from pyopt.ir.affine import Dim
 from pyopt.schedule.kernels.group import Group
 from pyopt.schedule.kernels.plans import PartialSums
 from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.tile.promotion import scratch_buffer
-from pyopt.transforms.tile.structured import remapped
+
+
+class _Plain:
+    """How the partial results are held: as they are."""
+
+    def __init__(self, kind: str, element: ScalarType) -> None:
+        self.kind, self.element = kind, element
+
+    def encode(self, b: Builder, number: Value) -> Value:
+        return number
+
+    def decode(self, b: Builder, held: Value) -> Value:
+        return held
+
+
+class _Ordered(_Plain):
+    """Floats as integers that are ordered in the same way, with -0.0 below 0.0, and every NaN at the winning end.
+
+    Flipping the other bits of a negative float orders them all. That leaves NaNs at both ends, and an addition that
+    wraps around takes those of one end to the other.
+    """
+
+    def __init__(self, kind: str, type: FloatType) -> None:
+        super().__init__("maxsi" if kind == "maximumf" else "minsi", IntegerType(type.width))
+        nans = (1 << type.format.fraction_bits) - 1  # of one sign
+        self.float_type, self.shift = type, -nans if kind == "maximumf" else nans
+
+    def encode(self, b: Builder, number: Value) -> Value:
+        ordered = self._flipped(b, b(arith.Bitcast(number, result=self.element)))
+        return b(arith.AddI(ordered, b.constant(self.shift, self.element)))
+
+    def decode(self, b: Builder, held: Value) -> Value:
+        ordered = b(arith.SubI(held, b.constant(self.shift, self.element)))
+        return b(arith.Bitcast(self._flipped(b, ordered), result=self.float_type))
+
+    def _flipped(self, b: Builder, bits: Value) -> Value:
+        signs = b(arith.ShRSI(bits, b.constant(self.element.width - 1, self.element)))
+        return b(arith.XOrI(bits, b(arith.ShRUI(signs, b.constant(1, self.element)))))
 
 
 def split_reduction(step: Group, plan: PartialSums) -> None:
-    rows = step.useful(plan.rows)
+    dynamic = [loop for loop in plan.rows if step.anchor.static_extents[loop] is None]
+    rows = step.useful(plan.rows, needed=dynamic)
     for part in step.cut(rows, peel=rows, singly=rows):
-        _split(part.anchor, plan.loop, plan.width)
+        _split(part.anchor, plan)
 
 
-def _split(op: linalg.Structured, loop: int, width: int) -> None:
-    b, output, combiner = Builder(op), op.outputs[0], (structured.combiners(op) or [])[0]
-    element, rank = output.type.element, output.type.rank
-    partial = scratch_buffer(op, op, [*shaped.sizes(b, output), width], element)
-    b.insert(linalg.fill(b.constant(vector.neutral(combiner.kind, element), element), partial))
+def _split(op: linalg.Structured, plan: PartialSums) -> None:
+    """Of an op whose output is a few elements."""
+    b, output, [combiner] = Builder(op), op.outputs[0], structured.combiners(op) or []
+    held = (_Ordered if plan.as_integers else _Plain)(combiner.kind, output.type.element)
+    shape = [op.static_extents[loop] or 1 for loop in op.maps[-1].picked or ()]
+    partial = scratch_buffer(op, op, [*shape, plan.width], held.element)
+    b.insert(linalg.fill(b.constant(vector.neutral(held.kind, held.element), held.element), partial))
 
-    into_lanes = op.maps[-1].replace(results=(*op.maps[-1].results, Dim(loop) % width))
-    sums = b.insert(remapped(op, op.inputs, [partial], [*op.maps[:-1], into_lanes]))
+    def accumulate(inner: Builder, arguments: list[Value]) -> Sequence[Value]:
+        mapping = dict(zip(op.body_arguments, arguments, strict=True))
+        for old in op.body.ops[:-1]:
+            if old is not combiner.op or not plan.as_integers:
+                inner.insert(old.clone(mapping))
+        if not plan.as_integers:
+            return [mapping[combiner.op.result]]
+        term = held.encode(inner, mapping.get(combiner.contribution, combiner.contribution))
+        return [vector.combine(inner, held.kind, arguments[-1], term)]
 
-    def combine(inner: Builder, values: list[Value]) -> list[Value]:
-        total = vector.combine(inner, combiner.kind, values[1], values[0])
-        if isinstance(total.owner, arith.AddF):
-            total.owner.fastmath = "reassoc"  # or the lanes would be added one after the other
-        return [total]
-
-    maps = AffineMap.identity(rank + 1), AffineMap.picking(rank + 1, range(rank))
-    b.insert(linalg.generic([partial], [output], maps, linalg.iterators_for(maps[1]), combine))
-    others = [other for other in structured.carried_loops(op) if other != loop and op.static_extents[other] != 1]
+    into_lanes = op.maps[-1].replace(results=(*op.maps[-1].results, Dim(plan.loop) % plan.width))
+    sums = b.insert(linalg.generic(op.inputs, [partial], [*op.maps[:-1], into_lanes], op.iterators, accumulate))
+    flags = {"fastmath": "reassoc"} if isinstance(combiner.op, arith.AddF) else {}  # or one lane waits for the other
+    for point in map(b.indices, product(*map(range, shape))):
+        lanes = b(vector.Load(partial, [*point, b.index(0)], result=VectorType((plan.width,), held.element)))
+        total = b(vector.Reduction(lanes, held.encode(b, b(memref.Load(output, point))), kind=held.kind, **flags))
+        b.insert(memref.Store(held.decode(b, total), output, point))
+    others = [loop for loop in structured.carried_loops(op) if loop != plan.loop and op.static_extents[loop] != 1]
     op.erase()
     nest = Nest(StructuredTiling(sums))
-    nest.sequential(nest.possible({**dict.fromkeys(others, 1), loop: width}, [loop])[0], peel=[loop])
+    nest.sequential(nest.possible({**dict.fromkeys(others, 1), plan.loop: plan.width}, [plan.loop])[0], [plan.loop])

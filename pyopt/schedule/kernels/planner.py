@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pyopt.analysis import structured
 from pyopt.analysis.contraction import MatrixProduct, match_contraction, match_matrix_product, may_reorder
 from pyopt.dialects import linalg
-from pyopt.ir import Extent, Value
+from pyopt.ir import Extent, Value, bf16, f16, f32
 from pyopt.ir.affine import Dim
 from pyopt.rewrite import Refused
 from pyopt.schedule.kernels.finding import Kernel, Span
@@ -30,6 +30,7 @@ from pyopt.schedule.kernels.weights import Weights
 from pyopt.target import tile_sizes
 from pyopt.target.machine import LINE_BYTES, Machine
 from pyopt.target.tile_sizes import TRANSPOSE_BLOCK, RegisterTile, element_size, lanes_for, streaming_tile
+from pyopt.transforms.tile import StructuredTiling
 from pyopt.transforms.vectorize.plan import check_body
 
 Extents = Sequence[Extent]  # of an op's loops, at most
@@ -189,10 +190,7 @@ class Planner:
         reduction = next((loop for loop in vectors if loop in carried), None)
         if reduction is not None:
             if _can_split(op, reduction) and (length := extents[reduction] or math.inf) >= 2 * lanes:
-                # The rows of a product share what they load of the other factor. Any other row has lanes enough.
-                rows = ACCUMULATORS if outer and match_contraction(op) else 1
-                count = min(ACCUMULATORS // rows, 2 if length < 2 * ACCUMULATORS * lanes else ACCUMULATORS)
-                return PartialSums(dict.fromkeys(outer, 1) | dict.fromkeys(outer[-1:], rows), reduction, lanes * count)
+                return self.partial_sums(op, reduction, length)
             # Too short or too intricate to reduce in lanes, so have a lane for each of several results instead.
             vectors = dict.fromkeys(outer[-1:], lanes)
         order = structured.memory_order(op)
@@ -202,6 +200,16 @@ class Planner:
         blocks = {loop: TRANSPOSE_BLOCK if loop in vectors else 1 for loop in order} if is_transpose else {}
         is_scalable = self.machine.is_scalable and len(vectors) == 1 and reduction is None
         return Stream(sizes, tuple(loop for loop in vectors if loop in sizes), blocks, is_scalable)
+
+    def partial_sums(self, op: linalg.Structured, loop: int, length: float) -> PartialSums:
+        """The rows of a product share what they load of the other factor. Any other row has lanes enough itself."""
+        lanes, outer = lanes_for(op, self.machine), structured.loops_along(op, op.maps[-1])
+        rows = ACCUMULATORS if outer and match_contraction(op) else 1
+        vectors = min(ACCUMULATORS // rows, 2 if length < 2 * ACCUMULATORS * lanes else ACCUMULATORS)
+        [combiner] = structured.combiners(op) or []
+        is_extreme = combiner.kind in ("maximumf", "minimumf") and combiner.contribution.type in (f16, bf16, f32)
+        sizes = dict.fromkeys(outer, 1) | dict.fromkeys(outer[-1:], rows)
+        return PartialSums(sizes, loop, lanes * vectors, is_extreme and not self.machine.has_float_maximum)
 
 
 def _obstacle(op: linalg.Structured) -> str | None:
@@ -213,4 +221,7 @@ def _obstacle(op: linalg.Structured) -> str | None:
 
 
 def _can_split(op: linalg.Structured, loop: int) -> bool:
-    return len(op.outputs) == 1 and may_reorder(op) and op.maps[-1].picked is not None and loop not in op.maps[-1].dims
+    loops = structured.result_loops(op)
+    if len(op.outputs) > 1 or loops is None or loop in loops or not may_reorder(op):
+        return False
+    return StructuredTiling(op).can_cut_freely(loops)

@@ -106,6 +106,7 @@ class PartialSums(NamedTuple):
     rows: Cuts
     loop: int
     width: int
+    as_integers: bool = False  # for a maximum or minimum of floats, which x86 has no instruction for
 
     def lines(self) -> Iterator[str]:
         yield f"reduces d{self.loop} in {self.width} lanes" + (f", for {_spell(self.rows)}" if self.rows else "")

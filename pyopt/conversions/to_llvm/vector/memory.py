@@ -9,7 +9,7 @@ from pyopt.conversions.to_llvm.types import row_type
 from pyopt.conversions.to_llvm.vector.lanes import splat
 from pyopt.dialects import llvm, vector
 from pyopt.dialects.vector.shapes import row_bits
-from pyopt.ir import FloatType, IntegerType, MemRefType, ScalarType, Value, VectorType, i64
+from pyopt.ir import DenseElements, FloatType, IntegerType, MemRefType, ScalarType, Value, VectorType, i64
 from pyopt.ir.types import row_major_strides
 from pyopt.rewrite import Outcome, Rules
 
@@ -55,6 +55,24 @@ def _address(b: Lowering, op: Read | Write) -> Value:
         steps = steps if steps.type is wide else b(llvm.SExt(steps, res=wide))
         steps = b(llvm.Mul(steps, splat(b, b.i64(stride), wide)))
     return llvm.gep(b, start, _stored_type(op).element, [steps])
+
+
+@RULES.on(vector.Gather)
+def read_every_other(op: vector.Gather, b: Lowering) -> Outcome:
+    """a gather of every other element  →  two loads that reach no further, and a shuffle"""
+    type, strided = op.vector_type, op.base.type.strided if _is_on_row(op) else None
+    if not strided or strided.strides[-1:] != (2,) or type.scalable or type.size < 2 or _stored_type(op) is not type:
+        return None
+    match b.lowered(op.indices).constant, b.lowered(op.mask).constant:
+        case DenseElements() as steps, DenseElements() as mask if mask.values == [1]:
+            if steps.all_values != list(range(type.size)):
+                return None
+        case _:
+            return None
+    start, lanes = Descriptor.of(b, op.base).element_address(b, op.offsets), type.size
+    addresses = start, b.advance(start, lanes - 1, type.element)
+    low, high = (b(llvm.Load(address, res=type, alignment=_element_bytes(op))) for address in addresses)
+    return b(llvm.ShuffleVector(low, high, mask=[at + (at >= lanes) for at in range(0, 2 * lanes, 2)]))
 
 
 @RULES.on(vector.Load, vector.MaskedLoad, vector.Gather, vector.ExpandLoad)
