@@ -37,6 +37,8 @@ module attributes {transform.with_named_sequence} {
       {padding_dimensions = [0, 1], nofold_flags = [0, 1, 0], copy_back_op = "none"} : (!op) -> (!op, !op, !op)
     %weights = transform.get_producer_of_operand %padded[1] : (!op) -> !op
     transform.structured.hoist_pad %weights by 1 loops : (!op) -> !op
+    %inputs = transform.get_producer_of_operand %padded[0] : (!op) -> !op
+    transform.structured.hoist_pad %inputs by 2 loops : (!op) -> !op
     transform.yield %padded : !op
   }
 
