@@ -92,7 +92,8 @@ class Transfer(Access, Maskable):
 
     def is_at(self, other: Transfer) -> bool:
         """Whether the two move the same lanes to or from the same positions, whatever their bases."""
-        same_place = other.indices == self.indices and other.permutation_map is self.permutation_map
+        ours, theirs = ([at.constant or at for at in op.indices] for op in (self, other))
+        same_place = ours == theirs and other.permutation_map is self.permutation_map
         return same_place and other.vector_type is self.vector_type and self.is_complete and other.is_complete
 
     def verify(self) -> None:
