@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
+from pyopt.analysis.calls import references_of
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Block, Operation
+from pyopt.ir import ArrayAttr, Block, Operation
 from pyopt.ir.symbols import symbol_name
 
 ANY = "any"  # stands for every op that is isolated from above
@@ -86,4 +87,7 @@ def _stand_in(op: Operation) -> Operation:
     for region, taken in zip(op.regions, blocks, strict=True):
         for block in taken:
             region.insert(block)
+    # What its body refers to is still in use, and may not be fitted to only the calls that are in sight.
+    references = {reference: None for inner in op.walk() for reference in references_of(inner)}
+    declaration.attributes["pyopt.refers_to"] = ArrayAttr(tuple(references))
     return declaration

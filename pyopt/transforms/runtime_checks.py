@@ -92,12 +92,19 @@ class _Checker(Builder):
         return []
 
     def access(self, container: Value, indices: Sequence[Index], moved: VectorType | None = None) -> Iterator[Check]:
-        """A vector that is `moved` runs along the last dimensions, unless it is one element."""
+        """A vector that is `moved` runs along the last dimensions. In a contiguous buffer it may cross rows."""
         sizes = shaped.sizes(self, container)
         conditions = [self.within(index, size) for index, size in zip(indices, sizes, strict=True)]
         if moved and moved is not container.type.element:
-            for axis, index, size in zip(axes_of(moved)[::-1], indices[::-1], sizes[::-1], strict=False):
-                conditions.append(self.fits(index, self.lanes(axis), size))
+            counts = [*[1] * len(sizes), *map(self.lanes, axes_of(moved))][-len(sizes) :] if sizes else []
+            if container.type.layout:
+                conditions += map(self.fits, indices, counts, sizes)
+            else:
+                last, total = self.index(0), self.index(1)
+                for index, count, size in zip(indices, counts, sizes, strict=True):
+                    last = self.plus(self.times(last, size), self.plus(index, self.plus(count, -1)))
+                    total = self.times(total, size)
+                conditions.append(self.within(last, total))
         yield self.all(conditions), "out-of-bounds access"
 
     def transfer(self, op: vector.Transfer) -> Iterator[Check]:
@@ -116,8 +123,7 @@ class _Checker(Builder):
         for dim, (offset, size, stride, limit) in enumerate(window):
             yield self.compare(size, "sge", 0), f"size {dim} is negative"
             yield self.any([is_empty, self.within(offset, limit)]), f"offset {dim} is out-of-bounds"
-            steps = self(arith.SubI(self.index(size), self.index(1)))
-            last = self(arith.AddI(self.index(offset), self(arith.MulI(steps, self.index(stride)))))
+            last = self.plus(offset, self.times(self.plus(size, -1), stride))
             problem = f"{op.name.partition('.')[2]} runs out-of-bounds along dimension {dim}"
             yield self.any([is_empty, self.within(last, limit)]), problem
 
@@ -142,7 +148,7 @@ class _Checker(Builder):
 
     def expansion(self, op: shaped.ExpandShape) -> Iterator[Check]:
         for dim, group in enumerate(op.reassociation):
-            product = reduce(lambda a, b: self(arith.MulI(a, b)), self.indices(op.mixed_sizes[at] for at in group))
+            product = reduce(self.times, [op.mixed_sizes[at] for at in group], self.index(1))
             yield (
                 self.compare(product, "eq", shaped.dim(self, op.src, dim)),
                 f"the parts of dim {dim} do not make it up",
@@ -174,7 +180,7 @@ class _Checker(Builder):
                     f"dimension #{dim} of input/output operand #{number} is incompatible with inferred dimension size",
                 )
 
-    # Conditions, which fold where they can.
+    # Conditions and arithmetic, which fold where they can.
 
     def compare(self, lhs: Index, predicate: str, rhs: Index) -> Value:
         return self(arith.CmpI(self.index(lhs), self.index(rhs), predicate=predicate))
@@ -189,8 +195,13 @@ class _Checker(Builder):
         )
 
     def fits(self, start: Index, count: Index, size: Index) -> Value:
-        end = self(arith.AddI(self.index(start), self.index(count)))
-        return self.all([self.within(start, size), self.compare(end, "sle", size)])
+        return self.all([self.within(start, size), self.compare(self.plus(start, count), "sle", size)])
+
+    def plus(self, lhs: Index, rhs: Index) -> Value:
+        return self(arith.AddI(self.index(lhs), self.index(rhs)))
+
+    def times(self, lhs: Index, rhs: Index) -> Value:
+        return self(arith.MulI(self.index(lhs), self.index(rhs)))
 
     def all(self, conditions: Iterable[Value]) -> Value:
         return reduce(lambda a, b: self(arith.AndI(b, a)), conditions, self.constant(1, i1))
@@ -202,6 +213,4 @@ class _Checker(Builder):
         return self((memref.Rank if ANY_MEMREF.accepts(container.type) else tensor.Rank)(container))
 
     def lanes(self, axis: Axis) -> Index:
-        return (
-            self(arith.MulI(self(vector.VectorScale()), self.index(axis.extent))) if axis.is_scalable else axis.extent
-        )
+        return self.times(self(vector.VectorScale()), axis.extent) if axis.is_scalable else axis.extent

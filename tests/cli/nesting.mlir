@@ -3,8 +3,9 @@
 // RUN: pyopt %s -pass-pipeline='builtin.module(llvm.func(cse),builtin.module(func.func(cse)))' \
 // RUN:   | FileCheck %s --check-prefixes=ALL,NO-FUNC,LLVM,INNER
 // RUN: pyopt %s -pass-pipeline='builtin.module(any(cse))' | FileCheck %s --check-prefixes=ALL,FUNC,LLVM,INNER
-// RUN: not pyopt %s -pass-pipeline='builtin.module(func.func(symbol-dce))' 2>&1 | FileCheck %s --check-prefix=WHOLE
-// WHOLE: error: pass -symbol-dce cannot run on only part of this module
+// RUN: pyopt %s -pass-pipeline='builtin.module(func.func(symbol-dce))' | FileCheck %s --check-prefix=WHOLE
+// What only the other ops refer to is still in use.
+// WHOLE: llvm.func @external
 
 //      ALL: llvm.func @lowered
 //     LLVM: llvm.add %0, %0

@@ -176,7 +176,9 @@ PLAIN_PASSES = """-vectorize -vectorize -vectorize -canonicalize -cse -loop-inva
 -linalg-inline-scalar-operands -linalg-block-pack-matmul=block-factors=2,3,2 -fold-tensor-subset-ops
 -resolve-shaped-type-result-dims
 -scf-forall-normalize -scf-forall-to-for -fold-memref-alias-ops -lower-affine -scf-for-loop-peeling
--scf-for-loop-canonicalization -loop-invariant-subset-hoisting -scf-for-to-while -affine-loop-coalescing""".split()  # noqa: SIM905
+-scf-for-loop-canonicalization -loop-invariant-subset-hoisting -scf-for-to-while -affine-loop-coalescing
+-eliminate-empty-tensors -sccp -remove-dead-values -control-flow-sink -buffer-loop-hoisting -promote-buffers-to-stack
+-generate-runtime-verification""".split()  # noqa: SIM905
 LOOP_PIPELINES = [
     "-convert-linalg-to-affine-loops -affine-loop-fusion -affine-scalrep -affine-loop-tile=tile-size=2",
     "-convert-linalg-to-affine-loops -affine-loop-unroll-jam -affine-parallelize -affine-expand-index-ops",

@@ -13,6 +13,8 @@ CASES = [  # on 8 elements: the op, a value of %i that passes, one that does not
     (f"affine.store %x, %m[symbol(%i) * 2 + 1] : {M}", 3, 4, "out-of-bounds access"),
     (f"%r = tensor.extract %t[%i] : {T}", 7, 8, "out-of-bounds access"),
     (f"%r = vector.load %m[%i] : {M}, vector<4xf32>", 4, 5, "out-of-bounds access"),
+    ("%a = memref.alloca() : memref<3x2xf32>\n%r = vector.load %a[%i, %i] : memref<3x2xf32>, vector<4xf32>", 0, 1, ""),
+    (f"%r = vector.load %m[%i] : {M}, vector<[1]xf32>", 0, 8, "out-of-bounds access"),
     (f"%r = vector.transfer_read %m[%i], %x {{in_bounds = [true]}} : {M}, vector<4xf32>", 4, 5, "in_bounds does not"),
     (f"%r = memref.subview %m[1] [%i] [2] : {M} to memref<?xf32, strided<[2], offset: 1>>", 4, 5, "subview runs out"),
     (f"%r = memref.subview %m[%i] [%i] [2] : {M} to {VIEW}", 0, 9, "offset 0 is out-of-bounds"),

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pyopt.dialects.affine.arithmetic import Apply, DelinearizeIndex, LinearizeIndex
 from pyopt.dialects.affine.builders import apply, compose
 from pyopt.ir import AffineMap, Builder, Dialect, Index, Value, as_int, index, split_indices
-from pyopt.ir.affine import dims
+from pyopt.ir.affine import Expr, dims
 from pyopt.rewrite import Outcome
 
 DIALECT = Dialect("affine")
@@ -109,7 +109,7 @@ def add_digits_up(op: Apply, b: Builder) -> Outcome:
         # Write the last digit as the index less the other digits, and see whether those cancel.
         operands = list(dict.fromkeys([*op.operands, *split.results, split.linear_index]))
         leaves = dict(zip(operands, dims(len(operands)), strict=True))
-        rest = leaves[split.linear_index]
+        rest: Expr = leaves[split.linear_index]
         for at, digit in enumerate(split.results[:-1]):
             rest -= leaves[digit] * (_product(split.inner_basis[at:]) or 1)
         (expr,) = op.map.substitute([rest if value is last else leaves[value] for value in op.operands])

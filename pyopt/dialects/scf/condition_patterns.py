@@ -11,6 +11,7 @@ from pyopt.rewrite import Outcome, Rewriter
 
 DIALECT = Dialect("scf")
 MOST_USERS = 32  # of a condition that each of its branches looks through, which keeps many such branches linear
+MOST_RESULTS = 32  # of a branch that still takes in the next, for the same reason
 
 
 def _replace_within(b: Rewriter, block: Block, old: Value, new: Value) -> None:
@@ -78,7 +79,7 @@ def use_loop_condition(op: While, b: Rewriter) -> Outcome:
 def join_neighbours(op: If, b: Rewriter) -> Outcome:
     """if c { a }; if c { b }  →  if c { a; b },  and  if c { a }; if (not c) { b }  →  if c { a } else { b }"""
     first = op.previous
-    if not isinstance(first, If):
+    if not isinstance(first, If) or len(first.results) > MOST_RESULTS:
         return None
     is_opposite = negation_of(op.condition) is first.condition or negation_of(first.condition) is op.condition
     if op.condition is not first.condition and not is_opposite:
