@@ -1,5 +1,6 @@
 """How a run ends when something goes wrong outside the input."""
 
+import signal
 import subprocess
 import sys
 
@@ -25,3 +26,16 @@ def test_a_closed_pipe_ends_quietly():
         process.stdout.close()
         process.stdin.close()
         assert process.stderr.read() == b""
+
+
+def test_an_interruption_while_loading_is_quiet():
+    code = "import os, signal, pyopt.cli; os.kill(os.getpid(), signal.SIGINT); import pyopt.cli.opt"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")
+
+
+def test_a_remark_is_shown_once():
+    text = "func.func @f() { scf.forall (%i) in (1) {} return }"
+    command = [sys.executable, "-m", "pyopt", "--remarks", *["-convert-scf-to-threads"] * 2]
+    done = subprocess.run(command, input=text, capture_output=True, text=True, check=True)
+    assert done.stderr.count("remark: 'scf.forall' op stays serial") == 1
