@@ -33,7 +33,9 @@ bench: $(VENV)/has-plot
 
 docs: $(VENV)/has-pyopt
 	$(BIN)/python -m pyopt.cli.manual > docs/passes.md
-	$(BIN)/python -m pyopt.syntax.formats.grammar > grammar/formats.lark
+	$(BIN)/python -m pyopt.syntax.formats.grammar > $(VENV)/formats.lark
+	mv $(VENV)/formats.lark grammar/formats.lark
+	$(BIN)/python -m pyopt.cli.reference > docs/ops.md
 
 clean:
 	rm -rf $(VENV) .lit .hypothesis .mypy_cache .pytest_cache .ruff_cache

@@ -3,10 +3,42 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pyopt.api import Error, Function, Module, Program, compile, interpret, parse, profile, run_passes
+    from pyopt.api import (
+        Error,
+        Function,
+        Module,
+        Program,
+        check_against,
+        compile,
+        describe,
+        diagnostics,
+        emit,
+        interpret,
+        parse,
+        profile,
+        run_passes,
+        to_text,
+        verify,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Function", "Module", "Program", "compile", "interpret", "parse", "profile", "run_passes"]
+__all__ = [
+    "Error",
+    "Function",
+    "Module",
+    "Program",
+    "check_against",
+    "compile",
+    "describe",
+    "diagnostics",
+    "emit",
+    "interpret",
+    "parse",
+    "profile",
+    "run_passes",
+    "to_text",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -12,9 +13,11 @@ from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
 from pyopt.forks import delaying_forks
 from pyopt.ir import Error
-from pyopt.ir.diagnostics import did_you_mean
+from pyopt.ir import verify as verify
+from pyopt.ir.codecs import one_of
+from pyopt.ir.diagnostics import Diagnostic, did_you_mean, reporting_to
 from pyopt.ir.symbols import symbol_name
-from pyopt.passes import run_steps
+from pyopt.passes import Observer, parse_pipeline, run_steps
 from pyopt.target import Target
 
 if TYPE_CHECKING:
@@ -74,21 +77,89 @@ class Program:
 
 
 @delaying_forks()
-def parse(text: str | bytes) -> Module:
+def parse(text: str | bytes, *, allow_unregistered: bool = False) -> Module:
     """Read and verify MLIR text. `str` of the module prints it."""
     if not isinstance(text, str | bytes):
         raise Error(f"expected MLIR text, not {type(text).__name__}")
-    return syntax.parse(text)
+    return syntax.parse(text, allow_unregistered=allow_unregistered)
+
+
+def to_text(
+    module: Source,
+    *,
+    generic: bool = False,
+    debug_info: bool = False,
+    local_scope: bool = False,
+    keep_names: bool = False,
+) -> str:
+    """Print it as with -mlir-print-op-generic, -mlir-print-debuginfo, -mlir-print-local-scope and --keep-names."""
+    return syntax.print_ir(_as_module(module), syntax.PrintOptions(generic, debug_info, local_scope, keep_names))
 
 
 @delaying_forks()
 def run_passes(
-    module: Source, passes: str, *, triple: str | None = None, cpu: str | None = None, attributes: str | None = None
+    module: Source,
+    passes: str,
+    *,
+    triple: str | None = None,
+    cpu: str | None = None,
+    attributes: str | None = None,
+    verify_semantics: bool = False,
 ) -> Module:
     """Run passes, given as on the command line. A module is changed in place, and text is parsed first."""
-    module = module if isinstance(module, Module) else parse(module)
-    _run(module, passes, Target(triple, cpu, attributes))
+    module, target = _as_module(module), Target(triple, cpu, attributes)
+    if verify_semantics:
+        from pyopt.checking import Checker
+
+        checker = Checker(module)
+        _run(module, passes, target, [checker.observe])
+        checker.conclude()
+    else:
+        _run(module, passes, target)
     return module
+
+
+@delaying_forks()
+def emit(
+    text: Source,
+    kind: str,
+    passes: str = "",
+    *,
+    triple: str | None = None,
+    cpu: str | None = None,
+    attributes: str | None = None,
+) -> str | bytes:
+    """Run the passes, and give what `pyopt -emit=KIND` writes: text for llvm, asm and header, and else bytes."""
+    from pyopt import backend
+
+    one_of(kind, backend.OUTPUTS)
+    module, target = _copy_of(text), Target(triple, cpu, attributes)
+    _run(module, passes, target)
+    output = backend.emit(module, kind, target)
+    return output.decode(errors="surrogateescape") if kind in ("llvm", "asm", "header") else output
+
+
+def describe(text: Source) -> str:
+    """Each linalg op in words and as loops, as --explain prints it."""
+    from pyopt.explain.structured import explain
+
+    return explain(_as_module(text), Target())
+
+
+@delaying_forks()
+def check_against(text: Source, other: Source) -> None:
+    """Raise an Error unless the functions that the two share agree on random inputs, and there is at least one."""
+    from pyopt import checking
+
+    checking.check_against(_as_module(text), _as_module(other))
+
+
+@contextmanager
+def diagnostics() -> Iterator[list[Diagnostic]]:
+    """Collects the warnings and remarks of the calls within, in place of printing the warnings."""
+    collected: list[Diagnostic] = []
+    with reporting_to(collected.append):
+        yield collected
 
 
 @delaying_forks()
@@ -141,10 +212,19 @@ def interpret(text: Source, passes: str = "", *, vscale: int = 1) -> Program:
     return _program(text, passes, Target(), partial(interpret_functions, vscale=vscale))
 
 
-def _run(module: Module, passes: str, target: Target) -> None:
+def _as_module(text: Source) -> Module:
+    return text if isinstance(text, Module) else parse(text)
+
+
+def _copy_of(text: Source) -> Module:
+    return text.clone() if isinstance(text, Module) else parse(text)
+
+
+def _run(module: Module, passes: str, target: Target, observers: Sequence[Observer] = ()) -> None:
     if not isinstance(passes, str):
         raise Error(f"passes are one string of flags, such as '-tile -vectorize', not {type(passes).__name__}")
-    run_steps(module, passes, target)
+    is_pipeline = passes.lstrip().startswith(("builtin.module(", "any("))
+    run_steps(module, parse_pipeline(passes) if is_pipeline else passes, target, observers)
 
 
 def _program(
@@ -152,7 +232,7 @@ def _program(
 ) -> Program:
     from pyopt.analysis.arguments import DISTINCT_ARGUMENTS
 
-    module = text.clone() if isinstance(text, Module) else parse(text)
+    module = _copy_of(text)
     signatures, refusals = _signatures(module)
     _run(module, passes, target)
     reordered = {symbol_name(op) for op in module.body if DISTINCT_ARGUMENTS in op.attributes}

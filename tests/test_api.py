@@ -319,3 +319,36 @@ def test_forked_child_can_use_threads_too():
     function(array, 1)
     with multiprocessing.get_context("fork").Pool(1, initializer=function, initargs=(array, 2)) as pool:
         assert pool.apply_async(abs, [-3]).get(timeout=30) == 3
+
+
+DOUBLE = "func.func @f(%x: i32) -> i32 {\n  %y = arith.addi %x, %x : i32\n  return %y : i32\n}"
+
+
+def test_emit_leaves_the_module_unchanged():
+    module = pyopt.parse(DOUBLE)
+    assert "lsl\tw0, w0, #1" in pyopt.emit(module, "asm", triple="aarch64-linux-gnu")
+    assert pyopt.emit(module, "obj", triple="x86_64-linux-gnu").startswith(b"\x7fELF")
+    assert "arith.addi" in str(module)
+    with pytest.raises(pyopt.Error, match="did you mean 'asm'"):
+        pyopt.emit(module, "asmb")
+
+
+def test_printing_options_and_unregistered_ops():
+    assert "%y = arith.addi %x, %x" in pyopt.to_text(DOUBLE, keep_names=True)
+    assert '"arith.addi"(%arg0, %arg0)' in pyopt.to_text(DOUBLE, generic=True)
+    assert '"other.op"()' in str(pyopt.parse('"other.op"() : () -> ()', allow_unregistered=True))
+
+
+def test_checking_semantics(capsys):
+    pyopt.run_passes(DOUBLE, "builtin.module(func.func(cse))", verify_semantics=True)
+    assert "functions that agree: 1" in capsys.readouterr().err
+    with pytest.raises(pyopt.Error, match="differ in @f"):
+        pyopt.check_against(DOUBLE, DOUBLE.replace("addi", "muli"))
+
+
+def test_descriptions_and_remarks():
+    text = (Path(__file__).parent.parent / "examples/matmul.mlir").read_text()
+    assert "linalg.matmul" in pyopt.describe(text)
+    with pyopt.diagnostics() as found:
+        pyopt.run_passes(text, "-vectorize")
+    assert any("linalg.matmul" in diagnostic.message for diagnostic in found)

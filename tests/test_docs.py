@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 from pyopt.cli.manual import manual
+from pyopt.cli.reference import reference
+from pyopt.syntax.formats.grammar import formats_grammar
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -78,3 +80,17 @@ def test_links(page):
 
 def test_the_page_of_passes_is_fresh():
     assert (ROOT / "docs/passes.md").read_text("utf-8") == manual(), "run `make docs`"
+
+
+def test_the_page_of_ops_is_fresh():
+    assert (ROOT / "docs/ops.md").read_text("utf-8") == reference(), "run `make docs`"
+
+
+def test_the_rules_of_formats_are_fresh():
+    assert (ROOT / "grammar/formats.lark").read_text("utf-8") == formats_grammar(), "run `make docs`"
+
+
+def test_the_tutorial_quotes_its_example():
+    example = "".join((ROOT / "examples/plugins" / name).read_text("utf-8") for name in ("poly.py", "poly.mlir"))
+    for excerpt in re.findall(r"(?ms)^```text\n(.*?)^```", (ROOT / "docs/your-own-dialect.md").read_text("utf-8")):
+        assert set(excerpt.splitlines()) <= set(example.splitlines())

@@ -23,7 +23,8 @@ def imported_layers(path):
 def test_imports_point_upwards(layer):
     later = set(ORDER[ORDER.index(layer) + 1 :])
     for path in [*PACKAGE.glob(f"{layer}.py"), *PACKAGE.glob(f"{layer}/**/*.py")]:
-        assert not later & set(imported_layers(path)), path
+        is_syntax = layer == "dialects" and "syntax" in (path.stem, path.parent.name)  # only the front end imports it
+        assert not (later - {"syntax"} if is_syntax else later) & set(imported_layers(path)), path
 
 
 def test_every_package_has_a_place():

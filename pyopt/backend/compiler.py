@@ -11,6 +11,8 @@ from pyopt.passes import run_steps
 from pyopt.target import Target
 from pyopt.target.threads import limit_threads, quota_threads
 
+OUTPUTS = ("llvm", "asm", "obj", "header")  # what `emit` can give
+
 
 def lower(module: Module, target: Target) -> None:
     """Bring whatever is left down to the llvm dialect."""

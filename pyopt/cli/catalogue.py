@@ -20,7 +20,7 @@ def list_dialects() -> str:
 
 def describe_op(name: str) -> str:
     """Or list the ops, for the name of a dialect."""
-    page = click.HelpFormatter(max_width=120)
+    page = click.HelpFormatter(width=120)
     if "." not in name and (dialect := Dialect.of(name)) and dialect.ops:
         with page.section(f"The ops of {name}"):
             page.write_dl([(kind.name, summary(kind)) for kind in sorted(dialect.ops, key=lambda kind: kind.name)])

@@ -59,6 +59,7 @@ Examples:
 @plugin_option
 @version_option
 @answer("--show-dialects", catalogue.list_dialects, help="List the dialects.")
+@answer("--help-op", catalogue.describe_op, metavar="NAME", help="Describe an op, or list those of a dialect.")
 @answer("--list-passes", catalogue.list_passes, group="Passes", help="List the passes.")
 @answer("--help-pass", catalogue.describe_pass, metavar="NAME", group="Passes", help="Describe one, with its options.")
 @flag("--dump-pass-pipeline", group="Passes", help="Print the flags that the passes stand for, and stop.")

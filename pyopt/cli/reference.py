@@ -12,7 +12,7 @@ INTRODUCTION = """# Ops
 
 <!-- `make docs` writes this page from the ops' classes and docstrings. -->
 
-`pyopt --help-op=NAME` prints one entry with its [format](dialects.md#formats), or lists the ops of a dialect. An
+`pyopt --help-op=NAME` prints one entry with its [format](defining-ops.md#formats), or lists the ops of a dialect. An
 example may use values that it does not define. Fields have the names that they have in Python.
 """
 

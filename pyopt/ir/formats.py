@@ -1,4 +1,6 @@
-"""The little language in which an op, a type or an attribute says how it is written. docs/dialects.md describes it.
+"""The little language in which an op, a type or an attribute says how it is written.
+
+docs/defining-ops.md describes it. For example:
 
     $input ([ $dynamic_sizes ])? attrs : type($result)
 

@@ -70,7 +70,7 @@ class Operation:
     needs_terminators: ClassVar[bool] = True
     parent_names: ClassVar[tuple[str, ...]] = ()  # the ops that it may stand in, if not any
 
-    format: ClassVar[str | None] = None  # what follows its name in the text: see docs/dialects.md
+    format: ClassVar[str | None] = None  # what follows its name in the text: see docs/defining-ops.md
     default_dialect: ClassVar[str] = ""  # whose prefix is left out directly inside it
     implied_terminator: ClassVar[str] = ""  # the op that ends the regions in its format, unless the text has one
     result_name: ClassVar[str] = ""  # what the printer calls its results, if not by number

@@ -12,6 +12,7 @@ import sys
 import zlib
 from contextlib import suppress
 from functools import cache
+from itertools import count
 from typing import Any, NamedTuple
 
 from pyopt.ir import Error
@@ -142,8 +143,9 @@ def _with_culprit(error: GrammarError, grammar: str) -> GrammarError:
     detail = error.diagnostic.message.partition(": ")[2].replace(" [strict-mode]", "").strip()
     if not re.match(r"(Shift|Reduce)/Reduce", detail) or fails([]):
         return error
-    # From the end, since the newest rules come last and few forms are quick to try.
-    form = forms[-1 - bisect_left(range(len(forms)), True, key=lambda count: fails(forms[-1 - count :]))]
+    forms.reverse()  # the newest rules come last, and a few forms are quick to try
+    enough = next(2**power for power in count() if fails(forms[: 2**power]))
+    form = forms[bisect_left(range(enough), True, enough // 2, enough - 1, key=lambda last: fails(forms[: last + 1]))]
     message = f"the grammar is invalid: in rule '{form}', one token is not enough to choose how to go on"
     culprit = GrammarError(message, form)
     culprit.with_note(f"Lark says: {detail}")

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 PASS = "@register_pass\ndef mine(module):\n"
+OP = "class A(Operation, name='my.a'):\n"
 GRAMMAR = "add_grammar('my.lark')"
 FAULTS = {
     "missing": (None, "", "error: cannot read the plugin 'my.py': No such file"),
@@ -25,7 +26,24 @@ FAULTS = {
     ),
     "missing grammar": ("add_grammar('no.lark')", "", "my.py:2:1: error: cannot read 'no.lark'"),
     "grammar syntax": (GRAMMAR, "a_form: VALUE\nb_form: VALUE )\n", "my.lark:2:15: error: the grammar is invalid"),
-    "conflict": (GRAMMAR, "a_form: VALUE\nb_form: VALUE [location]\n", "my.lark:2:1: error: the grammar is invalid"),
+    "conflict": (
+        GRAMMAR,
+        "a_form: VALUE\nb_form: VALUE [location]\n",
+        "my.lark:2:1: error: the grammar is invalid: in rule 'b_form'",
+    ),
+    "format": (OP + "    format = '$b attrs'", "", "my.py:2:1: error: in the format of 'my.a': there is no field 'b'"),
+    "conflict in a format": (
+        OP + "    body = Body()\n    format = 'attrs $body'",
+        "",
+        "my.py:2:1: error: in the format of 'my.a': one token is not enough",
+    ),
+    "pattern": (
+        "from pyopt.dialects import func\n@Dialect('my').pattern(func.Return)\ndef drop(op, b): return []\n"
+        + PASS
+        + "    pass",
+        "",
+        "note: a plugin may have caused this (my.py)",
+    ),
 }
 
 
@@ -35,7 +53,7 @@ def test_fault(fault, tmp_path):
     if code:
         (tmp_path / "my.py").write_text(f"from pyopt.plugin import *\n{code}\n")
     (tmp_path / "my.lark").write_text(grammar)
-    command = [sys.executable, "-m", "pyopt", "--load-plugin=my.py", "-mine"]
+    command = [sys.executable, "-m", "pyopt", "--load-plugin=my.py", "-mine", "-canonicalize"]
     run = subprocess.run(command, input="func.func @f() { return }", cwd=tmp_path, capture_output=True, text=True)
     assert message in run.stderr
     assert run.returncode == 1

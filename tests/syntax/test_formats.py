@@ -1,5 +1,7 @@
 """Each element of the format language, on a dialect that is defined here."""
 
+import subprocess
+import sys
 from typing import Literal
 
 import pytest
@@ -196,3 +198,11 @@ def test_a_bad_format_names_its_op(format):
         rule_of(kind)
     assert "in the format of 'demo.bad'" in str(caught.value)
     assert MISWRITTEN[format] in str(caught.value)
+
+
+def test_a_text_loads_only_its_dialects():
+    code = """import sys, pyopt
+str(pyopt.parse('func.func @llvm.vector.sve() { %0 = arith.constant 1 : i32 return }'))
+print(*(name.split(".")[2] for name in sys.modules if name.startswith(("pyopt.dialects.", "pyopt.syntax.legacy."))))"""
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert set(loaded.split()) == {"builtin", "func", "arith", "formats"}

@@ -19,7 +19,7 @@ class Signature:
     """Raises an Error if Python cannot call such a function."""
 
     def __init__(self, function: func.Function) -> None:
-        self.name, self.type = function.sym_name, function.signature
+        self.name, self.type = function.sym_name, function.data_signature
         self.names = [argument.hint or f"arg{at}" for at, argument in enumerate(function.body.arguments)]
         self.inputs = [form_of(type) for type in self.type.inputs]
         self.results = [form_of(type) for type in self.type.results]

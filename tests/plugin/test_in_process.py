@@ -1,0 +1,47 @@
+"""A plugin that is defined in the running process, as in a notebook."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+POLY = Path(__file__).parents[2] / "examples/plugins/poly"
+SESSION = f"""
+import numpy as np, pytest, pyopt
+from pyopt.plugin import *
+
+def cell(word):
+    class Say(Operation, name="my.say"):
+        result = Result()
+        format = word + " attrs : type($result)"
+
+    @register_pass
+    def greet(module):
+        print(word)
+
+    return Say
+
+for word in "hello", "again":
+    Say = cell(word)
+    assert pyopt.run_passes(f"%0 = my.say {{word}} : i32", "-greet").walk(Say)
+
+with pytest.raises(Error, match="there is already an op 'linalg.matmul'"):
+    class Matmul(Operation, name="linalg.matmul"): ...
+
+text = "func.func @f() -> i32 {{\\n %0 = my.say again : i32\\n return %0 : i32\\n}}"
+evaluates(Say)(lambda op: [1, 2])
+with pytest.raises(Error, match="its @evaluates function gave"):
+    pyopt.interpret(text).f()
+lowers(Say)(lambda op, b: b.index(1))
+with pytest.raises(Error, match="its lowering gave"):
+    pyopt.compile(text)
+
+load_plugin({str(POLY) + ".py"!r})
+text = open({str(POLY) + ".mlir"!r}).read()
+for program in pyopt.interpret(text), pyopt.compile(text):
+    print(program.fifth_power(np.array([1, 1, 0, 0], np.int32)).tolist())
+"""
+
+
+def test_a_session():
+    run = subprocess.run([sys.executable, "-c", SESSION], capture_output=True, text=True)
+    assert run.stdout.splitlines() == ["hello", "again", "[6, 6, 10, 10]", "[6, 6, 10, 10]"], run.stderr
