@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from pyopt.dialects import affine, arith
+from pyopt.analysis.bounds import DEPTH
+from pyopt.dialects import affine, arith, scf
 from pyopt.dialects.affine.builders import MAX_COMPOSED, compute, without_losers
 from pyopt.dialects.affine.ranges import Range, range_of, range_of_expr
 from pyopt.dialects.affine.roles import Role, Roles
 from pyopt.ir import AffineMap, Builder, Index, Value, as_int, index
-from pyopt.ir.affine import OPERATORS, Binary, Constant, Dim, Expr, Symbol, ceildiv
-from pyopt.ir.interfaces.loops import Loop, RangeLoop
+from pyopt.ir.affine import OPERATORS, Binary, Constant, Dim, Expr, Symbol, as_expr, ceildiv
+from pyopt.ir.interfaces.loops import CountedLoop, Loop, RangeLoop
 
 LOOK_BACK = 12  # definitions to follow from one value
 
@@ -108,9 +109,9 @@ class Indices:
         return [self.values[position] for position in _positions(exprs)]
 
     def range(self, expr: Expr) -> Range:
-        map, operands = self.as_map([expr.simplified()])
-        ranges = [range_of(operand) for operand in operands]
-        return range_of_expr(map.results[0], ranges, ranges[map.num_dims :])
+        positions = _positions([expr := expr.simplified()])
+        ranges = [range_of(self.values[position], DEPTH) for position in positions]
+        return range_of_expr(_renamed(expr, {position: Dim(at) for at, position in enumerate(positions)}), ranges, ())
 
     def reduced(self, expr: Expr) -> Expr:
         """Without the divisions that ranges decide: for i from 0 to 3, `i floordiv 4` is 0 and `i mod 4` is i."""
@@ -121,8 +122,7 @@ class Indices:
             low, high = self.range(lhs)
             if low >= 0 and high < rhs.value:
                 return lhs if expr.kind == "mod" else Constant(0)
-        result: Expr = OPERATORS[expr.kind](lhs, rhs)
-        return result.simplified()
+        return as_expr(OPERATORS[expr.kind](lhs, rhs)).simplified()
 
     def as_map(self, exprs: Sequence[Expr]) -> tuple[AffineMap, list[Value]]:
         """A map and its operands, with a symbol for each value that may be one."""
@@ -131,7 +131,7 @@ class Indices:
         dims = [position for position in positions if position not in symbols]
         renamed: dict[int, Expr] = {position: Dim(at) for at, position in enumerate(dims)}
         renamed |= {position: Symbol(at) for at, position in enumerate(symbols)}
-        results = [expr.substitute(renamed).simplified() for expr in exprs]  # type: ignore[arg-type]
+        results = [_renamed(expr, renamed).simplified() for expr in exprs]
         return AffineMap.of(len(dims), results, len(symbols)), [self.values[position] for position in dims + symbols]
 
     def build(self, b: Builder, *exprs: Expr, kind: type[affine.Extremum] = affine.Min) -> Value:
@@ -141,3 +141,22 @@ class Indices:
 
 def _positions(exprs: Iterable[Expr]) -> list[int]:
     return sorted({position for expr in exprs for position in expr.dims})
+
+
+def _renamed(expr: Expr, leaves: Mapping[int, Expr]) -> Expr:
+    if isinstance(expr, Binary):
+        return as_expr(OPERATORS[expr.kind](_renamed(expr.lhs, leaves), _renamed(expr.rhs, leaves)))
+    return leaves[expr.position] if isinstance(expr, Dim) else expr
+
+
+def is_unsigned(loop: Loop) -> bool:
+    """Its bounds compare as unsigned numbers, so that expressions say nothing about them."""
+    return isinstance(loop, scf.For) and loop.unsigned_cmp
+
+
+def surely_runs(loop: CountedLoop) -> bool:
+    """If a loop never runs, nothing says that what it would have accessed is in bounds."""
+    if (count := loop.trip_count()) is not None or is_unsigned(loop):
+        return bool(count)
+    ((lowers, uppers, _),) = (indices := Indices()).bounds(loop)
+    return all(indices.range(upper - lower).low > 0 for lower in lowers for upper in uppers)

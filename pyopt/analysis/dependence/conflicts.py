@@ -23,8 +23,8 @@ from pyopt.analysis.aliasing import root_of
 from pyopt.analysis.arguments import DISTINCT_ARGUMENTS
 from pyopt.analysis.dependence.accesses import Access, Span, accesses_of
 from pyopt.analysis.dependence.buffers import Buffers, Fresh, Overlap
-from pyopt.analysis.indices import Bounds, Indices
-from pyopt.dialects import affine, func, memref, scf
+from pyopt.analysis.indices import Bounds, Indices, is_unsigned
+from pyopt.dialects import affine, func, memref
 from pyopt.ir import AffineMap, Block, Operation, UnitAttr, Value
 from pyopt.ir.affine import Binary, Constant, Dim, Expr
 from pyopt.ir.interfaces.loops import Loop
@@ -108,7 +108,7 @@ class Formulas:
 
     def in_loop(self, loop: Loop) -> list[str]:
         """What holds in its body."""
-        if isinstance(loop, scf.For) and loop.unsigned_cmp:
+        if is_unsigned(loop):
             return []
         pairs = zip(loop.induction_variables, self.indices.bounds(loop), strict=True)
         return [constraint for variable, bounds in pairs for constraint in self.within(variable, bounds)]

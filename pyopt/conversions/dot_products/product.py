@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyopt.conversions.dot_products.operands import Side, bitcast, joined, part_of, row_type
-from pyopt.dialects import vector
+from pyopt.dialects import scf, vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Value, VectorType, i32, i64
 from pyopt.ir.affine import ceildiv
 from pyopt.rewrite import Outcome, Rules, apply_rules, is_dead
-from pyopt.transforms.carried import add_carried, drop_carried, round_trip
 from pyopt.transforms.tidy import tidying
 
 
@@ -67,10 +66,10 @@ def _sides(op: vector.Contraction, b: Builder) -> tuple[Side, Side] | None:
 
 def _unroll(op: vector.Contraction, b: Builder, a: Side, columns: Side, instruction: Instruction) -> Outcome:
     layout = _Accumulators(op.result.type, instruction)
-    loop = round_trip(op.acc, op.result)
+    loop = _round_trip(op.acc, op.result)
     if loop:  # carry the registers themselves, or their layout would be changed twice in every iteration
         initial = layout.split(b.at(loop), loop.init_args[loop.iter_args.index(op.acc)])
-        registers, finals = map(list, zip(*(add_carried(loop, value, value) for value in initial), strict=True))
+        registers, finals = map(list, zip(*(loop.add_carried(value, value) for value in initial), strict=True))
     else:
         registers = layout.split(b, op.acc)
     group, width = instruction.group, instruction.lanes // instruction.rows
@@ -87,7 +86,7 @@ def _unroll(op: vector.Contraction, b: Builder, a: Side, columns: Side, instruct
     end, carried = loop.body.terminator, op.acc
     end.set_operands([*end.operands[: -len(registers)], *registers])
     loop.results[loop.iter_args.index(carried)].replace_uses(layout.merge(b.after(loop), finals))
-    drop_carried(loop, carried)
+    loop.drop_carried(carried)
     return carried
 
 
@@ -134,3 +133,11 @@ def splat_group(b: Builder, groups: Value, position: int, lanes: int, is_scalabl
     """One 32-bit group of a vector of narrow integers, in every lane."""
     word = b(vector.Extract(bitcast(b, groups, i32), static_position=(position,)))
     return bitcast(b, b(vector.Broadcast(word, result=row_type(lanes, i32, is_scalable))), groups.type.element)
+
+
+def _round_trip(argument: Value, updated: Value) -> scf.For | None:
+    """The loop that carries `argument` to its only user, and for which alone `updated` is computed as the next one."""
+    loop = argument.block.parent_op
+    if not isinstance(loop, scf.For) or argument not in loop.iter_args or len(argument.uses()) != 1:
+        return None
+    return loop if updated.uses() == [(loop.body.terminator, loop.iter_args.index(argument))] else None

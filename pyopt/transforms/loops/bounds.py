@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pyopt.analysis.indices import Bounds, Indices
+from pyopt.analysis.indices import Bounds, Indices, is_unsigned
 from pyopt.dialects import affine, arith, scf
 from pyopt.dialects.affine.ranges import range_of
 from pyopt.dialects.affine.roles import Role, Roles
@@ -34,23 +34,12 @@ def bounds_of(loop: CountedLoop, indices: Indices) -> Bounds:
 
 def trip_count(loop: CountedLoop) -> int | None:
     """As the loop's own, but it also sees that `%i to %i + 4` runs four times."""
-    if (count := loop.trip_count()) is not None or _is_unsigned(loop):
+    if (count := loop.trip_count()) is not None or is_unsigned(loop):
         return count
     bounds = bounds_of(loop, Indices())
     if bounds.is_simple and isinstance(bounds.step, Constant) and bounds.step.value > 0:
         return max(bounds.trips.value, 0) if isinstance(bounds.trips, Constant) else None
     return None
-
-
-def surely_runs(loop: CountedLoop) -> bool:
-    if (count := loop.trip_count()) is not None or _is_unsigned(loop):
-        return bool(count)
-    lowers, uppers, _ = bounds_of(loop, indices := Indices())
-    return all(indices.range(upper - lower).low > 0 for lower in lowers for upper in uppers)
-
-
-def _is_unsigned(loop: CountedLoop) -> bool:
-    return isinstance(loop, scf.For) and loop.unsigned_cmp
 
 
 def are_symbols(values: Sequence[Value]) -> bool:
@@ -60,7 +49,7 @@ def are_symbols(values: Sequence[Value]) -> bool:
 
 def check_step(loop: CountedLoop, action: str, factor: int = 1) -> None:
     """Refuse unless its step is positive, even when multiplied by the factor."""
-    if isinstance(step := bounds_of(loop, Indices()).step, Constant) and not _is_unsigned(loop):
+    if isinstance(step := bounds_of(loop, Indices()).step, Constant) and not is_unsigned(loop):
         if step.value <= 0:
             raise Refused(loop, "its step is not positive", action)
         if step.value * factor >= 2**62:
@@ -75,7 +64,7 @@ def check_simple(loop: CountedLoop, action: str) -> None:
         if len(exprs) > 1 and not are_symbols(indices.operands(exprs)):
             raise Refused(loop, "one of its bounds is a min or max that depends on an outer loop", action)
     width = loop.induction_variable.type.width
-    is_huge = _is_unsigned(loop) and width == index.width and any(range_of(v).low < 0 for v in loop.operands[:3])
+    is_huge = is_unsigned(loop) and width == index.width and any(range_of(v).low < 0 for v in loop.operands[:3])
     if width > index.width or is_huge:
         raise Refused(loop, "its bounds may not fit in an index", action)
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pyopt.analysis.dependence import Buffers, analysing
+from pyopt.analysis.indices import surely_runs
 from pyopt.dialects import affine
 from pyopt.ir import Effect, Operation, Value
 from pyopt.ir.interfaces.loops import CountedLoop, Loop
 from pyopt.rewrite import Refused
-from pyopt.transforms.loops.bounds import surely_runs
 
 
 class Speculation(dict[Operation, bool]):

@@ -21,7 +21,8 @@ def outline(op: Operation, name: str, symbols: Symbols | None = None) -> Outline
     """
     if op.enclosing(func.Func) is None:
         raise Refused(op, "it is not in a func.func", "outlined")
-    if op.is_terminator or op.parent_names or is_masked(op) or op.block.parent_op.is_terminator:  # type: ignore[union-attr]
+    is_in_terminator = any(outer.is_terminator for outer in op.ancestors())
+    if op.is_terminator or op.parent_names or is_masked(op) or is_in_terminator:
         raise Refused(op, "it has a meaning only where it stands", "outlined")
     if op.results and any(isinstance(inner, memref.Alloca) for inner in op.walk()):
         raise Refused(op, "it may give stack memory, which would not outlive the call", "outlined")

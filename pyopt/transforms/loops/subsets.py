@@ -7,11 +7,11 @@ for (t = init) { s = extract t[p]; ...; yield insert s' into t[p] }
 from __future__ import annotations
 
 from pyopt.analysis.dependence import are_apart, spans_of
-from pyopt.analysis.indices import Indices
+from pyopt.analysis.indices import Indices, surely_runs
 from pyopt.dialects import arith, scf, shaped_ops, tensor, vector
 from pyopt.ir import Builder, Operation, TensorType, Value, types_of
 from pyopt.ir.interfaces.loops import CountedLoop
-from pyopt.transforms.loops.bounds import counted, surely_runs
+from pyopt.transforms.loops.bounds import counted
 
 MAX_SUBSETS = 256  # of one tensor, since each pair of them is compared
 
@@ -87,8 +87,9 @@ def _hoistable(loop: CountedLoop, argument: Value) -> list[tuple[Operation, Oper
 def _puts_back(insertion: Operation, extraction: Operation) -> bool:
     if isinstance(insertion, tensor.InsertSlice) and isinstance(extraction, tensor.ExtractSlice):
         return insertion.is_at(extraction) and insertion.source.type is extraction.result.type
-    is_transfer = isinstance(insertion, vector.TransferWrite) and isinstance(extraction, vector.TransferRead)
-    return is_transfer and insertion.is_at(extraction)  # type: ignore[attr-defined]
+    if isinstance(insertion, vector.TransferWrite) and isinstance(extraction, vector.TransferRead):
+        return insertion.is_at(extraction)
+    return False
 
 
 def _is_in_bounds(extraction: Operation) -> bool:

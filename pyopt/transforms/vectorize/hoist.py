@@ -7,9 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from pyopt.analysis.bounds import DEPTH
+from pyopt.analysis.indices import surely_runs
 from pyopt.dialects import memref, scf, tensor
-from pyopt.dialects.affine.ranges import range_of
 from pyopt.ir import Block, Builder, Effect, Operation, Value
 from pyopt.ir.interfaces.loops import CountedLoop
 
@@ -112,10 +111,3 @@ def lift(loop: CountedLoop, values: Iterable[Value]) -> bool:
         if op in needed:
             op.move_before(loop)
     return True
-
-
-def surely_runs(loop: CountedLoop) -> bool:
-    """If a loop never runs, nothing says that a slice which it would have taken is in bounds."""
-    if not isinstance(loop, scf.For):
-        return bool(loop.trip_count())
-    return range_of(loop.lower_bound, DEPTH).high < range_of(loop.upper_bound, DEPTH).low

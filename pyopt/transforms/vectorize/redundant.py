@@ -5,13 +5,13 @@ from __future__ import annotations
 from pyopt.analysis.aliasing import root_of
 from pyopt.analysis.dependence import Buffers, are_apart, spans_of
 from pyopt.analysis.dependence.buffers import Overlap
-from pyopt.analysis.indices import Indices
+from pyopt.analysis.indices import Indices, surely_runs
 from pyopt.dialects import affine, arith, memref, shaped, vector
 from pyopt.ir import Builder, Effect, MemRefType, Operation, i1
 from pyopt.ir.affine import dims
 from pyopt.ir.constraints import ANY_MEMREF
 from pyopt.ir.interfaces.loops import CountedLoop
-from pyopt.transforms.vectorize.hoist import carry, lift, surely_runs
+from pyopt.transforms.vectorize.hoist import carry, lift
 
 
 def hoist_redundant_transfers(root: Operation, only_if_loops_run: bool = False) -> list[Operation]:
