@@ -9,7 +9,7 @@ from itertools import groupby
 from pyopt.analysis.indices import Indices
 from pyopt.analysis.structured import has_side_effects, is_independent
 from pyopt.dialects import affine, linalg, memref, scf
-from pyopt.dialects.affine.builders import compose
+from pyopt.dialects.affine.builders import compose, demote_symbols
 from pyopt.dialects.affine.roles import Roles
 from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Block, Builder, MemRefType, Operation, TensorType, Value, index
@@ -34,6 +34,7 @@ def linalg_to_affine_loops(module: Module) -> None:
     An op whose extents cannot be the bounds of affine loops gets scf.for loops.
     """
     apply_rules(module, _rules(_affine_nest))
+    demote_symbols(module.walk())  # a linalg.index was a symbol
 
 
 def linalg_to_parallel_loops(module: Module) -> None:

@@ -8,7 +8,7 @@ from functools import cache
 from pyopt.dialects.affine.arithmetic import Apply, Computation, Extremum, Max, Min
 from pyopt.dialects.affine.ranges import range_of, range_of_expr
 from pyopt.dialects.affine.roles import Role, Roles
-from pyopt.ir import AffineMap, Builder, Index, Value, as_int
+from pyopt.ir import AffineMap, Builder, Index, Operation, Value, as_int
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol, dims, symbols
 
 MAX_COMPOSED = 40  # nodes in an expression that still takes in, or goes into, another; chains would explode otherwise
@@ -49,6 +49,15 @@ def simplest_form(
     # affine.apply refuses the variable of an affine loop as a symbol. The minimum of one result does not.
     roles = Roles(trusts_regions=True)
     return Min if any(roles[value] is Role.DIMENSION for value in values[map.num_dims :]) else Apply, map, values
+
+
+def demote_symbols(ops: Iterable[Operation]) -> None:
+    """After an affine loop's variable has replaced another value: an affine.apply may take it only as a dimension."""
+    roles = Roles(trusts_regions=True)
+    for op in ops:
+        if isinstance(op, Apply) and op.misuse(roles):
+            b, (expr,) = Builder(op), op.map.substitute(dims(len(op.operands)))
+            op.replace_with([b.index(apply(b, expr, op.operands))])
 
 
 def compose(map: AffineMap, operands: Sequence[Index]) -> Applied:

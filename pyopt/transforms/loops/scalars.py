@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pyopt.analysis.dependence import Access, Buffers, Statement, accesses_of, analysing, are_apart
 from pyopt.analysis.indices import Indices
 from pyopt.dialects import affine, memref, scf
+from pyopt.dialects.affine.builders import demote_symbols
 from pyopt.ir import Block, Operation, Value
 from pyopt.ir.interfaces.effects import escapes_through
 from pyopt.ir.interfaces.loops import Loop
@@ -35,6 +36,7 @@ def replace_scalars(root: Operation, buffers: Buffers | None = None) -> None:
         if isinstance(buffer.owner, memref.Allocation) and all(_is_unseen(user, buffer) for user in buffer.users):
             for user in [*buffer.users, buffer.owner]:
                 user.erase()
+    demote_symbols(root.walk())
 
 
 def _is_unseen(user: Operation, buffer: Value) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from pyopt.analysis.dependence import Buffers, Conflict, analysing
 from pyopt.analysis.dependence.conflicts import precedes
 from pyopt.analysis.indices import Indices
+from pyopt.dialects.affine.builders import demote_symbols
 from pyopt.ir import Block, Builder, Operation, Value
 from pyopt.ir.affine import Constant
 from pyopt.ir.interfaces.loops import CountedLoop
@@ -40,7 +41,9 @@ def promote_if_one_iteration(op: Operation) -> bool:
         return False
     b, indices = Builder(loop), Indices()
     first = loop.first_value(b) if loop.trip_count() else indices.build(b, bounds_of(loop, indices).lower)
+    ops = loop.body.walk()[:-1]
     loop.replace_with(b.move_body(loop.body, [first, *loop.init_args]))
+    demote_symbols(ops)
     return True
 
 
@@ -106,6 +109,7 @@ def _unroll(loop: CountedLoop, factor: int, fill: Callable[[CountedLoop, list[Op
         later = [indices.expr(variable) + bounds.step * n for n in range(1, factor)]
         copies = [{variable: indices.build(b, expr)} if variable.users else {} for expr in later]
         fill(loop, ops, copies)
+        demote_symbols(loop.walk())
     return Split(*(None if part is None or promote_if_one_iteration(part) else part for part in (loop, remainder)))
 
 
