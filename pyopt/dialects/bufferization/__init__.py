@@ -96,7 +96,7 @@ class Dealloc(Operation, name="bufferization.dealloc"):
     conditions = Operands(BOOL)
     retained = Operands(ANY_MEMREF)
     updated_conditions = Results(BOOL)
-    format = "(( $memrefs : type($memrefs) ) if ( $conditions ))? (retain ( $retained : type($retained) ))? attrs"
+    format = "(_ ( $memrefs : type($memrefs) ) if _ ( $conditions ))? (retain _ ( $retained : type($retained) ))? attrs"
 
     def infer_types(self) -> Sequence[Type]:
         return [i1] * len(self.retained)
