@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from pyopt.analysis.contraction import match_matrix_product
 from pyopt.dialects import func, memref
 from pyopt.dialects.builtin import Module
 from pyopt.explain.kernels import describe
 from pyopt.rewrite import is_dead
 from pyopt.schedule.kernels import stages
 from pyopt.schedule.kernels.collapsing import collapse_loops
-from pyopt.schedule.kernels.finding import find_kernels
+from pyopt.schedule.kernels.finding import Kernel, Span, find_kernels
 from pyopt.schedule.kernels.group import Group, extents_of
 from pyopt.schedule.kernels.outlining import Outliner, put_scratch_on_stack
 from pyopt.schedule.kernels.packing import pack, pack_groups
@@ -59,6 +60,7 @@ def schedule_kernels(
                 continue
             if len(kernel.steps) == 1 and (group := collapse_loops(kernel.group)) is not kernel.group:
                 kernel = kernel._replace(group=group, shared=group.anchor.outputs[0].type.rank)
+            kernel = _with_constant_groups(kernel, planner)
             plan = planner.kernel(kernel)
             lines = plan.lines([describe(op) for op in kernel.group.ops])
             group = _pack_weights(kernel.group, plan, planner.weights)
@@ -81,6 +83,18 @@ def _thread_count(module: Module, option: int) -> int:
     if option > 0:
         limit_threads(module, option)
     return option if option > 0 else available_threads()
+
+
+def _with_constant_groups(kernel: Kernel, planner: Planner) -> Kernel:
+    """A product of bytes with constant weights is packed before it is planned, since packing gives it another loop."""
+    group = kernel.group
+    product = match_matrix_product(group.anchor) if len(kernel.steps) == 1 else None
+    if product and planner.is_weights(group.anchor, product.b.position):
+        plan = planner.step(group.anchor, extents_of(group.anchor))
+        if isinstance(plan, Accumulate) and plan.packs_groups:
+            group = pack_groups(group, plan, planner.machine, planner.weights)[0]
+            return kernel._replace(group=group, steps=[Span(0, len(group.ops), group.at)])
+    return kernel
 
 
 def _pack_weights(group: Group, plan: Plan, weights: Weights) -> Group:

@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from pyopt.dialects import affine, arith, cf, linalg
+from pyopt.dialects import affine, arith, cf, linalg, tensor
 from pyopt.dialects import math as functions
 from pyopt.interpreter.dialects.arith import binary_kernel
 from pyopt.interpreter.dialects.control import yields
@@ -23,7 +23,7 @@ from pyopt.ir import AffineMap, MemRefType, ScalarType, TensorType
 from pyopt.ir.affine import Dim, ceildiv
 
 Access = tuple[MemRef | None, AffineMap]  # None for a scalar operand
-TAKE_ARRAYS = (arith.Elementwise, arith.Constant, linalg.Index, linalg.Yield, affine.Apply, cf.Assert)
+TAKE_ARRAYS = (arith.Elementwise, arith.Constant, linalg.Index, linalg.Yield, affine.Apply, cf.Assert, tensor.Extract)
 
 yields(linalg.Yield)
 executes(linalg.Index)(lambda op, frame: frame.point[op.dim])
@@ -79,7 +79,8 @@ def _check_bounds(accesses: Sequence[Access], extents: Sequence[int]) -> None:
 
 def _independent_loops(op: linalg.Structured, accesses: Sequence[Access], outputs: Sequence[Access]) -> list[int]:
     """The loops whose iterations cannot see each other's work, if the body can take arrays at all."""
-    values = [*op.body.arguments, *(value for inner in op.body for value in inner.operands + inner.results)]
+    tables = {inner.tensor for inner in op.body if isinstance(inner, tensor.Extract)}
+    values = {*op.body.arguments, *(value for inner in op.body for value in inner.operands + inner.results)} - tables
     if not all(isinstance(v.type, ScalarType) for v in values) or not all(isinstance(o, TAKE_ARRAYS) for o in op.body):
         return []
     for written, written_map in outputs:

@@ -148,8 +148,13 @@ def concatenate(op: tensor.Concat, frame: Frame) -> Data:
 
 @executes(tensor.Extract)
 def extract(op: tensor.Extract, frame: Frame) -> Data:
-    source = frame[op.tensor]
-    return source[checked(frame.all(op.indices), source.shape)]
+    source, indices = frame[op.tensor], frame.all(op.indices)
+    if not any(map(np.ndim, indices)):
+        return source[checked(indices, source.shape)]
+    for dim, positions in enumerate(indices):  # a linalg op runs many iterations at once
+        if message := outside(positions, source.shape[dim], f"dimension {dim}"):
+            raise Trap(message)
+    return source[tuple(indices)]
 
 
 @executes(tensor.Insert)

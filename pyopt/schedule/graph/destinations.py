@@ -29,6 +29,8 @@ def _is_new(value: Value) -> bool:
     """Whether it is a tensor that insertions are only just putting together."""
     while isinstance(value.owner, tensor.InsertSlice) and len(value.users) == 1:
         value = value.owner.dest
+    if isinstance(filling := value.owner, linalg.Fill) and len(value.users) == 1:
+        value = filling.outputs[0]
     return isinstance(value.owner, tensor.Empty)
 
 

@@ -119,4 +119,7 @@ def _works_on_rows(step: Ops, shared: int) -> bool:
         factors = (product.lhs, product.rhs) if (product := match_contraction(op)) else ()
         if not all(loops[0] in factor.map.dims and factor.operand.constant is None for factor in factors):
             return False
+        slowest = [map.results[0].dims for map in op.maps if map.is_permutation]
+        if not factors and not all(dims <= set(loops) for dims in slowest):  # its rows would be scattered
+            return False
     return True

@@ -71,6 +71,8 @@ class _Walk:
 
     def view(self, value: Value) -> View:
         if value not in self.views:
+            if not _can_be_viewed(value):
+                raise NoView
             if not isinstance(value.type, TensorType):
                 return View(value, [], value.type)
             scalar = uniform_element(self.b, value)
@@ -88,7 +90,7 @@ class _Walk:
     def follow(self, op: Operation) -> Sequence[View]:
         match op:
             case linalg.Structured() if not isinstance(op, linalg.Fill):
-                return rebuild(self.b, op, [self.view(operand) for operand in op.operands])
+                return rebuild(self.b, op, self.view)
             case tensor.CollapseShape():
                 view = self.view(op.src)
                 if not op.reassociation and view.factors:
@@ -102,6 +104,8 @@ class _Walk:
                 return [self.slice(op)]
             case tensor.Pad():
                 return [self.pad(op)]
+            case tensor.InsertSlice():
+                return [self.spread(op)]
             case tensor.Concat():
                 return [self.concatenate(op)]
         raise NoView
@@ -172,6 +176,21 @@ class _Walk:
             rest.offsets[key], rest.sizes[key] = low, inner[key]
         return _stored_as(self.insert(view.arranged(b, order).stored, whole, order, rest), order, outer, view)
 
+    def spread(self, op: tensor.InsertSlice) -> View:
+        """Into a tensor that is the same all over, as when a transposed convolution puts zeros between its pixels."""
+        b, part, whole = self.b, self.view(op.source), self.view(op.dest)
+        for dim in range(len(part.dims)):
+            part = part.merged(b, dim)
+        is_alike = len(part.dims) == len(whole.dims) and part.factors.keys() == whole.factors.keys()
+        if not is_alike or not whole.is_uniform or part.is_uniform:
+            raise NoView
+        order = _order_of(part)
+        part, whole = part.arranged(b, order), whole.arranged(b, order)
+        assert part.stored is not None and whole.stored is not None
+        offsets, strides = ([mixed[dim] for dim, _ in order] for mixed in (op.mixed_offsets, op.mixed_strides))
+        sizes = self.static_first(part.stored)
+        return whole._replace(stored=shaped.insert_slice(b, part.stored, whole.stored, offsets, sizes, strides))
+
     def concatenate(self, op: tensor.Concat) -> View:
         """concat %s, %t  →  each inserted into an empty tensor, in the order in which they are computed"""
         b, along = self.b, (op.dim, 0)
@@ -184,7 +203,8 @@ class _Walk:
         if offsets[-1] == 1:
             raise NoView
         sizes = {key: factor.size for key, factor in views[0].factors.items()} | {along: offsets[-1]}
-        order = next((view.stored_order for view in views if len(view.stored_order) == len(sizes)), sorted(sizes))
+        orders = [view.stored_order for view in views if len(view.stored_order) == len(sizes)]
+        order = next((order for order in orders if order != sorted(sizes)), sorted(sizes))  # one that was chosen
         whole = shaped.allocate(b, TensorType, [sizes[key] for key in order], views[0].element)
         for at in sorted(range(len(views)), key=lambda at: self.age(op.inputs[at])):
             part = views[at].arranged(b, [key for key in order if key in views[at].factors])
@@ -200,14 +220,9 @@ class _Walk:
 
     def insert(self, part: Value | None, whole: Value, order: Sequence[Key], window: _Window) -> Value:
         assert part is not None
-        own = iter(shaped.sizes(self.b, part))
-        shape = iter(part.type.shape)
-        sizes = [1 if window.sizes[key] == 1 else _as_typed(self.b, next(own), next(shape)) for key in order]
+        own = iter(self.static_first(part))
+        sizes = [1 if window.sizes[key] == 1 else next(own) for key in order]
         return shaped.insert_slice(self.b, part, whole, [window.offsets.get(key, 0) for key in order], sizes)
-
-
-def _as_typed(b: Builder, size: Index, extent: int | None) -> Index:
-    return b.index(size) if extent is None else extent
 
 
 def _order_of(view: View) -> list[Key]:

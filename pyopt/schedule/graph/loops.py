@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pyopt.analysis import structured
 from pyopt.analysis.contraction import match_contraction, may_reorder
-from pyopt.dialects import cf, linalg, shaped
-from pyopt.ir import AffineMap, Builder, Effect, Index, TensorType, Value
+from pyopt.dialects import cf, linalg, shaped, tensor
+from pyopt.ir import AffineMap, Builder, Effect, Index, Operation, TensorType, Value
 from pyopt.ir.affine import Dim, Expr, as_expr
 from pyopt.schedule.graph.views import Factor, Key, NoView, Sizes, View, common_parts
 
@@ -43,22 +43,32 @@ def _with_one_factor(b: Builder, views: list[View], places: Sequence[Place]) -> 
     return views, next((sizes for sizes in choices if sizes and isinstance(sizes[0], int)), choices[0])
 
 
-def rebuild(b: Builder, op: linalg.Structured, views: list[View]) -> list[View]:
+def rebuild(b: Builder, op: linalg.Structured, view_of: Callable[[Value], View]) -> list[View]:
     """The views of the op's results."""
     inner_effects = (
         effect for inner in op.body.walk() if not isinstance(inner, cf.Assert) for effect in inner.effects()
     )
     if any(effect is not Effect.READ for effect, _ in inner_effects) or op.properties.get("library_call"):
         raise NoView
-    nest = _Nest(b, op, views)
+    extracts = (inner for inner in op.body if isinstance(inner, tensor.Extract))
+    gathered = {inner: view_of(inner.tensor) for inner in extracts if not inner.tensor.is_defined_in(op)}
+    nest = _Nest(b, op, list(map(view_of, op.operands)), {k: v for k, v in gathered.items() if _is_permuted(v)})
     return [nest.copied_view()] if nest.is_a_view() else nest.build()
+
+
+def _is_permuted(view: View) -> bool:
+    """Whether what is stored differs only in the order of its dimensions, and in having no unit ones."""
+    return (
+        len(view.stored_order) == len(view.factors) and not view.is_uniform and all(len(own) < 2 for own in view.dims)
+    )
 
 
 class _Nest:
     """The op's new loops, each named by a Key: the old loop, and which of its factors it is."""
 
-    def __init__(self, b: Builder, op: linalg.Structured, views: list[View]) -> None:
-        self.b, self.op = b, op
+    def __init__(self, b: Builder, op: linalg.Structured, views: list[View], gathered: dict[Operation, View]) -> None:
+        """`gathered` has the view that each tensor.extract of the body can read."""
+        self.b, self.op, self.gathered = b, op, gathered
         windows = [
             (at, dim, e) for at, map in enumerate(op.maps) for dim, e in enumerate(map.results) if not _is_loop(e)
         ]
@@ -154,6 +164,12 @@ class _Nest:
             reductions.sort(key=self.loops_of(leader[0]).index)
         if channels := self.channels(parallel):
             return [loop for loop in parallel if loop not in channels] + channels + reductions
+        output = self.views[self.outputs[0]]
+        for view in self.gathered.values():  # as in an upsampling, which keeps each dimension's meaning
+            if len(view.dims) == len(output.dims) and view.stored_order != list(view.factors):
+                places = {dim: place for place, (dim, _) in enumerate(view.stored_order)}
+                dims = dict(zip(parallel, (dim for dim, _ in output.factors), strict=True))
+                return sorted(parallel, key=lambda loop: places.get(dims[loop], -1)) + reductions
         if leader := [at for at in [*inputs, *self.outputs] if set(parallel) <= set(self.loops_of(at))]:
             orders = [sorted(parallel, key=self.loops_of(at).index) for at in leader if not self.is_constant(at)]
             parallel = next((order for order in orders if order != parallel), parallel)
@@ -164,15 +180,20 @@ class _Nest:
         return stored is not None and stored.constant is not None
 
     def channels(self, parallel: list[int]) -> list[int]:
-        """In a product of weights and an image or other data: the output's loops that only the weights have."""
+        """In a product of weights and an image or other data: the output's loops that the weights have.
+
+        Those that the data has too are the groups of a convolution, and come first.
+        """
         if match_contraction(self.op) is None:
             return []
         for weights, data in (1, 0), (0, 1):
             slides = not all(map(_is_loop, self.stored_subscripts(data)))
             if slides or (self.is_constant(weights) and not self.is_constant(data)):
-                own = [loop for loop in parallel if loop in self.loops_of(weights) and loop not in self.loops_of(data)]
+                shared = [loop for loop in parallel if loop in self.loops_of(weights) and loop in self.loops_of(data)]
+                own = [loop for loop in parallel if loop in self.loops_of(weights) and loop not in shared]
                 sizes = [self.sizes[self.keys[loop]] for loop in own]
-                return own if any(not isinstance(size, int) or size >= LEAST_CHANNELS for size in sizes) else []
+                is_wide = any(not isinstance(size, int) or size >= LEAST_CHANNELS for size in sizes)
+                return shared * slides + own if is_wide else []
         return []
 
     def build(self) -> list[View]:
@@ -204,6 +225,9 @@ class _Nest:
                     loop = as_expr(self.subscript(Dim(old.dim), 0) if (old.dim, 0) in self.sizes else 0)
                     index = inner(linalg.Index(dim=order.index(min(loop.dims)))) if loop.dims else inner.index(0)
                     mapping[old.result] = index
+                elif view := self.gathered.get(old):
+                    indices = [mapping.get(index, index) for index in old.operands[1:]]
+                    mapping[old.result] = inner(tensor.Extract(view.stored, [indices[d] for d, _ in view.stored_order]))
                 else:
                     inner.insert(old.clone(mapping))
             return [mapping.get(value, value) for value in op.body.terminator.operands]

@@ -45,11 +45,17 @@ def _can_join(op: linalg.Structured, pair: Pair) -> bool:
         if not uses:
             continue
         dim = uses[0][0]
-        if uses != [(dim, outer), (dim + 1, inner)] or not operand.type.strided:
-            return False
-        if memref.collapsed_type(operand.type, _reassociation(operand.type.rank, {dim + 1}), surely=True) is None:
+        if uses != [(dim, outer), (dim + 1, inner)] or not _is_contiguous(operand.type, dim):
             return False
     return op.iterators[pair[0]] == op.iterators[pair[1]]
+
+
+def _is_contiguous(type: MemRefType, dim: int) -> bool:
+    """Whether this dimension and the next can be one, of a stride that is as well known as the next one's."""
+    if type.layout is None:
+        return True
+    strides, extent = type.strided.strides[dim : dim + 2] if type.strided else (None, None), type.shape[dim + 1]
+    return bool(extent and strides[1] and strides[0] == extent * strides[1])
 
 
 def _reassociation(rank: int, joining: set[int]) -> Reassociation:

@@ -15,11 +15,11 @@ from pyopt.analysis.bounds import divides
 from pyopt.analysis.contraction import Factor, match_contraction
 from pyopt.dialects import affine, arith, linalg, memref, shaped
 from pyopt.dialects.linalg.structured import BodyBuilder
-from pyopt.ir import AffineMap, Builder, Index, Shape, Type, Value, i8, i32, split_indices
+from pyopt.ir import AffineMap, Builder, Index, Operation, Shape, Type, Value, i8, i32, split_indices
 from pyopt.ir.affine import Binary, Dim, Expr, ceildiv
 from pyopt.schedule.kernels.group import Group
 from pyopt.schedule.kernels.plans import Accumulate, Packing
-from pyopt.schedule.kernels.weights import with_input
+from pyopt.schedule.kernels.weights import Weights, rearranged, with_input
 from pyopt.target.machine import Machine
 from pyopt.target.tile_sizes import panel_layout, streaming_tile
 from pyopt.transforms.tile import Nest, StructuredTiling
@@ -32,16 +32,49 @@ SIGN_BIT = 128
 Encoder = Callable[[Builder, Value], Value]
 
 
-def pack(step: Group, packing: Packing, machine: Machine) -> Group:
-    position, layout, _ = packing
-    buffer = _Packer(step, machine).copy(position, list(layout), step.anchor.inputs[position].type.element)
-    return step.with_anchor(with_input(step.anchor, position, buffer, layout))
+def pack(step: Group, packing: Packing, machine: Machine, widens: bool = False) -> Group:
+    """With `widens`, the copy also does the conversion that the product would do."""
+    op, (position, layout, _) = step.anchor, packing
+    cast = _cast_of(op, position) if widens else None
+    element = cast.result.type if cast else op.inputs[position].type.element
+    buffer = _Packer(step, machine).copy(
+        position, list(layout), element, lambda b, x: b(cast.remade([x])) if cast else x
+    )
+    return step.with_anchor(_without_cast(with_input(op, position, buffer, layout), position, cast))
 
 
-def pack_groups(step: Group, plan: Accumulate, machine: Machine) -> tuple[Group, Accumulate]:
+def widen(step: Group, position: int) -> tuple[Group, linalg.Structured]:
+    """Convert all of an input ahead of the product. Also gives the op that does so, which is yet to be tiled."""
+    op, b, source = step.anchor, step.builder, step.anchor.inputs[position]
+    cast, maps = _cast_of(op, position), [AffineMap.identity(source.type.rank)] * 2
+    buffer = scratch_buffer(step.ops[0], step.ops[-1], shaped.sizes(b, source), cast.result.type)
+    copy = linalg.generic([source], [buffer], maps, linalg.iterators_for(maps[0]), lambda b, x: [b(cast.remade(x[:1]))])
+    new = _without_cast(with_input(op, position, buffer, op.maps[position].results), position, cast)
+    b.insert(copy)
+    return step.with_anchor(new), copy
+
+
+def _cast_of(op: linalg.Structured, position: int) -> Operation:
+    [cast] = op.body_arguments[position].users
+    return cast
+
+
+def _without_cast(op: linalg.Structured, position: int, cast: Operation | None) -> linalg.Structured:
+    """Of a copy of the op that had this cast."""
+    if cast:
+        own = _cast_of(op, position)
+        op.body.arguments[position] = Value(cast.result.type, op.body)
+        own.replace_with([op.body.arguments[position]])
+    return op
+
+
+def pack_groups(
+    step: Group, plan: Accumulate, machine: Machine, weights: Weights | None = None
+) -> tuple[Group, Accumulate]:
     """Pack both inputs of a product of bytes in the groups that the dot-product instruction takes.
 
-    The depth loop k becomes two, k floordiv group and k mod group, and zeros fill up the last group.
+    The depth loop k becomes two, k floordiv group and k mod group, and zeros fill up the last group. With `weights`,
+    B is a constant, and is packed now.
     """
     op, unit, product, packer = step.anchor, plan.tile.unit, match_contraction(step.anchor), _Packer(step, machine)
     assert unit and product and plan.factors and plan.row is not None
@@ -61,7 +94,12 @@ def pack_groups(step: Group, plan: Accumulate, machine: Machine) -> tuple[Group,
             return arith.convert(b, byte, unit.element, factor.is_unsigned)
 
         grouped = [depth // unit.group if expr is depth else expr for expr in layout]
-        inputs.append(packer.copy(factor.position, [*grouped, depth % unit.group], unit.element, encode))
+        grouped.append(depth % unit.group)
+        if weights and factor is b:
+            array = rearranged(weights.numbers(b.operand, b.is_unsigned), b.map, grouped)
+            inputs.append(weights.buffer(packer.b, array, unit.element))
+        else:
+            inputs.append(packer.copy(factor.position, grouped, unit.element, encode))
         maps.append(AffineMap.of(count + 1, [*layout, Dim(count)]))
     unsigned = [False, False] if unit.signs == "signed" else [a.is_unsigned != flips, b.is_unsigned]
 
@@ -71,7 +109,7 @@ def pack_groups(step: Group, plan: Accumulate, machine: Machine) -> tuple[Group,
 
     maps.append(op.maps[-1].replace(num_dims=count + 1))
     new = linalg.generic(inputs, op.outputs, maps, [*op.iterators, linalg.REDUCTION], multiply_add)
-    step = step.with_anchor(*([packer.correction(a, b)] if flips else []), new)
+    step = step.with_anchor(*([packer.correction(a, b, weights)] if flips else []), new)
     return step, plan._replace(reductions=(*plan.reductions, count), factors=(0, 1))
 
 
@@ -83,17 +121,16 @@ class _Packer:
     def scratch(self, sizes: Sequence[Index], element: Type) -> Value:
         return scratch_buffer(self.step.ops[0], self.step.ops[-1], sizes, element)
 
-    def correction(self, a: Factor, b: Factor) -> linalg.Structured:
+    def correction(self, a: Factor, b: Factor, weights: Weights | None) -> linalg.Structured:
         """With its sign bit flipped, a byte of A is off by 128, and so C is off by 128 times a column's sum."""
         loops = self.op.maps[-1].picked or ()
         columns = [loop for loop in loops if loop in b.map.dims]
-        sums = self.scratch([self.extents[loop] for loop in columns], i32)
-        self.b.insert(linalg.fill(self.b.constant(0, i32), sums))
-
-        def add(inner: Builder, values: list[Value]) -> list[Value]:
-            return [inner(arith.AddI(values[1], arith.convert(inner, values[0], i32, b.is_unsigned)))]
-
-        self.stream(b.position, sums, [Dim(loop) for loop in columns], add)
+        if weights:
+            reductions = sorted(b.map.dims - set(columns))
+            array = rearranged(weights.numbers(b.operand, b.is_unsigned), b.map, [*map(Dim, columns + reductions)])
+            sums = weights.buffer(self.b, array.reshape(*array.shape[: len(columns)], -1).sum(-1), i32)
+        else:
+            sums = self.column_sums(b, columns)
 
         def correct(inner: Builder, values: list[Value]) -> list[Value]:
             scale = inner.constant(SIGN_BIT if a.is_unsigned else -SIGN_BIT, i32)
@@ -101,6 +138,16 @@ class _Packer:
 
         maps = AffineMap.picking(len(loops), map(loops.index, columns)), AffineMap.identity(len(loops))
         return linalg.generic([sums], self.op.outputs, maps, [linalg.PARALLEL] * len(loops), correct)
+
+    def column_sums(self, b: Factor, columns: list[int]) -> Value:
+        sums = self.scratch([self.extents[loop] for loop in columns], i32)
+        self.b.insert(linalg.fill(self.b.constant(0, i32), sums))
+
+        def add(inner: Builder, values: list[Value]) -> list[Value]:
+            return [inner(arith.AddI(values[1], arith.convert(inner, values[0], i32, b.is_unsigned)))]
+
+        self.stream(b.position, sums, [Dim(loop) for loop in columns], add)
+        return sums
 
     def copy(self, position: int, layout: list[Expr], element: Type, encode: Encoder = lambda _, x: x) -> Value:
         """A new buffer with an input in that layout, and zeros in the rest of its last blocks."""
@@ -147,7 +194,7 @@ class _Packer:
         sizes = {loop: math.gcd(vectors.get(loop, 0), blocks.get(loop, 0)) or 1 for loop in range(len(loops))}
         if len(loops) - 1 in blocks and sizes.get(len(loops) - 2) == 1:
             sizes[len(loops) - 2] = ROWS_AT_ONCE
-        Nest(StructuredTiling(op)).sequential(sizes, peel=sizes)
+        Nest(_DraftTiling(op)).sequential(sizes, peel=sizes)
 
 
 class _Draft(linalg.Generic):
@@ -159,8 +206,15 @@ class _Draft(linalg.Generic):
     def static_extents(self) -> Shape:
         return split_indices(self.known)[0]
 
-    def extents(self, b: Builder) -> list[Index]:
-        return self.known
-
     def on(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Any:
         return remapped(self, inputs, outputs, self.maps)
+
+
+class _DraftTiling(StructuredTiling):
+    op: _Draft
+
+    def known_extents(self) -> Sequence[Index]:
+        return self.op.known
+
+    def extents(self, b: Builder) -> Sequence[Index]:
+        return self.op.known

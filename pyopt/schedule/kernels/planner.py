@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterator, Sequence
 
 from pyopt.analysis import structured
-from pyopt.analysis.contraction import MatrixProduct, match_contraction, match_matrix_product, may_reorder
-from pyopt.dialects import linalg
+from pyopt.analysis.contraction import Factor, MatrixProduct, match_contraction, match_matrix_product, may_reorder
+from pyopt.dialects import arith, linalg
 from pyopt.ir import Extent, Value, bf16, f16, f32
 from pyopt.ir.affine import Dim
 from pyopt.rewrite import Refused
@@ -38,6 +38,7 @@ Extents = Sequence[Extent]  # of an op's loops, at most
 SMALL = 16  # vectors: an op of no more than this is a register tile already
 ASSUMED_EXTENT = 256  # of a dynamic dimension, when working out what fits in a cache
 ACCUMULATORS = 4  # independent partial sums, to hide the latency of each addition
+SHORTEST_VECTOR = 4  # lanes
 PACKED_STRIPS = 256  # of A at once, where A is packed too
 STRIPS_TO_REPAY = 6  # B is copied once and read once for each strip of A
 COLUMNS_TO_REPAY = 256  # a transposed copy of A
@@ -113,10 +114,19 @@ class Planner:
         if panels := structured.blocked_loops(op):
             # The operands come in panels already, as after -pack-operands, and a tile is one panel wide.
             rows, columns = panels.get(product.row, tile.rows), panels.get(product.column, tile.columns)
-            return plan._replace(tile=tile._replace(rows=rows, columns=columns), prefetches="the next tiles")
+            plan = plan._replace(tile=tile._replace(rows=rows, columns=columns), prefetches="the next tiles")
+            if self.weights.behind(b.operand) and product.column in panels:
+                width, _ = tile_sizes.weights_block(product, extents, machine, plan.tile, options.width)
+                return plan._replace(blocks={product.column: width})
+            return plan
         blocks = dict.fromkeys(product.outer_loops(in_b=True), 1)
         packings = [self.transposed(product)] if self.transposing_pays(product, extents) else []
         is_constant = self.is_weights(op, b.position) and not tile.unit
+        if _widens(product.a) and (extents[product.column] or math.inf) > tile.columns:
+            plan = plan._replace(widens=(product.a.position,))  # or each element would be, for each tile of its strip
+        if is_constant and b.operand.type.size * element_size(b.operand) <= machine.l2_bytes // 2:
+            # All the groups of a convolution fit in L2 together, so the image is read in the order in which it lies.
+            blocks, plan = {}, plan._replace(outer=tuple(n for n in product.contraction.output_loops if n in outer))
         if is_constant and not options.depth:
             blocks[product.column], is_ahead = tile_sizes.weights_block(product, extents, machine, tile, options.width)
             packings.append(self.panels(op, b.position, plan, "when compiling"))
@@ -126,6 +136,7 @@ class Planner:
             blocks[product.row] = PACKED_STRIPS * tile.rows
         elif is_constant or self.packing_pays(product, extents, tile):
             packings.append(self.panels(op, b.position, plan, "when compiling" if is_constant else "for each block"))
+            plan = plan._replace(widens=plan.widens + (b.position,) * (_widens(b) and not is_constant))
         blocks[product.column] = sizes.pop(product.column)
         depth_blocks = {loop: size for loop, size in sizes.items() if size < (extents[loop] or math.inf)}
         is_grouped = tile.unit and op.static_extents[product.depth] == tile.unit.group and len(reductions) > 1
@@ -189,7 +200,8 @@ class Planner:
         carried, outer = structured.carried_loops(op), structured.loops_along(op, op.maps[-1])
         reduction = next((loop for loop in vectors if loop in carried), None)
         if reduction is not None:
-            if _can_split(op, reduction) and (length := extents[reduction] or math.inf) >= 2 * lanes:
+            length, total = extents[reduction] or math.inf, math.prod(extents[n] or math.inf for n in carried)
+            if _can_split(op, reduction) and total >= 2 * lanes and length >= SHORTEST_VECTOR:
                 return self.partial_sums(op, reduction, length)
             # Too short or too intricate to reduce in lanes, so have a lane for each of several results instead.
             vectors = dict.fromkeys(outer[-1:], lanes)
@@ -202,14 +214,21 @@ class Planner:
         return Stream(sizes, tuple(loop for loop in vectors if loop in sizes), blocks, is_scalable)
 
     def partial_sums(self, op: linalg.Structured, loop: int, length: float) -> PartialSums:
-        """The rows of a product share what they load of the other factor. Any other row has lanes enough itself."""
+        """Several rows at once where they are short, or share what they load of a product's other factor."""
         lanes, outer = lanes_for(op, self.machine), structured.loops_along(op, op.maps[-1])
-        rows = ACCUMULATORS if outer and match_contraction(op) else 1
-        vectors = min(ACCUMULATORS // rows, 2 if length < 2 * ACCUMULATORS * lanes else ACCUMULATORS)
+        width = lanes if outer and match_contraction(op) else lanes * ACCUMULATORS
+        while width > length or (width == length > 2 * lanes):
+            width //= 2
+        rows = min(ACCUMULATORS * lanes // width, 2 * ACCUMULATORS) if width <= lanes else 1
         [combiner] = structured.combiners(op) or []
         is_extreme = combiner.kind in ("maximumf", "minimumf") and combiner.contribution.type in (f16, bf16, f32)
         sizes = dict.fromkeys(outer, 1) | dict.fromkeys(outer[-1:], rows)
-        return PartialSums(sizes, loop, lanes * vectors, is_extreme and not self.machine.has_float_maximum)
+        return PartialSums(sizes, loop, width, is_extreme and not self.machine.has_float_maximum)
+
+
+def _widens(factor: Factor) -> bool:
+    """Whether the product converts it to a float first, as it does bf16 to f32."""
+    return isinstance(factor.cast, arith.ExtF | arith.SIToFP | arith.UIToFP)
 
 
 def _obstacle(op: linalg.Structured) -> str | None:

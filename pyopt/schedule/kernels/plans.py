@@ -66,6 +66,7 @@ class Accumulate(NamedTuple):
     blocks: Cuts = {}
     depth_blocks: Cuts = {}  # where there are any, the step's other ops cannot join the anchor's register tiles
     packings: Sequence[Packing] = ()
+    widens: tuple[int, ...] = ()  # the inputs that are converted ahead of the tiles: as they are packed, or else once
     packs_groups: bool = False  # of both factors, for the tile's dot-product instruction
     prefetches: Literal["", "the next tiles", "the next weights"] = ""
 
@@ -77,6 +78,8 @@ class Accumulate(NamedTuple):
             yield f"cache blocks of {_spell(blocks)}"
         for position, layout, when in self.packings:
             yield f"input {position} is packed {when}, as [{', '.join(map(str, layout))}]"
+        for position in self.widens:
+            yield f"input {position} is converted ahead of the tiles"
         if self.packs_groups and self.tile.unit:
             yield f"the inputs are packed in groups of {self.tile.unit.group}, for a dot-product instruction"
         rows = {} if self.row is None else {self.row: self.tile.rows}

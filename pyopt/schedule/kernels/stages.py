@@ -8,7 +8,7 @@ from pyopt.ir import Builder, Index, f32, f64
 from pyopt.ir.affine import Dim
 from pyopt.schedule.kernels import prefetch
 from pyopt.schedule.kernels.group import Group, extents_of
-from pyopt.schedule.kernels.packing import pack, pack_groups
+from pyopt.schedule.kernels.packing import pack, pack_groups, widen
 from pyopt.schedule.kernels.partial_sums import split_reduction
 from pyopt.schedule.kernels.planner import Planner
 from pyopt.schedule.kernels.plans import Accumulate, Cuts, Loops, PartialSums, Plan, StepPlan, Stream, When
@@ -26,12 +26,13 @@ def apply_plan(group: Group, plan: Plan, planner: Planner) -> None:
     group = _cut_once(group, plan.rows)
     for step, step_plan in [(group.part(*span), step_plan) for span, step_plan in plan.steps]:
         step = _pack_inputs(step, step_plan, "once", machine)
+        step, conversions = _widen_inputs(step, step_plan)
         step, others = cut_for_caches(step, step_plan)
         step = _pack_inputs(step, step_plan, "for each block", machine)
         if isinstance(step_plan, Accumulate) and step_plan.packs_groups:
             step, step_plan = pack_groups(step, step_plan, machine)
         cut_for_registers(step, step_plan, machine)
-        for op in others:
+        for op in conversions + others:
             cut_for_registers(Group([op]), planner.step(op, extents_of(op)), machine)
 
 
@@ -49,10 +50,20 @@ def _cut_once(group: Group, sizes: Cuts) -> Group:
 
 
 def _pack_inputs(step: Group, plan: StepPlan, when: When, machine: Machine) -> Group:
-    for packing in plan.packings if isinstance(plan, Accumulate) else ():
-        if packing.when == when:
-            step = pack(step, packing, machine)
+    if isinstance(plan, Accumulate):
+        for packing in (packing for packing in plan.packings if packing.when == when):
+            step = pack(step, packing, machine, widens=packing.position in plan.widens)
     return step
+
+
+def _widen_inputs(step: Group, plan: StepPlan) -> tuple[Group, list[linalg.Structured]]:
+    """Those that are not widened as they are packed. Also gives the ops that do it."""
+    conversions = []
+    if isinstance(plan, Accumulate):
+        for position in (position for position in plan.widens if not plan.packing_of(position)):
+            step, conversion = widen(step, position)
+            conversions.append(conversion)
+    return step, conversions
 
 
 def cut_for_caches(step: Group, plan: StepPlan) -> tuple[Group, list[linalg.Structured]]:

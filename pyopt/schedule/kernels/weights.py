@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from pyopt.analysis import structured
 from pyopt.dialects import linalg, memref, shaped
-from pyopt.ir import AffineMap, DenseElements, MemRefType, ScalarType, Symbols, TensorType, Value
+from pyopt.dialects.builtin import Module
+from pyopt.ir import AffineMap, Builder, DenseElements, MemRefType, Operation, ScalarType, Symbols, TensorType, Value
 from pyopt.ir.affine import Dim, Expr, ceildiv
 from pyopt.ir.attributes import element_bytes
 from pyopt.ir.elements import DenseResource
 from pyopt.schedule.kernels.group import Group
 from pyopt.transforms.tile.structured import remapped
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    Array = np.ndarray[Any, Any]
 
 
 class Weights:
@@ -19,7 +26,7 @@ class Weights:
 
     def __init__(self) -> None:
         self.symbols = Symbols()
-        self.packed: dict[tuple[object, DenseElements], memref.Global] = {}
+        self.packed: dict[tuple[Module | None, DenseElements], memref.Global] = {}
         self.originals: dict[memref.Global, None] = {}
 
     def behind(self, buffer: Value) -> memref.Global | None:
@@ -36,20 +43,38 @@ class Weights:
         is_plain = isinstance(type.element, ScalarType) and element_bytes(type.element) in (1, 2, 4, 8)
         return symbol if has_data and is_plain and not dense.is_splat else None
 
-    def pack(self, group: Group, position: int, layout: Sequence[Expr]) -> Group:
-        op, original = group.anchor, self.behind(group.anchor.inputs[position])
+    def numbers(self, buffer: Value, is_unsigned: bool = True) -> Array:
+        """The elements of a constant buffer as integers, which for floats are their bits."""
+        import numpy as np
+
+        original = self.behind(buffer)
         assert original is not None and isinstance(original.initial_value, DenseElements)
         self.originals[original] = None
-        dense = _rearranged(original.initial_value, op.inputs[position].type.static_shape, op.maps[position], layout)
-        type, key = MemRefType(dense.type.shape, dense.type.element), (original.parent, dense)
-        if key not in self.packed:
-            name = self.symbols.fresh_name(original, "__packed_" + "x".join(map(str, (*type.shape, type.element))))
+        dtype = f"<{'u' if is_unsigned else 'i'}{element_bytes(buffer.type.element)}"
+        return np.frombuffer(original.initial_value.data, dtype).reshape(buffer.type.static_shape)
+
+    def buffer(self, b: Builder, numbers: Array, element: ScalarType) -> Value:
+        """A constant global that holds them."""
+        assert isinstance(b.place, Operation)
+        data = numbers.astype(f"<u{element_bytes(element)}", order="C", copy=False).tobytes()
+        dense, type = (
+            DenseElements.from_data(TensorType(numbers.shape, element), data),
+            MemRefType(numbers.shape, element),
+        )
+        if (key := (b.place.enclosing(Module), dense)) not in self.packed:
+            name = self.symbols.fresh_name(b.place, "__packed_" + "x".join(map(str, (*type.shape, element))))
             fields = {"sym_visibility": "private", "constant": True, "alignment": shaped.ALIGNMENT}
             self.packed[key] = memref.Global(sym_name=name, type=type, initial_value=dense, **fields)
-            self.packed[key].location = original.location
-            self.symbols.add(original, self.packed[key])
-        buffer = group.builder(memref.GetGlobal(symbol=self.packed[key].sym_name, result=type))
-        return group.with_anchor(with_input(op, position, buffer, layout))
+            self.packed[key].location = b.location
+            self.symbols.add(b.place, self.packed[key])
+        return b(memref.GetGlobal(symbol=self.packed[key].sym_name, result=type))
+
+    def pack(self, group: Group, position: int, layout: Sequence[Expr]) -> Group:
+        op, source = group.anchor, group.anchor.inputs[position]
+        numbers = rearranged(self.numbers(source), op.maps[position], layout)
+        return group.with_anchor(
+            with_input(op, position, self.buffer(group.builder, numbers, source.type.element), layout)
+        )
 
 
 def with_input(op: linalg.Structured, position: int, buffer: Value, layout: Sequence[Expr]) -> linalg.Structured:
@@ -59,11 +84,10 @@ def with_input(op: linalg.Structured, position: int, buffer: Value, layout: Sequ
     return remapped(op, inputs, op.outputs, maps)
 
 
-def _rearranged(dense: DenseElements, shape: Sequence[int], map: AffineMap, layout: Sequence[Expr]) -> DenseElements:
+def rearranged(array: Array, map: AffineMap, layout: Sequence[Expr]) -> Array:
     """The map picks loops. The layout has the same loops, some cut in blocks, of which zeros fill up the last."""
     import numpy as np
 
-    array = np.frombuffer(dense.data, f"u{element_bytes(dense.type.element)}").reshape(shape)
     subscripts = list(map.results)
     for loop, size in dict(filter(None, (structured.block_of(expr) for expr in layout))).items():
         dim = subscripts.index(Dim(loop))
@@ -72,5 +96,4 @@ def _rearranged(dense: DenseElements, shape: Sequence[int], map: AffineMap, layo
             array = np.pad(array, [(0, missing if at == dim else 0) for at in range(array.ndim)])
         array = array.reshape(*array.shape[:dim], count, size, *array.shape[dim + 1 :])
         subscripts[dim : dim + 1] = Dim(loop) // size, Dim(loop) % size
-    array = array.transpose([subscripts.index(expr) for expr in layout])
-    return DenseElements.from_data(TensorType(array.shape, dense.type.element), np.ascontiguousarray(array).tobytes())
+    return array.transpose([subscripts.index(expr) for expr in layout])
