@@ -26,7 +26,7 @@ def on_structured(draw, op):
     sizes = draw(st.lists(st.sampled_from([0, 0, 1, 2, 3, 4]), min_size=rank, max_size=rank))
     order, loops = draw(st.permutations(range(rank))), sum(map(bool, sizes))
     reduced = [size or 2 if kind == "reduction" else 0 for size, kind in zip(sizes, op.iterators, strict=True)]
-    lanes = [(extent or 8) + size % 2 for extent, size in zip(op.static_extents, sizes, strict=True)]
+    lanes = [(extent or 16) + size % 2 for extent, size in zip(op.static_extents, sizes, strict=True)]
     padded, number = [loop for loop in range(rank) if sizes[loop]], draw(st.integers(0, 3))
     pad = f"pad_to_multiple_of {[sizes[loop] for loop in padded]} {{padding_dimensions = {padded}, nofold_flags = [1]}}"
     return [
