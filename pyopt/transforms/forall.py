@@ -26,8 +26,8 @@ def forall_to_for(op: Operation) -> list[scf.For]:
         raise Refused(op, "it is not an scf.forall", "turned into scf.for loops")
     separate_shared_reads(op)
     b, shared, nest = Builder(op), op.shared_outs, list[scf.For]()
-    for bounds in [b.indices(bounds) for bounds in op.ranges]:  # all before the nest, which is then perfect
-        nest.append(loop := scf.for_loop(b, *bounds, shared))
+    for lower, upper, step in list(map(b.indices, op.ranges)):  # all before the nest, which is then perfect
+        nest.append(loop := scf.for_loop(b, lower, upper, step, shared))
         b, shared = b.at(loop.body.terminator), loop.iter_args
     results = op.move_iteration(b, [loop.induction_variable for loop in nest], shared)
     for loop in reversed(nest):

@@ -29,8 +29,10 @@ def on_structured(draw, op):
     lanes = [(extent or 16) + size % 2 for extent, size in zip(op.static_extents, sizes, strict=True)]
     padded, number = [loop for loop in range(rank) if sizes[loop]], draw(st.integers(0, 3))
     pad = f"pad_to_multiple_of {[sizes[loop] for loop in padded]} {{padding_dimensions = {padded}, nofold_flags = [1]}}"
+    tile = step(f"structured.tile_using_for %op tile_sizes {sizes} interchange = {order}", 1 + loops)
+    full = "use_full_tiles_by_default" * (number % 2)
     return [
-        step(f"structured.tile_using_for %op tile_sizes {sizes} interchange = {order}", 1 + loops),
+        tile,
         step(f"structured.tile_using_forall %op tile_sizes {sizes or [0]}", 2),
         step(f"structured.tile_using_forall %op num_threads {sizes or [0]}", 2),
         step(f"structured.fuse %op tile_sizes {sizes} {{apply_cleanup}}", 1 + loops),
@@ -41,12 +43,17 @@ def on_structured(draw, op):
         step(f"structured.interchange %op iterator_interchange = {order}"),
         step(f"structured.pad %op {pad}", 3),
         step(f"structured.pack %op packed_sizes = {sizes}"),
-        step(f"structured.promote %op {{{'use_full_tiles_by_default' * (number % 2)}}}"),
         *(step(f"structured.{name} %op") for name in ("generalize", "specialize", "convert_to_loops")),
         step("structured.convert_conv2d_to_img2col %op", 2),
         f"transform.structured.vectorize %op : {ANY}",
         *[f"transform.structured.vectorize %op vector_sizes {lanes} : {ANY}"] * 4 * (math.prod(lanes) <= MOST_LANES),
         into_a_loop(),
+        f"""%tile, %loop = {step(f"structured.tile_using_forall %op tile_sizes {sizes or [0]}", 2)}
+        %slice = {step(f"get_producer_of_operand %tile[{number}]")}
+        %producer = {step("get_producer_of_operand %slice[0]")}
+        %one = {step("get_parent_op %tile")}
+        {step("structured.fuse_into_containing_op %producer into %one", 2, f"{ANY}, {ANY}")}""",
+        f"%tile:{1 + loops} = {tile}\n" + step(f"structured.promote %tile#0 {{{full}}}"),
     ]
 
 

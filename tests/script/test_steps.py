@@ -96,6 +96,13 @@ def test_on_buffers():
     has(checked(steps, ON_BUFFERS), {"memref.alloca": 1, "vector.contract": 1})
 
 
+def test_the_scaling_algorithm_takes_the_length_of_a_part():
+    steps = MATMUL + "%r:4 = structured.split_reduction %m {split_factor = 2, use_scaling_algorithm} : (A)4"
+    payload = LAYER.replace("5x", "6x")
+    has(checked(steps, payload), {"linalg.matmul": 0})
+    assert "tensor<3x7x6xf32>" in str(run(steps, payload))
+
+
 def test_a_nest_that_reads_an_outer_carried_value_can_be_coalesced():
     payload = """func.func @f(%t: tensor<2xi32>) -> tensor<2xi32> {
       %c0 = arith.constant 0 : index  %c1 = arith.constant 1 : index  %c3 = arith.constant 3 : index

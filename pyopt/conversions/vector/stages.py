@@ -127,9 +127,11 @@ def plain_transfers(most_rank: int) -> Rules:
     """For those that are a load or a store as they stand."""
 
     def is_plain(op: vector.Transfer) -> bool:
-        if not transfers.is_on_scalars(op) or op.vector_type.rank > most_rank or not all(op.provably_in_bounds):
+        base, type = op.base.type, op.vector_type
+        if type.rank > (min(most_rank, 1) if op.mask else most_rank) or not all(op.provably_in_bounds):
             return False
-        return has_contiguous_rows(op.base.type) and op.permutation_map is minor_identity(op.base.type, op.vector_type)
+        is_row_major = transfers.is_on_scalars(op) and has_contiguous_rows(base)
+        return base.element is type or (is_row_major and op.permutation_map is minor_identity(base, type))
 
     return transfers.RULES.where(is_plain).where(is_unrollable)
 

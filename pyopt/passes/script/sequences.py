@@ -123,7 +123,8 @@ def _foreach_match(step: sequences.ForeachMatch, script: Script) -> Results:
                 if _exists(op, script):
                     act_on(op)
             except Silenceable as error:
-                failures.append(error.with_note("in the action for this op", op.location))
+                error.with_note("in the action for this op", op.location)
+                failures.append(error)
     every = [[root for root in roots if _exists(root, script)], *results]
     if failures:
         raise joined(failures, every)

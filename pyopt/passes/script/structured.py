@@ -163,19 +163,23 @@ def _tile_reduction(step: structured.TileReductionUsingFor, op: Operation) -> Ma
 
 @runs_on_each(structured.TileReductionUsingForall)
 def _tile_reduction_to_forall(step: structured.TileReductionUsingForall, op: Operation) -> Made:
+    sizes = () if step.num_threads else step.tile_sizes  # given both, MLIR 22 goes by the threads
     partial = reductions.tile_reduction_to_forall(
-        op, step.tile_sizes, num_threads=step.num_threads, split_loops=step.reduction_dims or None, mapping=step.mapping
+        op, sizes, num_threads=step.num_threads, split_loops=step.reduction_dims or None, mapping=step.mapping
     )
     return _partial_results(step, partial)
 
 
 @runs_on_each(structured.SplitReduction)
 def _split_reduction(step: structured.SplitReduction, op: Operation) -> Made:
-    """MLIR's scaling algorithm makes the same partial results, by way of other maps."""
-    factor, position = step.split_factor, step.insert_split_dimension
-    partial = reductions.split_reduction(
-        op, factor, position, inner_parallel=step.inner_parallel, use_alloc=step.use_alloc
-    )
+    factor, position, inner = step.split_factor, step.insert_split_dimension, step.inner_parallel
+    if step.use_scaling_algorithm and isinstance(op, linalg.Structured) and linalg.REDUCTION in op.iterators:
+        # There the factor is the length of a part, and not their number.
+        extent = op.static_extents[op.iterators.index(linalg.REDUCTION)]
+        if not extent or factor < 1 or extent % factor:
+            raise Refused(op, f"parts of {factor} do not evenly share its reduction", "split")
+        factor, inner = extent // factor, False
+    partial = reductions.split_reduction(op, factor, position, inner_parallel=inner, use_alloc=step.use_alloc)
     return [[fill.operands[-1].owner for fill in partial.fills], partial.fills, partial.op, partial.merges]
 
 

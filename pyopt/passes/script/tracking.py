@@ -90,7 +90,7 @@ class Handles(Listener):
             for handle in self._holding(item):
                 self._payloads[handle] = [other for other in self._payloads[handle] if other is not item]
 
-    def _holding(self, item: Operation | Value) -> list[Value]:
+    def _holding(self, item: object) -> list[Value]:
         return [handle for handle, payload in self._payloads.items() if item in payload and handle not in self._deaths]
 
     def _substitute(self, handle: Value, old: object, new: object) -> None:
