@@ -6,10 +6,9 @@
 
 // FLAGS: -group-kernels {{.*}} -schedule-kernels='rows=4 threads=1' -vectorize=pad -lower-contraction-to-neon
 
-// One buffer for the result and one for the panels of B, with the bias and the ReLU in the product's own tile.
-// AVX2-LABEL: @layer
-// AVX2-DAG: memref.alloc() {{.*}} memref<600x256xf32>
-// AVX2-DAG: memref.alloc() {{.*}} memref<16x128x16xf32>
+// One buffer for the panels of B, with the bias and the ReLU in the product's own tile.
+// AVX2-LABEL: private @kernel_0
+// AVX2:     memref.alloca() {{.*}} memref<16x128x16xf32>
 // AVX2-NOT: memref.alloc
 // AVX2:     scf.for {{.*}} to %c600 step %c6
 // AVX2:       scf.for {{.*}} iter_args({{.*}}) -> (vector<6x16xf32>)
@@ -18,10 +17,10 @@
 // AVX2:       arith.addf {{.*}} vector<6x16xf32>
 // AVX2-NEXT:  arith.maximumf {{.*}} vector<6x16xf32>
 // AVX2-NOT: linalg
-// AVX512-LABEL: @layer
+// AVX512-LABEL: private @kernel_0
 // AVX512: scf.forall
 // AVX512: vector.contract {{.*}} into vector<6x64xf32>
-// SVE-LABEL: @layer
+// SVE-LABEL: private @kernel_0
 // SVE: vector.vscale
 // SVE: vector.contract {{.*}} into vector<4x[16]xf32>
 func.func @layer(%a: tensor<600x128xf32>, %b: tensor<128x256xf32>, %bias: tensor<256xf32>) -> tensor<600x256xf32> {
@@ -37,13 +36,13 @@ func.func @layer(%a: tensor<600x128xf32>, %b: tensor<128x256xf32>, %bias: tensor
 }
 
 // Too small for a second thread. VNNI wants one side unsigned, so A's sign bit is flipped.
-// AVX2-LABEL: @bytes
+// AVX2-LABEL: private @kernel_1
 // AVX2: llvm.x86.avx2.pmadd.wd
-// AVX512-LABEL: @bytes
+// AVX512-LABEL: private @kernel_1
 // AVX512-NOT: scf.forall
 // AVX512:     arith.xori
 // AVX512:     llvm.x86.avx512.vpdpbusd.512
-// SVE-LABEL: @bytes
+// SVE-LABEL: private @kernel_1
 // SVE-COUNT-16: arm_sve.smmla
 func.func @bytes(%a: memref<48x64xi8>, %b: memref<64x64xi8>, %c: memref<48x64xi32>) {
   linalg.matmul ins(%a, %b : memref<48x64xi8>, memref<64x64xi8>) outs(%c : memref<48x64xi32>)
@@ -51,17 +50,17 @@ func.func @bytes(%a: memref<48x64xi8>, %b: memref<64x64xi8>, %c: memref<48x64xi3
 }
 
 // Partial sums stay in lanes until the row ends.
-// AVX2-LABEL: @matvec
+// AVX2-LABEL: private @kernel_2
 // AVX2:     scf.for {{.*}} to %c512 step %c8 iter_args({{.*}}) -> (vector<4x8xf32>)
 // AVX2-NOT:   reduction
 // AVX2:       scf.yield
-// AVX2:     vector.multi_reduction <add>
+// AVX2:     vector.reduction <add>
 func.func @matvec(%a: memref<64x512xf32>, %x: memref<512xf32>, %y: memref<64xf32>) {
   linalg.matvec ins(%a, %x : memref<64x512xf32>, memref<512xf32>) outs(%y : memref<64xf32>)
   return
 }
 
-// AVX2-LABEL: @transpose
+// AVX2-LABEL: private @kernel_3
 // AVX2-COUNT-2: scf.for {{.*}} step %c64
 // AVX2:         vector.transfer_read {{.*}} vector<8x8xf32>
 func.func @transpose(%a: memref<256x128xf32>, %b: memref<128x256xf32>) {
@@ -70,7 +69,7 @@ func.func @transpose(%a: memref<256x128xf32>, %b: memref<128x256xf32>) {
 }
 
 // A narrow strip asks for the next one's A inside the depth loop, and still keeps C in registers.
-// AVX2-LABEL: @narrow
+// AVX2-LABEL: private @kernel_4
 // AVX2-COUNT-6: memref.prefetch {{.*}} write
 // AVX2:         scf.for {{.*}} -> (vector<6x16xf32>)
 // AVX2:           memref.prefetch {{.*}} read

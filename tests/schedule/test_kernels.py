@@ -1,0 +1,61 @@
+"""What kernels compute at the edges of their number types, and what the profile says of them."""
+
+import numpy as np
+import pytest
+
+import pyopt
+
+SPECIAL = np.array([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 1e-45, -1e-45, 3e38, -3e38], "f")
+
+
+@pytest.mark.parametrize(("op", "start"), [("maximumf", "0xFF800000"), ("minimumf", "0x7F800000")])
+def test_the_extreme_of_a_row_keeps_nans_and_signed_zeros(op, start):
+    text = f"""func.func @f(%x: tensor<100x70xf32>) -> tensor<100xf32> {{
+      %start = arith.constant dense<{start}> : tensor<100xf32>
+      %y = linalg.reduce {{ arith.{op} }} ins(%x : tensor<100x70xf32>) outs(%start : tensor<100xf32>) dimensions = [1]
+      return %y : tensor<100xf32> }}"""
+    x = np.repeat(SPECIAL, 10)[:, None].repeat(70, 1)  # each row has two of the numbers
+    x[np.arange(100), np.arange(100) % 70] = np.tile(SPECIAL, 10)
+    got, wanted = pyopt.compile(text, "-optimize").f(x), pyopt.interpret(text).f(x)
+    np.testing.assert_array_equal(got, wanted)
+    np.testing.assert_array_equal(np.signbit(got[got == 0]), np.signbit(wanted[wanted == 0]))
+
+
+def as_bf16(array):
+    return (array.astype("f").view("u4") >> 16).astype("u2")
+
+
+@pytest.mark.parametrize("rows", [1, 13])
+@pytest.mark.parametrize(
+    ("narrow", "wide", "encode", "cpu"),
+    [
+        ("bf16", "f32", as_bf16, "haswell"),
+        ("f16", "f32", np.float16, "haswell"),
+        ("i8", "i32", np.int8, "haswell"),
+        ("i8", "i32", np.int8, "alderlake"),  # whose instruction wants one side unsigned
+    ],
+)
+def test_narrow_weights(rows, narrow, wide, encode, cpu):
+    random = np.random.default_rng(0)
+    a, b = random.integers(-100, 100, (rows, 7)), random.integers(-100, 100, (7, 37))
+    ta, tb, tc = f"tensor<{rows}x7x{narrow}>", f"tensor<7x37x{narrow}>", f"tensor<{rows}x37x{wide}>"
+    text = f"""func.func @f(%a: {ta}, %c: {tc}) -> {tc} {{
+      %b = arith.constant dense<"0x{encode(b).tobytes().hex()}"> : {tb}
+      %y = linalg.matmul ins(%a, %b : {ta}, {tb}) outs(%c : {tc}) -> {tc}
+      return %y : {tc} }}"""
+    module = pyopt.run_passes(text, "-optimize", triple="x86_64-linux-gnu", cpu=cpu)
+    assert "@__packed_" in str(module)
+    c = np.ones((rows, 37), "f" if wide == "f32" else "i")
+    np.testing.assert_array_equal(pyopt.interpret(module).f(encode(a), c), a @ b + 1)
+
+
+def test_a_profile_counts_each_kernels_calls_and_work():
+    text = """!x = tensor<?x64xf32> func.func @main(%x: tensor<?x64xf32>, %w: tensor<64x64xf32>) -> !x {
+      %0 = linalg.matmul ins(%x, %w : tensor<?x64xf32>, tensor<64x64xf32>) outs(%x : !x) -> !x
+      %1 = linalg.matmul ins(%0, %w : tensor<?x64xf32>, tensor<64x64xf32>) outs(%0 : !x) -> !x
+      return %1 : tensor<?x64xf32> }"""
+    profile = pyopt.profile(text, [np.ones((50, 64), "f"), np.ones((64, 64), "f")], seconds=0)
+    [kernel] = profile.kernels
+    assert (kernel.lines, kernel.ops, kernel.calls) == ((2, 3), "product ?x64x64", 2)
+    assert kernel.operations == 2 * 2 * 50 * 64 * 64
+    assert "GFLOP/s  @kernel_0  2,3    product ?x64x64" in str(profile)
