@@ -1,5 +1,6 @@
 """pyopt: an MLIR compiler in Python."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         to_text,
         verify,
     )
+    from pyopt.calling.saved import load
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,21 +35,26 @@ __all__ = [
     "diagnostics",
     "emit",
     "interpret",
+    "load",
     "parse",
     "profile",
     "run_passes",
     "to_text",
     "verify",
 ]
+_WITHOUT_COMPILER = {
+    "Error": "pyopt.ir",
+    "Function": "pyopt.calling.program",
+    "Program": "pyopt.calling.program",
+    "load": "pyopt.calling.saved",
+}
 
 
 def __getattr__(name: str) -> object:
     """The interface is loaded on first use, since every command imports this package."""
     if name not in __all__:
         raise AttributeError(f"module 'pyopt' has no attribute '{name}'")
-    from pyopt import api
-
-    return getattr(api, name)
+    return getattr(import_module(_WITHOUT_COMPILER.get(name, "pyopt.api")), name)
 
 
 def __dir__() -> list[str]:

@@ -2,78 +2,29 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from pyopt import syntax
-from pyopt.dialects import func
+from pyopt.calling.program import Function as Function
+from pyopt.calling.program import Program
 from pyopt.dialects.builtin import Module
 from pyopt.forks import delaying_forks
 from pyopt.ir import Error
 from pyopt.ir import verify as verify
 from pyopt.ir.codecs import one_of
-from pyopt.ir.diagnostics import Diagnostic, did_you_mean, reporting_to
-from pyopt.ir.symbols import symbol_name
+from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import Observer, parse_pipeline, run_steps
+from pyopt.progress import showing_progress
 from pyopt.target import Target
 
 if TYPE_CHECKING:
-    from pyopt.backend.calling import Signature
+    from pyopt.backend.interface import Interface
     from pyopt.backend.profiling import Profile
+    from pyopt.calling.system import Path
 
 Source = str | bytes | Module
-Path = str | os.PathLike[str]
-Implementation = Callable[[Sequence[Any]], list[Any]]  # from checked arguments to results
-
-
-class Function:
-    """A function of a module. It returns None, its one result, or a tuple of several."""
-
-    def __init__(self, signature: Signature, implementation: Implementation) -> None:
-        self._signature, self._implementation = signature, implementation
-        self.__name__ = signature.name
-
-    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
-        results = self._implementation(self._signature.check(arguments, named))
-        return tuple(results) if len(results) > 1 else results[0] if results else None
-
-    def __repr__(self) -> str:
-        return f"<pyopt function @{self._signature.name} : {self._signature.type}>"
-
-
-class UnknownFunction(Error, AttributeError):
-    """Also an AttributeError, so that `hasattr` works."""
-
-
-class Program:
-    """Its attributes are the module's public functions. `program["name"]` reaches any name."""
-
-    def __init__(self, functions: dict[str, Function], refusals: dict[str, str]) -> None:
-        self.__functions, self.__refusals = functions, refusals
-
-    def __getitem__(self, name: str) -> Function:
-        if name in self.__functions:
-            return self.__functions[name]
-        if name in self.__refusals:
-            raise UnknownFunction(f"@{name} cannot be called from Python: {self.__refusals[name]}")
-        raise UnknownFunction(f"the module has no function @{name}{did_you_mean(name, self.__functions)}")
-
-    __getattr__ = __getitem__
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.__functions)
-
-    def __reduce__(self) -> NoReturn:
-        raise Error("a program cannot be copied or pickled; compile its text again")
-
-    def __dir__(self) -> Iterable[str]:
-        return self.__functions
-
-    def __repr__(self) -> str:
-        return f"<pyopt program of {', '.join(f'@{name}' for name in self.__functions) or 'no functions'}>"
 
 
 @delaying_forks()
@@ -120,6 +71,7 @@ def run_passes(
 
 
 @delaying_forks()
+@showing_progress()
 def emit(
     text: Source,
     kind: str,
@@ -133,7 +85,10 @@ def emit(
     from pyopt import backend
 
     one_of(kind, backend.OUTPUTS)
-    module, target = _copy_of(text), Target(triple, cpu, attributes)
+    target = Target(triple, cpu, attributes)
+    if kind == "shared":
+        return _after_passes(text, passes, target).as_library(target)
+    module = _copy_of(text)
     _run(module, passes, target)
     output = backend.emit(module, kind, target)
     return output.decode(errors="surrogateescape") if kind in ("llvm", "asm", "header") else output
@@ -163,6 +118,7 @@ def diagnostics() -> Iterator[list[Diagnostic]]:
 
 
 @delaying_forks()
+@showing_progress()
 def compile(
     text: Source,
     passes: str = "",
@@ -172,11 +128,10 @@ def compile(
     shared_libs: Path | Iterable[Path] = (),
 ) -> Program:
     """Run the passes, lower what is left, and compile it. `cpu` and `attributes` are as -mcpu and -mattr."""
-    from pyopt.backend.calling import load_functions
+    from pyopt.calling.system import library_paths
 
     target = Target(None, cpu, attributes)
-    paths = [os.fspath(path) for path in ([shared_libs] if isinstance(shared_libs, str | os.PathLike) else shared_libs)]
-    return _program(text, passes, target, partial(load_functions, target=target, shared_libs=paths))
+    return _after_passes(text, passes, target).compile(target, library_paths(shared_libs))
 
 
 def profile(
@@ -188,28 +143,26 @@ def profile(
     seconds: float = 0.5,
 ) -> Profile:
     """Compile with a clock in each kernel, and call a function for some seconds. Gives its fastest call's times."""
-    from pyopt.backend.calling import Signature, load_functions
+    from pyopt.backend.interface import load_functions, signature_of
     from pyopt.backend.profiling import Profiler
 
-    target, profilers = Target(), []
-
-    def load(module: Module, signatures: list[Signature]) -> Sequence[Implementation]:
-        profiler = Profiler(module)
-        *loaded, read = load_functions(module, [*signatures, Signature(profiler.reader)], target, [])
-        profilers.append(partial(profiler.measure, read=lambda: read([])[0], duration=seconds))
-        return loaded
-
-    with delaying_forks():
-        compiled = _program(text, passes, target, load)[function]
-    return profilers[0](lambda: compiled(*arguments))
+    with delaying_forks(), showing_progress():
+        target = Target()
+        interface = _after_passes(text, passes, target)
+        signatures, profiler = interface.signatures(), Profiler(interface.module)
+        *loaded, read = load_functions(interface.module, [*signatures, signature_of(profiler.reader)], target, [])
+    compiled = Program(signatures, loaded, interface.refusals)[function]
+    return profiler.measure(lambda: compiled(*arguments), lambda: read([])[0], seconds)
 
 
 @delaying_forks()
 def interpret(text: Source, passes: str = "", *, vscale: int = 1) -> Program:
     """As `compile`, but the functions run on NumPy, and report a bad access at its line."""
-    from pyopt.backend.calling.interpreted import interpret_functions
+    from pyopt.backend.interpreted import interpret_functions
 
-    return _program(text, passes, Target(), partial(interpret_functions, vscale=vscale))
+    interface = _after_passes(text, passes, Target())
+    signatures = interface.signatures()
+    return Program(signatures, interpret_functions(interface.module, signatures, vscale), interface.refusals)
 
 
 def _as_module(text: Source) -> Module:
@@ -227,34 +180,9 @@ def _run(module: Module, passes: str, target: Target, observers: Sequence[Observ
     run_steps(module, parse_pipeline(passes) if is_pipeline else passes, target, observers)
 
 
-def _program(
-    text: Source, passes: str, target: Target, load: Callable[[Module, list[Signature]], Sequence[Implementation]]
-) -> Program:
-    from pyopt.analysis.arguments import DISTINCT_ARGUMENTS
+def _after_passes(text: Source, passes: str, target: Target) -> Interface:
+    from pyopt.backend.interface import Interface
 
-    module = _copy_of(text)
-    signatures, refusals = _signatures(module)
-    _run(module, passes, target)
-    reordered = {symbol_name(op) for op in module.body if DISTINCT_ARGUMENTS in op.attributes}
-    for signature in signatures:
-        signature.needs_distinct |= signature.name in reordered
-    pairs = zip(signatures, load(module, signatures), strict=True)
-    return Program({signature.name: Function(signature, loaded) for signature, loaded in pairs}, refusals)
-
-
-def _signatures(module: Module) -> tuple[list[Signature], dict[str, str]]:
-    """Those of the functions that Python can call, and why it cannot call each of the others."""
-    from pyopt.backend.calling import Signature
-    from pyopt.transforms.bufferize.functions import forget_buffer_attributes
-
-    signatures, refusals = [], {}
-    for op in module.body:
-        if isinstance(op, func.Function) and not op.is_declaration:
-            try:
-                if not op.is_public:
-                    raise Error("it is private")
-                forget_buffer_attributes(op)  # a caller's array is never written, and comes in row-major order
-                signatures.append(Signature(op))
-            except Error as refusal:
-                refusals[op.sym_name] = refusal.diagnostic.message
-    return signatures, refusals
+    interface = Interface(_copy_of(text))
+    _run(interface.module, passes, target)
+    return interface

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "pyopt"
-ORDER = """ir rewrite dialects syntax interpreter analysis target explain transforms schedule conversions passes backend
-checking forks api plugin tuning cli""".split()  # noqa: SIM905
+ORDER = """progress ir files forks rewrite dialects syntax interpreter analysis target calling explain transforms
+schedule conversions passes backend checking api plugin tuning cli""".split()  # noqa: SIM905
 
 
 def imported_layers(path):

@@ -4,25 +4,18 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
 
+from pyopt.analysis.extent_rules import Axis, ExtentRules, SharedExtent, Window
 from pyopt.dialects import bufferization, func, linalg, memref, scf, shaped_ops, tensor
 from pyopt.ir import (
     Block,
     Effect,
-    IndexType,
-    IntegerType,
     MemRefType,
     Operation,
     Symbols,
     TensorType,
-    Type,
     Value,
     as_int,
-    bf16,
-    f16,
-    f32,
-    f64,
     join_indices,
 )
 from pyopt.ir.affine import Dim, Expr
@@ -33,11 +26,6 @@ from pyopt.ir.interfaces.flow import RegionFlow
 MOST_CALLS = 64  # how many calls are looked into, which bounds the cost of recursion and of wide call trees
 # Marks a function whose loops were changed in a way that is right only if no buffer is passed to it twice.
 DISTINCT_ARGUMENTS = "pyopt.distinct_arguments"
-
-
-def is_machine_number(type: Type) -> bool:
-    """Whether a caller outside of MLIR can hold it in an int64_t or a double."""
-    return type in (f16, bf16, f32, f64) or (isinstance(type, IntegerType | IndexType) and type.width <= 64)
 
 
 def written_arguments(function: func.Function) -> set[int]:
@@ -105,31 +93,6 @@ def _receivers(op: Operation, buffer: Value) -> Iterator[Value]:
     elif holder and not isinstance(holder, func.Function):
         arguments = [argument for region in holder.regions for block in region.blocks for argument in block.arguments]
         yield from (value for value in arguments + holder.results if value.type is buffer.type)
-
-
-class Axis(NamedTuple):
-    argument: int
-    dim: int
-
-
-class SharedExtent(NamedTuple):
-    """Axes that must have one extent: `fixed`, if a type or a constant gives it."""
-
-    axes: tuple[Axis, ...]
-    fixed: int | None
-
-
-class Window(NamedTuple):
-    """An axis that is indexed by an expression of loops, as in a convolution, and must hold its last subscript."""
-
-    axis: Axis
-    subscript: Expr
-    loops: tuple[Axis | int, ...]  # what gives the extent of each dimension of the expression
-
-
-class ExtentRules(NamedTuple):
-    shared: list[SharedExtent]
-    windows: list[Window]
 
 
 def extent_rules(function: func.Function) -> ExtentRules:

@@ -11,7 +11,7 @@ from pyopt.passes import run_steps
 from pyopt.target import Target
 from pyopt.target.threads import limit_threads, quota_threads
 
-OUTPUTS = ("llvm", "asm", "obj", "header")  # what `emit` can give
+OUTPUTS = ("llvm", "asm", "obj", "shared", "header")  # a shared library comes from interface.py, and the rest from here
 
 
 def lower(module: Module, target: Target) -> None:

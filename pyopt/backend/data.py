@@ -1,12 +1,13 @@
 """Takes the contents of large globals around LLVM, which would need seconds and gigabytes to read and write them.
 
-Loaded code gets the address of an array. An object file gets room, which is filled once LLVM has written the file.
+Loaded code gets the address of an array, and a shared library gets a copy of that from the linker. An object file gets
+room, which is filled once LLVM has written the file.
 """
 
 from __future__ import annotations
 
 import hashlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pyopt.backend.llvm_ir.spelling import bulk_data
 from pyopt.dialects import llvm
@@ -25,20 +26,44 @@ def large_globals(module: Module) -> dict[llvm.Global, DenseElements]:
     return {op: dense for op in module.body if isinstance(op, llvm.Global) and (dense := bulk_data(op))}
 
 
-def detach_data(module: Module) -> dict[str, Memory]:
-    """Turn large globals into declarations. Gives the memory that each one's name must stand for."""
+class Detached(NamedTuple):
+    """The memory that a global's name must stand for."""
+
+    memory: Memory
+    alignment: int
+    is_zero: bool
+    first_value: DenseElements | None  # of one that the code may write
+
+    @property
+    def is_constant(self) -> bool:
+        return self.first_value is None
+
+    def as_compiled(self) -> Memory:
+        if self.first_value is None:
+            return self.memory
+        fresh = self.memory.copy()
+        _fill(fresh, self.first_value)
+        return fresh
+
+
+def detach_data(module: Module) -> dict[str, Detached]:
+    """Turn large globals into declarations, with names that an assembler can read."""
     import numpy as np
 
-    detached = {}
+    detached, names = dict[str, Detached](), {}
     for op, dense in large_globals(module).items():
         if op.thread_local:
             continue
-        size, alignment = _size(dense), max(op.alignment or 0, ALIGNMENT)
+        size, alignment, is_zero = _size(dense), max(op.alignment or 0, ALIGNMENT), not any(dense.data)
         space = np.zeros(size + alignment, np.uint8)
-        memory = detached[op.sym_name] = space[-space.ctypes.data % alignment :][:size]
-        if any(dense.data):  # pages of zeros cost nothing until they are touched
+        memory = space[-space.ctypes.data % alignment :][:size]
+        if not is_zero:  # pages of zeros cost nothing until they are touched
             _fill(memory, dense)
-        op.value, op.linkage, op.dso_local, op.visibility = None, "external", False, "default"
+        name = names[op.sym_name] = f"pyopt.data.{len(names)}"
+        detached[name] = Detached(memory, alignment, is_zero, None if op.constant else dense)
+        op.sym_name, op.value, op.linkage, op.dso_local, op.visibility = name, None, "external", False, "default"
+    for address in module.walk(llvm.AddressOf) if names else ():
+        address.global_name = names.get(address.global_name, address.global_name)
     return detached
 
 

@@ -1,4 +1,4 @@
-"""The C header for the functions that have `llvm.emit_c_interface`."""
+"""The C header for the functions that have `llvm.emit_c_interface`, or else for those of a shared library."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from pyopt.dialects import func, llvm
 from pyopt.dialects.builtin import Module
 from pyopt.ir import (
     Error,
+    FunctionType,
     IntegerType,
     MemRefType,
     TensorType,
@@ -51,14 +52,30 @@ extern "C" {{
 }}
 #endif
 """
+ONLY_SHARED = "/* No function has llvm.emit_c_interface, so -emit=shared defines these, but -emit=obj does not. */"
+ARRAYS = MemRefType | TensorType | UnrankedMemRefType | UnrankedTensorType
+
+
+def has_c_interface(function: func.Function) -> bool:
+    return "llvm.emit_c_interface" in function.attributes
+
+
+def suits_c(name: str, type: FunctionType) -> bool:
+    return _is_c_name(name) and all(t in SCALARS or isinstance(t, ARRAYS) for t in type.inputs + type.results)
+
+
+def _is_c_name(name: str) -> bool:
+    return bool(re.fullmatch(r"\w+", name, re.ASCII))
 
 
 def c_header(module: Module) -> str:
-    functions = [op for op in module.body if isinstance(op, func.Function) and "llvm.emit_c_interface" in op.attributes]
+    marked = [op for op in module.body if isinstance(op, func.Function) and has_c_interface(op)]
+    public = [op for op in module.body if isinstance(op, func.Func) and op.is_public and not op.is_declaration]
+    functions = marked or [op for op in public if suits_c(op.sym_name, op.signature)]
     if not functions:
         raise Error("no function has a C interface; give one `attributes {llvm.emit_c_interface}`")
     structs: dict[str, str] = {}
-    prototypes = []
+    prototypes = [] if marked else [ONLY_SHARED]
     for function in functions:
         try:
             prototypes.append(_prototype(function, structs))
@@ -71,7 +88,7 @@ def _prototype(function: func.Function, structs: dict[str, str]) -> str:
     name, results = function.sym_name, function.signature.results
     if isinstance(function, llvm.Func):
         raise Error(f"@{name} is lowered, and has lost its memref types; ask for the header before lowering")
-    if not re.fullmatch(r"\w+", name, re.ASCII):
+    if not _is_c_name(name):
         raise Error(f"'{name}' cannot be part of a name in C")
     parameters = [
         f"{_c_type(type, structs)} {'*' * (type not in SCALARS)}arg{at}"

@@ -5,7 +5,6 @@ Only the commands use it: forking is not safe in a user's own process, which may
 
 from __future__ import annotations
 
-import ctypes
 import os
 import signal
 import sys
@@ -14,8 +13,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from tempfile import TemporaryFile
 
+from pyopt.calling.system import libc
+
 _SET_PARENT_DEATH_SIGNAL = 1  # Linux's PR_SET_PDEATHSIG
-libc = ctypes.CDLL(None)
 
 
 def in_child(action: Callable[[], object]) -> int:

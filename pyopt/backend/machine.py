@@ -11,6 +11,7 @@ from pyopt.backend.requirements import check_target
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error
+from pyopt.progress import show_stage
 from pyopt.target import Target
 from pyopt.target.target import check_spelling
 
@@ -23,6 +24,7 @@ FUNCTION_ATTRIBUTES = (
 
 def compile_module(module: Module, target: Target, kind: str) -> bytes:
     """Optimized LLVM IR for the kind `llvm`, assembly for `asm`, and an object file for `obj`."""
+    show_stage("LLVM")
     description = describe(target)
     check_target(module, target)
     attributes = " ".join(FUNCTION_ATTRIBUTES) + " vscale_range(1,16)" * ("sve" in target.features)

@@ -10,13 +10,15 @@ from collections.abc import Sequence
 
 from pyopt.backend.compiler import lower
 from pyopt.backend.failures import report_failures
-from pyopt.backend.isolation import in_child, libc
+from pyopt.backend.isolation import in_child
 from pyopt.backend.jit import Library
 from pyopt.backend.requirements import with_needed_features
 from pyopt.backend.sealing import seal, sealed_name
+from pyopt.calling.system import libc
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Error, FloatType, StringAttr, Symbols, Value, f64, i1, i8, i32, i64
+from pyopt.progress import end_progress
 from pyopt.target import Target
 
 _SET_VECTOR_LENGTH = 50  # Linux's PR_SVE_SET_VL
@@ -52,6 +54,7 @@ def _run_here(library: Library, vscale: int | None) -> int:
         if sys.platform == "linux" and libc.ferror(ctypes.c_void_p.in_dll(libc, "stdout")):
             raise Error("cannot write all of '<stdout>'")  # an earlier write failed, and left nothing to flush
 
+    end_progress()
     sys.stdout.flush()
     return in_child(run)
 

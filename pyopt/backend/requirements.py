@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Error, Operation, Type, UnrankedMemRefType, UnrankedTensorType, VectorType
+from pyopt.ir import Operation, Type, UnrankedMemRefType, UnrankedTensorType, VectorType
 from pyopt.target import Target
-from pyopt.target.features import FEATURES
 
 # By the first part of an intrinsic's name.
 ARCHITECTURES = {"aarch64": "aarch64", "x86": "x86_64"}
@@ -107,16 +106,6 @@ def with_needed_features(module: Module, target: Target) -> Target:
         return target
     needed = {f for need in requirements(module) if need.architecture == target.architecture for f in need.features}
     return Target(target.triple, None, _attributes(tuple(sorted(needed))))
-
-
-def check_runs_here(target: Target) -> None:
-    if not target.runs_here:
-        raise Error(f"code for {target.triple} cannot run in this process")
-    host = Target()
-    # Other names, such as architecture levels and tuning flags, are not among those that a machine reports.
-    reported = {name[1:] for name in host.attributes} | set(FEATURES.get(host.architecture, ()))
-    if missing := sorted((target.features - host.features) & reported):
-        raise Error(f"this machine cannot run the code: it lacks {', '.join(missing)}; check -mcpu and -mattr")
 
 
 def _attributes(features: tuple[str, ...]) -> str:

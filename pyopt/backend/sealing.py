@@ -38,5 +38,7 @@ def seal(module: Module, entries: Collection[str]) -> None:
 def export_only(module: Module, exports: Collection[str]) -> None:
     """LLVM may then drop a function once it has inlined it, instead of compiling it twice."""
     for op in module.body:
-        if isinstance(op, llvm.Linked) and is_defined(op) and op.linkage == "external" and op.sym_name not in exports:
+        if isinstance(op, llvm.Linked) and op.sym_name in exports:
+            op.linkage = "external"  # which a helper is not yet
+        elif isinstance(op, llvm.Linked) and is_defined(op) and op.linkage == "external":
             op.linkage = "internal"

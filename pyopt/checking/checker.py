@@ -17,6 +17,7 @@ from pyopt.ir import Error, Location, Operation, Symbols
 from pyopt.ir.diagnostics import Diagnostic, report
 from pyopt.passes import Step
 from pyopt.passes.script.watching import watching_scripts
+from pyopt.progress import print_message
 from pyopt.syntax import print_ir
 
 
@@ -99,7 +100,7 @@ class Checker:
         passed = [subject for subject in self.subjects if subject.name not in self.unchecked]
         runs = sum(len(subject.samples) for subject in passed)
         summary = f"functions that agree: {len(passed)}, on {runs} inputs; not checked: {len(self.unchecked)}"
-        print(summary, file=sys.stderr)
+        print_message(summary)
         return len(passed)
 
 

@@ -8,8 +8,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from pyopt.backend.calling import Signature, load_functions
-from pyopt.backend.isolation import captured_in_child, libc
+from pyopt.backend.interface import load_functions, signature_of
+from pyopt.backend.isolation import captured_in_child
+from pyopt.calling.system import libc
 from pyopt.checking.outcomes import Outcome, contents, in_buffers
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
@@ -25,7 +26,7 @@ class Compiled:
     """`original` gives the signature. Each call has a process of its own: fresh globals, and no harm in a crash."""
 
     def __init__(self, module: Module, original: func.Func) -> None:
-        self.module, self.signature = module, Signature(original)
+        self.module, self.signature = module, signature_of(original)
         (self.function,) = load_functions(module.clone(), [self.signature], Target(), ())
 
     def __call__(self, arguments: Sequence[Data]) -> Outcome:

@@ -9,6 +9,7 @@ import click
 
 from pyopt.ir import InternalError
 from pyopt.ir.diagnostics import Diagnostic, Error
+from pyopt.progress import print_message
 
 COLOURS = {"error": "red", "warning": "magenta", "note": "cyan", "remark": "blue"}
 
@@ -18,7 +19,7 @@ def wants_colour() -> bool:
 
 
 def show(diagnostic: Diagnostic) -> None:
-    print(diagnostic.render(_coloured) if wants_colour() else diagnostic, file=sys.stderr)
+    print_message(diagnostic.render(_coloured) if wants_colour() else diagnostic)
 
 
 def _coloured(severity: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from pyopt.cli.messages import wants_colour
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Operation, Value, verify
 from pyopt.passes import Observer, Step
+from pyopt.progress import print_message
 
 Choice = Callable[[Step], bool]
 Spell = Callable[..., str]  # the text of a module, given any changes to the PrintOptions as keywords
@@ -22,7 +22,7 @@ DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
 
 def _dump(title: str, text: str) -> None:
-    print(f"// -----// IR {title} //----- //\n{text}", file=sys.stderr)
+    print_message(f"// -----// IR {title} //----- //\n{text}")
 
 
 def dumping(spell: Spell, before: Choice, after: Choice, only_changes: bool) -> Observer:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -30,10 +30,14 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, InternalError, Source
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import Observer, Step, expand, find_pass, run_steps
+from pyopt.progress import showing_progress
 from pyopt.syntax import PrintOptions, parse, print_ir
 from pyopt.syntax.eliding import eliding_printer
 from pyopt.syntax.round_trip import check_round_trip
 from pyopt.target import Target
+
+if TYPE_CHECKING:
+    from pyopt.backend.interface import Interface
 
 EXAMPLES = """\b
 Examples:
@@ -42,6 +46,7 @@ Examples:
   pyopt mm.mlir -tile="sizes=8,8 loop=forall"    give a pass several options
   pyopt mm.mlir -pass-pipeline='builtin.module(func.func(cse,tile{sizes=2,3}))'
   pyopt mm.mlir -tile -emit=obj -o mm.o          compile for this machine
+  pyopt net.mlir -optimize -emit=shared -o n.so  the same, as a library for pyopt.load and for C
 """
 
 
@@ -50,8 +55,8 @@ Examples:
 @output_option
 @flag(
     "--emit",
-    metavar="llvm|asm|obj|header",
-    type=click.Choice(["llvm", "asm", "obj", "header"]),
+    metavar="llvm|asm|obj|shared|header",
+    type=click.Choice(["llvm", "asm", "obj", "shared", "header"]),
     help="Lower what is left and compile it, or write its C header.",
 )
 @flag("--explain", help="Instead of the IR, describe each linalg op in words and as loops.")
@@ -135,6 +140,7 @@ class Run(SimpleNamespace):
     """One run of the command, with its flags as attributes."""
 
     target: Target
+    interface: Interface
 
     def finish(self) -> int:
         if self.dump_pass_pipeline:
@@ -142,12 +148,15 @@ class Run(SimpleNamespace):
             return 0
         if self.local_reproducer and not self.reproducer:
             raise Error("-mlir-pass-pipeline-local-reproducer needs -mlir-pass-pipeline-crash-reproducer=FILE")
-        if self.emit == "obj" and self.output == "-" and sys.stdout.isatty():
+        if self.emit in ("obj", "shared") and self.output == "-" and sys.stdout.isatty():
             raise Error("an object file is not for a terminal; give -o FILE")
+        if self.emit == "shared" and self.split_input_file:
+            raise Error("-emit=shared writes one library, so it cannot be used with -split-input-file")
         self.stopwatch, self.failed, self.remarked = Stopwatch(), False, set[str]()
         source = read_source(self.path)
         process = self.checked if self.verify_diagnostics else self.reported
-        outputs = [process(chunk) for chunk in (split_source(source) if self.split_input_file else [source])]
+        with showing_progress():
+            outputs = [process(chunk) for chunk in (split_source(source) if self.split_input_file else [source])]
         if self.output == "-" or not self.failed:
             write_output(self.output, f"{MARKER}\n".encode().join(outputs))
         if self.mlir_timing:
@@ -193,6 +202,10 @@ class Run(SimpleNamespace):
         steps: list[Step] = []
         if self.run_reproducer:
             steps, self.target = read_reproducer(source, self.target)
+        if self.emit == "shared":
+            from pyopt.backend.interface import Interface
+
+            self.interface = Interface(module)
         self.transform(module, steps + self.steps)
         with self.stopwatch.timing("Output"):
             output = self.render(module)
@@ -239,6 +252,8 @@ class Run(SimpleNamespace):
             other = parse(read_source(self.check_against), allow_unregistered=self.allow_unregistered_dialect)
             check_against(module, other)
             return ""
+        if self.emit == "shared":
+            return self.interface.as_library(self.target)
         if self.emit:
             from pyopt.backend import emit
 

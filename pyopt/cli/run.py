@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pyopt.analysis.arguments import is_machine_number
 from pyopt.cli.command import Command, flag, input_argument, plugin_option, target_options, version_option
 from pyopt.cli.files import read_source, standard_output, write_output
 from pyopt.cli.functions import find_function, size_option
@@ -15,7 +14,9 @@ from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, FloatType, i64, index
 from pyopt.ir.diagnostics import reporting_to
+from pyopt.ir.types import is_machine_number
 from pyopt.passes import Step, run_steps
+from pyopt.progress import end_progress, showing_progress
 from pyopt.syntax import parse
 from pyopt.target import Target
 
@@ -79,8 +80,9 @@ def main(
             f"LLVM takes vscale to be a power of two, so compiled code cannot run with {vscale}; --interpret can"
         )
     libraries = [library for listed in shared_libs for library in listed.split(",") if library]
-    with reporting_to(lambda diagnostic: show(diagnostic) if diagnostic.is_shown else None):
-        module = parse(read_source(path))
+    source = read_source(path)
+    with showing_progress(), reporting_to(lambda diagnostic: show(diagnostic) if diagnostic.is_shown else None):
+        module = parse(source)
         function = find_function(module, entry)
         if benchmark:
             from pyopt.tuning.kernel import Kernel
@@ -90,6 +92,7 @@ def main(
         _check_entry_point(function, result)
         run_steps(module, steps, target)
         if interpret:
+            end_progress()
             _interpret(module, function, vscale or 1)
             return 0
         from pyopt.backend.program import run_program  # LLVM and NumPy are slow to load, and a run needs only one

@@ -9,6 +9,7 @@ from pyopt.cli.command import FAILURE, Command, flag, input_argument, output_opt
 from pyopt.cli.files import MARKER, read_source, split_source, write_output
 from pyopt.cli.messages import show
 from pyopt.ir import Error
+from pyopt.progress import showing_progress
 from pyopt.syntax import parse
 
 EXAMPLES = """\b
@@ -32,7 +33,8 @@ def main(path: str, output: str, to_llvm_ir: bool, debug: bool, split_input_file
     source, texts, failed = read_source(path), [], False
     for part in split_source(source) if split_input_file else [source]:
         try:
-            texts.append(translate(parse(part), debug=debug))
+            with showing_progress():
+                texts.append(translate(parse(part), debug=debug))
         except Error as error:
             show(error.diagnostic)
             texts.append("")

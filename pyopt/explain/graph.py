@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from itertools import count
 
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Operation, Value
+from pyopt.progress import print_message
 
 LONGEST_LINE = 60
 
 
 def view_op_graph(module: Module) -> None:
     """Write the ops and the values between them as a Graphviz graph, on standard error as mlir-opt does."""
-    sys.stderr.write("".join(f"{line}\n" for line in _Graph().lines(module)))
+    print_message("\n".join(_Graph().lines(module)))
 
 
 def _label(*lines: str) -> str:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from pyopt.progress import print_message
 
 if TYPE_CHECKING:
     from pyopt.ir.interned import Attribute
@@ -124,7 +125,7 @@ class InternalError(Error):
 
 def _print_warning(diagnostic: Diagnostic) -> None:
     if diagnostic.is_shown:
-        print(diagnostic, file=sys.stderr)
+        print_message(diagnostic)
 
 
 _handler: ContextVar[Callable[[Diagnostic], None]] = ContextVar("handler", default=_print_warning)

@@ -63,6 +63,11 @@ index = IndexType()
 ScalarType = IntegerType | IndexType | FloatType
 
 
+def is_machine_number(type: Type) -> bool:
+    """Whether a caller outside of MLIR can hold it in an int64_t or a double."""
+    return type in (f16, bf16, f32, f64) or (isinstance(type, IntegerType | IndexType) and type.width <= 64)
+
+
 class DialectType(Type):
     """The base class of types from other dialects, which any container may hold."""
 

@@ -15,6 +15,7 @@ from pyopt.passes.definition import Pass
 from pyopt.passes.lacking import explain_lack
 from pyopt.passes.scope import anchored_ops, by_module, showing_only
 from pyopt.passes.table import PASSES
+from pyopt.progress import show_stage
 from pyopt.target import Target
 
 
@@ -112,6 +113,7 @@ def _run(
         ops = [op for op in choose(step) if not applies or any(map(applies, op.walk()))]
         if not ops:
             continue
+        show_stage(f"-{name}")
         with ExitStack() as stack:
             for observer in observers:
                 stack.enter_context(observer(step, module))

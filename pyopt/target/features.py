@@ -12,13 +12,16 @@ import os
 import sys
 from collections.abc import Sequence
 
-# Those that code generation cares about.
+# Those that code generation cares about, ours or LLVM's: their instructions may come without being asked for.
 FEATURES = {
     "x86_64": (
         *("sse2", "sse4.2", "avx", "avx2", "fma", "f16c", "avxvnni"),
         *("avx512f", "avx512bw", "avx512vl", "avx512vnni", "avx512bf16", "avx512fp16"),
+        *("sse3", "ssse3", "sse4.1", "sse4a", "popcnt", "lzcnt", "bmi", "bmi2", "movbe", "gfni", "fma4", "xop", "tbm"),
+        *("avx512dq", "avx512cd", "avx512vbmi", "avx512vbmi2", "avx512bitalg", "avx512vpopcntdq", "avx512ifma"),
+        *("avxifma", "avxneconvert", "avxvnniint8", "avxvnniint16", "avx10.2", "egpr"),
     ),
-    "aarch64": ("neon", "fullfp16", "dotprod", "i8mm", "bf16", "sve", "sve2"),
+    "aarch64": ("neon", "fullfp16", "dotprod", "i8mm", "bf16", "sve", "sve2", "lse"),
 }
 
 

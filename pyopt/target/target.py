@@ -65,10 +65,10 @@ class Target:
     @cached_property
     def attributes(self) -> list[str]:
         """The features to tell LLVM about. Each has its sign, without which LLVM aborts."""
-        return (_host()[2] if self.is_this_cpu else []) + self._given
+        return (_host()[2] if self.is_this_cpu else []) + self.named_attributes
 
     @property
-    def _given(self) -> list[str]:
+    def named_attributes(self) -> list[str]:
         given = filter(None, map(str.strip, (self.given_attributes or "").split(",")))
         return [attribute if attribute[0] in "+-" else f"+{attribute}" for attribute in given]
 
@@ -79,7 +79,7 @@ class Target:
         is_host = self.is_this_cpu and not self.given_attributes and self.triple == _host()[0]
         if is_host and self.architecture == "x86_64":  # which reports every feature, as an Arm host does not
             return frozenset(attribute[1:] for attribute in self.attributes if attribute[0] == "+")
-        named = [attribute[1:] for attribute in self._given if attribute[0] == "+"]
+        named = [attribute[1:] for attribute in self.named_attributes if attribute[0] == "+"]
         # Without 64bit, LLVM would abort on an x86 CPU that it does not know, rather than assume the least one.
         attributes = ",".join(["+64bit"] * (self.architecture == "x86_64") + self.attributes)
         return _ask(is_host, self.triple, self.cpu, attributes, *known, *named) if known else frozenset(named)

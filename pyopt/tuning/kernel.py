@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyopt.analysis.arguments import Axis, extent_rules
-from pyopt.backend.calling import Signature, load_functions
-from pyopt.backend.calling.native import NativeFunction
-from pyopt.backend.isolation import captured_in_child, libc
+from pyopt.backend.interface import load_functions, signature_of
+from pyopt.backend.isolation import captured_in_child
 from pyopt.backend.profiling import Profile, Profiler
+from pyopt.calling.native import NativeFunction
+from pyopt.calling.system import libc
 from pyopt.checking.inputs import fit_extents, is_plain
 from pyopt.checking.outcomes import Outcome, contents, in_buffers
 from pyopt.dialects import func
@@ -26,6 +27,7 @@ from pyopt.interpreter import Interpreter, MemRef
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import Error, FloatType, MemRefType, ScalarType, TensorType, Type, element_of, index
 from pyopt.passes import Step, run_steps
+from pyopt.progress import end_progress
 from pyopt.target import Target
 from pyopt.tuning.work import work_of
 
@@ -56,7 +58,7 @@ class Kernel:
         _keep_only(module, function)
         self.module, self.name, self.target, self.libraries = module, function.sym_name, target, libraries
         try:
-            self.signature = Signature(function)
+            self.signature = signature_of(function)
             self.arguments = _generate(function, size)
         except Error as error:
             raise error.at(function.location) from None
@@ -85,7 +87,7 @@ class Kernel:
         module = self.module.clone()
         run_steps(module, steps, self.target)
         profiler = Profiler(module)
-        signatures = [self.signature, Signature(profiler.reader)]
+        signatures = [self.signature, signature_of(profiler.reader)]
         function, read = load_functions(module, signatures, self.target, self.libraries)
         passed = list(map(_as_passed, self._in_memory(), self.signature.type.inputs))
         found: Profile = _apart(lambda: profiler.measure(lambda: function(passed), lambda: read([])[0], duration))[0]
@@ -118,6 +120,7 @@ def _apart(job: Callable[[], Any], limit: float = 0) -> tuple[Any, str]:
         os.dup2(2, 1)
         return pickle.dumps(job())
 
+    end_progress()
     sys.stdout.flush()
     start = monotonic()
     answer, printed = captured_in_child(run)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pyopt
-from pyopt.backend.calling import foreign
+from pyopt.calling import foreign
 
 TEXT = """func.func @double(%x: memref<?xT, strided<[?], offset: ?>>) {
   linalg.add ins(%x, %x : memref<?xT, strided<[?], offset: ?>>, memref<?xT, strided<[?], offset: ?>>)

@@ -51,7 +51,7 @@ def test_parallel_loops_run_serially_without_openmp(monkeypatch, capsys):
       scf.forall (%i) in (%n) { memref.store %i, %m[%i] : memref<?xindex> }
       return
     }"""
-    monkeypatch.setattr(jit, "OPENMP_LIBRARIES", ())
+    monkeypatch.setattr(jit, "openmp", lambda: None)
     monkeypatch.setattr(jit, "_openmp", functools.cache(jit._openmp.__wrapped__))
     for _ in range(2):
         numbers = np.zeros(100_000, np.int64)

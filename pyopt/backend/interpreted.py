@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.backend.calling.signature import Signature
-from pyopt.backend.calling.values import Array, ComplexNumber, Form, Number, Shaped
+from pyopt.calling.signature import Signature
+from pyopt.calling.values import Array, ComplexNumber, Form, Number, Shaped
 from pyopt.dialects.builtin import Module
 from pyopt.interpreter import Interpreter
 from pyopt.ir import Error, bf16
@@ -37,7 +37,7 @@ def _call(interpreter: Interpreter, signature: Signature, arguments: Sequence[An
 
 def _result(form: Form, value: Any) -> Any:
     if isinstance(form, Number):
-        return form.from_slots(iter([value]))
+        return form.from_slots((value,))
     if isinstance(form, ComplexNumber):
         return complex(value)
     return _narrowed(value) if _is_bf16(form) else np.asarray(value).astype(form.dtype, copy=False)

@@ -8,16 +8,14 @@ from __future__ import annotations
 import ctypes
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
 from numbers import Complex, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyopt.analysis.arguments import is_machine_number
-from pyopt.backend.calling.foreign import Mismatch, view_of
+from pyopt.calling.foreign import Mismatch, view_of
 from pyopt.ir import (
     ComplexType,
     Error,
@@ -31,9 +29,11 @@ from pyopt.ir import (
     VectorType,
 )
 from pyopt.ir.attributes import to_signed
-from pyopt.ir.types import bf16, compatible_shapes, f16, f32, f64, i1, spell_extent
+from pyopt.ir.types import bf16, compatible_shapes, f16, f32, f64, i1, is_machine_number, spell_extent
 
 Array = np.ndarray[Any, np.dtype[Any]]
+Slots = tuple[Any, ...]
+ROW_MAJOR_AND_ALIGNED = 0x101  # among an array's flags
 
 
 def dtype_names(element: Type) -> tuple[str, ...]:
@@ -75,8 +75,8 @@ class Number:
     def to_slots(self, number: Any) -> Sequence[Any]:
         return (number,)
 
-    def from_slots(self, slots: Iterator[Any]) -> Any:
-        number, type = next(slots), self.type
+    def from_slots(self, slots: Slots) -> Any:
+        number, type = slots[0], self.type
         if isinstance(type, FloatType):
             return float(number)
         return bool(number) if type is i1 else int(number) % (1 << type.width) if type.sign == "u" else int(number)
@@ -96,8 +96,8 @@ class ComplexNumber:
     def to_slots(self, number: complex) -> Sequence[Any]:
         return number.real, number.imag
 
-    def from_slots(self, slots: Iterator[Any]) -> complex:
-        return complex(next(slots), next(slots))
+    def from_slots(self, slots: Slots) -> complex:
+        return complex(*slots)
 
 
 class Shaped:
@@ -129,8 +129,8 @@ class Vector(Shaped):
         lanes = array if isinstance(self.scalar, FloatType) else array.astype(np.int64)
         return list(lanes.ravel().tolist())
 
-    def from_slots(self, slots: Iterator[Any]) -> Array:
-        return np.array(list(islice(slots, self.type.size))).astype(self.dtype).reshape(self.type.shape)
+    def from_slots(self, slots: Slots) -> Array:
+        return np.array(slots).astype(self.dtype).reshape(self.type.shape)
 
 
 class Buffer(Shaped):
@@ -147,8 +147,18 @@ class Buffer(Shaped):
             raise Error(f"no NumPy array has the layout of '{type}'")
         if self.lanes and (self.alignment.bit_count() != 1 or self.scalar is i1 or type.element.scalable):
             raise Error(f"no NumPy array is laid out like the vectors in '{type}'")
+        self.is_plain = not self.layout and not self.lanes
+        self._placement = lru_cache(64)(self._place)
 
     def check(self, given: Any) -> Array:
+        if (  # nearly every argument passes this one quick test
+            type(given) is np.ndarray
+            and self.is_plain
+            and given.dtype == self.dtype
+            and given.flags.num & ROW_MAJOR_AND_ALIGNED == ROW_MAJOR_AND_ALIGNED
+            and (given.shape == self.shape or _fits(given.shape, self.shape))
+        ):
+            return given
         is_lone_number = isinstance(given, np.generic) and isinstance(self.type, TensorType)  # as `x.sum()` gives
         checked = super().check(np.asarray(given) if is_lone_number else given)
         is_aligned = address_of(checked) % self.alignment == 0 if self.lanes else checked.flags.aligned
@@ -177,32 +187,38 @@ class Buffer(Shaped):
         return copy
 
     def to_slots(self, array: Array) -> Sequence[Any]:
-        address, sizes = address_of(array), array.shape[: self.rank]
+        address = address_of(array)
         if not self.layout:  # NumPy's strides are arbitrary where an extent is 1
-            return (address, address, 0, *_with_row_major_strides(sizes))
+            return (address, address) + _row_major_layout(array.shape, self.rank)
         offset, given = self.layout.offset or 0, zip(self.layout.strides, array.strides, strict=False)
         strides = [stride // self.element_size if fixed is None else fixed for fixed, stride in given]
-        return (address, address - offset * self.element_size, offset, *sizes, *strides)
+        return (address, address - offset * self.element_size, offset, *array.shape[: self.rank], *strides)
 
-    def from_slots(self, slots: Iterator[Any]) -> Descriptor:
-        allocated, aligned, offset, *rest = islice(slots, len(self.slots))
-        interface = {
-            "version": 3,
-            "typestr": self.dtype.str,
-            "data": (aligned + offset * self.element_size, False),
-            "shape": (*rest[: self.rank], *self.lanes),
-            "strides": (*(stride * self.element_size for stride in rest[self.rank :]), *self.lane_strides),
-        }
-        return Descriptor(allocated, interface)
+    def view(self, descriptor: Slots, owner: object) -> Array:
+        """An array of memory that native code gave back. It keeps the owner of that memory alive."""
+        span, start, shape, first, strides = self._placement(descriptor[2:])
+        memory = span.from_address(descriptor[1] + start)
+        memory.owner = owner
+        return np.ndarray(shape, self.dtype, memory, first, strides)
+
+    def _place(self, layout: Slots) -> Placement:
+        offset, sizes, steps = layout[0], layout[1 : 1 + self.rank], layout[1 + self.rank :]
+        strides = [step * self.element_size for step in steps]
+        reaches = [(size - 1) * stride for size, stride in zip(sizes, strides, strict=True)] if all(sizes) else []
+        first = -sum(reach for reach in reaches if reach < 0)
+        span = ctypes.c_char * (sum(map(abs, reaches)) + self.element_size if all(sizes) else 0)
+        start = offset * self.element_size - first
+        return Placement(span, start, (*sizes, *self.lanes), first, (*strides, *self.lane_strides))
 
 
-class Descriptor:
-    """Memory that native code gave back. An array made of it keeps it, and so its `owner`, alive."""
+class Placement(NamedTuple):
+    """Where the elements of a descriptor lie, in bytes."""
 
-    owner: object
-
-    def __init__(self, allocated: int, interface: dict[str, Any]) -> None:
-        self.allocated, self.__array_interface__ = allocated, interface
+    span: Any  # the ctypes array that just covers them
+    start: int  # of the span, from the aligned address
+    shape: tuple[int, ...]
+    first: int  # of element [0, 0, ...] in the span, which negative strides move up
+    strides: tuple[int, ...]
 
 
 Form = Number | ComplexNumber | Vector | Buffer
@@ -225,13 +241,17 @@ _fits = lru_cache(256)(compatible_shapes)
 
 
 @lru_cache(256)
-def _with_row_major_strides(sizes: tuple[int, ...]) -> tuple[int, ...]:
-    return (*sizes, *(math.prod(sizes[dim + 1 :]) for dim in range(len(sizes))))
+def _row_major_layout(shape: tuple[int, ...], rank: int) -> Slots:
+    """The offset, sizes and strides."""
+    return (0, *shape[:rank], *(math.prod(shape[dim + 1 : rank]) for dim in range(rank)))
+
+
+_pointer_at, _OBJECT_HEADER = ctypes.c_size_t.from_address, object.__basicsize__
 
 
 def address_of(array: Array) -> int:
     """In NumPy's C ABI it comes right after the object's header. `array.ctypes.data` is several times slower."""
-    return ctypes.c_size_t.from_address(id(array) + object.__basicsize__).value
+    return _pointer_at(id(array) + _OBJECT_HEADER).value
 
 
 def _kind(value: object) -> str:

@@ -1,16 +1,18 @@
-"""Gives a lowered function an entry that takes one array of slots: its arguments, and then room for its results.
+"""The ways into a lowered function from outside.
 
-ctypes could not otherwise pass vectors or 16-bit floats, nor receive structs.
+Python's takes one array of slots: the arguments, and then room for the results. ctypes could not otherwise pass
+vectors or 16-bit floats, nor receive structs. C's is the one that header.py declares.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import accumulate, count
 
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Block, Builder, FloatType, IntegerType, Type, Value, VectorType, f64, i64
+from pyopt.ir import Block, Builder, FloatType, FunctionType, IntegerType, Type, Value, VectorType, f64, i64, types_of
+from pyopt.ir.types import ShapedType, UnrankedType
 
 
 def add_wrapper(function: llvm.Func, name: str) -> str:
@@ -18,13 +20,48 @@ def add_wrapper(function: llvm.Func, name: str) -> str:
     type = function.function_type
     b, addresses = _start_entry(Builder(function.block, function.location), name)
     arguments = [_load(b, input, addresses) for input in type.inputs]
-    call = llvm.Call(arguments, callee=function.sym_name, output=next(iter(type.results), None))
-    call.calling_convention = function.calling_convention
-    for result in b.insert(call).results:
+    for result in _call(b, function, arguments):
         _store(b, result, addresses)
     b.insert(llvm.Return())
     slots = [(op.results + op.operands)[0] for op in b.block if isinstance(op, llvm.Load | llvm.Store)]
     return "".join("d" if slot.type is f64 else "q" for slot in slots)
+
+
+def add_c_wrapper(function: llvm.Func, original: FunctionType, name: str) -> bool:
+    """It takes each memref as a pointer to its descriptor. Gives False if the function has no such descriptors."""
+    type, sizes = function.function_type, list(map(_descriptor_size, original.inputs))
+    if sum(size or 1 for size in sizes) != len(type.inputs):
+        return False
+    returns_struct = isinstance(type.result, llvm.StructType)  # which is written through a first argument
+    starts = accumulate((size or 1 for size in sizes), initial=0)
+    inputs = [llvm.ptr if size else type.inputs[start] for size, start in zip(sizes, starts, strict=False)]
+    body = Block([llvm.ptr] * returns_struct + inputs)
+    c_type = llvm.FunctionType(llvm.void if returns_struct else type.result, types_of(body.arguments))
+    b = Builder(function.block, function.location)
+    b.insert(llvm.Func(sym_name=name, function_type=c_type, region=body))
+    b, arguments = b.at(body), list[Value]()
+    for parameter, size in zip(body.arguments[returns_struct:], sizes, strict=True):
+        if not size:
+            arguments.append(parameter)
+        for field in range(size):
+            arguments.append(b(llvm.Load(llvm.gep(b, parameter, i64, [field]), res=type.inputs[len(arguments)])))
+    results = _call(b, function, arguments)
+    if returns_struct:
+        b.insert(llvm.Store(results[0], body.arguments[0]))
+    b.insert(llvm.Return(None if returns_struct or not results else results[0]))
+    return True
+
+
+def _descriptor_size(type: Type) -> int:
+    """In fields of 64 bits. A number has no descriptor."""
+    return 3 + 2 * type.rank if isinstance(type, ShapedType) else 2 if isinstance(type, UnrankedType) else 0
+
+
+def _call(b: Builder, function: llvm.Func, arguments: list[Value]) -> list[Value]:
+    """It is not inlined, or LLVM would compile the function once for each wrapper."""
+    call = llvm.Call(arguments, callee=function.sym_name, output=next(iter(function.function_type.results), None))
+    call.calling_convention, call.no_inline = function.calling_convention, True
+    return b.insert(call).results
 
 
 def add_address_lister(module: Module, listed: Sequence[llvm.Global], name: str) -> None:

@@ -3,49 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pyopt.analysis.arguments import DISTINCT_ARGUMENTS, Axis, extent_rules, freed_arguments, written_arguments
-from pyopt.backend.calling.foreign import Mismatch
-from pyopt.backend.calling.values import Array, Buffer, address_of, form_of
-from pyopt.dialects import func
-from pyopt.ir import Error, MemRefType
-from pyopt.transforms.bufferize.functions import LAYOUT, WRITABLE
+from pyopt.analysis.extent_rules import Axis, ExtentRules
+from pyopt.calling.foreign import Mismatch
+from pyopt.calling.values import Array, Buffer, address_of, form_of
+from pyopt.ir import Error, FunctionType, MemRefType
 
 
+@dataclass
 class Signature:
-    """Raises an Error if Python cannot call such a function."""
+    """Raises an Error if Python has no value for one of the types."""
 
-    def __init__(self, function: func.Function) -> None:
-        self.name, self.type = function.sym_name, function.data_signature
-        self.names = [argument.hint or f"arg{at}" for at, argument in enumerate(function.body.arguments)]
+    name: str
+    type: FunctionType
+    names: Sequence[str]  # of the arguments
+    written: Sequence[int]  # the positions of the memrefs that it may write
+    rules: ExtentRules
+    needs_distinct: bool  # whether a buffer that it writes must not be passed twice
+
+    def __post_init__(self) -> None:
         self.inputs = [form_of(type) for type in self.type.inputs]
         self.results = [form_of(type) for type in self.type.results]
         self.buffers = [at for at, form in enumerate(self.inputs) if isinstance(form, Buffer)]
-        self.written = sorted(written_arguments(function))
-        self.rules = extent_rules(function)
-        self.needs_distinct = DISTINCT_ARGUMENTS in function.attributes
-        if any(key in (WRITABLE, LAYOUT) for attributes in function.arg_attrs or () for key, _ in attributes.entries):
-            raise Error(f"it has an argument with {WRITABLE} or {LAYOUT}")
-        for position in freed_arguments(function):
-            raise Error(f"it frees {self._label(position)}, whose memory belongs to NumPy")
+        self._has_rules = any(self.rules)
+        self._accepted_shapes: list[tuple[int, ...]] = []  # those of the last call, which the next tends to repeat
 
     def check(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
         """The arguments in order, as they are to be passed."""
         if named or len(arguments) != len(self.inputs):
             arguments = self._bind(arguments, named)
-        checked = []
-        for position, form in enumerate(self.inputs):
-            try:
-                checked.append(form.check(arguments[position]))
-            except Mismatch as mismatch:
-                raise self._error(position, str(mismatch)) from None
-        self._check_extents(checked)
+        checked: list[Any] = []
+        try:
+            for form in self.inputs:
+                checked.append(form.check(arguments[len(checked)]))
+        except Mismatch as mismatch:
+            raise self._error(len(checked), str(mismatch)) from None
+        if self._has_rules and (shapes := self._shapes(checked)) != self._accepted_shapes:
+            self._check_extents(checked)
+            self._accepted_shapes = shapes
         for position in self.written:
             self._check_written(position, checked)
         return checked
+
+    def _shapes(self, arguments: Sequence[Any]) -> list[tuple[int, ...]]:
+        return [arguments[position].shape for position in self.buffers]
 
     def _bind(self, arguments: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
         rest = self.names[len(arguments) :]
@@ -59,7 +64,7 @@ class Signature:
             wanted = _extent(axes[0], arguments) if fixed is None else fixed
             for axis in axes:
                 if arguments[axis.argument].shape[axis.dim] != wanted:
-                    source = f", as in dimension {axes[0].dim} of {self._label(axes[0].argument)}" * (fixed is None)
+                    source = f", as in dimension {axes[0].dim} of {self.label(axes[0].argument)}" * (fixed is None)
                     raise self._wrong_extent(axis, arguments, f"{wanted}{source}")
         for axis, subscript, loops in self.rules.windows:
             last = [_extent(loop, arguments) - 1 for loop in loops]
@@ -78,18 +83,18 @@ class Signature:
             if other == position or not np.shares_memory(array, arguments[other]):
                 continue
             if not isinstance(self.type.inputs[other], MemRefType):
-                raise self._error(position, f"is written, but overlaps the tensor {self._label(other)}; pass a copy")
+                raise self._error(position, f"is written, but overlaps the tensor {self.label(other)}; pass a copy")
             if not _is_same_view(array, arguments[other]):
-                raise self._error(position, f"is written, but partly overlaps {self._label(other)}; pass a copy")
+                raise self._error(position, f"is written, but partly overlaps {self.label(other)}; pass a copy")
             if self.needs_distinct:
-                reason = f"is written, and its loops were reordered for a buffer other than {self._label(other)}"
+                reason = f"is written, and its loops were reordered for a buffer other than {self.label(other)}"
                 raise self._error(position, f"{reason}; pass a copy")
 
-    def _label(self, position: int) -> str:
+    def label(self, position: int) -> str:
         return f"argument {position} (%{self.names[position]})"
 
     def _error(self, position: int, reason: str) -> Error:
-        return Error(f"@{self.name}: {self._label(position)}, a '{self.type.inputs[position]}', {reason}")
+        return Error(f"@{self.name}: {self.label(position)}, a '{self.type.inputs[position]}', {reason}")
 
 
 def _extent(axis: Axis | int, arguments: Sequence[Any]) -> int:

@@ -1,0 +1,123 @@
+"""Python functions that call machine code. Whatever is the same for every call is worked out beforehand."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+import sys
+import weakref
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise, starmap
+from typing import Any, Protocol
+
+from pyopt.calling.manifest import FREE_SPARES, KEEP_SPARE, LIST_GLOBALS, Manifest, entry_name
+from pyopt.calling.signature import Signature
+from pyopt.calling.system import libc
+from pyopt.calling.values import Array, Buffer, Slots, address_of
+from pyopt.ir import Error
+
+# ctypes lets go of the GIL for a call. An entry takes the slots and the key, which need no converting.
+_Entry = ctypes.CFUNCTYPE(ctypes.c_char_p)
+_Procedure = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+_free = _Procedure(("free", libc))
+_guard_key = ctypes.c_int64()  # under which each thread finds its guard
+if libc.pthread_key_create(ctypes.byref(_guard_key), None):
+    raise Error("this process has no pthread key left")
+
+
+class Library(Protocol):
+    """Machine code that stays in memory for as long as this object lives."""
+
+    def __getitem__(self, name: str) -> int:
+        """The address of an export."""
+
+
+def native_functions(library: Library, manifest: Manifest) -> list[NativeFunction]:
+    """A function for each signature, from checked arguments to results."""
+    code = Code(library, manifest)
+    return [NativeFunction(signature, code, entry_name(at)) for at, signature in enumerate(manifest.signatures)]
+
+
+class Failure(Error):
+    """Compiled code has stopped. Its message begins with the place already."""
+
+    def __str__(self) -> str:
+        return self.diagnostic.message
+
+
+class Code:
+    """What the functions of a program share."""
+
+    def __init__(self, library: Library, manifest: Manifest) -> None:
+        self.library, self.may_print = library, manifest.may_print
+        addresses = (ctypes.c_int64 * manifest.globals)()
+        _Procedure(library[LIST_GLOBALS])(addresses)
+        self.globals = frozenset(addresses)  # which must not be freed
+        self.free = _Procedure(library[KEEP_SPARE]) if manifest.keeps_spares else _free
+        if manifest.keeps_spares:
+            weakref.finalize(self, lambda: ctypes.CFUNCTYPE(None)(library[FREE_SPARES])()).atexit = False
+
+
+class Allocation:
+    """Memory from malloc. With the last array that views it, it goes back to its program, if that is still there."""
+
+    __slots__ = ("address", "code")
+
+    def __init__(self, address: int, code: weakref.ref[Code]) -> None:
+        self.address, self.code = address, code
+
+    def __del__(self, free: Callable[[int], None] = _free) -> None:  # the module's names may be gone by then
+        code = self.code()
+        (code.free if code else free)(self.address)
+
+
+class NativeFunction:
+    def __init__(self, signature: Signature, code: Code, entry: str) -> None:
+        self.signature, self.code, self.weak_code = signature, code, weakref.ref(code)
+        self.entry: Callable[..., bytes | None] = _Entry(code.library[entry])
+        # A frame has the slots of the arguments, and then those of the results.
+        inputs, results = ("".join(form.slots for form in forms) for forms in (signature.inputs, signature.results))
+        self.frame_type = ctypes.c_int64 * len(inputs + results)
+        self.pack, self.unpack = struct.Struct(inputs).pack_into, struct.Struct(f"{8 * len(inputs)}x{results}").unpack
+        ends = accumulate((len(form.slots) for form in signature.results), initial=0)
+        self.results = list(zip(signature.results, starmap(slice, pairwise(ends)), strict=True))
+        self.inputs = list(enumerate(signature.inputs))
+
+    def __call__(self, arguments: Sequence[Any]) -> list[Any]:
+        slots: list[Any] = []
+        for position, form in self.inputs:
+            slots += form.to_slots(arguments[position])
+        frame, code = self.frame_type(), self.code
+        self.pack(frame, 0, *slots)
+        if code.may_print:  # Python and C each have a buffer
+            sys.stdout.flush()
+            failure = self.entry(frame, _guard_key)
+            libc.fflush(None)
+        else:
+            failure = self.entry(frame, _guard_key)
+        if failure:
+            raise Failure(failure.decode(errors="replace"))
+
+        returned, results = self.unpack(frame), []
+        allocations: dict[int, Allocation] = {}  # several results may share one
+        for form, part in self.results:
+            own = returned[part]
+            if not isinstance(form, Buffer):
+                results.append(form.from_slots(own))
+            elif (address := own[0]) in code.globals:
+                results.append(form.view(own, code).copy())  # it may lie in read-only memory
+            elif address in slots and (view := self._view_of_argument(form, own, arguments)) is not None:
+                results.append(view)
+            else:
+                if address not in allocations:
+                    allocations[address] = Allocation(address, self.weak_code)
+                results.append(form.view(own, allocations[address]))
+        return results
+
+    def _view_of_argument(self, form: Buffer, descriptor: Slots, arguments: Sequence[Any]) -> Array | None:
+        for position in reversed(self.signature.buffers):
+            if address_of(lent := arguments[position]) == descriptor[0]:
+                view = form.view(descriptor, lent)
+                view.flags.writeable = lent.flags.writeable
+                return view
+        return None

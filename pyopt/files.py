@@ -1,0 +1,57 @@
+"""Writes a file so that it changes all at once or not at all."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from pyopt.ir import Error
+
+MOST_LINKS = 40  # as many as the system follows
+
+
+def write_file(path: str, data: bytes) -> None:
+    with writing(path):
+        descriptor = _descriptor_named(path)
+        if descriptor is not None or (os.path.exists(path) and not os.path.isfile(path)):  # or a device, or a pipe
+            with open(path if descriptor is None else descriptor, "wb", closefd=descriptor is None) as stream:
+                stream.write(data)
+        else:
+            _replace(os.path.realpath(path), data)
+
+
+@contextmanager
+def writing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Error(f"cannot write '{name}': {error.strerror}") from None
+
+
+def _descriptor_named(path: str) -> int | None:
+    """The open file that a path such as /dev/stdout stands for. It is the shell's, so it must not be replaced."""
+    for _ in range(MOST_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(name[:9])
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
+def _replace(path: str, data: bytes) -> None:
+    draft = os.path.join(os.path.dirname(path), f".pyopt-{os.urandom(6).hex()}")
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+        with suppress(FileNotFoundError):
+            os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
