@@ -28,8 +28,8 @@ def reify(b: Builder, value: Value, position: int) -> Index:
     found = trace(value, position)
     if not isinstance(found, Axis) or (formula := formula_for(found)) is None:
         return dim(b, value, position)
-    operands = [dim(b, *operand) if isinstance(operand, Axis) else operand for operand in formula.operands]
-    return affine.apply(b, formula.expr, operands)
+    built = {each: dim(b, *each) if isinstance(each, Axis) else each for each in dict.fromkeys(formula.operands)}
+    return affine.apply(b, formula.expr, [built[operand] for operand in formula.operands])
 
 
 def formula_for(axis: Axis) -> Formula | None:

@@ -20,7 +20,7 @@ from pyopt.ir.affine import Dim
 from pyopt.rewrite import Refused, refusals_as
 from pyopt.transforms.structured.generic import as_structured
 
-POINTWISE: list[type[linalg.Structured]] = [linalg.Fill, linalg.Copy, *linalg.FUNCTIONS.values()]
+POINTWISE: list[type[linalg.Named]] = [linalg.Fill, linalg.Copy, *linalg.FUNCTIONS.values()]
 LONGEST_BODY = 16  # ops; no named op has more
 
 
@@ -82,7 +82,7 @@ def _candidates(op: linalg.Generic, maps: list[AffineMap]) -> Iterator[Candidate
     loops = [*output.picked, *(loop for loop in range(output.num_dims) if loop not in output.picked)]
     renumbered = [_renumbered(map, loops) for map in maps]
     if output.is_permutation:
-        yield from (Candidate(kind, {}, loops) for kind in POINTWISE)
+        yield from (Candidate(kind, {}, loops) for kind in POINTWISE if kind.arity == len(inputs))
         if len(inputs) == 1 and (picked := renumbered[0].picked) is not None:
             yield Candidate(linalg.Transpose, {"permutation": linalg.inverse_permutation(picked)}, loops)
             yield Candidate(linalg.Broadcast, {"dimensions": sorted(set(range(len(loops))) - set(picked))}, loops)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from pyopt.analysis import structured
@@ -65,10 +65,11 @@ def widths_from_bounds(op: linalg.Structured, extents: Sequence[Index | None], m
 def vector_loops(op: linalg.Structured, extents: Sequence[Index | None], widths: Sequence[Width]) -> dict[int, Width]:
     """The loops that have more than one iteration, in the order that they get in the vectors."""
     loops = [loop for loop, extent in enumerate(extents) if extent != 1 or widths[loop] != Width(1)]
-    orders = [[loop for expr in map.results for loop in sorted(expr.dims) if loop in loops] for map in op.maps]
-    chosen = {loop: widths[loop] for loop in _vector_order(loops, orders)}
-    _check_scalable(op, chosen, orders)
-    return chosen
+    return {loop: widths[loop] for loop in _vector_order(loops, _operand_orders(op, loops))}
+
+
+def _operand_orders(op: linalg.Structured, loops: Collection[int]) -> list[list[int]]:
+    return [[loop for expr in map.results for loop in sorted(expr.dims) if loop in loops] for map in op.maps]
 
 
 def check_size(op: Operation, widths: Iterable[Width], most: int = MOST_ELEMENTS) -> None:
@@ -85,8 +86,9 @@ def _vector_order(loops: list[int], orders: list[list[int]]) -> list[int]:
     return [loop for loop in loops if loop not in orders[-1]] + orders[-1]
 
 
-def _check_scalable(op: linalg.Structured, axes: dict[int, Width], orders: list[list[int]]) -> None:
+def check_scalable(op: linalg.Structured, axes: dict[int, Width]) -> None:
     """LLVM has scalable vectors only in the last dimension. A dot product's inputs have their own lowering."""
+    orders = _operand_orders(op, axes)
     for loop in (loop for loop, axis in axes.items() if axis.is_scalable):
         relevant = orders[-1:] if match_contraction(op) else [*orders, list(axes)]
         if loop not in orders[-1] or any(loop in order[:-1] for order in relevant):

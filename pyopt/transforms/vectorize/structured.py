@@ -22,6 +22,7 @@ from pyopt.transforms.vectorize.hoist import hoist_accumulator
 from pyopt.transforms.vectorize.plan import (
     Width,
     check_body,
+    check_scalable,
     check_size,
     refuse,
     serial_loops,
@@ -60,6 +61,7 @@ def vectorize(op: Operation, *, scalable: bool = False, pad: bool = False, hoist
         return Vectorized(writes, [*nest.loops, *loops])
     widths = vector_loops(op, extents, widths_from_bounds(op, extents, scalable))
     check_size(op, widths.values())
+    check_scalable(op, widths)
     if serial := _serial_loops(op, widths):
         nest = Nest(StructuredTiling(op))
         [piece] = nest.sequential(dict.fromkeys(serial, 1))
@@ -158,6 +160,7 @@ def _scalable_strip(op: linalg.Structured, extents: Sequence[Index | None]) -> t
         widths[loop] = Width(lanes, is_scalable=True)
         chosen = vector_loops(op, extents, widths)
         check_size(op, chosen.values())
+        check_scalable(op, chosen)
         _serial_loops(op, chosen)
     except Refused:
         return None

@@ -1,5 +1,7 @@
 """Random transforms of random ops: each keeps the program's meaning, or is refused and changes nothing."""
 
+import random
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -83,10 +85,10 @@ def apply_random_steps(rng, module):
 
 
 @pytest.mark.fuzz
-@given(programs(), st.randoms(use_true_random=False))
-def test_transforms_keep_meaning(program, rng):
+@given(programs(), st.integers())
+def test_transforms_keep_meaning(program, seed):
     module = pyopt.parse(program.text)
-    apply_random_steps(rng, module)
+    apply_random_steps(random.Random(seed), module)
     for got, wanted in zip(
         outcome(str(module), program.arguments), outcome(program.text, program.arguments), strict=True
     ):

@@ -47,6 +47,12 @@ def test_given_sizes(program, name, sizes):
     assert counts["vector.transfer_write"] and not counts[name]
 
 
+@pytest.mark.parametrize("scalable", [[0], [1], [0, 1]])
+@pytest.mark.parametrize("make", [row_maximum, weighted_sum])
+def test_scalable_sizes(make, scalable):
+    transformed(make(True), lambda m: vectorize_with_sizes(find(m, "generic"), [8, 16], scalable))
+
+
 def test_partial_tiles_need_no_check_at_run_time():
     def transform(module):
         vectorize_with_sizes(tile(find(module, "generic"), [4, 2]).ops[0], [4, 2])
