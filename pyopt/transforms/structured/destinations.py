@@ -25,7 +25,8 @@ def to_destination_style(op: Operation) -> Operation:
     assert isinstance(result, Value)
     last = result.owner if isinstance(result.owner, Operation) else b.created[-1]
     op.replace_with([shaped.cast(b, result, op.result.type)], last)
-    generics = {made: generalize(made) for made in b.created if isinstance(made, linalg.Map)}  # as in MLIR
+    maps = [made for made in b.created if isinstance(made, linalg.Map)]
+    generics: dict[Operation, Operation] = {made: generalize(made) for made in maps}  # as in MLIR
     return generics.get(last, last)
 
 
