@@ -52,7 +52,7 @@ def schedule_kernels(
     Each distinct kernel becomes a private function that carries its plan, which --explain shows. Constant weights are
     packed now.
     """
-    planner = _planner(target, Options(rows, vectors, depth, width, order, _thread_count(module, threads)))
+    planner = _planner(target, Options(rows, vectors, depth, width, order, _thread_count(threads)))
     outliner = Outliner(planner.weights.symbols)
     with tidying(module):
         for kernel in find_kernels(module):
@@ -67,6 +67,7 @@ def schedule_kernels(
             if inside := outliner.outline(group, lines) if _can_be_outlined(group) else group:
                 stages.apply_plan(inside, plan, planner)
         _erase_unused_buffers(module)
+    limit_threads(module, threads)
     for function in outliner.functions.values():
         put_scratch_on_stack(function)
     used = {op.symbol for op in module.walk(memref.GetGlobal)}
@@ -79,9 +80,7 @@ def _planner(target: Target, options: Options) -> Planner:
     return Planner(machine_of(target), options.check(), Weights())
 
 
-def _thread_count(module: Module, option: int) -> int:
-    if option > 0:
-        limit_threads(module, option)
+def _thread_count(option: int) -> int:
     return option if option > 0 else available_threads()
 
 
@@ -145,12 +144,13 @@ def spread_over_threads(module: Module, *, threads: Threads = 0, target: Target)
 
     The shares are an scf.forall. Where extents are dynamic, it has a single iteration while the op is small.
     """
-    planner = _planner(target, Options(threads=_thread_count(module, threads)))
+    planner = _planner(target, Options(threads=_thread_count(threads)))
     with tidying(module):
         for kernel in find_kernels(module):
             if shares := planner.kernel(kernel).shares:
                 spread(kernel.group, shares)
         _erase_unused_buffers(module)
+    limit_threads(module, threads)
 
 
 def tile_for_caches(

@@ -6,6 +6,7 @@ import codecs
 import re
 
 from pyopt.ir import Error, Source
+from pyopt.syntax.garbage import note_reading
 
 BYTECODE = b"ML\xefR"
 MARKS = {  # UTF-32's little-endian mark starts with UTF-16's, so it comes first
@@ -20,6 +21,7 @@ ODD_SPACE = r'"(?:[^"\\\n]|\\.)*+"|([\xa0\u2000-\u200d\u202f\u205f\u2060\u3000\u
 
 def decode(data: bytes | str, name: str = "<string>") -> Source:
     """Bytes that are not UTF-8, as in a Latin-1 comment, are kept as surrogate escapes."""
+    note_reading(len(data))
     text = data if isinstance(data, str) else _text_of(data, name)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():

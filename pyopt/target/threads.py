@@ -23,11 +23,11 @@ MOST_THREADS = "pyopt.most_threads"  # an attribute of a module
 
 
 def limit_threads(module: Operation, most: int) -> None:
-    """Have no parallel loop of the module start more threads than this.
+    """Have none of the parallel loops that the module has by now start more threads than this. 0 sets no limit.
 
     All its loops get one limit, since OpenMP ends the threads that a smaller team leaves out.
     """
-    if any(op.name in ("scf.forall", "scf.parallel", "affine.parallel") for op in module.walk()):
+    if most > 0 and any(op.name in ("scf.forall", "scf.parallel", "affine.parallel") for op in module.walk()):
         module.attributes[MOST_THREADS] = scalar(min(most, thread_limit(module) or most, 2**31 - 1), i32)
 
 

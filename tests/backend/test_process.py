@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -28,9 +29,10 @@ def python(code, **variables):
 
 def test_threads_limits_the_team():
     code = """
-f = pyopt.compile(PARALLEL, "-optimize=threads=2").f
+fill = "func.func @f(%m: memref<?xi32>, %x: i32) { linalg.fill ins(%x : i32) outs(%m : memref<?xi32>) return }"
+f = pyopt.compile(fill, "-optimize=threads=2").f
 before = len(os.listdir("/proc/self/task"))
-f(np.zeros(64, np.int32), 1)
+f(np.zeros(1 << 23, np.int32), 1)
 assert len(os.listdir("/proc/self/task")) == before + 1"""
     python(code, OMP_NUM_THREADS="8")
 
@@ -178,3 +180,10 @@ def test_a_function_may_free_what_its_callee_made_but_not_what_it_handed_back():
     }""")
     assert list(program) == ["frees_new"]
     assert program.frees_new(np.array(6, np.int32)) == 6
+
+
+def test_a_dropped_module_goes_before_large_texts_pile_up():
+    text = f"// {'x' * (1 << 24)}\nfunc.func private @f()"
+    source = weakref.ref(pyopt.parse(text).location.source)
+    pyopt.parse("")
+    assert source() is None
