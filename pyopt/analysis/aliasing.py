@@ -36,7 +36,8 @@ def may_alias(a: Value, b: Value) -> bool:
 def _is_apart(buffer: Value) -> bool:
     owner = buffer.owner
     if isinstance(owner, Block) and isinstance(function := owner.parent_op, func.Function) and owner is function.body:
-        return bool(function.arg_attrs) and NO_ALIAS in dict(function.arg_attrs[buffer.position].entries)
+        promises = function.arg_attrs[buffer.position].entries if function.arg_attrs else ()
+        return any(name == NO_ALIAS for name, _ in promises)
     return _is_fresh(buffer)
 
 

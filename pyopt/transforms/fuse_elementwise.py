@@ -6,13 +6,14 @@ Going from the last op to the first, each op gathers all the producers that it c
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
+from pyopt.analysis.lifetimes import lasting_runs
 from pyopt.analysis.structured import only_copies, output_maps
 from pyopt.dialects import affine, arith, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
-from pyopt.ir import AffineMap, Builder, DenseElements, ScalarAttr, ScalarType, TensorType, Value
+from pyopt.ir import AffineMap, Builder, DenseElements, Operation, ScalarAttr, ScalarType, TensorType, Value
 from pyopt.ir.affine import Dim
 from pyopt.ir.attributes import element_bytes, scalar_from_bits
 from pyopt.rewrite import Outcome, Rules, simplify
@@ -35,9 +36,10 @@ def fuse_elementwise(
     """
     simplify(module, UNTANGLE)
     fused: set[linalg.Structured] = set()
+    runs = {op: number for number, run in enumerate(lasting_runs(module)) for op in run}
     for op in reversed(module.walk(linalg.Structured)):
         if op.results and op not in fused and not _is_kernel(op):
-            group = Group(op, recompute)
+            group = Group(op, recompute, runs)
             if group.is_worthwhile:
                 op.replace_with(group.build(Builder(op)).results)
                 fused.update(group.members)
@@ -160,8 +162,9 @@ def _uniform_element(value: Value) -> Value | ScalarAttr | None:
 class Group:
     """An op, and the producers to compute within its loops."""
 
-    def __init__(self, root: linalg.Structured, recompute: bool) -> None:
-        self.root, self.extents, self.recompute = root, root.static_extents, recompute
+    def __init__(self, root: linalg.Structured, recompute: bool, runs: Mapping[Operation, int]) -> None:
+        """`runs` numbers the lasting run that each op is in."""
+        self.root, self.extents, self.recompute, self.runs = root, root.static_extents, recompute, runs
         # Each member's loops in terms of the root's. A member comes after all that use it.
         self.members = {root: AffineMap.identity(len(root.iterators))}
         users: Counter[linalg.Structured] = Counter()
@@ -194,7 +197,8 @@ class Group:
 
     def may_join(self, producer: linalg.Structured) -> bool:
         """One from outside the root's block would be computed again each time that block runs."""
-        return producer.parent is self.root.parent and all(map.is_permutation for map in output_maps(producer))
+        is_near = self.runs.get(producer) == self.runs[self.root]
+        return is_near and all(map.is_permutation for map in output_maps(producer))
 
     def take(self, producer: linalg.Structured, demands: set[AffineMap]) -> bool:
         """Make it a member, if that repeats no work or it may `recompute`."""

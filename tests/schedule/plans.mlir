@@ -38,8 +38,8 @@ func.func @layers(%x: tensor<60x16xf32>) -> tensor<60x16xf32> {
 // PLAN-NEXT:   input 1 is packed for each block
 // A is transposed once. Then come blocks of columns, blocks of depth, B's panels, and register tiles.
 // CHECK-LABEL: func.func private @kernel_1
-// CHECK:       memref.alloc() {{.*}} memref<600x4096xf32>
-// CHECK:       memref.alloc() {{.*}} memref<16x1024x16xf32>
+// CHECK:       memref.view {{.*}} to memref<600x4096xf32>
+// CHECK:       memref.view {{.*}} to memref<16x1024x16xf32>
 // CHECK:       scf.for {{.*}} to %c1024 step %c256
 // CHECK:         scf.for {{.*}} to %c4096 step %c1024
 // CHECK:           scf.for {{.*}} to %c600 step %c6
@@ -66,7 +66,11 @@ func.func @large(%a: memref<4096x600xf32>, %b: memref<4096x1024xf32>, %c: memref
 // CHECK:       vector.reduction <add>, {{.*}} fastmath<reassoc> : vector<32xf32>
 func.func @rows(%x: tensor<64x256xf32>) -> tensor<64x256xf32> {
   %empty = tensor.empty() : tensor<64x256xf32>
-  %y = linalg.softmax dimension(1) ins(%x : tensor<64x256xf32>) outs(%empty : tensor<64x256xf32>) -> tensor<64x256xf32>
+  %zeros = arith.constant dense<0.0> : tensor<64xf32>
+  %squares = arith.mulf %x, %x : tensor<64x256xf32>
+  %sums = linalg.reduce { arith.addf } ins(%squares : tensor<64x256xf32>) outs(%zeros : tensor<64xf32>) dimensions = [1]
+  %spread = linalg.broadcast ins(%sums : tensor<64xf32>) outs(%empty : tensor<64x256xf32>) dimensions = [1]
+  %y = arith.divf %squares, %spread : tensor<64x256xf32>
   return %y : tensor<64x256xf32>
 }
 

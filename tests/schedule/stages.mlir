@@ -2,7 +2,7 @@
 // RUN: pyopt %s -mtriple=x86_64-linux-gnu -mcpu=haswell -transpose-operands | FileCheck %s --check-prefix=TRANSPOSE
 // RUN: pyopt %s -mtriple=x86_64-linux-gnu -mcpu=haswell -spread-over-threads=threads=4 | FileCheck %s --check-prefix=THREADS
 // RUN: pyopt %s -mtriple=x86_64-linux-gnu -mcpu=haswell -tile-for-caches="depth=256 width=64" | FileCheck %s --check-prefix=CACHES
-// RUN: pyopt %s -mtriple=x86_64-linux-gnu -mcpu=haswell -pack-operands=vectors=1 -tile-for-registers=rows=4 | FileCheck %s --check-prefix=REGISTERS
+// RUN: pyopt %s -mtriple=x86_64-linux-gnu -mcpu=haswell -pack-operands="rows=4 vectors=1" -tile-for-registers=rows=4 | FileCheck %s --check-prefix=REGISTERS
 
 // TRANSPOSE: linalg.generic {{.*}} outs({{.*}} : memref<48x512xf32
 // THREADS: scf.forall ({{.*}}) = (0, 0) to (512, 48) step (256, 24)

@@ -66,7 +66,7 @@ class _Folder:
                 self.visit(constant_op)
 
     def _is_worth_folding(self, op: Operation, stored: int) -> bool:
-        size = max(result.type.size for result in op.results)
+        size: int = max(result.type.size for result in op.results)
         if isinstance(op, tensor.Empty | tensor.Splat):
             return False
         if isinstance(op, shaped.Regroup) or (isinstance(op, linalg.Structured) and only_copies(op)):

@@ -11,6 +11,7 @@ from itertools import count
 
 from pyopt.analysis import structured
 from pyopt.analysis.contraction import match_contraction
+from pyopt.analysis.lifetimes import lasting_runs
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, DenseArray, Operation, Value, i64
@@ -25,10 +26,11 @@ Steps = dict[Operation | Block, Ops]  # the step of each op
 def group_kernels(module: Module) -> None:
     """Put the ops of each kernel next to each other, and mark them with `pyopt.kernel` for -schedule-kernels."""
     numbers = count()
-    for block in dict.fromkeys(op.block for op in module.walk(linalg.Structured) if op.results):
-        block.number()
-        steps, kernels = _steps(block), []
-        for op in reversed(block.ops):
+    for run in lasting_runs(module):
+        if not run[0].block.is_numbered:
+            run[0].block.number()
+        steps, kernels = _steps(run), []
+        for op in reversed(run):
             if op in steps and KERNEL not in op.attributes:
                 ops, shared = _kernel_ending_in(steps[op], steps)
                 kernels.append(ops)
@@ -46,10 +48,10 @@ def _is_plain(op: linalg.Structured) -> bool:
     return is_pure and bool(op.results) and structured.result_loops(op) is not None
 
 
-def _steps(block: Block) -> Steps:
+def _steps(run: list[Operation]) -> Steps:
     """Where an elementwise op could follow either of two reductions, it takes the later one."""
     steps: Steps = {}
-    for op in block:
+    for op in run:
         if isinstance(op, linalg.Structured) and _is_plain(op):
             # An elementwise op joins a step that has its reduction, and a reduction joins the op that starts it.
             is_elementwise = structured.is_elementwise(op)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from pyopt.analysis.lifetimes import lasting_runs
 from pyopt.dialects import affine, func, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Index, Operation, ScalarType, TensorType, Value, as_int
@@ -29,9 +30,9 @@ def choose_layouts(module: Module) -> None:
     A convolution, or a product with constant weights, stores its output channels innermost, and the ops after it
     follow suit. Arguments and results keep their layouts. Pads and concatenations become tensor.insert_slice ops.
     """
-    for function in module.walk(func.Func):
-        for block in function.region.blocks:
-            _Walk(block).run()
+    for run in lasting_runs(module):
+        if isinstance(run[0].parent_op, func.Func):  # what a loop carries stays as it is, to be updated in place
+            _Walk(run[0].block).run(run)
     simplify(module)
 
 
@@ -54,8 +55,8 @@ class _Walk:
         self.block, self.b = block, Builder(block)
         self.views: dict[Value, View] = {}
 
-    def run(self) -> None:
-        ops, followed = self.block.ops, set()
+    def run(self, ops: list[Operation]) -> None:
+        followed = set()
         for op in ops:
             self.b = Builder(op)
             if op.results and all(map(_can_be_viewed, op.operands + op.results)):
@@ -138,7 +139,8 @@ class _Walk:
         units = [place for place, (dim, _) in enumerate(order) if dim in cuts and cuts[dim][1] == 1]
         if stored is not None and any(dim in cuts for dim, _ in order):
             window = [cuts.get(key[0], (0, factors[key].size, 1)) for key in order]
-            stored = shaped.take_slice(self.b, stored, *map(list, zip(*window, strict=True)), drop=units)
+            offsets, sizes, strides = zip(*window, strict=True)
+            stored = shaped.take_slice(self.b, stored, offsets, sizes, strides, drop=units)
 
         def sliced(dim: int, factor: Factor) -> Factor:
             size, place = cuts[dim][1] if dim in cuts else factor.size, factor.stored_dim

@@ -212,9 +212,11 @@ class _Nest:
         operands = {at: (self.views[at].stored, self.stored_subscripts(at)) for at in [*read, *self.outputs]}
         accesses = list(operands.values())
         given = {expr for _, exprs in accesses for expr in exprs}
-        if lost := [Dim(loop) for loop in order if Dim(loop) not in given]:  # no operand would give their extents
-            sizes = [self.sizes[self.keys[loop.position]] for loop in lost]
-            accesses.insert(len(read), (shaped.allocate(b, TensorType, sizes, self.views[-1].element), lost))
+        if lost := [loop for loop in order if Dim(loop) not in given]:  # no operand would give their extents
+            sizes = [self.sizes[self.keys[loop]] for loop in lost]
+            accesses.insert(
+                len(read), (shaped.allocate(b, TensorType, sizes, self.views[-1].element), [*map(Dim, lost)])
+            )
 
         def body(inner: Builder, arguments: list[Value]) -> Sequence[Value]:
             elements = dict(zip(read, arguments, strict=False))
