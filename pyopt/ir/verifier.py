@@ -25,6 +25,12 @@ def verify(root: Operation) -> None:
         op.verify_symbols(symbols)
 
 
+def check_fields(op: Operation) -> None:
+    """That one op has the operands, results, properties and regions that its class declares."""
+    _Outline(op).check(op, types_of(op.operands + op.results))
+    _check_region_fields(op)
+
+
 def check_operands(op: Operation) -> None:
     """For an op whose results are still to be inferred."""
     _check_properties(op)

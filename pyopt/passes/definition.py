@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from importlib import import_module
 from types import NoneType, UnionType
@@ -54,6 +55,8 @@ class Pass:
     case of another, and `summary` then says what it does. With `applies`, it is skipped unless some op satisfies that.
     """
 
+    old_options: Mapping[str, str | None] = {}  # today's name for each, or None if it makes no difference
+
     def __init__(
         self,
         name: str,
@@ -69,6 +72,12 @@ class Pass:
         self.name, self._function, self._summary, self.applies = name, function, summary, applies
         self.preset, self.is_pipeline, self.reorders_floats = preset or {}, is_pipeline, reorders_floats
         self.fits_callees = fits_callees  # it may leave a private function right only for the calls that it has
+
+    def renamed(self, name: str, summary: str) -> Pass:
+        """The same pass under another flag."""
+        twin = copy(self)
+        twin.name, twin._summary = name, summary
+        return twin
 
     @cached_property
     def function(self) -> Callable[..., Any]:
@@ -113,6 +122,8 @@ class Pass:
             name, equals, value = word.partition("=")
             if not equals and self.options and re.match(r"-?\d", word):
                 name, equals, value = next(iter(self.options)), "=", word
+            if name in self.old_options and not (name := self.old_options[name] or ""):
+                continue
             if name not in self.options:
                 hint = did_you_mean(name, self.options) or f"; it has {', '.join(self.options) or 'none'}"
                 raise Error(f"-{self.name} has no option '{name}'{hint}")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from pyopt.ir import MemRefType, Operation, TensorType, Type, UnrankedTensorType
 from pyopt.passes.definition import Pass
+from pyopt.passes.older import with_older_flags
 
 
 def _named(*prefixes: str) -> Callable[[Operation], bool]:
@@ -227,4 +228,4 @@ PIPELINES = [
     ),
 ]
 
-PASSES = {row.name: row for row in (*TRANSFORMS, *OPTIMIZATIONS, *CONVERSIONS, *TO_LLVM, *PIPELINES)}
+PASSES = with_older_flags({row.name: row for row in (*TRANSFORMS, *OPTIMIZATIONS, *CONVERSIONS, *TO_LLVM, *PIPELINES)})

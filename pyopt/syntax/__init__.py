@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import copyreg
-from contextlib import suppress
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Dialect, Error, Source, verify
-from pyopt.ir.elements import Blob
+from pyopt.ir import Dialect, Error, Source, Unregistered, verify
 from pyopt.syntax import affine_maps, dense, types  # they register their builders
 from pyopt.syntax.decoding import decode
+from pyopt.syntax.forms import UPGRADES
 from pyopt.syntax.parser import MissingRule, parser_for
 from pyopt.syntax.printer import PrintOptions, print_ir
 from pyopt.syntax.reader import Reader
@@ -22,18 +23,43 @@ Module.printer = print_ir
 
 
 def parse(source: Source | str | bytes, *, allow_unregistered: bool = False) -> Module:
-    """Read and verify a module. Raises an Error that points into the text."""
+    """Read and verify a module. Raises an Error that points into the text.
+
+    A text that is not MLIR 22 is read again as an older MLIR, and upgraded.
+    """
     source, resources = take_resources(source if isinstance(source, Source) else decode(source))
-    if not allow_unregistered:  # or an old name would pass for that of an unknown op
-        with suppress(Error):
-            return _read(source, resources, allow_unregistered, upgrading=False)
-    import_module("pyopt.syntax.legacy")
-    return _read(source, resources, allow_unregistered, upgrading=True)
+    refusal = None
+    try:
+        module = _read(source, partial(Definitions, allow_unregistered, resources), Reader)
+        if not allow_unregistered or not _has_old_names(module):
+            return module
+    except Error as error:
+        refusal = error.diagnostic
+    from pyopt.syntax.legacy.reading import OldDefinitions, UpgradingReader
+
+    try:
+        return _read(source, partial(OldDefinitions, allow_unregistered, resources), UpgradingReader)
+    except Error as error:
+        # Where both readings stop at one token, the text is no older MLIR, and what MLIR 22 expects there says more.
+        if (
+            refusal
+            and refusal.message.startswith("expected")
+            and str(refusal.location) == str(error.diagnostic.location)
+        ):
+            error.diagnostic = refusal
+        raise
 
 
-def _read(source: Source, resources: dict[str, Blob], allow_unregistered: bool, *, upgrading: bool) -> Module:
-    parser, definitions = parser_for(whole_grammar()), Definitions(allow_unregistered, resources)
-    definitions.upgrading, definitions.parse_parameters = upgrading, parser.parse_parameters
+def _has_old_names(module: Module) -> bool:
+    """Whether an old op has passed for one of an unknown dialect."""
+    if unknown := module.walk(Unregistered):
+        import_module("pyopt.syntax.legacy")
+    return any(f'"{op.name}"' in UPGRADES for op in unknown)
+
+
+def _read(source: Source, new_definitions: Callable[[], Definitions], reader: type[Reader]) -> Module:
+    parser, definitions = parser_for(whole_grammar()), new_definitions()
+    definitions.parse_parameters = parser.parse_parameters
     try:
         tree = parser.parse(source, definitions)
     except MissingRule:
@@ -42,8 +68,8 @@ def _read(source: Source, resources: dict[str, Blob], allow_unregistered: bool, 
         add_missing_rules(Dialect.all())  # all at once, so that one set of tables is built and cached
         if parser is parser_for(whole_grammar()):
             raise
-        return _read(source, resources, allow_unregistered, upgrading=upgrading)
-    module = Reader(source, definitions).read_module(tree)
+        return _read(source, new_definitions, reader)
+    module = reader(source, definitions).read_module(tree)
     verify(module)
     return module
 

@@ -35,6 +35,7 @@ class Upgrade(NamedTuple):
 READERS: dict[Kind, Spelling] = {}
 PRINTERS: dict[Kind, Callable[[Any, Any], str | None]] = {}
 UPGRADES: dict[str, list[Upgrade]] = {}
+OLD_FORMATS: list[Kind] = []  # classes that hold the format of an old spelling
 RETIRED: dict[str, str] = {}  # old ops that are not upgraded, and why
 
 

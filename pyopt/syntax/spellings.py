@@ -33,10 +33,15 @@ def spelling_of(name: str) -> Spelling:
     kind = next((OPS[full] for full in _full_names(name) if full in OPS), None)
     if kind is None:
         raise Error(unknown_operation(name, "in generic form, -allow-unregistered-dialect passes it through"))
+    return spelling_for(kind)
+
+
+def spelling_for(kind: Kind) -> Spelling:
+    """That of its custom form."""
     if by_hand := hand_written(kind, READERS):
         return Spelling(by_hand.rule, kind, by_hand.read)
     if kind.format is None:
-        raise Error(f"'{name}' has no custom form like this; write it in generic form, as \"{name}\"(...)")
+        raise Error(f"'{kind.name}' has no custom form like this; write it in generic form, as \"{kind.name}\"(...)")
     return Spelling(rule_of(kind).name, kind, reader_of(kind))
 
 

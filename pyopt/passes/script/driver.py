@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from pyopt.dialects.builtin import Module
 from pyopt.dialects.transform.handles import AnyValue, OpHandle, Parameter
-from pyopt.dialects.transform.sequences import NamedSequence
+from pyopt.dialects.transform.sequences import NamedSequence, Steps
 from pyopt.ir import Error, Operation, StringAttr, Type, i64, scalar
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.passes.script import loops, navigation, rule_sets, sequences, structured  # noqa: F401 (they register)
@@ -53,6 +53,27 @@ def run_script(
     extras = [_binding(entry, root, *pair) for pair in zip(debug_bind_trailing_args, types[1:], strict=True)]
     with tidying(module), listening(script.handles):
         script.run_block(entry.body, [[root], *extras])
+
+
+def run_sequences(
+    module: Module,
+    *,
+    debug_payload_root_tag: Annotated[str, f"give it the op whose {TAG} is this, and not the module"] = "",
+    target: Target,
+) -> None:
+    """Run each transform.sequence that stands directly in a module, as an older MLIR's flag did.
+
+    Where there is none, this is -transform-interpreter.
+    """
+    outermost = [step for step in module.walk(Steps) if isinstance(step.parent_op, Module)]
+    if not outermost:
+        run_script(module, debug_payload_root_tag=debug_payload_root_tag, target=target)
+    root = _tagged(module, debug_payload_root_tag) if debug_payload_root_tag else module
+    for sequence in outermost:
+        sequence.require(len(sequence.body.arguments) == 1, "must take just a handle to the payload")
+        script = Script(root, target, {})
+        with tidying(module), listening(script.handles):
+            script.run_block(sequence.body, [[root]], suppress=sequence.failure_propagation_mode == "suppress")
 
 
 def _entry_point(module: Module, name: str, library: dict[str, NamedSequence]) -> NamedSequence:

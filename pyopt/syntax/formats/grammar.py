@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 
 from pyopt.ir import Dialect, Error
 from pyopt.ir.custom import Custom
 from pyopt.ir.dialect import is_built_in, look_up
 from pyopt.syntax.formats.custom import rule_of_custom
 from pyopt.syntax.formats.rules import Rule, rule_of
+from pyopt.syntax.forms import OLD_FORMATS
 from pyopt.syntax.parser import parser_for
 from pyopt.syntax.tables import ADDED_FORMATS, GrammarError, whole_grammar
 
@@ -38,6 +40,11 @@ def rules_of(dialects: Iterable[Dialect]) -> Iterator[tuple[str, Rule]]:
                 raise FormatError(kind, error) from None
 
 
+def _old_rules() -> list[tuple[str, Rule]]:
+    """There are none until an older text has been read."""
+    return [(f"the older {kind.name}", rule_of(kind)) for kind in OLD_FORMATS]
+
+
 def write_rules(rules: Iterable[tuple[str, Rule]], beside: str = "") -> str:
     """Each under a comment that says whose it is. Those that are in the grammar `beside` are left out."""
     users: dict[str, list[str]] = {}
@@ -55,7 +62,7 @@ def write_rules(rules: Iterable[tuple[str, Rule]], beside: str = "") -> str:
 
 def add_missing_rules(dialects: Iterable[Dialect]) -> None:
     """Raises a FormatError if one of their formats cannot be parsed."""
-    rules = list(rules_of(dialects))
+    rules = [*rules_of(dialects), *_old_rules()]
     if not (added := write_rules(rules, beside=whole_grammar())):
         return
     try:
@@ -77,7 +84,9 @@ def _mentions(message: str, rule: Rule) -> bool:
 
 
 def formats_grammar() -> str:
-    return HEADING + write_rules(rule for rule in rules_of(Dialect.all()) if is_built_in(look_up(rule[0])))
+    import_module("pyopt.syntax.legacy")
+    rules = [rule for rule in rules_of(Dialect.all()) if is_built_in(look_up(rule[0]))]
+    return HEADING + write_rules(rules + _old_rules())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Linalg as it was in 2019: on memrefs, with one list of operands whose last ones are written to."""
+"""Linalg before `ins` and `outs`: with one list of operands whose last ones are written to."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects import affine, func, linalg, memref
-from pyopt.dialects.linalg.structured import MAPS
+from pyopt.dialects.linalg.structured import ARRAY, MAPS
 from pyopt.dialects.memref.views import STRIDED
 from pyopt.ir import (
     OPS,
@@ -18,7 +18,6 @@ from pyopt.ir import (
     DictionaryAttr,
     Error,
     Index,
-    MemRefType,
     Operation,
     TensorType,
     Type,
@@ -31,6 +30,7 @@ from pyopt.ir.affine import ceildiv, dims
 from pyopt.ir.codecs import I64, STRING, SYMBOL, Codec, array_of, one_of
 from pyopt.syntax.forms import Kind, reads
 from pyopt.syntax.legacy.bundles import bundle, unbundle
+from pyopt.syntax.legacy.upgrades import Outcome, completes, upgrades
 from pyopt.syntax.legacy.views import subview
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, RegionNode
@@ -66,24 +66,41 @@ for product in (linalg.Dot, linalg.Matvec, linalg.Matmul, linalg.BatchMatmul):
     reads("old_linalg_form", product, spelled=[product.name], before=r"\(")(read_product)
 
 
-@reads("old_linalg_form", linalg.Fill, spelled=["linalg.fill"], before=r"\(")
-def read_fill(r: Reader, kind: Kind, names: list[Name], types: list[Type]) -> Operation:
-    """The buffer came first, and for a while last."""
-    operands = sorted(r.values(names, types), key=lambda operand: isinstance(operand.type, MemRefType))
-    if [isinstance(operand.type, MemRefType) for operand in operands] != [False, True]:
-        raise Error("'linalg.fill' takes a memref and a scalar")
-    return linalg.fill(*operands)
+@reads("old_fill_form", linalg.Fill, spelled=["linalg.fill"], before=r"\(")
+def read_fill(r: Reader, kind: Kind, names: list[Name], types: list[Type], results: list[Type] | None) -> Operation:
+    """The output came first, and later last."""
+    operands = sorted(r.values(names, types), key=lambda operand: ARRAY.accepts(operand.type))
+    if [ARRAY.accepts(operand.type) for operand in operands] != [False, True]:
+        raise Error("'linalg.fill' takes a scalar, and a memref or a tensor")
+    fill = linalg.fill(*operands)
+    if list(types_of(fill.results)) != (results or []):
+        raise Error("'linalg.fill' has a result only for a tensor, and of that tensor's type")
+    return fill
 
 
 @reads("old_linalg_form", linalg.Copy, spelled=["linalg.copy"], before=r"\(")
 def read_copy(r: Reader, kind: Kind, names: list[Name], types: list[Type]) -> Operation:
-    """A permutation gave an operand's subscripts, so it becomes a view that is transposed the other way."""
-    operands = _buffers(r, names, types, 2)
+    return linalg.copy(*_buffers(r, names, types, 2))
+
+
+@completes(linalg.Fill, linalg.Copy)
+def count_operands(op: linalg.Named, b: Builder) -> Outcome:
+    """it did not say which operand is the output"""
+    if op.segments:
+        return None
+    op.segments = (1, 1)
+    return op
+
+
+@upgrades(linalg.Copy)
+def transpose_operands(op: linalg.Copy, b: Builder) -> Outcome:
+    """a permutation gave an operand's subscripts, so it becomes a view that is transposed the other way"""
     for at, key in enumerate(("inputPermutation", "outputPermutation")):
-        if key in r.attributes:
-            order = linalg.inverse_permutation(_order(r.attributes.pop(key), operands[at]))
-            operands[at] = r.builder(memref.Transpose(operands[at], permutation=AffineMap.picking(len(order), order)))
-    return linalg.copy(*operands)
+        if key in op.attributes and len(op.operands) == 2 and STRIDED.accepts(op.operands[at].type):
+            order = linalg.inverse_permutation(_order(op.attributes.pop(key), op.operands[at]))
+            view = memref.Transpose(op.operands[at], permutation=AffineMap.picking(len(order), order))
+            op.set_operand(at, b(view))
+    return op if b.created else None
 
 
 def _order(map: Attribute, view: Value) -> tuple[int, ...]:

@@ -1,19 +1,19 @@
-"""Ops that have only changed their names, and those that are gone."""
+"""Ops and runner helpers that have only changed their names, and ops that are gone."""
 
 from __future__ import annotations
 
-from pyopt.syntax.forms import RETIRED, add_upgrade
+import re
+
+from pyopt.dialects import func
+from pyopt.dialects.builtin import Module
+from pyopt.ir import Builder
+from pyopt.syntax.forms import RETIRED
+from pyopt.syntax.legacy.upgrades import renamed, upgrades
 
 
 def standard(*names: str) -> list[str]:
     """An op of the standard dialect could be written with `std.` or without."""
     return [prefix + name for name in names for prefix in ("", "std.")]
-
-
-def renamed(old: str, new: str) -> None:
-    """Read the op `new` under that name too, in its custom and generic forms."""
-    add_upgrade(old, new)
-    add_upgrade(f'"{old}"', new)
 
 
 # Where the ops of the standard dialect went: `name`, or `old:new`.
@@ -22,11 +22,14 @@ STANDARD = {
         divis:divsi diviu:divui remis:remsi remiu:remui divi_signed:divsi divi_unsigned:divui
         remi_signed:remsi remi_unsigned:remui ceildivi_signed:ceildivsi floordivi_signed:floordivsi
         shlis:shli shift_left:shli shift_right_signed:shrsi shift_right_unsigned:shrui
-        index_cast sitofp uitofp fptosi fptoui trunci sexti:extsi zexti:extui fpext:extf fptrunc:truncf""",
+        index_cast sitofp uitofp fptosi fptoui trunci sexti:extsi zexti:extui fpext:extf fptrunc:truncf
+        bitcast ceildivi_unsigned:ceildivui maxf:maximumf minf:minimumf maxsi maxui minsi minui""",
     "math": "absf ceilf:ceil floorf:floor copysign cos sin tanh exp exp2 log log2 log10 sqrt rsqrt powf fmaf:fma",
-    "memref": "alloc alloca dealloc load store prefetch memref_cast:cast",
+    "memref": """alloc alloca dealloc load store prefetch memref_cast:cast assume_alignment global_memref:global
+        get_global_memref:get_global memref_reinterpret_cast:reinterpret_cast memref_reshape:reshape
+        atomic_rmw generic_atomic_rmw atomic_yield""",
     "tensor": "tensor_cast:cast subtensor:extract_slice subtensor_insert:insert_slice",
-    "cf": "br cond_br assert",
+    "cf": "br cond_br switch assert",
     "func": "call call_indirect return",
 }
 OTHERS = {
@@ -45,7 +48,38 @@ OTHERS = {
     "tensor.unpack": "linalg.unpack",
     "arith.maxf": "arith.maximumf",
     "arith.minf": "arith.minimumf",
+    "arith.addui_carry": "arith.addui_extended",
+    "math.abs": "math.absf",
+    "scf.foreach_thread.parallel_insert_slice": "tensor.parallel_insert_slice",
+    "bufferization.to_memref": "bufferization.to_buffer",
+    "memref.buffer_cast": "bufferization.to_buffer",
+    "memref.tensor_load": "bufferization.to_tensor",
+    "memref.clone": "bufferization.clone",
+    "linalg.pad_tensor": "tensor.pad",
+    "linalg.collapse_shape": "memref.collapse_shape",
+    "linalg.expand_shape": "memref.expand_shape",
+    "linalg.tensor_collapse_shape": "tensor.collapse_shape",
+    "linalg.tensor_expand_shape": "tensor.expand_shape",
+    "transform.test_print_remark_at_operand": "transform.debug.emit_remark_at",
+    "vector.splat": "vector.broadcast",
+    "vector.strided_slice": "vector.extract_strided_slice",
+    "neon.smull": "arm_neon.intr.smull",
+    "llvm.mlir.null": "llvm.mlir.zero",
+    "llvm.mlir.cast": "builtin.unrealized_conversion_cast",
+    "llvm.intr.experimental.stepvector": "llvm.intr.stepvector",
+    "llvm.intr.experimental.vector.insert": "llvm.intr.vector.insert",
+    "llvm.intr.experimental.vector.extract": "llvm.intr.vector.extract",
 }
+# The named ops of linalg before they took their layouts as names.
+LINALG = """conv_1d_input_nwc_filter_wcf:conv_1d_nwc_wcf conv_2d_input_nhwc_filter_hwcf:conv_2d_nhwc_hwcf
+    conv_3d_input_ndhwc_filter_dhwcf:conv_3d_ndhwc_dhwcf conv_2d_nchw:conv_2d_nchw_fchw
+    depthwise_conv_2d_input_nhwc_filter_hwc:depthwise_conv_2d_nhwc_hwc
+    depthwise_conv_2d_input_nhwc_filter_hwcf:depthwise_conv_2d_nhwc_hwcm
+    depthwise_conv1D_nw:depthwise_conv_1d_nwc_wc
+    depthwise_conv2D_nhw:depthwise_conv_2d_nhwc_hwc depthwise_conv2D_nhw_q:depthwise_conv_2d_nhwc_hwc_q
+    depthwise_conv2D_nhwc:depthwise_conv_2d_nhwc_hwcm depthwise_conv2D_nhwc_q:depthwise_conv_2d_nhwc_hwcm_q
+    pooling_nhwc_i8_max:pooling_nhwc_max pooling_nhwc_i16_max:pooling_nhwc_max pooling_nhwc_i32_max:pooling_nhwc_max"""
+HELPER = r"(_mlir_ciface_)?(print_(?:memref_\w+|[fiu]\d\d|open|close|comma|newline|flops|c_string)|nano_time)"
 
 for dialect, names in STANDARD.items():
     for entry in names.split():
@@ -53,6 +87,8 @@ for dialect, names in STANDARD.items():
             renamed(spelling, f"{dialect}.{entry.rpartition(':')[2]}")
 for old, new in OTHERS.items():
     renamed(old, new)
+for entry in LINALG.split():
+    renamed(*(f"linalg.{name}" for name in entry.split(":")))
 
 RETIRED |= dict.fromkeys(
     ["linalg.buffer_alloc", "linalg.buffer_dealloc", "linalg.buffer_size", "linalg.view", "linalg.range_intersect"],
@@ -64,6 +100,42 @@ RETIRED |= dict.fromkeys(
 )
 RETIRED |= {
     spelling: f"became 'memref.{name}', which pyopt does not have"
-    for name in ("dma_start", "dma_wait", "atomic_rmw")
+    for name in ("dma_start", "dma_wait")
     for spelling in standard(name)
 }
+RETIRED |= dict.fromkeys(
+    ["vector.extract_map", "vector.insert_map"], "has no twin in MLIR 22; use a strided slice for each part"
+)
+RETIRED |= dict.fromkeys(
+    ["linalg.pooling_max", "linalg.pooling_min", "linalg.pooling_sum"],
+    "has no twin in MLIR 22; use a pooling op with a layout, such as linalg.pooling_nhwc_max",
+)
+RETIRED |= {
+    "linalg.tiled_loop": "has no twin in MLIR 22; use scf.for or scf.forall",
+    "vector.reshape": "has no twin in MLIR 22; vector.shape_cast changes the shape of a whole vector",
+    "vector.warp_execute_on_lane_0": "became 'gpu.warp_execute_on_lane_0', which pyopt does not have",
+    **dict.fromkeys(
+        ["transform.with_pdl_patterns", "transform.pdl_match", "pdl_match"],
+        "needs the pdl dialect, which pyopt does not have; find ops with transform.structured.match",
+    ),
+    "transform.vector.lower_vectors": "has no twin in MLIR 22; use the transform.apply_patterns.vector steps",
+    "llvm.intr.dbg.addr": "has no twin in MLIR 22",
+}
+
+
+@upgrades(Module)
+def rename_helpers(module: Module, b: Builder) -> None:
+    """@print_memref_f32  →  @printMemrefF32, for a function that the text declares and does not define"""
+    taken = {op.properties.get("sym_name") for op in module.body}
+    names = {}
+    for function in module.body:
+        is_external = isinstance(function, func.Function) and not any(region.blocks for region in function.regions)
+        if is_external and (found := re.fullmatch(HELPER, function.properties.get("sym_name", ""))):
+            new = (found[1] or "") + re.sub(r"_(\w)", lambda letter: letter[1].upper(), found[2])
+            if new not in taken:
+                function.remark(f"declares @{found[0]}, which was upgraded to @{new}")
+                names[found[0]] = function.properties["sym_name"] = new
+    for op in module.body.walk() if names else ():
+        key = "value" if isinstance(op, func.Constant) else "callee" if "callee" in op.properties else "global_name"
+        if op.properties.get(key) in names and op.enclosing(Module) is module:
+            op.properties[key] = names[op.properties[key]]

@@ -1,21 +1,27 @@
-"""gml_st.parallel, which becomes an scf.forall. The other old parallel loops only had other names."""
+"""The parallel loops that became scf.forall, and the older forms of scf.parallel and of the affine loops."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from pyopt.dialects import scf, tensor
+from pyopt.dialects import affine, scf, tensor
+from pyopt.dialects.affine import syntax as affine_syntax
 from pyopt.dialects.scf.syntax import read_forall
-from pyopt.ir import Block, Builder, DialectAttr, Error, Operation, TensorType, Type, Value
+from pyopt.ir import AffineMap, Block, Builder, DialectAttr, Error, Operation, Region, TensorType, Type, Value
 from pyopt.ir.codecs import one_of
 from pyopt.ir.constraints import TENSOR
+from pyopt.ir.verifier import check_fields
 from pyopt.syntax.forms import Kind, reads
 from pyopt.syntax.legacy.bundles import bundle, unbundle
+from pyopt.syntax.legacy.shaped import modern_update
+from pyopt.syntax.legacy.upgrades import Outcome, completes, older_format, upgrades
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, RegionNode, builds
 
 TILE = "!gml_st.tile"
+RESULTS_WITHOUT_OUTS = r"\([^()]*\)\s*in\s*\([^()]*\)\s*->"
+REDUCES_BY_MAXF = r'[^{]*reduce\s*\([^()]*"(?:max|min)f"'
 Update = tuple[Name, Name, Name, None, Type, Type, str]
 
 
@@ -65,3 +71,87 @@ def read_set_yield(r: Reader, kind: Kind, updates: list[Update]) -> Operation:
 @builds("OLD_ACCUMULATOR")
 def _refuse_accumulator(_: str) -> NoReturn:
     raise Error("'gml_st.set_yield' with an accumulator has no twin in MLIR 22: an scf.forall only inserts slices")
+
+
+@reads("old_foreach_form", scf.Forall, spelled=["scf.foreach_thread"], before=RESULTS_WITHOUT_OUTS)
+def read_foreach(
+    r: Reader, kind: Kind, names: list[Name], ranges: list[list[Name | int]], types: list[Type], body: RegionNode
+) -> Operation:
+    op = read_forall(r, kind, names, ranges, ([], []), body)
+    assert isinstance(op, scf.Forall)
+    op.results = [Value(type, op) for type in types]
+    _share_destinations(op)
+    return op
+
+
+def _share_destinations(op: scf.Forall) -> None:
+    """Before `shared_outs`, each result was the tensor from outside that one slice was inserted into."""
+    check_fields(op)
+    for insertion in op.in_parallel.body:
+        check_fields(insertion)
+        if not isinstance(insertion, tensor.ParallelInsertSlice) or insertion.dest.is_defined_in(op):
+            raise Error("'scf.foreach_thread' must end by inserting slices into tensors from outside")
+        op.shared_outs = [*op.shared_outs, insertion.dest]
+        insertion.dest = op.body.add_argument(insertion.dest.type)
+
+
+@completes(scf.Forall)
+def add_ranges(op: scf.Forall, b: Builder) -> Outcome:
+    """its operands were only the numbers of threads"""
+    if "static_step" in op.properties or len(op.segments) not in (0, 2):
+        return None
+    rank = min(op.segments[0], len(op.operands)) if op.segments else len(op.operands)
+    op.segments = (0, rank, 0, len(op.operands) - rank)
+    op.static_lower_bound, op.static_upper_bound, op.static_step = (0,) * rank, (None,) * rank, (1,) * rank
+    if op.results and not op.shared_outs:
+        _share_destinations(op)
+    return op
+
+
+@older_format(before=r"\(\s*%[\w$.#-]+\s*\)")
+class Reduce(scf.Reduce):
+    format = "(( $values ) : type($values) $reductions)? attrs"
+
+
+@upgrades(scf.Parallel)
+def gather_reductions(op: scf.Parallel, b: Builder) -> Outcome:
+    """its body had an scf.reduce for each result, and ended in an scf.yield"""
+    end = op.body.last
+    ends_in_yield = isinstance(end, scf.Yield) and not end.operands
+    reductions = [inner for inner in op.body if isinstance(inner, scf.Reduce)]
+    if not ends_in_yield and (len(reductions) < 2 or end is not reductions[-1]):
+        return None
+    values = [value for reduction in reductions for value in reduction.operands]
+    regions = [Region(region.take_blocks()) for reduction in reductions for region in reduction.regions]
+    assert end is not None
+    Builder(op.body, end.location).insert(scf.Reduce.assemble(values, [], regions))
+    for old in {*reductions, end}:
+        old.erase()
+    return op
+
+
+@reads("affine_parallel_form", affine.Parallel, spelled=["affine.parallel"], before=REDUCES_BY_MAXF)
+def read_affine_parallel(
+    r: Reader, kind: Kind, names: list[Name], ranges: Any, reductions: list[str] | None, *parts: Any
+) -> Operation:
+    return affine_syntax.read_parallel(r, kind, names, ranges, list(map(modern_update, reductions or ())), *parts)
+
+
+@completes(affine.For)
+def count_bound_operands(op: affine.For, b: Builder) -> Outcome:
+    """its maps tell which operands are whose"""
+    maps = [op.lower_bound_map, op.upper_bound_map]
+    if op.segments or not all(isinstance(map, AffineMap) for map in maps):
+        return None
+    lower, upper = (map.num_dims + map.num_symbols for map in maps)
+    op.segments = (lower, upper, len(op.operands) - lower - upper)
+    return op
+
+
+@completes(affine.DelinearizeIndex)
+def add_static_basis(op: affine.DelinearizeIndex, b: Builder) -> Outcome:
+    """its basis was all operands"""
+    if "static_basis" in op.properties:
+        return None
+    op.static_basis = (None,) * len(op.operands[1:])
+    return op

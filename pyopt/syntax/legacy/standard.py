@@ -7,21 +7,25 @@ from typing import Any
 
 from pyopt.dialects import arith, bufferization, func, memref, tensor
 from pyopt.dialects.func.syntax import read_function
-from pyopt.ir import Error, IntegerAttr, Operation, StridedLayout, SymbolRef, Type, Value, i1, index
-from pyopt.ir.constraints import ANY_MEMREF, ANY_TENSOR, MEMREF, VECTOR
+from pyopt.ir import Error, IntegerAttr, Operation, StridedLayout, StringAttr, SymbolRef, Type, Value, i1, index
+from pyopt.ir.constraints import ANY_TENSOR, MEMREF, VECTOR
 from pyopt.syntax.forms import GENERIC_FORM, Kind, add_upgrade, reads
 from pyopt.syntax.generic import read_generic
 from pyopt.syntax.legacy.names import standard
+from pyopt.syntax.legacy.upgrades import TYPE, UP_TO_TYPES, old_notation, renamed
 from pyopt.syntax.reader import Reader
-from pyopt.syntax.tree import Name, builds
+from pyopt.syntax.tree import Name
 
+ONE_TYPE = rf"{UP_TO_TYPES}{TYPE}(?!,)"
 NAMES_A_FUNCTION = r"(?:\{[^{}]*\}\s*)?@"
 
-builds("old_layout")(lambda offset, strides: StridedLayout(tuple(strides), offset))
+old_notation("old_layout", "layouts without 'strided'")(lambda offset, strides: StridedLayout(tuple(strides), offset))
+add_upgrade('"module"', "builtin.module")
 for name in standard("constant"):
     add_upgrade(name, "arith.constant")
     add_upgrade(name, "func.constant", before=NAMES_A_FUNCTION)
-reads(GENERIC_FORM, arith.Select, spelled=['"std.select"'])(read_generic)
+for name in standard("select"):
+    renamed(name, "arith.select")
 
 
 @reads(GENERIC_FORM, arith.Constant, spelled=['"std.constant"'])
@@ -37,7 +41,15 @@ def read_old_function(r: Reader, kind: Kind, visibility: str | None, *parts: Any
     return read_function(r, kind, visibility or stated or ("private" if is_external else None), *parts)
 
 
-@reads("old_typed_form", arith.Select, spelled=standard("select"))
+@reads(GENERIC_FORM, func.Func, spelled=['"func"', '"builtin.func"'])
+def read_generic_function(r: Reader, kind: Kind, *parts: Any) -> Operation:
+    function = read_generic(r, kind, *parts)
+    if not any(region.blocks for region in function.regions):
+        r.attributes.setdefault("sym_visibility", StringAttr("private"))
+    return function
+
+
+@reads("old_typed_form", arith.Select, spelled=standard("select"), before=ONE_TYPE)
 def read_select(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operation:
     """The type of a condition that is a vector or tensor was not written."""
     condition = r.value(names[0], None if (VECTOR | ANY_TENSOR).accepts(type) else i1)
@@ -74,12 +86,6 @@ def read_tensor_load(r: Reader, kind: Kind, names: list[Name], type: Type) -> Op
     """tensor_load %m  →  a copy of to_tensor %m, since a later store to %m must not change the tensor"""
     contents = r.builder(kind(*r.values(names, [r.expect(type, MEMREF)]), restrict=True))
     return bufferization.AllocTensor([], contents, result=contents.type)
-
-
-@reads("old_typed_form", bufferization.MaterializeInDestination, spelled=standard("tensor_store"))
-def read_tensor_store(r: Reader, kind: Kind, names: list[Name], type: Type) -> Operation:
-    types = [bufferization.tensor_type(r.expect(type, ANY_MEMREF)), type]
-    return kind(*r.values(names, types), writable=True)
 
 
 @reads(GENERIC_FORM, func.Return, spelled=['"module_terminator"'])

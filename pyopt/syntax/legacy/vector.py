@@ -6,20 +6,37 @@ import re
 from typing import Any
 
 from pyopt.dialects import arith, arm_sve, tensor, vector
-from pyopt.ir import Error, Index, IntegerType, Operation, TensorType, Type, UnrankedTensorType, VectorType, index
+from pyopt.ir import (
+    Builder,
+    Error,
+    Index,
+    IntegerType,
+    Operation,
+    TensorType,
+    Type,
+    UnrankedTensorType,
+    VectorType,
+    index,
+    types_of,
+)
 from pyopt.ir.constraints import ANY_TENSOR, INDEX, SIGNLESS, TENSOR, VECTOR
 from pyopt.syntax.forms import GENERIC_FORM, Kind, reads
 from pyopt.syntax.generic import read_generic
-from pyopt.syntax.legacy.names import renamed, standard
+from pyopt.syntax.legacy.names import standard
+from pyopt.syntax.legacy.upgrades import (
+    TYPE,
+    UP_TO_TYPES,
+    Outcome,
+    old_notation,
+    older_format,
+    upgrades,
+)
 from pyopt.syntax.reader import Reader
-from pyopt.syntax.tree import Name, builds
+from pyopt.syntax.tree import Name
 
 Position = list[tuple[Name | int, Type | None]]
 TYPED_POSITION = r"[^[\n]*\[\d+\s*:"
-ONE_TYPE = r"%[\w$.#-]+\[[^]\n]*\]\s*:\s*vector<[^<>\n]*>(?!\s*(?:from|//))"
-
-renamed("vector.strided_slice", "vector.extract_strided_slice")
-renamed("neon.smull", "arm_neon.intr.smull")
+ONE_TYPE = rf"{UP_TO_TYPES}(?=vector|!){TYPE}(?!from\b)"
 
 
 @reads("old_typed_form", tensor.Splat, spelled=[*standard("splat"), "vector.splat"])
@@ -61,11 +78,12 @@ def read_extract(r: Reader, kind: Kind, name: Name, position: Position, type: Ty
     return tensor.Extract(source, r.builder.indices(subscripts), result=source.type.element)
 
 
-@reads(GENERIC_FORM, vector.Extract, spelled=['"std.extract_element"'])
+@reads(GENERIC_FORM, vector.Extract, spelled=['"std.extract_element"', '"vector.extractelement"'])
 def read_generic_extract(r: Reader, kind: Kind, names: list[Name], *parts: Any) -> Operation:
-    if not (operands := r.values(names, parts[-1].inputs)):
-        raise Error("'std.extract_element' needs an operand")
-    return read_extract(r, kind, names[0], [(name, None) for name in names[1:]], operands[0].type)
+    types = types_of(r.values(names, parts[-1].inputs))
+    if not types:
+        raise Error(f"{r.name} needs an operand")
+    return read_extract(r, kind, names[0], list(zip(names[1:], types[1:], strict=True)), types[0])
 
 
 @reads("old_insert_form", vector.Insert, spelled=["vector.insertelement"])
@@ -77,7 +95,46 @@ def read_insert(
     return vector.Insert.at(r.value(part, part_type or dest.type.element), dest, _position(r, position))
 
 
-@builds("old_scalable")
+@reads(GENERIC_FORM, vector.Insert, spelled=['"vector.insertelement"'])
+def read_generic_insert(r: Reader, kind: Kind, names: list[Name], *parts: Any) -> Operation:
+    types = types_of(r.values(names, parts[-1].inputs))
+    if len(types) < 2:
+        raise Error(f"{r.name} needs a value and a vector")
+    return read_insert(r, kind, names[0], names[1], list(zip(names[2:], types[2:], strict=True)), types[0], types[1])
+
+
+@upgrades(vector.Insert)
+def insert_scalar(op: vector.Insert, b: Builder) -> Outcome:
+    """a 0-D vector could stand for its element"""
+    part = op.value_to_store
+    if not isinstance(part.type, VectorType) or part.type.rank or len(op.static_position) != op.dest.type.rank:
+        return None
+    op.value_to_store = b.insert(vector.Extract.at(part, [])).result
+    return op
+
+
+@upgrades(vector.Extract)
+def extract_scalar(op: vector.Extract, b: Builder) -> Outcome:
+    """an element could be extracted as a 0-D vector"""
+    source, type = op.source.type, op.result.type
+    if type is not VectorType((), source.element) or len(op.static_position) != source.rank:
+        return None
+    return vector.Broadcast(b.insert(op.remade(types=[source.element])).result, result=type)
+
+
+@older_format(before=rf"{UP_TO_TYPES}{TYPE}(?!->)")
+class Interleave(vector.Interleave):
+    format = "operands attrs : one_type(operands)"
+
+
+@old_notation("old_scalable_group", "several scalable dimensions in one bracket")
+def _scalable_group(opening: str, element: Type) -> Type:
+    """vector<2x[4x8]xf32>  →  vector<2x[4]x[8]xf32>"""
+    fixed, scalable = (tuple(map(int, re.findall(r"\d+", part))) for part in opening.split("["))
+    return VectorType(fixed + scalable, element, frozenset(range(len(fixed), len(fixed + scalable))))
+
+
+@old_notation("old_scalable", "the vector types of the SVE dialect")
 def _scalable(opening: str, element: Type) -> Type:
     """!sve.vector<16xui8>  →  vector<[16]xi8>. Today the op alone says whether it is unsigned."""
     shape = tuple(map(int, re.findall(r"\d+", opening)))
@@ -93,6 +150,6 @@ for kind in (arm_sve.Sdot, arm_sve.Udot, arm_sve.Smmla, arm_sve.Ummla):
     reads("old_sve_form", kind, spelled=[kind.name.removeprefix("arm_")])(read_multiply_accumulate)
 
 
-@reads("old_vscale_form", vector.VectorScale, spelled=["sve.vscale"])
+@reads("old_vscale_form", vector.VectorScale, spelled=["sve.vscale", "arm_sve.vector_scale"])
 def read_vscale(r: Reader, kind: Kind, type: Type) -> Operation:
     return kind.assemble([], [type])

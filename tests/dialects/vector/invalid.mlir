@@ -42,7 +42,7 @@ func.func @f(%v: vector<4xf32>) {
 
 func.func @f(%v: vector<4xf32>) {
   // expected-error @below {{expects a scalar instead of a 0-D vector}}
-  vector.extract %v[0] : vector<f32> from vector<4xf32>
+  vector.extract %v[0] : vector<f16> from vector<4xf32>
   return
 }
 

@@ -56,5 +56,33 @@ func @f(%a: memref<?xi8>, %i: index) {
 }
 
 // -----
-// expected-error @+1 {{typed pointers and quoted LLVM types have no twin}}
+// expected-error @+1 {{quoted LLVM types have no twin}}
 llvm.func @f(!llvm<"float*">)
+
+// -----
+func.func @f(%t: tensor<?xf32>) {
+  // expected-error @+1 {{needs an 'output_shape': its types do not tell its sizes}}
+  %0 = tensor.expand_shape %t [[0, 1]] : tensor<?xf32> into tensor<?x?xf32>
+  return
+}
+
+// -----
+// A slip in today's form is not taken for an older one.
+func.func @f(%m: memref<4xf32>) {
+  // expected-error @+1 {{expected 'to'}}
+  %0 = bufferization.to_tensor %m : memref<4xf32> tensor<4xf32>
+  return
+}
+
+// -----
+func.func @f(%v: vector<6xf32>) {
+  // expected-error @+1 {{cannot take 'vector<6xf32>' for a matrix of 2 rows and 2 columns}}
+  %0 = vector.flat_transpose %v {rows = 2 : i32, columns = 2 : i32} : vector<6xf32> -> vector<6xf32>
+  return
+}
+
+// -----
+func.func @f() {
+  // expected-error @+1 {{'linalg.tiled_loop' is from an older MLIR, and has no twin in MLIR 22}}
+  linalg.tiled_loop
+}
