@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from random_programs import programs
 
@@ -89,7 +89,10 @@ def apply_random_steps(rng, module):
 def test_transforms_keep_meaning(program, seed):
     module = pyopt.parse(program.text)
     apply_random_steps(random.Random(seed), module)
-    for got, wanted in zip(
-        outcome(str(module), program.arguments), outcome(program.text, program.arguments), strict=True
-    ):
+    try:
+        results = outcome(str(module), program.arguments)
+    except pyopt.Error as error:
+        assume("longer than its vector size" not in str(error))  # random vector sizes may be too small, and say so
+        raise
+    for got, wanted in zip(results, outcome(program.text, program.arguments), strict=True):
         np.testing.assert_array_equal(got, wanted, err_msg=str(module))
