@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 from pyopt.ir import (
@@ -21,6 +20,7 @@ from pyopt.ir import (
 from pyopt.ir.locations import spell_place
 from pyopt.ir.types import spell_results
 from pyopt.syntax.aliases import Aliases, Texts
+from pyopt.syntax.formats.code import once_per_class
 from pyopt.syntax.generic import print_generic
 from pyopt.syntax.locations import as_attribute
 from pyopt.syntax.naming import Namer
@@ -48,7 +48,7 @@ class Printer(Texts):
 
     def __init__(self, root: Operation, options: PrintOptions, aliases: Aliases) -> None:
         super().__init__(aliases, not options.local_scope)
-        self.custom_form = cache(self._custom_form)
+        self.custom_form = once_per_class(self._custom_form)
         self.options = options
         self.indent = ""
         self.default_dialect = "builtin"

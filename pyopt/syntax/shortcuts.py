@@ -87,7 +87,8 @@ PHRASES = {
 class Shortcut:
     def __init__(self, production: Production, literals: dict[str, str]) -> None:
         """`literals` has the text of each terminal that is one."""
-        pieces, groups = [], {}
+        pieces: list[str] = []
+        groups: dict[int, int] = {}
         for position, symbol in enumerate(production.expansion):
             if symbol in PHRASES:
                 groups[position] = len(groups) + 1

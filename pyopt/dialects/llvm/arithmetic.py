@@ -55,7 +55,7 @@ class SameType(Operation):
 
     is_pure = True
     accepts: ClassVar[Constraint[Any]] = VALUE
-    format = f"operands {ONE_TYPE}"
+    format: ClassVar[str | None] = f"operands {ONE_TYPE}"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.operands[0].type]

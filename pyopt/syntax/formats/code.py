@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from types import CodeType
-from typing import Any
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def once_per_class(function: F) -> F:
+    """As `functools.cache`, which mypy does not let take a class."""
+    return cast(F, cache(function))
 
 
 class Code:

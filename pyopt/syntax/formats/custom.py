@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 
 from pyopt.ir import Attribute, Error
 from pyopt.ir.custom import Custom
 from pyopt.ir.formats import Element
+from pyopt.syntax.formats.code import once_per_class
 from pyopt.syntax.formats.rules import Rule
 
 
-@cache
+@once_per_class
 def rule_of_custom(kind: type[Custom]) -> Rule:
     try:
         _check(kind)

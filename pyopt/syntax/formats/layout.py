@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from pyopt.ir import Error, Flag, Operation, Property
@@ -12,6 +11,7 @@ from pyopt.ir.fields import Field, OperandField, RegionField, SuccessorField, Va
 from pyopt.ir.formats import Directive, Element, parse_format
 from pyopt.ir.notations import mixed_list
 from pyopt.ir.types import spell_results
+from pyopt.syntax.formats.code import once_per_class
 
 ATTRIBUTES = ("attrs", "keyword_attrs")
 
@@ -92,7 +92,7 @@ class Layout:
         return Slot("type" if is_one or element.text == "one_type" else "types", fields)
 
     def _values(self, elements: list[Element]) -> list[Field]:
-        groups = {"operands": self.kind.operand_fields, "results": self.kind.result_fields}
+        groups: dict[str, Sequence[Field]] = {"operands": self.kind.operand_fields, "results": self.kind.result_fields}
         fields: list[Field] = []
         for element in elements:
             fields += groups[element.text] if element.text in groups else [self._field(element.text)]
@@ -129,9 +129,11 @@ class Layout:
 
 def _all_operands(kind: type[Operation]) -> str:
     """What `operands` is short for."""
-    first, *others = kind.operand_fields or [None]
+    if not kind.operand_fields:
+        return ""
+    first, *others = kind.operand_fields
     rest = (f"(, ${field.name})?" if field.is_variadic else f", ${field.name}" for field in others)
-    return f"${first.name} {' '.join(rest)}" if first else ""
+    return f"${first.name} {' '.join(rest)}"
 
 
 def _check_place(slot: Slot, in_group: bool) -> None:
@@ -143,7 +145,7 @@ def _check_place(slot: Slot, in_group: bool) -> None:
             raise Error(f"'{field.name}' is always there, so it cannot stand in a group")
 
 
-@cache
+@once_per_class
 def layout_of(kind: type[Operation]) -> Layout:
     try:
         return Layout(kind)

@@ -1,27 +1,28 @@
 """Writes the printer of a format. For `$input ([ $dynamic_sizes ])? attrs : type($result)` it comes to this:
 
-def print(p, op):
-    text = f" {p[op.operands[0]]}"
-    if op.dynamic_sizes:
-        text += f"[{p.list(op.dynamic_sizes)}]"
-    text += f"{p.attrs(op)} : {p[op.results[0].type]}"
-    return text
+    def print(p, op):
+        text = f" {p[op.operands[0]]}"
+        if op.dynamic_sizes:
+            text += f"[{p.list(op.dynamic_sizes)}]"
+        text += f"{p.attrs(op)} : {p[op.results[0].type]}"
+        return text
+
+Text that is always there goes into one f-string, and each group into an `if`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from pyopt.ir import Operation, Property, Region
 from pyopt.ir.fields import Field, OperandField, RegionField, ResultField
 from pyopt.ir.formats import Element
-from pyopt.syntax.formats.code import Code
+from pyopt.syntax.formats.code import Code, once_per_class
 from pyopt.syntax.formats.layout import ATTRIBUTES, Slot, layout_of
 
 
-@cache
+@once_per_class
 def printer_of(kind: type[Operation]) -> Callable[[Any, Any], str]:
     writer = _PrinterWriter(kind)
     writer.code.add("text = ''")

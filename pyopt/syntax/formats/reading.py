@@ -1,30 +1,30 @@
 """Writes the reader of a format. For `$input ([ $dynamic_sizes ])? attrs : type($result)` it comes to this:
 
-def read(r, kind, part0, part1, part2, part3, part4, part5):
-    dynamic_sizes_ = ()
-    input_ = part0
-    if part1 is not None:
-        dynamic_sizes_ = part2
-    result_type = part5
-    input_type = derive(...)
-    return kind.assemble([r.value(input_, input_type), *r.values(dynamic_sizes_, index)], [result_type])
+    def read(r, kind, part0, part1, part2, part3, part4, part5):
+        dynamic_sizes_ = ()
+        input_ = part0
+        if part1 is not None:
+            dynamic_sizes_ = part2
+        result_type = part5
+        return kind.assemble([r.value(input_, derive(...)), *r.values(dynamic_sizes_, index)], [result_type])
+
+Each element adds its lines to that function.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 from pyopt.ir import OPS, Block, Body, Error, Operation, OptionalBody, Property, Region, Type, Value
 from pyopt.ir.fields import Field, OperandField, RegionField, ValueField
 from pyopt.ir.formats import Element
 from pyopt.ir.verifier import check_operands, wrong_type
-from pyopt.syntax.formats.code import Code
+from pyopt.syntax.formats.code import Code, once_per_class
 from pyopt.syntax.formats.layout import ATTRIBUTES, Slot, layout_of
 
 
-@cache
+@once_per_class
 def reader_of(kind: type[Operation]) -> Callable[..., Operation]:
     return _ReaderWriter(kind).write()
 

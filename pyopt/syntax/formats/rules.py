@@ -9,11 +9,11 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Callable
-from functools import cache
 
 from pyopt.ir import Error, Operation, Property
 from pyopt.ir.fields import OperandField, RegionField
 from pyopt.ir.formats import Element
+from pyopt.syntax.formats.code import once_per_class
 from pyopt.syntax.formats.layout import ATTRIBUTES, Layout, layout_of
 
 SYMBOL = re.compile(r"\w+|\w+\{[\w{}]+\}")
@@ -56,7 +56,7 @@ class Rule:
         return symbol if not symbol or SYMBOL.fullmatch(symbol) else self._define("?", symbol, "part")
 
 
-@cache
+@once_per_class
 def rule_of(kind: type[Operation]) -> Rule:
     layout = layout_of(kind)
     return Rule(layout.elements, lambda element, opens_group: _symbol(layout, element, opens_group))
