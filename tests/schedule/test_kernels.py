@@ -59,3 +59,17 @@ def test_a_profile_counts_each_kernels_calls_and_work():
     assert (kernel.lines, kernel.ops, kernel.calls) == ((2, 3), "product ?x64x64", 2)
     assert kernel.operations == 2 * 2 * 50 * 64 * 64
     assert "GFLOP/s  @kernel_0  2,3    product ?x64x64" in str(profile)
+
+
+def test_an_image_that_is_one_pixel_wider_than_a_tile():
+    random = np.random.default_rng(0)
+    image, weights = (random.integers(-3, 4, shape).astype("f") for shape in [(1, 9, 8, 3), (2, 2, 3, 32)])
+    text = f"""!y = tensor<1x8x7x32xf32> func.func @f(%x: tensor<1x9x8x3xf32>) -> tensor<1x8x7x32xf32> {{
+      %w = arith.constant dense<"0x{weights.tobytes().hex()}"> : tensor<2x2x3x32xf32>
+      %zeros = arith.constant dense<0.0> : !y
+      %y = linalg.conv_2d_nhwc_hwcf ins(%x, %w : tensor<1x9x8x3xf32>, tensor<2x2x3x32xf32>) outs(%zeros : !y) -> !y
+      return %y : !y }}"""
+    module = pyopt.run_passes(text, "-optimize", triple="x86_64-linux-gnu", cpu="haswell")
+    assert "the last of d1 gets tiles of d0=4 instead" in str(module)
+    windows = np.lib.stride_tricks.sliding_window_view(image, (2, 2), (1, 2))
+    np.testing.assert_array_equal(pyopt.interpret(module).f(image), np.einsum("nhwcij,ijcf->nhwf", windows, weights))

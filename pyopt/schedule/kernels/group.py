@@ -12,6 +12,7 @@ from pyopt.ir import Builder, Extent, Index, Value
 from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.tile.buffer_fusion import GroupTiling, Member, defer_deallocations
 from pyopt.transforms.tile.promotion import scratch_buffer
+from pyopt.transforms.tile.tileable import Tile
 
 Sizes = Mapping[int, Index]  # by the anchor's loops, outermost first
 
@@ -77,6 +78,14 @@ class Group(NamedTuple):
             return [self]
         tiling = self.tiling(sizes)
         Nest(tiling).sequential(sizes, peel, singly)
+        return self.tiles(tiling)
+
+    def split(self, loop: int, point: int) -> list[Group]:
+        """The ops on the iterations of a static loop before the point, and then on the others."""
+        tiling = self.tiling([loop])
+        nest = Nest(tiling)
+        whole, extent = Tile.whole(nest.extents), self.anchor.static_extents[loop] or 0
+        nest.unrolled([whole.narrowed(loop, 0, point), whole.narrowed(loop, point, extent - point)])
         return self.tiles(tiling)
 
     def tiles(self, tiling: GroupTiling) -> list[Group]:

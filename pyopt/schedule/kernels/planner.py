@@ -128,6 +128,8 @@ class Planner:
             # All the groups of a convolution fit in L2 together, so the image is read in the order in which it lies.
             blocks, plan = {}, plan._replace(outer=tuple(n for n in product.contraction.output_loops if n in outer))
         if is_constant and not options.depth:
+            plan = self.with_turned_row(product, extents, plan)
+            tile = plan.tile
             blocks[product.column], is_ahead = tile_sizes.weights_block(product, extents, machine, tile, options.width)
             packings.append(self.panels(op, b.position, plan, "when compiling"))
             return plan._replace(blocks=blocks, packings=packings, prefetches="the next weights" if is_ahead else "")
@@ -142,6 +144,18 @@ class Planner:
         is_grouped = tile.unit and op.static_extents[product.depth] == tile.unit.group and len(reductions) > 1
         plan = plan._replace(blocks=blocks, depth_blocks=depth_blocks, prefetches="the next tiles")
         return plan._replace(packings=packings, packs_groups=bool(tile.unit) and not is_grouped)
+
+    def with_turned_row(self, product: MatrixProduct, extents: Extents, plan: Accumulate) -> Accumulate:
+        """For an image 7 pixels wide: tiles of 6 and others down the last column are faster than tiles of 4 and 3."""
+        machine, options, shape = self.machine, self.options, product.op.static_extents
+        width, height = shape[product.row], shape[plan.outer[-1]] if plan.outer else None
+        if not width or not height or extents[product.row] != width or plan.outer[-1] in product.b.map.dims:
+            return plan
+        full = tile_sizes.register_tile(product, machine, options.rows, options.vectors)
+        if width != full.rows + 1 or options.rows or machine.is_scalable:
+            return plan
+        turned = tile_sizes.register_tile(product, machine, 0, options.vectors, extents[plan.outer[-1]])
+        return plan._replace(tile=full, turned_rows=turned.rows)
 
     def is_weights(self, op: linalg.Structured, position: int) -> bool:
         return op.maps[position].picked is not None and self.weights.behind(op.inputs[position]) is not None

@@ -66,6 +66,7 @@ class Accumulate(NamedTuple):
     blocks: Cuts = {}
     depth_blocks: Cuts = {}  # where there are any, the step's other ops cannot join the anchor's register tiles
     packings: Sequence[Packing] = ()
+    turned_rows: int = 0  # if not 0, one row is left over, and gets tiles of this many along the last outer loop
     widens: tuple[int, ...] = ()  # the inputs that are converted ahead of the tiles: as they are packed, or else once
     packs_groups: bool = False  # of both factors, for the tile's dot-product instruction
     prefetches: Literal["", "the next tiles", "the next weights"] = ""
@@ -84,6 +85,8 @@ class Accumulate(NamedTuple):
             yield f"the inputs are packed in groups of {self.tile.unit.group}, for a dot-product instruction"
         rows = {} if self.row is None else {self.row: self.tile.rows}
         yield f"register tiles of {_spell({**rows, self.column: self.tile.columns})}, {self.order} outermost"
+        if self.turned_rows:
+            yield f"the last of d{self.row} gets tiles of d{self.outer[-1]}={self.turned_rows} instead"
         if self.prefetches:
             yield f"each tile prefetches {self.prefetches}"
 

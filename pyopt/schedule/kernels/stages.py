@@ -87,8 +87,17 @@ def cut_for_registers(step: Group, plan: StepPlan, machine: Machine) -> None:
         case Stream(sizes, vector_loops, _, is_scalable):
             scaled = {loop: _times_vscale(step.builder, sizes[loop]) for loop in vector_loops if is_scalable}
             step.cut(step.useful({**sizes, **scaled}), peel=() if is_scalable else vector_loops)
+        case Accumulate(row=int(row), outer=(*outer, above), turned_rows=rows) if rows and _has_spare_row(step, plan):
+            most, last = step.split(row, plan.tile.rows)
+            _accumulate(most, plan, machine)
+            turned = plan._replace(outer=(*outer, row), row=above, tile=plan.tile._replace(rows=rows), prefetches="")
+            _accumulate(last, turned, machine)
         case Accumulate():
             _accumulate(step, plan, machine)
+
+
+def _has_spare_row(step: Group, plan: Accumulate) -> bool:
+    return plan.row is not None and step.anchor.static_extents[plan.row] == plan.tile.rows + 1
 
 
 def _times_vscale(b: Builder, size: int) -> Index:
