@@ -28,7 +28,9 @@ fuzz: $(VENV)/has-test
 	$(BIN)/pytest --quiet -m fuzz --hypothesis-profile=long $(PYTEST_FLAGS)
 
 # For example: make bench BENCH_FLAGS="--write optimize"
-bench: $(VENV)/has-plot
+# The models need PyTorch and two runtimes, which are large. BENCH_EXTRA=plot does without them.
+BENCH_EXTRA ?= bench
+bench: $(VENV)/has-$(BENCH_EXTRA)
 	$(BIN)/python benchmarks/run.py $(BENCH_FLAGS)
 
 docs: $(VENV)/has-pyopt

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 ABSENT = "–"  # in place of a figure for a peer that is not installed
 
 Job = Callable[[], object]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,11 @@ def race(jobs: Mapping[str, Job], rounds: int) -> Times:
         for name in list(jobs)[:: -1 if number % 2 else 1]:
             times[name].append(seconds(jobs[name]))
     return Times(times)
+
+
+def in_new_process(function: Callable[..., T], *arguments: object) -> T:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def require(condition: object, complaint: str) -> None:

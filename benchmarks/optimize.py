@@ -79,9 +79,10 @@ def report(options: Options) -> str:
     results = [measure(kernel, *peak, options.rounds(21)) for kernel in workload(options)]
     headline = next((result for result in results if result.name == HEADLINE), results[0])
     if options.write:
-        from chart import draw
+        from chart import draw_kernels
 
-        draw(headline, results, DOCS / "speed.svg")
+        ratios = {result.name: result.speedup for result in results}
+        draw_kernels(headline.name, headline.gflops, headline.peak, ratios, DOCS / "speed.svg")
     versions = [peers.blas_version()]
     versions += [peers.iree_version()] if peers.HAS_IREE else []
     versions += [peers.mlir_version()] if peers.HAS_MLIR else []

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import DOCS, Options, require, use_threads
 
-PARTS = ["blog", "optimize", "threads", "arm", "tool", "scaling"]  # each is a module with a `report`
+PARTS = ["blog", "optimize", "threads", "arm", "tool", "scaling", "models"]  # each is a module with a `report`
 PAGE = DOCS / "performance.md"
 
 
@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="tiny sizes: checks the results, but times mean nothing")
-    mode.add_argument("--write", action="store_true", help="also update docs/performance.md and docs/speed.svg")
+    mode.add_argument("--write", action="store_true", help="also update docs/performance.md and its charts")
     arguments = parser.parse_args()
     if unknown := [part for part in arguments.parts if part not in PARTS]:
         parser.error(f"no part is called '{unknown[0]}'; choose from {', '.join(PARTS)}")

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
-
-from harness import Options, Times, race, table, use_threads
+from harness import Options, Times, in_new_process, race, table, use_threads
 
 FORALL = '-tile="sizes=256,256,256 loop=forall" -tile=32,32,32 -tile=8,8,8 -vectorize'
 PASSES = {"`scf.forall` over tiles": FORALL, "`-optimize`": "-optimize"}
@@ -22,8 +19,7 @@ def measure(threads: int, size: int, rounds: int) -> Times:
 
 def report(options: Options) -> str:
     size = 64 if options.quick else 1024
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        one, two = (pool.submit(measure, threads, size, options.rounds(31)).result() for threads in (1, 2))
+    one, two = (in_new_process(measure, threads, size, options.rounds(31)) for threads in (1, 2))
     return table(
         {
             f"{size}×{size}×{size}": name,

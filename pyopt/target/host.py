@@ -6,6 +6,7 @@ import platform
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 from pyopt.ir import Error
 from pyopt.target.features import FEATURES
@@ -44,6 +45,7 @@ def check_host_has(architecture: str, features: Iterable[str], advice: str) -> N
         raise Error(f"this machine cannot run the code: it lacks {', '.join(missing)}; {advice}")
 
 
+@cache
 def _linux_flags() -> set[str]:
     with suppress(OSError), open("/proc/cpuinfo", encoding="utf-8") as lines:
         for line in lines:
