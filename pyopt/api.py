@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -25,6 +26,18 @@ if TYPE_CHECKING:
     from pyopt.calling.system import Path
 
 Source = str | bytes | Module
+
+
+@contextmanager
+def _pausing_collection() -> Iterator[None]:
+    """Python's collector would search the growing IR again and again, for an eighth of a model's compile time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @delaying_forks()
@@ -119,6 +132,7 @@ def diagnostics() -> Iterator[list[Diagnostic]]:
 
 @delaying_forks()
 @showing_progress()
+@_pausing_collection()
 def compile(
     text: Source,
     passes: str = "",
