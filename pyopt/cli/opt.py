@@ -59,7 +59,7 @@ Examples:
     type=click.Choice(["llvm", "asm", "obj", "shared", "header"]),
     help="Lower what is left and compile it, or write its C header.",
 )
-@flag("--explain", help="Instead of the IR, describe each linalg op in words and as loops.")
+@flag("--explain", help="Instead of the IR, describe each linalg op, and each affine nest's dependences.")
 @flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
 @plugin_option
 @version_option
