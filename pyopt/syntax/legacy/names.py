@@ -30,9 +30,11 @@ STANDARD = {
         atomic_rmw generic_atomic_rmw atomic_yield""",
     "tensor": "tensor_cast:cast subtensor:extract_slice subtensor_insert:insert_slice",
     "cf": "br cond_br switch assert",
-    "func": "call call_indirect return",
 }
 OTHERS = {
+    "std.call": "func.call",
+    "std.call_indirect": "func.call_indirect",
+    "std.return": "func.return",
     "loop.for": "scf.for",
     "loop.if": "scf.if",
     "loop.parallel": "scf.parallel",

@@ -9,7 +9,8 @@ from pyopt.dialects.linalg.arithmetic import ARITIES, compute, convert
 from pyopt.dialects.linalg.convolutions import Convolution
 from pyopt.dialects.linalg.named import Casting, Notated
 from pyopt.dialects.linalg.pointwise import Pointwise
-from pyopt.ir import Builder, DialectAttr, FloatType, Property, ScalarType, Value, element_of
+from pyopt.ir.types import compatible_shapes
+from pyopt.ir import OPS, Builder, DialectAttr, FloatType, Property, ScalarType, Value, element_of
 from pyopt.ir.codecs import enum
 from pyopt.syntax.legacy.upgrades import OLD_ATTRIBUTES, OldOp, Outcome, upgrades
 
@@ -133,3 +134,15 @@ def take_output_element(op: linalg.Map, b: Builder) -> Outcome:
         return None
     op.body.add_argument(element_of(op.outputs[0].type))
     return op
+
+
+@upgrades(OPS["linalg.conv_2d_ngchw_fgchw"])
+def put_groups_first(op: Convolution, b: Builder) -> Outcome:
+    """in spite of its name, its filter had the groups first"""
+    op.check_operand_counts()
+    filter, output = (linalg.shape_of(operand.type) for operand in op.operands[1:])
+    if (len(filter), len(output)) != (5, 5) or compatible_shapes(filter[:2], (output[2], output[1])):
+        return None
+    if not compatible_shapes(filter[:2], output[1:3]):
+        return None
+    return OPS["linalg.conv_2d_ngchw_gfchw"](op.inputs, op.outputs, strides=op.strides, dilations=op.dilations)

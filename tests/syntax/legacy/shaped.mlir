@@ -79,3 +79,13 @@ func.func @views(%a: memref<?x?xf32>, %b: memref<4x8xf32>, %c: memref<2x8xf32, a
     : () -> tensor<4xf32>
   "std.return"() : () -> ()
 }) {sym_name = "generic", type = (tensor<?xf32>, index, f32) -> ()} : () -> ()
+
+// CHECK-LABEL: @groups
+// CHECK-NEXT: linalg.conv_2d_ngchw_gfchw
+// CHECK-NEXT: memref.alloca() : memref<f32>
+func.func @groups(%image: memref<1x2x1x4x4xf32>, %filter: memref<2x3x1x1x1xf32>, %out: memref<1x2x3x4x4xf32>) {
+  linalg.conv_2d_ngchw_fgchw ins(%image, %filter : memref<1x2x1x4x4xf32>, memref<2x3x1x1x1xf32>)
+    outs(%out : memref<1x2x3x4x4xf32>)
+  %slot = memref.alloca() {alignment = 0 : i64} : memref<f32>
+  return
+}
