@@ -31,6 +31,7 @@ from pyopt.ir import (
     i64,
     index,
 )
+from pyopt.syntax.helper_names import modern_helper_name
 
 PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( ", "close": " )"}
 SCALAR_PRINTERS = {
@@ -97,7 +98,7 @@ def _differ(a: Data, b: Data, element: Any) -> Data:
 
 
 def call_helper(function: func.Func, arguments: list[Data], out: TextIO) -> list[Data]:
-    name = function.sym_name.removeprefix("_mlir_ciface_")
+    name = modern_helper_name(function.sym_name).removeprefix("_mlir_ciface_")
     types, results = function.signature.inputs, function.signature.results
     buffers = [type for type in types if isinstance(type, MemRefType | UnrankedMemRefType)]
     scalars = [type for type in types if isinstance(type, ScalarType)]

@@ -13,6 +13,7 @@ from pyopt.ir.diagnostics import did_you_mean
 from pyopt.ir.symbols import symbol_name
 from pyopt.passes.definition import Pass
 from pyopt.passes.lacking import explain_lack
+from pyopt.passes.older import ALSO_DID, OLDER_FLAGS
 from pyopt.passes.scope import anchored_ops, by_module, showing_only
 from pyopt.passes.table import PASSES
 from pyopt.progress import show_stage
@@ -64,11 +65,14 @@ def parse_steps(flags: str) -> list[Step]:
 
 def expand(steps: Iterable[Step], target: Target) -> Iterator[Step]:
     """The steps with each pipeline replaced by its parts."""
+    steps = list(steps)
+    also_did = ALSO_DID if any(step.definition.name in OLDER_FLAGS for step in steps) else {}
     for step in steps:
         if step.definition.is_pipeline:
             yield from expand((part._replace(scope=step.scope) for part in parse_steps(step.call(target))), target)
         else:
             yield step
+            yield from (part._replace(scope=step.scope) for part in parse_steps(also_did.get(step.definition.name, "")))
 
 
 def run_steps(

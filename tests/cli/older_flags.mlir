@@ -10,6 +10,9 @@
 // RUN:   -one-shot-bufferize=allow-return-allocs -affine-loop-fusion=fusion-maximal | FileCheck %s --check-prefix=FLAGS
 // FLAGS: -convert-scf-to-cf -tile='sizes=2,3 loop=parallel' -one-shot-bufferize
 
+// Beside an older flag, -convert-func-to-llvm also lowers branches and arithmetic, as it did then.
+// RUN: pyopt --dump-pass-pipeline -convert-memref-to-llvm -convert-func-to-llvm | grep -e -convert-to-llvm
+
 func @twice(%t: tensor<4xf32>) -> tensor<4xf32> {
   %empty = linalg.init_tensor [4] : tensor<4xf32>
   %r = linalg.elemwise_binary ins(%t, %t : tensor<4xf32>, tensor<4xf32>) outs(%empty : tensor<4xf32>) -> tensor<4xf32>

@@ -15,6 +15,7 @@ from pyopt.dialects import llvm, memref
 from pyopt.dialects.builtin import Module
 from pyopt.ir import FloatType, Operation, Source, bf16, element_of, f16
 from pyopt.syntax import parse
+from pyopt.syntax.helper_names import rename_helpers
 
 _DEFINITION = re.compile(r"^llvm\..*?@([\w.$]+).*\n(?:\n?[ ^}].*\n)*", re.MULTILINE)
 _FILES = ("libc", "scalars", "memrefs", "elements", "copying", "floats", "signals")
@@ -72,6 +73,7 @@ def undefined_symbols(module: Module) -> dict[str, Operation]:
 
 def link_helpers(module: Module, is_provided: Callable[[str], object] = lambda name: False) -> None:
     """Define the helpers that the module calls, but for those that the user provides."""
+    rename_helpers(module, is_provided)
     wanted = [name for name in undefined_symbols(module) if not is_provided(name)]
     values = (value for op in module.walk() for value in op.operands + op.results)
     elements = set(map(element_of, {value.type for value in values}))

@@ -64,6 +64,7 @@ class AllocTensor(Sized, name="bufferization.alloc_tensor"):
         return Axis(self.copy, dim) if self.copy else super().result_extent(result, dim)
 
     def verify(self) -> None:
+        self.require("bufferization.escape" not in self.attributes, "has no attribute 'bufferization.escape'")
         if self.copy is None:
             super().verify()
         else:

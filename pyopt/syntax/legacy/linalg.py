@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects import affine, func, linalg, memref
+from pyopt.dialects.linalg import syntax
 from pyopt.dialects.linalg.structured import ARRAY, MAPS
 from pyopt.dialects.memref.views import STRIDED
 from pyopt.ir import (
@@ -153,6 +154,16 @@ def read_generic(
         body = r.region(blocks).take_blocks()[0]
     _ask_for_loop_variables(Builder(body.first or body, r.builder.location), loops)
     return kind(inputs, outputs, indexing_maps=_take(r, "indexing_maps", MAPS), iterator_types=iterators, body=body)
+
+
+@reads(
+    "linalg_generic_form", linalg.Generic, spelled=["linalg.generic"], before=r'\{[^{}]*"window"[^{}]*\}\s*(?:ins|outs)'
+)
+def read_windowed_generic(r: Reader, kind: Kind, traits: DictionaryAttr, *parts: Any) -> Operation:
+    r.attributes, extra = dict(traits.entries), r.attributes
+    entries = {"iterator_types": array_of(STRING).encode(_iterators(r)), **r.attributes}
+    r.attributes = extra
+    return syntax.read_generic(r, kind, DictionaryAttr.of(entries), *parts)
 
 
 def _iterators(r: Reader) -> tuple[str, ...]:

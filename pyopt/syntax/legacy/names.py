@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
-from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder
 from pyopt.syntax.forms import RETIRED
+from pyopt.syntax.helper_names import rename_helpers
 from pyopt.syntax.legacy.upgrades import renamed, upgrades
 
 
@@ -77,11 +75,12 @@ LINALG = """conv_1d_input_nwc_filter_wcf:conv_1d_nwc_wcf conv_2d_input_nhwc_filt
     conv_3d_input_ndhwc_filter_dhwcf:conv_3d_ndhwc_dhwcf conv_2d_nchw:conv_2d_nchw_fchw
     depthwise_conv_2d_input_nhwc_filter_hwc:depthwise_conv_2d_nhwc_hwc
     depthwise_conv_2d_input_nhwc_filter_hwcf:depthwise_conv_2d_nhwc_hwcm
+    conv_1d_ncw:conv_1d_ncw_fcw conv_2d_nhwc:conv_2d_nhwc_fhwc conv_3d_ncdhw:conv_3d_ncdhw_fcdhw
+    conv_2d_input_nhwc_filter_ohwi_poly:conv_2d_nhwc_fhwc
     depthwise_conv1D_nw:depthwise_conv_1d_nwc_wc
     depthwise_conv2D_nhw:depthwise_conv_2d_nhwc_hwc depthwise_conv2D_nhw_q:depthwise_conv_2d_nhwc_hwc_q
     depthwise_conv2D_nhwc:depthwise_conv_2d_nhwc_hwcm depthwise_conv2D_nhwc_q:depthwise_conv_2d_nhwc_hwcm_q
     pooling_nhwc_i8_max:pooling_nhwc_max pooling_nhwc_i16_max:pooling_nhwc_max pooling_nhwc_i32_max:pooling_nhwc_max"""
-HELPER = r"(_mlir_ciface_)?(print_(?:memref_\w+|[fiu]\d\d|open|close|comma|newline|flops|c_string)|nano_time)"
 
 for dialect, names in STANDARD.items():
     for entry in names.split():
@@ -126,18 +125,5 @@ RETIRED |= {
 
 
 @upgrades(Module)
-def rename_helpers(module: Module, b: Builder) -> None:
-    """@print_memref_f32  →  @printMemrefF32, for a function that the text declares and does not define"""
-    taken = {op.properties.get("sym_name") for op in module.body}
-    names = {}
-    for function in module.body:
-        is_external = isinstance(function, func.Function) and not any(region.blocks for region in function.regions)
-        if is_external and (found := re.fullmatch(HELPER, function.properties.get("sym_name", ""))):
-            new = (found[1] or "") + re.sub(r"_(\w)", lambda letter: letter[1].upper(), found[2])
-            if new not in taken:
-                function.remark(f"declares @{found[0]}, which was upgraded to @{new}")
-                names[found[0]] = function.properties["sym_name"] = new
-    for op in module.body.walk() if names else ():
-        key = "value" if isinstance(op, func.Constant) else "callee" if "callee" in op.properties else "global_name"
-        if op.properties.get(key) in names and op.enclosing(Module) is module:
-            op.properties[key] = names[op.properties[key]]
+def upgrade_helpers(module: Module, b: Builder) -> None:
+    rename_helpers(module)

@@ -9,12 +9,17 @@ from pyopt.dialects.linalg.arithmetic import ARITIES, compute, convert
 from pyopt.dialects.linalg.convolutions import Convolution
 from pyopt.dialects.linalg.named import Casting, Notated
 from pyopt.dialects.linalg.pointwise import Pointwise
-from pyopt.ir.types import compatible_shapes
 from pyopt.ir import OPS, Builder, DialectAttr, FloatType, Property, ScalarType, Value, element_of
 from pyopt.ir.codecs import enum
-from pyopt.syntax.legacy.upgrades import OLD_ATTRIBUTES, OldOp, Outcome, upgrades
+from pyopt.ir.types import compatible_shapes
+from pyopt.syntax.forms import add_upgrade
+from pyopt.syntax.legacy.upgrades import OLD_ATTRIBUTES, UP_TO_TYPES, OldOp, Outcome, upgrades
+
+ON_FLOATS = rf"{UP_TO_TYPES}\w+<[\d?x]*b?f\d"
 
 OLD_ATTRIBUTES["#linalg.iterator_type<window>"] = DialectAttr("linalg.iterator_type", linalg.REDUCTION)
+for name in ("nwc_max", "nwc_min", "nhwc_max", "nhwc_min"):  # on floats, these were the same as the signed ones
+    add_upgrade(f"linalg.pooling_{name}_unsigned", f"linalg.pooling_{name}", before=ON_FLOATS)
 
 
 def as_generic(op: linalg.Structured) -> linalg.Generic:
@@ -37,7 +42,7 @@ class Windowed(OldOp, Convolution):
 
 
 class Unmapped(OldOp, Notated):
-    """A product that no maps of linalg.matmul can express."""
+    """A sum of products, without strides, that no named op can express today."""
 
 
 def _define(family: type[OldOp], name: str, loops: str, access: str, **facts: Any) -> None:
@@ -50,6 +55,8 @@ _define(Product, "matmul_unsigned", "m n k", "[m,k] [k,n] -> [m,n]", always_unsi
 _define(Product, "batch_matmul_transpose_a", "b m n k", "[b,k,m] [b,k,n] -> [b,m,n]")
 _define(Product, "batch_matmul_transpose_b", "b m n k", "[b,m,k] [b,n,k] -> [b,m,n]")
 _define(Unmapped, "matmul_column_major", "n m k", "[k,m] [n,k] -> [n,m]")
+_define(Unmapped, "conv_1d_nwc", "n w f kw c", "[n,w+kw,c] [f,kw,c] -> [n,w,f]")
+_define(Unmapped, "conv_3d_ndhwc", "n d h w f kd kh kw c", "[n,d+kd,h+kh,w+kw,c] [f,kd,kh,kw,c] -> [n,d,h,w,f]")
 _define(Windowed, "conv_1d_input_ncw_filter_wcf", "n f w kw c", "[n,c,w+kw] [kw,c,f] -> [n,f,w]")
 _define(Windowed, "conv_2d_input_nchw_filter_hwcf", "n f h w kh kw c", "[n,c,h+kh,w+kw] [kh,kw,c,f] -> [n,f,h,w]")
 _define(
