@@ -82,11 +82,16 @@ def _schedule(kernel: Kernel, vectorize: bool) -> str:
 
 def mlir(kernel: Kernel, *, vectorize: bool) -> Job:
     """A matmul with the blog's tiles, through MLIR 22 and LLVM's O3 for this CPU."""
+    return mlir_script(kernel, kernel.text + _schedule(kernel, vectorize))
+
+
+def mlir_script(kernel: Kernel, text: str) -> Job:
+    """`text` is the kernel with a transform script."""
     with tempfile.TemporaryDirectory() as folder:
         code, library = Path(folder, "kernel.o"), Path(folder, "kernel.so")
         triple = pipe("", ["cc", "-dumpmachine"]).strip()
         pipe(
-            kernel.text + _schedule(kernel, vectorize),
+            text,
             ["mlir-opt-22", *MLIR_PASSES.split()],
             ["mlir-translate-22", "-mlir-to-llvmir"],
             ["opt-22", "-O3", "-S", f"-mtriple={triple}", "-mcpu=native"],

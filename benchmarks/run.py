@@ -12,7 +12,16 @@ from pathlib import Path
 
 from harness import DOCS, Options, require, use_threads
 
-PARTS = ["blog", "optimize", "threads", "arm", "tool", "scaling", "models"]  # each is a module with a `report`
+PARTS = [
+    "blog",
+    "optimize",
+    "scripts",
+    "threads",
+    "arm",
+    "tool",
+    "scaling",
+    "models",
+]  # each is a module with a `report`
 PAGE = DOCS / "performance.md"
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from typing import Annotated
 
 from pyopt.passes.pipelines import PLUGIN_LOWERINGS
 from pyopt.schedule.kernels.plans import Depth, Order, Rows, Threads, Vectors, Width
@@ -17,6 +18,7 @@ def optimize(
     width: Width = 0,
     order: Order = "rows",
     threads: Threads = 0,
+    print_schedule: Annotated[bool, "instead, append a transform script with the same tile sizes"] = False,
     target: Target,
 ) -> str:
     """Make plain linalg fast on the target: fuse, bufferize, spread over threads, tile, pack and vectorize.
@@ -27,6 +29,8 @@ def optimize(
     is_arm, is_scalable = target.architecture == "aarch64", "sve" in target.features
     extension = "sve" if is_scalable else "neon" if is_arm else "x86"
     choices = {"rows": rows, "vectors": vectors, "depth": depth, "width": width}
+    if print_schedule:
+        return flag("append-transform-script", **choices, order=order != "rows" and order)
     flags = [
         *PLUGIN_LOWERINGS,
         "-lower-exported-ops",

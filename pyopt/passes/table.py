@@ -131,6 +131,7 @@ OPTIMIZATIONS = [
     Pass("compute-in-place", "schedule.graph.destinations:compute_in_place"),
     Pass("group-kernels", "schedule.graph.grouping:group_kernels"),
     Pass("schedule-kernels", "schedule.driver:schedule_kernels", reorders_floats=True),
+    Pass("append-transform-script", "schedule.script:append_script"),
     Pass("plan-memory", "schedule.memory:plan_memory"),
     Pass("transpose-operands", "schedule.driver:transpose_operands"),
     Pass("spread-over-threads", "schedule.driver:spread_over_threads"),
