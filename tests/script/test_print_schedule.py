@@ -37,8 +37,9 @@ def test_mlir_runs_the_script():
     command = ["mlir-opt-22", "-split-input-file", "-transform-interpreter"]
     done = subprocess.run(command, input=texts, text=True, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr
-    parts = zip(PROGRAMS, done.stdout.split("// -----"), strict=True)
-    assert [name for name, part in parts if "vector.transfer_write" not in part] == ["strided"]  # beyond its vectorizer
+    parts = dict(zip(PROGRAMS, done.stdout.split("// -----"), strict=True))
+    assert all("scf.for" in part for part in parts.values())
+    assert all("vector.contract" in parts[name] for name in ("packed", "dynamic", "layer", "batched"))
 
 
 @pytest.mark.parametrize(("program", "reason"), [(row_maximum(), "no matrix product"), (pad(), "not a structured")])
