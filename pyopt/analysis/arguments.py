@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from pyopt.analysis.extent_rules import Axis, ExtentRules, SharedExtent, Window
-from pyopt.dialects import bufferization, func, linalg, memref, scf, shaped_ops, tensor
+from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules, SharedExtent, Window
+from pyopt.dialects import bufferization, func, linalg, memref, scf, shaped, tensor
 from pyopt.ir import (
     Block,
     Effect,
@@ -99,11 +99,11 @@ def extent_rules(function: func.Function) -> ExtentRules:
     """What follows from its ops, but for those in branches, which may be there to tell shapes apart."""
     facts = _Facts()
     facts.follow(function.body, 0)
-    groups: dict[Hashable, list[Axis]] = {}
+    groups: dict[Hashable, list[ArgumentAxis]] = {}
     for argument in filter(_is_array, function.body.arguments):
         for dim, extent in enumerate(argument.type.shape):
             if extent is None:
-                groups.setdefault(facts.find((0, argument, dim)), []).append(Axis(argument.position, dim))
+                groups.setdefault(facts.find((0, argument, dim)), []).append(ArgumentAxis(argument.position, dim))
     shared = [SharedExtent(tuple(axes), root if isinstance(root, int) else None) for root, axes in groups.items()]
     windows = []
     for indexed, subscript, loops in facts.windows:
@@ -114,7 +114,7 @@ def extent_rules(function: func.Function) -> ExtentRules:
     return ExtentRules([group for group in shared if len(group.axes) > 1 or group.fixed is not None], windows)
 
 
-def _is_known(root: Hashable, groups: dict[Hashable, list[Axis]]) -> bool:
+def _is_known(root: Hashable, groups: dict[Hashable, list[ArgumentAxis]]) -> bool:
     return isinstance(root, int) or root in groups
 
 
@@ -149,7 +149,7 @@ class _Facts:
         for op in block:
             if isinstance(op, linalg.Structured):
                 self._structured(op, call)
-            elif isinstance(op, shaped_ops.Dim) and (dim := as_int(op.operands[1])) is not None:
+            elif isinstance(op, shaped.Dim) and (dim := as_int(op.operands[1])) is not None:
                 self.join(_extents(op.result, call), _extents(op.operands[0], call)[dim:])
             elif isinstance(op, tensor.Empty | memref.Alloc | memref.Alloca):
                 sizes = join_indices(op.result.type.shape, op.operands)
@@ -183,7 +183,7 @@ class _Facts:
 
 
 _SHAPE_KEEPING = (
-    shaped_ops.Cast,
+    shaped.Cast,
     memref.Copy,
     memref.AssumeAlignment,
     bufferization.ToTensor,

@@ -25,7 +25,9 @@ class Factor(NamedTuple):
         return isinstance(self.cast, arith.ExtUI)
 
 
-class Contraction(NamedTuple):
+class ContractionMatch(NamedTuple):
+    """A structured op that was found to compute `output += lhs * rhs`, summed over the loops `reductions`."""
+
     op: linalg.Structured
     lhs: Factor
     rhs: Factor
@@ -37,13 +39,13 @@ class Contraction(NamedTuple):
 
     @property
     def output_loops(self) -> tuple[int, ...]:
-        return output_maps(self.op)[0].picked or ()
+        return output_maps(self.op)[0].projected_dims or ()
 
 
 class MatrixProduct(NamedTuple):
     """A contraction seen as matmuls: `column` runs along the rows of the output and of B, and `row` down A."""
 
-    contraction: Contraction
+    contraction: ContractionMatch
     a: Factor
     b: Factor
     row: int
@@ -76,11 +78,11 @@ def may_reorder(op: linalg.Structured) -> bool:
     return bool(found) and all(each.kind == "add" and may_reassociate(each.contribution.type) for each in rounding)
 
 
-def match_contraction(op: Operation) -> Contraction | None:
+def match_contraction(op: Operation) -> ContractionMatch | None:
     """Two inputs are multiplied and summed into one output, along loops that both have and the output has not."""
     if not isinstance(op, linalg.Structured) or (len(op.inputs), len(op.outputs)) != (2, 1):
         return None
-    if (product := _summed_product(op)) is None or output_maps(op)[0].picked is None:
+    if (product := _summed_product(op)) is None or not output_maps(op)[0].is_projected_permutation:
         return None
     lhs, rhs = (_factor(op, value) for value in product.operands)
     if not lhs or not rhs or lhs.position == rhs.position:
@@ -89,7 +91,7 @@ def match_contraction(op: Operation) -> Contraction | None:
     reductions, shared = carried_loops(op), (lhs.map.dims & rhs.map.dims) - op.maps[-1].dims
     if does_more or not reductions or not set(reductions) <= shared:
         return None
-    return Contraction(op, min(lhs, rhs), max(lhs, rhs), reductions)
+    return ContractionMatch(op, min(lhs, rhs), max(lhs, rhs), reductions)
 
 
 def _summed_product(op: linalg.Structured) -> Operation | None:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from pyopt.ir.affine import Expr
 
 
-class Axis(NamedTuple):
+class ArgumentAxis(NamedTuple):
+    """One dimension of one of a function's arguments."""
+
     argument: int
     dim: int
 
@@ -16,16 +18,16 @@ class Axis(NamedTuple):
 class SharedExtent(NamedTuple):
     """Axes that must have one extent: `fixed`, if a type or a constant gives it."""
 
-    axes: tuple[Axis, ...]
+    axes: tuple[ArgumentAxis, ...]
     fixed: int | None
 
 
 class Window(NamedTuple):
     """An axis that is indexed by an expression of loops, as in a convolution, and must hold its last subscript."""
 
-    axis: Axis
+    axis: ArgumentAxis
     subscript: Expr
-    loops: tuple[Axis | int, ...]  # what gives the extent of each dimension of the expression
+    loops: tuple[ArgumentAxis | int, ...]  # what gives the extent of each dimension of the expression
 
 
 class ExtentRules(NamedTuple):

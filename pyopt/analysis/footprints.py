@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.structured import is_array
 from pyopt.dialects import linalg, memref, tensor
-from pyopt.dialects.shaped.extents import Axis, trace
+from pyopt.dialects.shaped.extents import DimOf, trace
 from pyopt.ir import Block, ComplexType, ScalarType, Shape, Value, VectorType
 from pyopt.ir.attributes import element_bytes
 from pyopt.ir.interfaces.loops import RangeLoop
@@ -36,7 +36,7 @@ def slices_to(value: Value) -> list[Value]:
 
 def largest_shape(value: Value) -> Shape:
     sizes = (trace(value, dim) for dim in range(value.type.rank))
-    return tuple(None if isinstance(size, Axis) else upper_bound(size) for size in sizes)
+    return tuple(None if isinstance(size, DimOf) else upper_bound(size) for size in sizes)
 
 
 def tile_footprints(op: linalg.Structured) -> list[Level]:

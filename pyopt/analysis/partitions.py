@@ -9,7 +9,7 @@ from pyopt.dialects import affine, shaped
 from pyopt.ir import Index, Value, as_int
 from pyopt.ir.affine import Constant, Dim, Expr, ceildiv
 from pyopt.ir.interfaces.loops import RangeLoop
-from pyopt.ir.interfaces.shape import Axis
+from pyopt.ir.interfaces.shape import DimOf
 
 ZERO_OR_SAME = {Constant(0), Dim(0)}
 
@@ -23,7 +23,7 @@ class Extents(Indices):
 
     def extent(self, container: Value, dim: int) -> Expr:
         found = shaped.trace(container, dim)
-        return self._unknown(found, container) if isinstance(found, Axis) else self.expr(found)
+        return self._unknown(found, container) if isinstance(found, DimOf) else self.expr(found)
 
     def limits(self, size: Index) -> set[Expr]:
         """The expressions that a size is the least of. A max with 0, which only makes a tile empty, is left out."""

@@ -54,7 +54,7 @@ def blocked_loops(op: linalg.Structured) -> dict[int, int]:
 def result_loops(op: linalg.Structured) -> tuple[int, ...] | None:
     """The loop along each dimension of the outputs, if they all have the same independent ones."""
     maps = set(output_maps(op))
-    loops = maps.pop().picked if len(maps) == 1 else None
+    loops = maps.pop().projected_dims if len(maps) == 1 else None
     return None if loops is None or any(op.iterators[loop] != linalg.PARALLEL for loop in loops) else loops
 
 

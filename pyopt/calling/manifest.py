@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pyopt.analysis.extent_rules import Axis, ExtentRules, SharedExtent, Window
+from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules, SharedExtent, Window
 from pyopt.calling.signature import Signature
 from pyopt.ir import Attribute, Error, affine, types
 from pyopt.ir.interned import Show
@@ -60,17 +60,18 @@ class Spelled(Attribute):
 RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (
-        *(Manifest, Signature, ExtentRules, SharedExtent, Window, Axis, Spelled),
+        *(Manifest, Signature, ExtentRules, SharedExtent, Window, Spelled),
         *(types.IntegerType, types.IndexType, types.FloatType, types.ComplexType, types.VectorType),
         *(types.TensorType, types.MemRefType, types.StridedLayout, types.FunctionType),
         *(affine.AffineMap, affine.Constant, affine.Dim, affine.Symbol, affine.Binary),
     )
-}
+} | {"Axis": ArgumentAxis}
+STORED_NAMES = {record: name for name, record in RECORDS.items()}
 
 
 def _encode(value: Any) -> Any:
-    if type(value) in RECORDS.values():
-        return {type(value).__name__: [_encode(getattr(value, field)) for field in value.__match_args__]}
+    if type(value) in STORED_NAMES:
+        return {STORED_NAMES[type(value)]: [_encode(getattr(value, field)) for field in value.__match_args__]}
     if isinstance(value, Attribute):
         return _encode(Spelled(value.spell_briefly(str)))
     if isinstance(value, frozenset):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.analysis.extent_rules import Axis, ExtentRules
+from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules
 from pyopt.calling.foreign import Mismatch
 from pyopt.calling.values import Array, Buffer, address_of, form_of
 from pyopt.ir import Error, FunctionType, MemRefType
@@ -71,7 +71,7 @@ class Signature:
             if min(last, default=0) >= 0 and (needed := subscript.evaluate(last) + 1) > _extent(axis, arguments):
                 raise self._wrong_extent(axis, arguments, f"at least {needed} for the extents of the other arguments")
 
-    def _wrong_extent(self, axis: Axis, arguments: Sequence[Any], wanted: str) -> Error:
+    def _wrong_extent(self, axis: ArgumentAxis, arguments: Sequence[Any], wanted: str) -> Error:
         reason = f"has extent {_extent(axis, arguments)} in dimension {axis.dim}, but must have {wanted}"
         return self._error(axis.argument, reason)
 
@@ -97,7 +97,7 @@ class Signature:
         return Error(f"@{self.name}: {self.label(position)}, a '{self.type.inputs[position]}', {reason}")
 
 
-def _extent(axis: Axis | int, arguments: Sequence[Any]) -> int:
+def _extent(axis: ArgumentAxis | int, arguments: Sequence[Any]) -> int:
     return axis if isinstance(axis, int) else int(arguments[axis.argument].shape[axis.dim])
 
 

@@ -9,7 +9,7 @@ from itertools import count, cycle
 
 import numpy as np
 
-from pyopt.analysis.arguments import Axis, ExtentRules, extent_rules
+from pyopt.analysis.arguments import ArgumentAxis, ExtentRules, extent_rules
 from pyopt.dialects import func
 from pyopt.interpreter import OutOfSteps
 from pyopt.interpreter.numbers import Data, numbers
@@ -36,7 +36,7 @@ def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator
     rules, types = extent_rules(function), function.data_signature.inputs
     shapes = {_shape(value.type) for op in function.walk() for value in op.operands}
     mentioned = sorted({extent for shape in shapes for extent in shape if extent and extent <= 256})
-    axes = [Axis(at, dim) for at, type in enumerate(types) for dim, n in enumerate(_shape(type)) if n is None]
+    axes = [ArgumentAxis(at, dim) for at, type in enumerate(types) for dim, n in enumerate(_shape(type)) if n is None]
     for attempt in count():
         choices = [*range(1, LARGEST_EXTENT + 1), *mentioned * 2 * (attempt >= 8)]
         sizes = random.choice(choices, 1 if attempt % 4 >= 2 else len(axes) + 1).tolist()
@@ -44,7 +44,9 @@ def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator
         fit_extents(extents, rules)
         arguments = []
         for at, type in enumerate(types):
-            known = [extents[Axis(at, dim)] if extent is None else extent for dim, extent in enumerate(_shape(type))]
+            known = [
+                extents[ArgumentAxis(at, dim)] if extent is None else extent for dim, extent in enumerate(_shape(type))
+            ]
             bounds = (0, sizes[-1]) if element_of(type) is index else (1, 7) if attempt % 3 == 2 else (-20, 20)
             values = _random_array(random, known, element_of(type), bounds)
             if attempt % 2 and (with_special_floats or not isinstance(element_of(type), FloatType)):
@@ -58,7 +60,7 @@ def _shape(type: Type) -> Shape:
     return type.shape if isinstance(type, ShapedType) else ()
 
 
-def fit_extents(extents: dict[Axis, int], rules: ExtentRules) -> None:
+def fit_extents(extents: dict[ArgumentAxis, int], rules: ExtentRules) -> None:
     """Change those that must follow from others."""
     peers = {axis: axes for axes, _ in rules.shared for axis in axes}
     for axes, fixed in rules.shared:

@@ -184,7 +184,7 @@ def attention(op: tm_tensor.Attention, b: Builder) -> Outcome:
     *sizes, depth = shaped.sizes(b, query)
     length = shaped.dim(b, key, rank - 2)
     *batch, row, column, inner = range(rank + 1)
-    whole, rows = AffineMap.identity(rank), AffineMap.picking(rank, [*batch, row])
+    whole, rows = AffineMap.identity(rank), AffineMap.projection(rank, [*batch, row])
 
     def compute(inputs: list[Value], output: Value, maps: list[AffineMap], formula: Formula) -> Value:
         def body(b: Builder, arguments: list[Value]) -> list[Value]:
@@ -196,7 +196,7 @@ def attention(op: tm_tensor.Attention, b: Builder) -> Outcome:
         return b(linalg.fill(b.constant(number, element), destination))
 
     def product(lhs: Value, rhs: Value, rhs_loops: list[int], output: Value) -> Value:
-        maps = [AffineMap.picking(rank + 1, batch + loops) for loops in ([row, inner], rhs_loops, [row, column])]
+        maps = [AffineMap.projection(rank + 1, batch + loops) for loops in ([row, inner], rhs_loops, [row, column])]
         return compute([lhs, rhs], filled(0, output), maps, lambda x, y, total: total + x * y)
 
     def masked(score: Term, mask: Term, _: Term) -> Term:

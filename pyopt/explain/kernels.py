@@ -9,7 +9,7 @@ from pyopt.analysis import structured
 from pyopt.analysis.contraction import match_contraction, match_matrix_product
 from pyopt.dialects import func, linalg, shaped
 from pyopt.ir import ArrayAttr, DenseArray, Operation, StringAttr, Value, i64
-from pyopt.ir.interfaces.shape import Axis
+from pyopt.ir.interfaces.shape import DimOf
 from pyopt.ir.types import spell_extent
 
 OPS, PLAN, OPERATIONS = "pyopt.ops", "pyopt.plan", "pyopt.operations"
@@ -56,7 +56,7 @@ def _operations(op: linalg.Structured, function: func.Func) -> tuple[int, ...]:
         match shaped.trace(op.operands[at], dim):
             case int(extent):
                 factor *= extent
-            case Axis(container, position) if container.owner is function.body:
+            case DimOf(container, position) if container.owner is function.body:
                 pairs += [container.position, position + 1]
             case Value() as extent if extent.owner is function.body:
                 pairs += [extent.position, 0]

@@ -339,8 +339,8 @@ class AffineMap(Attribute):
         return AffineMap(rank, 0, dims(rank))
 
     @staticmethod
-    def picking(num_dims: int, positions: Iterable[int]) -> AffineMap:
-        """picking(3, [2, 0]) is (d0, d1, d2) -> (d2, d0)."""
+    def projection(num_dims: int, positions: Iterable[int]) -> AffineMap:
+        """A projected permutation: projection(3, [2, 0]) is (d0, d1, d2) -> (d2, d0)."""
         return AffineMap.of(num_dims, map(Dim, positions))
 
     @property
@@ -348,18 +348,29 @@ class AffineMap(Attribute):
         return self.num_dims + self.num_symbols
 
     @cached_property
-    def picked(self) -> tuple[int, ...] | None:
-        """The inverse of `picking`: None unless the results are distinct dimensions."""
+    def projected_dims(self) -> tuple[int, ...] | None:
+        """The dimension that each result is, such as (2, 0). None unless the map is a projected permutation."""
         positions = tuple(result.position for result in self.results if isinstance(result, Dim))
         return positions if len(set(positions)) == len(self.results) else None
+
+    picking = projection
+
+    @property
+    def picked(self) -> tuple[int, ...] | None:
+        return self.projected_dims
 
     @property
     def is_identity(self) -> bool:
         return self.results == dims(self.num_dims)
 
     @property
+    def is_projected_permutation(self) -> bool:
+        """Whether the results are distinct dimensions, as in (d0, d1, d2) -> (d2, d0)."""
+        return self.projected_dims is not None
+
+    @property
     def is_permutation(self) -> bool:
-        return self.picked is not None and len(self.picked) == self.num_dims
+        return self.projected_dims is not None and len(self.projected_dims) == self.num_dims
 
     @cached_property
     def dims(self) -> frozenset[int]:

@@ -8,7 +8,7 @@ from math import prod
 
 from pyopt.dialects import affine, arith, linalg, math, memref, shaped, tensor
 from pyopt.dialects.builtin import Module
-from pyopt.dialects.shaped_ops import collapsed_shape
+from pyopt.dialects.shaped.ops import collapsed_shape
 from pyopt.ir import (
     AffineMap,
     Block,
@@ -118,7 +118,7 @@ def decompose_softmax(op: linalg.Softmax, b: Builder) -> Outcome:
     if not isinstance(op.input.type, kind):
         raise op.error("must work on either tensors or memrefs")
     whole = AffineMap.identity(rank)
-    rows = AffineMap.picking(rank, [dim for dim in range(rank) if dim != op.dimension])
+    rows = AffineMap.projection(rank, [dim for dim in range(rank) if dim != op.dimension])
 
     def run(step: linalg.Structured) -> Value:
         return (b.insert(step).results or step.outputs)[0]

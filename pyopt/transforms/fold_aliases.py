@@ -122,7 +122,7 @@ def can_fold_transfer(op: vector.Transfer, view: shaped.Slice) -> bool:
 def fold_transfer(b: Builder, op: vector.Transfer, view: shaped.Slice) -> vector.Transfer:
     """Make a transfer on the part that a slice takes or gives one on the whole."""
     op.in_bounds = op.provably_in_bounds
-    op.permutation_map = op.permutation_map.after(AffineMap.picking(view.whole.type.rank, view.kept_dims))
+    op.permutation_map = op.permutation_map.after(AffineMap.projection(view.whole.type.rank, view.kept_dims))
     op.base, op.indices = view.whole, b.at(op).indices(_indexing(b, view).at(b.at(op), op.indices))
     return op
 

@@ -75,7 +75,7 @@ def transpose_constant(op: linalg.Structured, b: Builder) -> Outcome:
     """transpose(constant)  →  constant, unless only linalg ops use it, which can read it either way round"""
     if len(op.inputs) != 1 or not op.results or not only_copies(op) or not op.body_arguments[0].users:
         return None
-    dense, type, (source, target) = op.inputs[0].constant, op.result.type, (map.picked or () for map in op.maps)
+    dense, type, (source, target) = op.inputs[0].constant, op.result.type, (map.projected_dims or () for map in op.maps)
     if not isinstance(dense, DenseElements) or dense.is_splat or not type.is_static or not op.maps[0].is_permutation:
         return None
     if all(isinstance(user, linalg.Structured | shaped.Regroup) for user in op.result.users):
@@ -141,7 +141,7 @@ def _is_kernel(op: linalg.Structured) -> bool:
     """Whether it slides a window or sums the products of two tensors. Later passes need to recognize those."""
     if linalg.REDUCTION not in op.iterators or len(op.inputs) < 2:
         return False
-    if isinstance(op, linalg.Named) or any(map.picked is None for map in op.maps):
+    if isinstance(op, linalg.Named) or not all(map.is_projected_permutation for map in op.maps):
         return True
     products = (inner for inner in op.body if isinstance(inner, arith.MulF | arith.MulI | arith.AndI))
     return any(product.operands[0] is not product.operands[1] for product in products)
@@ -251,7 +251,7 @@ class Group:
         count, element = len(self.root.iterators), self.root.outputs[0].type.element
         lost = [loop for loop in range(count) if loop not in linalg.loop_sources(tuple(maps))]
         return [
-            (shaped.allocate(b, TensorType, [self.root.extent(b, loop)], element), AffineMap.picking(count, [loop]))
+            (shaped.allocate(b, TensorType, [self.root.extent(b, loop)], element), AffineMap.projection(count, [loop]))
             for loop in lost
         ]
 
@@ -260,7 +260,7 @@ def _loops_for(result: Value, subscripts: AffineMap) -> AffineMap:
     """The point of its loops at which an elementwise op computes this element of a result."""
     producer = result.owner
     assert isinstance(producer, linalg.Structured)
-    order = output_maps(producer)[result.position].picked or ()
+    order = output_maps(producer)[result.position].projected_dims or ()
     return subscripts.replace(results=tuple(subscripts.results[at] for at in linalg.inverse_permutation(order)))
 
 

@@ -8,7 +8,7 @@ from pyopt.dialects import linalg, shaped, tensor, vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Operation, as_int
 from pyopt.ir.affine import Dim
-from pyopt.ir.interfaces.shape import Axis, ReifiesShape
+from pyopt.ir.interfaces.shape import DimOf, ReifiesShape
 from pyopt.rewrite import Outcome, Rules, simplify
 from pyopt.transforms.fold_aliases import can_fold_transfer, fold_transfer, merge_slices
 
@@ -42,7 +42,7 @@ def resolve_dim(op: shaped.Dim, b: Builder) -> Outcome:
         subscript = producer.maps[producer.tied_position(source)].results[op.axis]
         if isinstance(subscript, Dim):
             return b.index(producer.extent(b, subscript.position))
-    axis = Axis(source, op.axis)
+    axis = DimOf(source, op.axis)
     if shaped.trace(*axis) == axis and shaped.formula_for(axis) is None:
         return None
     return b.index(shaped.reify(b, *axis))

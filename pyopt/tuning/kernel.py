@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyopt.analysis.arguments import Axis, extent_rules
+from pyopt.analysis.arguments import ArgumentAxis, extent_rules
 from pyopt.backend.interface import load_functions, signature_of
 from pyopt.backend.isolation import captured_in_child
 from pyopt.backend.profiling import Profile, Profiler
@@ -178,11 +178,13 @@ def _generate(function: func.Func, size: int | None) -> list[Data]:
         size = DEFAULT_SIZE
         while size > 2 and any(None in s and math.prod(n or size for n in s) > DEFAULT_ELEMENTS for s in shapes):
             size //= 2
-    extents = {Axis(at, dim): size for at, shape in enumerate(shapes) for dim, n in enumerate(shape) if n is None}
+    extents = {
+        ArgumentAxis(at, dim): size for at, shape in enumerate(shapes) for dim, n in enumerate(shape) if n is None
+    }
     fit_extents(extents, extent_rules(function))
     random, arguments = np.random.default_rng(0), []
     for at, type in enumerate(types):
-        shape = [extents.get(Axis(at, dim), extent) for dim, extent in enumerate(shapes[at])]
+        shape = [extents.get(ArgumentAxis(at, dim), extent) for dim, extent in enumerate(shapes[at])]
         if math.prod(shape) > MOST_ELEMENTS:
             raise Error(f"argument {at} would have {math.prod(shape)} elements, which is too many to generate")
         values = size if type is index else _random_numbers(random, element_of(type), shape)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyopt.analysis.indices import Indices
-from pyopt.dialects import affine, memref, shaped_ops, vector
+from pyopt.dialects import affine, memref, shaped, vector
 from pyopt.ir import Effect, MemRefType, Operation, Value, VectorType
 from pyopt.ir.affine import Constant, Expr
 
@@ -54,7 +54,7 @@ def spans_of(op: Operation, indices: Indices) -> Spans:
         case vector.Transfer() if not op.vector_type.scalable and not isinstance(op.base.type.element, VectorType):
             sizes = dict(zip(op.base_dims, op.vector_type.shape, strict=True))
             return [Span(indices.expr(start), Constant(sizes.get(dim) or 1)) for dim, start in enumerate(op.indices)]
-        case shaped_ops.Slice():
+        case shaped.Slice():
             return _in_whole(op, (), indices)
     return ()
 
@@ -81,7 +81,7 @@ def _through_views(view: Value, spans: Spans, indices: Indices) -> tuple[Value, 
     return view, spans if _has_distinct_elements(view) else ()
 
 
-def _in_whole(op: shaped_ops.Slice, spans: Spans, indices: Indices) -> Spans:
+def _in_whole(op: shaped.Slice, spans: Spans, indices: Indices) -> Spans:
     """Spans of a slice, as spans of what it is a slice of."""
     given = dict(zip(op.kept_dims, spans, strict=False))
     found: list[Span | None] = []

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pyopt.analysis.aliasing import root_of
 from pyopt.analysis.calls import direct_calls
-from pyopt.dialects import func, memref, shaped_ops
+from pyopt.dialects import func, memref, shaped
 from pyopt.ir import Block, Effect, MemRefType, Operation, ScalarType, Symbols, Value, VectorType
 from pyopt.ir.interfaces.effects import escapes_through
 from pyopt.ir.types import compatible_shapes
@@ -158,7 +158,7 @@ def _escapes(buffer: Value) -> bool:
         for user in view.users:
             if isinstance(user, memref.ViewLike) and user.operands[0] is view:
                 pending.append(user.results[0])
-            elif not isinstance(user, shaped_ops.Dim | func.Return) and not _only_accesses(user, view):
+            elif not isinstance(user, shaped.Dim | func.Return) and not _only_accesses(user, view):
                 return True
     return False
 

@@ -53,7 +53,7 @@ def _sides(op: vector.Contraction, b: Builder) -> tuple[Side, Side] | None:
     type = op.result.type
     if op.kind != "add" or op.is_masked or not isinstance(type, VectorType) or type.element is not i32:
         return None
-    lhs, rhs, output = (map.picked or () for map in op.indexing_maps)
+    lhs, rhs, output = (map.projected_dims or () for map in op.indexing_maps)
     depths = set(lhs) - set(output)
     inputs = sorted([(op.lhs, lhs), (op.rhs, rhs)], key=lambda pair: output[-1] in pair[1])
     if len(depths) != 1 or [set(loops) - depths for _, loops in inputs] != [set(output[:-1]), {output[-1]}]:

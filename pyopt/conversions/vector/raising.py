@@ -15,7 +15,7 @@ Loops = Sequence[int]
 
 
 def _contraction(factors: Sequence[tuple[Value, Loops]], acc: Value, kept: Loops, rank: int, kind: str) -> Operation:
-    maps = [AffineMap.picking(rank, loops) for loops in (*(loops for _, loops in factors), kept)]
+    maps = [AffineMap.projection(rank, loops) for loops in (*(loops for _, loops in factors), kept)]
     iterators = ["parallel" if loop in kept else "reduction" for loop in range(rank)]
     return vector.Contraction(
         *(value for value, _ in factors), acc, indexing_maps=maps, iterator_types=iterators, kind=kind

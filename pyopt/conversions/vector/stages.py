@@ -148,7 +148,7 @@ def transfer_in_order(op: vector.Transfer, b: Builder, mask: Value | None) -> Ou
     plain = vector.vector_of([axes[dim] for dim in order], op.vector_type.element)
     fields = {
         "mask": op.mask,
-        "permutation_map": AffineMap.picking(op.base.type.rank, sorted(d for d in op.base_dims if d is not None)),
+        "permutation_map": AffineMap.projection(op.base.type.rank, sorted(d for d in op.base_dims if d is not None)),
         "in_bounds": [op.in_bounds[dim] for dim in order],
     }
     if isinstance(op, vector.TransferWrite):

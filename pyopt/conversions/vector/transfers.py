@@ -120,7 +120,7 @@ class MemoryRows:
     @cached_property
     def _view(self) -> Value:
         """The base with the dimension of the rows last, since that is the one that a gather steps along."""
-        order = AffineMap.picking(len(self._view_order), self._view_order)
+        order = AffineMap.projection(len(self._view_order), self._view_order)
         return self.op.base if order.is_identity else self.b(memref.Transpose(self.op.base, permutation=order))
 
     def _strided(self, indices: list[Value], mask: Value | None) -> tuple[Value, list[Value], Value, Value]:

@@ -57,7 +57,7 @@ class CmpI(Comparison, name="arith.cmpi"):
         if self.lhs is self.rhs:
             return self.splat(self.evaluate(0, 0))
         if self.predicate in ("eq", "ne") and element_of(self.lhs.type) is i1:
-            return self.beside(self.predicate == "eq")
+            return self.other_operand(self.predicate == "eq")
         return None
 
 

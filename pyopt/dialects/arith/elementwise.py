@@ -190,8 +190,8 @@ class Elementwise(Operation):
         is_static = type.is_static if isinstance(type, ShapedType) else isinstance(type, ScalarType)
         return constant_attribute(number, type) if is_static else None
 
-    def beside(self, number: float | None) -> Value | None:
-        """The other operand of a binary op, if this constant is on the right, or on either side if it commutes."""
+    def other_operand(self, number: float | None) -> Value | None:
+        """The `x` of `x op number`, and of `number op x` too if the op commutes. None if it has no such form."""
         lhs, rhs = self.operands
         if number is None:
             return None

@@ -43,7 +43,7 @@ class FloatBinary(FastMath):
     def fold_identities(self) -> Folded:
         if element_of(self.result.type).format.specials != "ieee":
             return None  # it may have no -0.0, infinity or NaN
-        return self.beside(self.identity)
+        return self.other_operand(self.identity)
 
 
 class Arithmetic(FloatBinary):
@@ -60,7 +60,7 @@ class AddF(Arithmetic, name="arith.addf"):
     compute, identity, is_commutative = operator.add, -0.0, True
 
     def fold_identities(self) -> Folded:
-        return super().fold_identities() or (self.beside(0.0) if self.allows("nsz") else None)
+        return super().fold_identities() or (self.other_operand(0.0) if self.allows("nsz") else None)
 
 
 class SubF(Arithmetic, name="arith.subf"):
@@ -75,7 +75,7 @@ class MulF(Arithmetic, name="arith.mulf"):
     compute, identity, is_commutative = operator.mul, 1.0, True
 
     def fold_identities(self) -> Folded:
-        is_zero = self.allows("nnan", "nsz") and (self.beside(0.0) or self.beside(-0.0))
+        is_zero = self.allows("nnan", "nsz") and (self.other_operand(0.0) or self.other_operand(-0.0))
         return self.splat(0.0) if is_zero else super().fold_identities()
 
 

@@ -33,9 +33,9 @@ class IntBinary(IntOperands):
     def fold_identities(self) -> Folded:
         if self.is_idempotent and self.lhs is self.rhs:
             return self.lhs
-        if other := self.beside(self.absorbing):
+        if other := self.other_operand(self.absorbing):
             return self.rhs if other is self.lhs else self.lhs
-        return self.beside(self.identity)
+        return self.other_operand(self.identity)
 
 
 class Exact(IntBinary):
@@ -124,7 +124,7 @@ class Extremum(IntBinary):
         half = 1 << self.width >> 1
         ends = (0, 2 * half - 1) if self.is_unsigned else (-half, half - 1)
         for end in ends:
-            if other := self.beside(end):
+            if other := self.other_operand(end):
                 return self.splat(end) if end == self.evaluate(*ends) else other
         return super().fold_identities()
 
@@ -243,7 +243,7 @@ class Remainder(Division):
     compute = _remainder
 
     def fold_identities(self) -> Folded:
-        return self.splat(0) if self.beside(1) else None
+        return self.splat(0) if self.other_operand(1) else None
 
 
 class RemSI(Remainder, name="arith.remsi"):
@@ -300,9 +300,9 @@ class MulExtended(IntOperands):
 
     def fold_identities(self) -> Folded:
         if zero := self.splat(0):
-            if self.beside(0):
+            if self.other_operand(0):
                 return [zero, zero]
-            if self.is_unsigned and (other := self.beside(1)):
+            if self.is_unsigned and (other := self.other_operand(1)):
                 return [other, zero]
         return None
 

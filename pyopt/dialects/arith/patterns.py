@@ -48,7 +48,7 @@ def _is_known(value: Value) -> bool:
 
 def negation_of(value: Value) -> Value | None:
     """x, if the value is `not x`."""
-    return op.beside(-1) if isinstance(op := value.owner, XOrI) else None
+    return op.other_operand(-1) if isinstance(op := value.owner, XOrI) else None
 
 
 @DIALECT.pattern(Elementwise)
@@ -98,7 +98,7 @@ def merge_offsets(op: AddI | SubI, b: Builder) -> Outcome:
 def subtract_negated(op: AddI, b: Builder) -> Outcome:
     """x + y * -1  →  x - y"""
     for x, other in (op.operands, op.operands[::-1]):
-        if isinstance(product := other.owner, MulI) and (y := product.beside(-1)):
+        if isinstance(product := other.owner, MulI) and (y := product.other_operand(-1)):
             return b(SubI(x, y))
     return None
 
@@ -125,7 +125,7 @@ def absorb_repeated_operand(op: AndI | OrI, b: Builder) -> Outcome:
 @DIALECT.pattern(XOrI)
 def negate_comparison(op: XOrI, b: Builder) -> Outcome:
     """not (x < y)  →  x >= y"""
-    if (negated := op.beside(-1)) and isinstance(test := negated.owner, CmpI):
+    if (negated := op.other_operand(-1)) and isinstance(test := negated.owner, CmpI):
         return b(CmpI(test.lhs, test.rhs, predicate=test.predicate[:-2] + NEGATED[test.predicate[-2:]]))
     return None
 
@@ -145,7 +145,7 @@ def work_before_extending(op: IntBinary | CmpI, b: Builder) -> Outcome:
 def compare_extended_bit(op: CmpI, b: Builder) -> Outcome:
     """ext (x : i1) != 0  →  x"""
     inner = op.lhs.owner
-    if op.predicate == "ne" and isinstance(inner, ExtSI | ExtUI) and inner.from_element is i1 and op.beside(0):
+    if op.predicate == "ne" and isinstance(inner, ExtSI | ExtUI) and inner.from_element is i1 and op.other_operand(0):
         return inner.source
     return None
 
@@ -162,7 +162,7 @@ def drop_unused_extension(op: AddUIExtended | MulExtended, b: Builder) -> Outcom
 @DIALECT.pattern(AddUIExtended)
 def add_nothing(op: AddUIExtended, b: Builder) -> Outcome:
     """addui_extended x, 0  →  x, false"""
-    return [x, b.constant(0, op.overflow.type)] if (x := op.beside(0)) else None
+    return [x, b.constant(0, op.overflow.type)] if (x := op.other_operand(0)) else None
 
 
 @DIALECT.pattern(MulF, DivF)

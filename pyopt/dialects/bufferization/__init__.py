@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects.checks import check_element
-from pyopt.dialects.shaped_ops import Sized, could_match
+from pyopt.dialects.shaped.ops import Sized, could_match
 from pyopt.ir import (
     Effect,
     Flag,
@@ -31,7 +31,7 @@ from pyopt.ir import (
 from pyopt.ir.codecs import ATTRIBUTE
 from pyopt.ir.constraints import ANY_MEMREF, ANY_TENSOR, BOOL, INDEX, TENSOR
 from pyopt.ir.interfaces.destination import DestinationStyle
-from pyopt.ir.interfaces.shape import Axis, KeepsShape
+from pyopt.ir.interfaces.shape import DimOf, KeepsShape
 
 
 def tensor_type(buffer: Any) -> Type:
@@ -60,8 +60,8 @@ class AllocTensor(Sized, name="bufferization.alloc_tensor"):
     result = Result(TENSOR, Effect.ALLOCATE)
     format = "( $dynamic_sizes ) (copy ( $copy ))? (size_hint ~ = ~ $size_hint)? attrs : type($result)"
 
-    def result_extent(self, result: Value, dim: int) -> Index | Axis:
-        return Axis(self.copy, dim) if self.copy else super().result_extent(result, dim)
+    def result_extent(self, result: Value, dim: int) -> Index | DimOf:
+        return DimOf(self.copy, dim) if self.copy else super().result_extent(result, dim)
 
     def verify(self) -> None:
         self.require("bufferization.escape" not in self.attributes, "has no attribute 'bufferization.escape'")

@@ -10,24 +10,24 @@ from pyopt.dialects.linalg.structured import MAPS, Maps, iterators_for
 from pyopt.ir import Property
 
 
-class Contraction(Notated):
+class NamedContraction(Notated):
     @classmethod
     def of(cls, name: str, loops: str, access: str) -> type[Self]:
         return cls.define(name, loops=loops, access=access)
 
 
-Dot = Contraction.of("dot", "k", "[k] [k] -> []")
-Matvec = Contraction.of("matvec", "m k", "[m,k] [k] -> [m]")
-Vecmat = Contraction.of("vecmat", "n k", "[k] [k,n] -> [n]")
-BatchMatvec = Contraction.of("batch_matvec", "b m k", "[b,m,k] [b,k] -> [b,m]")
-BatchVecmat = Contraction.of("batch_vecmat", "b n k", "[b,k] [b,k,n] -> [b,n]")
-Mmt4D = Contraction.of("mmt4d", "m n k m0 n0 k0", "[m,k,m0,k0] [n,k,n0,k0] -> [m,n,m0,n0]")
-BatchMmt4D = Contraction.of("batch_mmt4d", "b m n k m0 n0 k0", "[b,m,k,m0,k0] [b,n,k,n0,k0] -> [b,m,n,m0,n0]")
-QuantizedMatmul = Contraction.of("quantized_matmul", "m n k", "[m,k] [k,n] [] [] -> [m,n]")
-QuantizedBatchMatmul = Contraction.of("quantized_batch_matmul", "b m n k", "[b,m,k] [b,k,n] [] [] -> [b,m,n]")
+Dot = NamedContraction.of("dot", "k", "[k] [k] -> []")
+Matvec = NamedContraction.of("matvec", "m k", "[m,k] [k] -> [m]")
+Vecmat = NamedContraction.of("vecmat", "n k", "[k] [k,n] -> [n]")
+BatchMatvec = NamedContraction.of("batch_matvec", "b m k", "[b,m,k] [b,k] -> [b,m]")
+BatchVecmat = NamedContraction.of("batch_vecmat", "b n k", "[b,k] [b,k,n] -> [b,n]")
+Mmt4D = NamedContraction.of("mmt4d", "m n k m0 n0 k0", "[m,k,m0,k0] [n,k,n0,k0] -> [m,n,m0,n0]")
+BatchMmt4D = NamedContraction.of("batch_mmt4d", "b m n k m0 n0 k0", "[b,m,k,m0,k0] [b,n,k,n0,k0] -> [b,m,n,m0,n0]")
+QuantizedMatmul = NamedContraction.of("quantized_matmul", "m n k", "[m,k] [k,n] [] [] -> [m,n]")
+QuantizedBatchMatmul = NamedContraction.of("quantized_batch_matmul", "b m n k", "[b,m,k] [b,k,n] [] [] -> [b,m,n]")
 
 
-class Remappable(Contraction, Casting):
+class Remappable(NamedContraction, Casting):
     """The user's `indexing_maps` may transpose an input, or broadcast it by keeping only some of its subscripts."""
 
     indexing_maps = Property(MAPS, default=None)
@@ -41,7 +41,7 @@ class Remappable(Contraction, Casting):
         super().verify()
         if self.maps == self.default_maps:
             return
-        _check_picking(self)
+        _check_projected_permutations(self)
         for number, shorter in enumerate(self.broadcasts):
             map = self.maps[number]
             if map.dims != self.default_maps[number].dims and map not in read_notation(self.loops, shorter):
@@ -70,7 +70,7 @@ BatchMatmul = Batched.of("batch_matmul", "b m n k", "[b,m,k] [b,k,n] -> [b,m,n]"
 BatchReduceMatmul = Batched.of("batch_reduce_matmul", "b m n k", "[b,m,k] [b,k,n] -> [m,n]")
 
 
-class Contract(Contraction, Casting, name="linalg.contract"):
+class Contract(NamedContraction, Casting, name="linalg.contract"):
     """Any contraction of two inputs, as its maps say.
 
     linalg.contract
@@ -95,12 +95,12 @@ class Contract(Contraction, Casting, name="linalg.contract"):
     def verify(self) -> None:
         self.require(len(self.maps) == 3, "needs 3 indexing maps")
         super().verify()
-        _check_picking(self)
+        _check_projected_permutations(self)
         lhs, rhs, output = (map.dims for map in self.maps)
         if lonely := (lhs ^ rhs) - output:
             raise self.error(f"loop d{min(lonely)} must index both inputs, or else the output")
         self.require((lhs & rhs) - output, "needs a loop to contract, which indexes both inputs but not the output")
 
 
-def _check_picking(op: Contraction) -> None:
-    op.require(all(map.picked is not None for map in op.maps), "indexing maps must be projected permutations")
+def _check_projected_permutations(op: NamedContraction) -> None:
+    op.require(all(map.is_projected_permutation for map in op.maps), "indexing maps must be projected permutations")

@@ -60,7 +60,7 @@ def broadcast_once(op: Rearranging, b: Builder) -> Outcome:
     """transpose(broadcast(%a))  →  broadcast(%a),  if the dimensions of %a stay in order"""
     if not isinstance(inner := op.input.owner, Broadcast):
         return None
-    kept = [(op.input_map.picked or ())[dim] for dim in inner.input_map.picked or ()]
+    kept = [(op.input_map.projected_dims or ())[dim] for dim in inner.input_map.projected_dims or ()]
     if kept != sorted(kept):
         return None
     return b.insert(

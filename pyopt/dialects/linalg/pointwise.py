@@ -16,7 +16,7 @@ from pyopt.ir.codecs import enum
 def aligned_maps(types: tuple[Type, ...]) -> Maps:
     """Every operand is indexed as the last one is, but one of rank 0 serves every point."""
     rank = len(shape_of(types[-1]))
-    return tuple(AffineMap.picking(rank, range(rank) if shape_of(type) else ()) for type in types)
+    return tuple(AffineMap.projection(rank, range(rank) if shape_of(type) else ()) for type in types)
 
 
 class Pointwise(Named):

@@ -67,7 +67,7 @@ class Primitive(Structured):
 
 
 def _without(rank: int, dropped: Sequence[int]) -> AffineMap:
-    return AffineMap.picking(rank, [dim for dim in range(rank) if dim not in dropped])
+    return AffineMap.projection(rank, [dim for dim in range(rank) if dim not in dropped])
 
 
 class Map(Primitive, name="linalg.map"):
@@ -156,7 +156,7 @@ class Transpose(Rearranging, name="linalg.transpose"):
 
     @property
     def input_map(self) -> AffineMap:
-        return AffineMap.picking(len(self.permutation), inverse_permutation(self.permutation))
+        return AffineMap.projection(len(self.permutation), inverse_permutation(self.permutation))
 
     def check_shapes(self) -> None:
         if sorted(self.permutation) != list(range(rank := self.init.type.rank)):

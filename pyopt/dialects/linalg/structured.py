@@ -149,7 +149,7 @@ class Structured(DestinationStyle):
             return True
         if position < len(self.inputs):
             return False
-        loops = self.maps[position].picked
+        loops = self.maps[position].projected_dims
         return loops is None or not all(extent for loop, extent in enumerate(self.static_extents) if loop not in loops)
 
     def effects(self) -> list[tuple[Effect, Value | None]]:
@@ -214,7 +214,7 @@ def _extent_problem(maps: Maps, types: tuple[Type, ...], loops: Sequence[str]) -
         sizes = [size for operand, dim in sources[loop] if (size := shape_of(types[operand])[dim]) is not None]
         if any(size not in (0, sizes[0]) for size in sizes):
             return f"operands disagree on the extent of loop {name}"
-    if all(map.picked is not None for map in maps) and not any(0 in shape_of(type) for type in types):
+    if all(map.is_projected_permutation for map in maps) and not any(0 in shape_of(type) for type in types):
         return None
     first_sizes = (shape_of(types[operand])[dim] for operand, dim in (sources[loop][0] for loop in range(len(loops))))
     last = [size - 1 for size in first_sizes if size is not None]

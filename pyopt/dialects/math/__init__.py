@@ -345,7 +345,7 @@ class FPowI(FastMath, name="math.fpowi"):
         self.require_same_shape(self.lhs, self.rhs)
 
     def fold(self) -> Folded:
-        return self.beside(1)
+        return self.other_operand(1)
 
 
 class IPowI(IntBinary, name="math.ipowi"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from pyopt.dialects.shaped_ops import Groups, collapsed_shape
+from pyopt.dialects.shaped.ops import Groups, collapsed_shape
 from pyopt.ir import AffineMap, Extent, MemRefType, Shape, StridedLayout
 
 

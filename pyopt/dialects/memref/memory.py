@@ -7,7 +7,7 @@ from pyopt.dialects.checks import check_dynamic_count, check_element, check_indi
 from pyopt.dialects.formats import YIELD
 from pyopt.dialects.func import Symbol
 from pyopt.dialects.memref.layouts import has_identity_layout
-from pyopt.dialects.shaped_ops import Sized, could_match
+from pyopt.dialects.shaped.ops import Sized, could_match
 from pyopt.ir import (
     AffineMap,
     Body,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt.dialects import affine, memref, scf, tensor
 from pyopt.ir import Block, Builder, Index, ShapedType, TensorType, Value, as_int
 from pyopt.ir.interfaces.destination import DestinationStyle
-from pyopt.ir.interfaces.shape import Axis, Formula, ReifiesShape
+from pyopt.ir.interfaces.shape import DimOf, Formula, ReifiesShape
 
 REACH = 200  # how many ops to look through for one extent, which keeps long chains linear
 
@@ -13,7 +13,7 @@ REACH = 200  # how many ops to look through for one extent, which keeps long cha
 def dim(b: Builder, value: Value, position: int) -> Index:
     """One extent: a number or an existing value if there is one, and otherwise a dim op."""
     found = trace(value, position)
-    if not isinstance(found, Axis):
+    if not isinstance(found, DimOf):
         return found
     kind = tensor.Dim if isinstance(found.container.type, TensorType) else memref.Dim
     return b(kind(found.container, b.index(found.position)))
@@ -26,27 +26,27 @@ def sizes(b: Builder, value: Value) -> list[Index]:
 def reify(b: Builder, value: Value, position: int) -> Index:
     """As `dim`, but an extent that its op has a formula for is computed, so that the op is not needed for it."""
     found = trace(value, position)
-    if not isinstance(found, Axis) or (formula := formula_for(found)) is None:
+    if not isinstance(found, DimOf) or (formula := formula_for(found)) is None:
         return dim(b, value, position)
-    built = {each: dim(b, *each) if isinstance(each, Axis) else each for each in dict.fromkeys(formula.operands)}
+    built = {each: dim(b, *each) if isinstance(each, DimOf) else each for each in dict.fromkeys(formula.operands)}
     return affine.apply(b, formula.expr, [built[operand] for operand in formula.operands])
 
 
-def formula_for(axis: Axis) -> Formula | None:
+def formula_for(axis: DimOf) -> Formula | None:
     op = axis.container.owner
     extent = op.result_extent(*axis) if isinstance(op, ReifiesShape) else None
     return extent if isinstance(extent, Formula) else None
 
 
-def trace(value: Value, position: int) -> Index | Axis:
+def trace(value: Value, position: int) -> Index | DimOf:
     """Where an extent comes from. Two extents with the same answer are equal."""
     tracer = _Tracer()
-    found: Index | Axis = Axis(value, position)
-    while isinstance(found, Axis) and (earlier := tracer.step(*found)) is not None:
+    found: Index | DimOf = DimOf(value, position)
+    while isinstance(found, DimOf) and (earlier := tracer.step(*found)) is not None:
         found = earlier
     if tracer.fuel < 0:
-        return Axis(value, position)
-    return found if isinstance(found, Axis) else known(found)
+        return DimOf(value, position)
+    return found if isinstance(found, DimOf) else known(found)
 
 
 def is_extent(size: Index, value: Value, position: int) -> bool:
@@ -71,7 +71,7 @@ class _Tracer:
     def __init__(self) -> None:
         self.fuel = REACH
 
-    def step(self, value: Value, position: int) -> Index | Axis | None:
+    def step(self, value: Value, position: int) -> Index | DimOf | None:
         """The same extent, a little closer to its origin."""
         extent: int | None = value.type.shape[position]
         if extent is not None:
@@ -83,7 +83,7 @@ class _Tracer:
             source = value.owner.result_extent(value, position)
             return None if isinstance(source, Formula) else source
         twin = self.same_shape(value)
-        return Axis(twin, position) if twin and isinstance(twin.type, ShapedType) else None
+        return DimOf(twin, position) if twin and isinstance(twin.type, ShapedType) else None
 
     def same_shape(self, value: Value) -> Value | None:
         """An earlier value that has the same shape."""

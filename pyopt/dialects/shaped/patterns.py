@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import bufferization, memref, shaped_ops, tensor
+from pyopt.dialects import bufferization, memref, shaped, tensor
 from pyopt.dialects.shaped import reshapes, view_patterns  # noqa: F401 (they register theirs)
 from pyopt.dialects.shaped.building import cast, take_slice, uncast
-from pyopt.dialects.shaped.extents import Axis, dim, known, trace
-from pyopt.dialects.shaped_ops import overrun, same_indices
+from pyopt.dialects.shaped.extents import DimOf, dim, known, trace
+from pyopt.dialects.shaped.ops import overrun, same_indices
 from pyopt.ir import Builder, Dialect, Index, MemRefType, Operation, Value, split_indices
 from pyopt.rewrite import Outcome, Rewriter
 
@@ -19,7 +19,7 @@ def _known(mixed: Sequence[Index]) -> list[Index]:
     return list(map(known, mixed))
 
 
-def _known_window(op: shaped_ops.Slice, whole: Value, sizes: Sequence[Index]) -> list[list[Index]] | None:
+def _known_window(op: shaped.Slice, whole: Value, sizes: Sequence[Index]) -> list[list[Index]] | None:
     """The offsets, sizes and strides with constants as numbers, if that or `whole` is news and all is in bounds."""
     window = [_known(op.mixed_offsets), _known(sizes), _known(op.mixed_strides)]
     is_new = whole is not op.whole or window != [op.mixed_offsets, op.mixed_sizes, op.mixed_strides]
@@ -27,16 +27,16 @@ def _known_window(op: shaped_ops.Slice, whole: Value, sizes: Sequence[Index]) ->
     return window if is_new and in_bounds else None
 
 
-@DIALECT.pattern(shaped_ops.Dim)
-def ask_producer(op: shaped_ops.Dim, b: Builder) -> Outcome:
+@DIALECT.pattern(shaped.Dim)
+def ask_producer(op: shaped.Dim, b: Builder) -> Outcome:
     """dim (alloc n), 0  →  n"""
-    if op.axis is None or trace(op.source, op.axis) == Axis(op.source, op.axis):
+    if op.axis is None or trace(op.source, op.axis) == DimOf(op.source, op.axis):
         return None
     return b.index(dim(b, op.source, op.axis))
 
 
-@DIALECT.pattern(shaped_ops.Cast)
-def skip_inner_cast(op: shaped_ops.Cast, b: Builder) -> Outcome:
+@DIALECT.pattern(shaped.Cast)
+def skip_inner_cast(op: shaped.Cast, b: Builder) -> Outcome:
     """cast (cast x)  →  cast x"""
     inner = op.source.owner
     if not isinstance(inner, type(op)) or not op.connects(inner.source.type, op.result.type):
@@ -46,7 +46,7 @@ def skip_inner_cast(op: shaped_ops.Cast, b: Builder) -> Outcome:
 
 
 @DIALECT.pattern(
-    *(shaped_ops.Dim, shaped_ops.Rank, tensor.Extract, memref.Load, memref.Store, memref.Prefetch),
+    *(shaped.Dim, shaped.Rank, tensor.Extract, memref.Load, memref.Store, memref.Prefetch),
     *(memref.Copy, memref.Dealloc, memref.ExtractAlignedPointerAsIndex, memref.ExtractStridedMetadata),
 )
 def absorb_casts(op: Operation, b: Builder) -> Outcome:
@@ -54,16 +54,16 @@ def absorb_casts(op: Operation, b: Builder) -> Outcome:
     operands = [
         value if at == 0 and isinstance(op, memref.Store) else uncast(value) for at, value in enumerate(op.operands)
     ]
-    if operands == op.operands or (isinstance(op, shaped_ops.Dim) and operands[0].type.rank == 0):
+    if operands == op.operands or (isinstance(op, shaped.Dim) and operands[0].type.rank == 0):
         return None
-    if isinstance(op, memref.Copy) and not shaped_ops.could_match(operands[0].type, operands[1].type):
+    if isinstance(op, memref.Copy) and not shaped.could_match(operands[0].type, operands[1].type):
         return None
     op.set_operands(operands)
     return op
 
 
-@DIALECT.pattern(shaped_ops.Sized, memref.View)
-def make_sizes_static(op: shaped_ops.Sized | memref.View, b: Builder) -> Outcome:
+@DIALECT.pattern(shaped.Sized, memref.View)
+def make_sizes_static(op: shaped.Sized | memref.View, b: Builder) -> Outcome:
     """alloc(%c4) : memref<?xf32>  →  cast (alloc() : memref<4xf32>)"""
     type = op.result.type
     if (isinstance(op, bufferization.AllocTensor) and op.copy) or (isinstance(type, MemRefType) and type.layout):
@@ -77,7 +77,7 @@ def make_sizes_static(op: shaped_ops.Sized | memref.View, b: Builder) -> Outcome
 
 
 @DIALECT.pattern(tensor.ExtractSlice, memref.SubView)
-def sharpen_slice(op: shaped_ops.Slice, b: Builder) -> Outcome:
+def sharpen_slice(op: shaped.Slice, b: Builder) -> Outcome:
     """slice (cast x)[%c0] [%c4] [1]  →  cast (slice x[0] [4] [1])"""
     whole = uncast(op.source)
     if (window := _known_window(op, whole, op.mixed_sizes)) is None:

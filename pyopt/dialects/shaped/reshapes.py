@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from pyopt.dialects import arith, memref, shaped_ops, tensor
+from pyopt.dialects import arith, memref, shaped, tensor
 from pyopt.dialects.shaped.building import cast, uncast
 from pyopt.dialects.shaped.extents import is_extent, known
-from pyopt.dialects.shaped_ops import ExpandShape, Groups, Regroup, collapsed_shape
+from pyopt.dialects.shaped.ops import ExpandShape, Groups, Regroup, collapsed_shape
 from pyopt.ir import Builder, Dialect, Index, MemRefType, Operation, Shape, ShapedType, Value, index, split_indices
 from pyopt.rewrite import Outcome
 
@@ -136,8 +136,8 @@ def reshape_once(op: tensor.Reshape, b: Builder) -> Outcome:
     return op.source if is_same else None
 
 
-@DIALECT.pattern(shaped_ops.Dim)
-def read_extent_from_shape(op: shaped_ops.Dim, b: Builder) -> Outcome:
+@DIALECT.pattern(shaped.Dim)
+def read_extent_from_shape(op: shaped.Dim, b: Builder) -> Outcome:
     """dim (reshape x to shape), i  →  shape[i].  A memref of sizes is read where the reshape reads it."""
     reshape = op.source.owner
     if isinstance(reshape, tensor.Reshape):

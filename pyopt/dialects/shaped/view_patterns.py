@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import func, memref, scf, shaped_ops, tensor
+from pyopt.dialects import func, memref, scf, shaped, tensor
 from pyopt.dialects.shaped.building import cast, uncast
 from pyopt.dialects.shaped.extents import is_extent, trace
-from pyopt.dialects.shaped_ops import refines
+from pyopt.dialects.shaped.ops import refines
 from pyopt.ir import AffineMap, Builder, Dialect, MemRefType, Operation, Shape, TensorType, Value, as_int, split_indices
 from pyopt.rewrite import Outcome, Rewriter
 
@@ -13,7 +13,7 @@ DIALECT = Dialect("tensor")  # they serve memrefs too
 
 
 @DIALECT.pattern(tensor.ExtractSlice, memref.SubView)
-def skip_whole_slice(op: shaped_ops.Slice, b: Builder) -> Outcome:
+def skip_whole_slice(op: shaped.Slice, b: Builder) -> Outcome:
     """slice x[0] [dim x] [1]  →  x"""
     if op.source.type is not op.result.type or set(op.static_offsets) != {0} or set(op.static_strides) != {1}:
         return None
@@ -87,9 +87,9 @@ def _keeps_shape(op: scf.For | scf.Forall, result: Value, sharp: Value) -> bool:
     return all(_fits(window, window.static_sizes, sharp) and window.source is not shared for window in windows)
 
 
-def _fits(window: shaped_ops.Slice, sizes: Shape, whole: Value) -> bool:
+def _fits(window: shaped.Slice, sizes: Shape, whole: Value) -> bool:
     """A slice that is static must be in bounds, even in code that never runs."""
-    return shaped_ops.overrun(whole.type.shape, window.static_offsets, sizes, window.static_strides) is None
+    return shaped.overrun(whole.type.shape, window.static_offsets, sizes, window.static_strides) is None
 
 
 @DIALECT.pattern(memref.ReinterpretCast)
@@ -118,7 +118,7 @@ def transpose_once(op: memref.Transpose, b: Builder) -> Outcome:
     """transpose (transpose m)  →  transpose m"""
     if not isinstance(inner := op.source.owner, memref.Transpose):
         return None
-    op.permutation = AffineMap.picking(len(op.source_dims), [inner.source_dims[dim] for dim in op.source_dims])
+    op.permutation = AffineMap.projection(len(op.source_dims), [inner.source_dims[dim] for dim in op.source_dims])
     op.source = inner.source
     return op
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects import shaped_ops
+from pyopt.dialects import shaped
 from pyopt.dialects.arith.elementwise import SCALAR
 from pyopt.dialects.checks import check_dynamic_count, check_element, check_indices, check_type, terminator_of
-from pyopt.dialects.shaped_ops import (
+from pyopt.dialects.shaped.ops import (
     Sized,
     collapsed_shape,
     could_match,
@@ -41,7 +41,7 @@ from pyopt.ir.affine import as_expr, dims
 from pyopt.ir.codecs import EXTENTS, I64
 from pyopt.ir.constraints import ANY_TENSOR, FLOAT, INDEX, INTEGER, SIGNLESS, TENSOR, element_type_of
 from pyopt.ir.interfaces.destination import DestinationStyle
-from pyopt.ir.interfaces.shape import Axis, Formula, ReifiesShape
+from pyopt.ir.interfaces.shape import DimOf, Formula, ReifiesShape
 
 
 def _splat(value: Value) -> DenseElements | None:
@@ -76,16 +76,16 @@ def _check_shape(op: Operation, inferred: Shape, exactly: bool) -> None:
         raise op.error(f"has result type '{type}', but the inferred type is '{TensorType(inferred, type.element)}'")
 
 
-class Dim(shaped_ops.Dim, name="tensor.dim"):
+class Dim(shaped.Dim, name="tensor.dim"):
     """The extent of one of a tensor's dimensions.
 
     %n = tensor.dim %t, %axis : tensor<?x8xf32>
     """
 
-    source = Operand(shaped_ops.with_dimensions(ANY_TENSOR))
+    source = Operand(shaped.with_dimensions(ANY_TENSOR))
 
 
-class Rank(shaped_ops.Rank, name="tensor.rank"):
+class Rank(shaped.Rank, name="tensor.rank"):
     """The number of a tensor's dimensions.
 
     %rank = tensor.rank %t : tensor<*xf32>
@@ -95,7 +95,7 @@ class Rank(shaped_ops.Rank, name="tensor.rank"):
     result_name = "rank"
 
 
-class Cast(shaped_ops.Cast, name="tensor.cast"):
+class Cast(shaped.Cast, name="tensor.cast"):
     """The same tensor, under a type that says more or less about its shape.
 
     %r = tensor.cast %t : tensor<4xf32> to tensor<?xf32>
@@ -106,7 +106,7 @@ class Cast(shaped_ops.Cast, name="tensor.cast"):
     result_name = "cast"
 
 
-class Bitcast(shaped_ops.Cast, name="tensor.bitcast"):
+class Bitcast(shaped.Cast, name="tensor.bitcast"):
     """The same bits, as elements of another type of the same width.
 
     %r = tensor.bitcast %t : tensor<4xf32> to tensor<4xi32>
@@ -260,7 +260,7 @@ class Pad(Computed, ReifiesShape, name="tensor.pad"):
 
     def result_extent(self, result: Value, dim: int) -> Formula:
         low, size, high = dims(3)
-        return Formula(low + size + high, (self.mixed_low[dim], Axis(self.source, dim), self.mixed_high[dim]))
+        return Formula(low + size + high, (self.mixed_low[dim], DimOf(self.source, dim), self.mixed_high[dim]))
 
     def can_trap(self) -> bool:
         return None in self.padded_shape
@@ -291,8 +291,8 @@ class Concat(ReifiesShape, name="tensor.concat"):
     format = "dim ( $dim ) $inputs attrs : functional_type(operands, results)"
     result_name = "concat"
 
-    def result_extent(self, result: Value, dim: int) -> Axis | Formula:
-        parts = tuple(Axis(value, dim) for value in self.inputs)
+    def result_extent(self, result: Value, dim: int) -> DimOf | Formula:
+        parts = tuple(DimOf(value, dim) for value in self.inputs)
         return Formula(sum(dims(len(parts)), as_expr(0)), parts) if dim == self.dim else parts[0]
 
     def can_trap(self) -> bool:
@@ -379,7 +379,7 @@ class Insert(DestinationStyle, name="tensor.insert"):
         check_indices(self, self.indices, self.dest.type)
 
 
-class ExtractSlice(shaped_ops.Slice, ReifiesShape, name="tensor.extract_slice"):
+class ExtractSlice(shaped.Slice, ReifiesShape, name="tensor.extract_slice"):
     """The part of a tensor at some offsets, sizes and strides.
 
     %r = tensor.extract_slice %t[%i, 0] [2, 8] [1, 1] : tensor<4x8xf32> to tensor<2x8xf32>
@@ -409,14 +409,14 @@ class ExtractSlice(shaped_ops.Slice, ReifiesShape, name="tensor.extract_slice"):
         return self.source if self.is_everything else _retyped(_splat(self.source), self.result.type)
 
 
-class Insertion(shaped_ops.Slice):
+class Insertion(shaped.Slice):
     is_pure = True
     source = Operand(TENSOR)
     dest = Operand(TENSOR)
     offsets = Operands(INDEX)
     sizes = Operands(INDEX)
     strides = Operands(INDEX)
-    format = f"$source into $dest {shaped_ops.WINDOW} attrs : type($source) into type($dest)"
+    format = f"$source into $dest {shaped.WINDOW} attrs : type($source) into type($dest)"
 
     @property
     def whole(self) -> Value:
@@ -464,7 +464,7 @@ class ParallelInsertSlice(Insertion, name="tensor.parallel_insert_slice"):
     parent_names = ("scf.forall.in_parallel",)
 
 
-class CollapseShape(shaped_ops.CollapseShape, name="tensor.collapse_shape"):
+class CollapseShape(shaped.CollapseShape, name="tensor.collapse_shape"):
     """Merges groups of neighbouring dimensions.
 
     %r = tensor.collapse_shape %t [[0, 1]] : tensor<4x8xf32> into tensor<32xf32>
@@ -481,7 +481,7 @@ class CollapseShape(shaped_ops.CollapseShape, name="tensor.collapse_shape"):
         return super().fold() or _retyped(self.src.constant, self.result.type)
 
 
-class ExpandShape(shaped_ops.ExpandShape, name="tensor.expand_shape"):
+class ExpandShape(shaped.ExpandShape, name="tensor.expand_shape"):
     """Splits each dimension into a group of them.
 
     %r = tensor.expand_shape %t [[0, 1]] output_shape [%n, 8] : tensor<?xf32> into tensor<?x8xf32>
@@ -498,7 +498,7 @@ class ExpandShape(shaped_ops.ExpandShape, name="tensor.expand_shape"):
         return super().fold() or _retyped(self.src.constant, self.result.type)
 
 
-class Reshape(shaped_ops.Reshape, name="tensor.reshape"):
+class Reshape(shaped.Reshape, name="tensor.reshape"):
     """The same elements in the same order, in the shape that another tensor spells.
 
     %r = tensor.reshape %t(%shape) : (tensor<32xf32>, tensor<2xindex>) -> tensor<?x?xf32>

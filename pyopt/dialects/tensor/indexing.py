@@ -9,7 +9,7 @@ from pyopt.dialects.checks import check_same_elements
 from pyopt.ir import DenseElements, Flag, Folded, Operand, Operation, Property, Result, TensorType, Value
 from pyopt.ir.codecs import I64_ARRAY
 from pyopt.ir.constraints import INDEX, SIGNLESS, TENSOR
-from pyopt.ir.interfaces.shape import Axis, ReifiesShape
+from pyopt.ir.interfaces.shape import DimOf, ReifiesShape
 
 T = TypeVar("T")
 POSITIONS = TENSOR.of(SIGNLESS | INDEX)
@@ -87,10 +87,10 @@ class Gather(Indexing, ReifiesShape, name="tensor.gather"):
     def slices(self) -> Value[TensorType]:
         return self.result
 
-    def result_extent(self, result: Value, dim: int) -> Axis:
+    def result_extent(self, result: Value, dim: int) -> DimOf:
         if dim < self.batch_rank:
-            return Axis(self.indices, dim)
-        return Axis(self.source, self.slice_dims[dim - self.batch_rank])
+            return DimOf(self.indices, dim)
+        return DimOf(self.source, self.slice_dims[dim - self.batch_rank])
 
     def fold(self) -> Folded:
         constant, type = self.source.constant, self.result.type
@@ -125,8 +125,8 @@ class Scatter(Indexing, ReifiesShape, name="tensor.scatter"):
     def slices(self) -> Value[TensorType]:
         return self.source
 
-    def result_extent(self, result: Value, dim: int) -> Axis:
-        return Axis(self.dest, dim)
+    def result_extent(self, result: Value, dim: int) -> DimOf:
+        return DimOf(self.dest, dim)
 
     def verify(self) -> None:
         super().verify()

@@ -16,6 +16,8 @@ MASK = RANKED.of(BOOL)
 
 
 class Axis(NamedTuple):
+    """One dimension of a vector type: `4`, or `[4]` if it is scalable."""
+
     extent: int
     is_scalable: bool = False
 

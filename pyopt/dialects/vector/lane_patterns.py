@@ -105,8 +105,8 @@ def shuffle_known_lanes(op: Shuffle, b: Builder) -> Outcome:
         return None
     lanes = [bits for value in op.operands for bits in _lanes(value) or filler[:1] * value.type.size]
     row = op.result.type.size // len(op.mask)
-    picked = [bits for at in op.mask for bits in lanes[max(at, 0) * row :][:row]]
-    return b.materialize(DenseElements.from_bits(op.result.type, picked))
+    shuffled = [bits for at in op.mask for bits in lanes[max(at, 0) * row :][:row]]
+    return b.materialize(DenseElements.from_bits(op.result.type, shuffled))
 
 
 @DIALECT.pattern(ToElements)

@@ -201,7 +201,7 @@ class Contraction(Combining, name="vector.contract"):
     @property
     def loops(self) -> list[tuple[int, ...]]:
         """For lhs, rhs and acc, the loop that runs along each dimension."""
-        return [map.picked or () for map in self.indexing_maps]
+        return [map.projected_dims or () for map in self.indexing_maps]
 
     @property
     def loop_axes(self) -> list[Axis]:
@@ -245,5 +245,5 @@ class Contraction(Combining, name="vector.contract"):
             inputs, results = len(self.iterator_types), len(axes_of(operand.type))
             if (map.num_dims, map.num_symbols, len(map.results)) != (inputs, 0, results):
                 raise self.error(f"expects indexing map {number} to take {inputs} dimensions and give {results}")
-            if map.picked is None:
+            if not map.is_projected_permutation:
                 raise self.error(f"expects indexing map {number} to be a projected permutation")

@@ -36,7 +36,7 @@ from pyopt.ir.interfaces.destination import DestinationStyle
 def minor_identity(base: ShapedType, vector: VectorType) -> AffineMap:
     """The default map, under which the vector runs along the base's trailing dimensions."""
     count = vector.rank - len(axes_of(base.element))
-    return AffineMap.picking(base.rank, range(max(base.rank - count, 0), base.rank))
+    return AffineMap.projection(base.rank, range(max(base.rank - count, 0), base.rank))
 
 
 def transfer_mask_type(vector: VectorType, map: AffineMap) -> VectorType:
@@ -106,7 +106,7 @@ class Transfer(Access, Maskable):
         self.require(not map.num_symbols, "requires a permutation_map without symbols")
         self.require(map.num_dims == base.rank, "requires a permutation_map with one input for each base dimension")
         used = [result for result in map.results if result is not Constant(0)]
-        self.require(map.replace(results=tuple(used)).picked is not None, "requires a projected permutation_map")
+        self.require(map.replace(results=tuple(used)).is_projected_permutation, "requires a projected permutation_map")
         self.require(len(self.in_bounds) == rank, "requires one in_bounds flag for each result of its permutation_map")
         if self.mask:
             self.require(not isinstance(base.element, VectorType), "does not support masks with a vector element type")

@@ -143,12 +143,10 @@ def _earlier(view: View) -> View | None:
         case InsertStridedSlice():
             return _past_insertion(view, op.value_to_store, op.dest, op.offsets)
         case Shuffle() if op.v1.type.rank and isinstance(start := runs[0].start, int):
-            picked = op.mask[start : start + view.taken[0].extent]
+            rows = op.mask[start : start + view.taken[0].extent]
             for operand, first, count in (op.v1, 0, op.counts[0]), (op.v2, *op.counts):
-                if first <= picked[0] <= first + count - len(picked) and picked == tuple(
-                    range(picked[0], picked[0] + len(picked))
-                ):
-                    return view.of(operand, [Run(picked[0] - first, runs[0].along), *runs[1:]])
+                if first <= rows[0] <= first + count - len(rows) and rows == tuple(range(rows[0], rows[0] + len(rows))):
+                    return view.of(operand, [Run(rows[0] - first, runs[0].along), *runs[1:]])
     return None
 
 

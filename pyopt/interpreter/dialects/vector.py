@@ -198,12 +198,12 @@ def scan(op: vector.Scan, frame: Frame) -> list[Data]:
 def contraction(op: vector.Contraction, frame: Frame) -> Data:
     """Spread both factors over all the loops, multiply, and reduce along the loops that the result lacks."""
     element, loops = element_of(op.result.type), range(len(op.iterator_types))
-    kept = list(op.indexing_maps[2].picked or ())
+    kept = list(op.indexing_maps[2].projected_dims or ())
     factors = []
     for value, map in zip((op.lhs, op.rhs), op.indexing_maps, strict=False):
         extend = arith.ExtF if isinstance(element, FloatType) else arith.ExtSI
-        wide, picked = np.asarray(cast_kernel(extend, value.type, element)(frame[value])), map.picked or ()
-        factors.append(np.expand_dims(wide.transpose(np.argsort(picked)), [n for n in loops if n not in picked]))
+        wide, own_loops = np.asarray(cast_kernel(extend, value.type, element)(frame[value])), map.projected_dims or ()
+        factors.append(np.expand_dims(wide.transpose(np.argsort(own_loops)), [n for n in loops if n not in own_loops]))
     order = [loop for loop in loops if loop not in kept] + kept
     products = _combiner("mul", element)(*factors).transpose(order)
     mask = None if frame.mask is None else frame.mask.transpose(order)

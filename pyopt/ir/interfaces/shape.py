@@ -11,7 +11,7 @@ from pyopt.ir.operation import Operation
 from pyopt.ir.types import ShapedType
 
 
-class Axis(NamedTuple):
+class DimOf(NamedTuple):
     """The extent of one dimension of a tensor or memref."""
 
     container: Value
@@ -22,13 +22,13 @@ class Formula(NamedTuple):
     """An extent that has to be computed: `expr`, with one of the operands for each of its dimensions."""
 
     expr: Expr
-    operands: tuple[Index | Axis, ...]
+    operands: tuple[Index | DimOf, ...]
 
 
 class ReifiesShape(Operation):
     """MLIR's ReifyRankedShapedTypeOpInterface, except that asking builds nothing. `shaped.reify` builds the answer."""
 
-    def result_extent(self, result: Value, dim: int) -> Index | Axis | Formula | None:
+    def result_extent(self, result: Value, dim: int) -> Index | DimOf | Formula | None:
         """Where an extent that the result's type leaves dynamic comes from, if the op can tell."""
         raise NotImplementedError
 
@@ -43,6 +43,9 @@ class KeepsShape(ReifiesShape):
     def shape_source(self, result: Value) -> Value | None:
         return self.operands[0]
 
-    def result_extent(self, result: Value, dim: int) -> Axis | None:
+    def result_extent(self, result: Value, dim: int) -> DimOf | None:
         source = self.shape_source(result)
-        return Axis(source, dim) if source and isinstance(source.type, ShapedType) else None
+        return DimOf(source, dim) if source and isinstance(source.type, ShapedType) else None
+
+
+Axis = DimOf

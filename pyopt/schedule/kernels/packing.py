@@ -123,7 +123,7 @@ class _Packer:
 
     def correction(self, a: Factor, b: Factor, weights: Weights | None) -> linalg.Structured:
         """With its sign bit flipped, a byte of A is off by 128, and so C is off by 128 times a column's sum."""
-        loops = self.op.maps[-1].picked or ()
+        loops = self.op.maps[-1].projected_dims or ()
         columns = [loop for loop in loops if loop in b.map.dims]
         if weights:
             reductions = sorted(b.map.dims - set(columns))
@@ -136,7 +136,7 @@ class _Packer:
             scale = inner.constant(SIGN_BIT if a.is_unsigned else -SIGN_BIT, i32)
             return [inner(arith.AddI(values[1], inner(arith.MulI(values[0], scale))))]
 
-        maps = AffineMap.picking(len(loops), map(loops.index, columns)), AffineMap.identity(len(loops))
+        maps = AffineMap.projection(len(loops), map(loops.index, columns)), AffineMap.identity(len(loops))
         return linalg.generic([sums], self.op.outputs, maps, [linalg.PARALLEL] * len(loops), correct)
 
     def column_sums(self, b: Factor, columns: list[int]) -> Value:

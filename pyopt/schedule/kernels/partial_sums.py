@@ -67,7 +67,7 @@ def _split(op: linalg.Structured, plan: PartialSums) -> None:
     """Of an op whose output is a few elements."""
     b, output, [combiner] = Builder(op), op.outputs[0], structured.combiners(op) or []
     held = (_Ordered if plan.as_integers else _Plain)(combiner.kind, output.type.element)
-    shape = [op.static_extents[loop] or 1 for loop in op.maps[-1].picked or ()]
+    shape = [op.static_extents[loop] or 1 for loop in op.maps[-1].projected_dims or ()]
     partial = scratch_buffer(op, op, [*shape, plan.width], held.element)
     b.insert(linalg.fill(b.constant(vector.neutral(held.kind, held.element), held.element), partial))
 

@@ -158,7 +158,7 @@ class Planner:
         return plan._replace(tile=full, turned_rows=turned.rows)
 
     def is_weights(self, op: linalg.Structured, position: int) -> bool:
-        return op.maps[position].picked is not None and self.weights.behind(op.inputs[position]) is not None
+        return op.maps[position].is_projected_permutation and self.weights.behind(op.inputs[position]) is not None
 
     def panels(self, op: linalg.Structured, position: int, plan: Accumulate, when: When) -> Packing:
         """A map cannot speak of vscale, so for scalable tiles an operand is one wide panel."""
@@ -174,7 +174,7 @@ class Planner:
 
     def transposing_pays(self, product: MatrixProduct, extents: Extents) -> bool:
         """Each step of the depth loop would take a new cache line of A, and a strip's would not all stay in L1."""
-        loops = product.a.map.picked
+        loops = product.a.map.projected_dims
         if not loops or loops[-1] != product.row or tile_sizes.dot_unit_for(product, self.machine):
             return False  # a dot unit's A is packed anyway
         depth = self.machine.l1_bytes // LINE_BYTES // 2
@@ -200,7 +200,7 @@ class Planner:
         if structured.blocked_loops(op) or any(structured.loops_along(op, op.maps[at])[-1] != column for at in data):
             return None
         strip = math.prod(extents[loop] or math.inf for loop in (*reductions, column)) * element_size(op.outputs[0])
-        if data and strip > self.machine.l2_bytes and all(op.maps[at].picked for at in data):
+        if data and strip > self.machine.l2_bytes and all(op.maps[at].projected_dims for at in data):
             return None  # so large an operand is better read in the order in which it lies
         row = outer.pop() if outer and extents[outer[-1]] != 1 else None
         height = 1 if row is None else extents[row]

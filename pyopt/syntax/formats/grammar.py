@@ -45,13 +45,13 @@ def _old_rules() -> list[tuple[str, Rule]]:
     return [(f"the older {kind.name}", rule_of(kind)) for kind in OLD_FORMATS]
 
 
-def write_rules(rules: Iterable[tuple[str, Rule]], beside: str = "") -> str:
-    """Each under a comment that says whose it is. Those that are in the grammar `beside` are left out."""
+def write_rules(rules: Iterable[tuple[str, Rule]], existing: str = "") -> str:
+    """Each under a comment that says whose it is. Those that are in the grammar `existing` are left out."""
     users: dict[str, list[str]] = {}
     for name, rule in rules:
         for definition in rule.definitions:
             users.setdefault(definition, []).append(name)
-    known = set(beside.splitlines())
+    known = set(existing.splitlines())
     text = ""
     for definition, names in users.items():
         if definition not in known:
@@ -63,7 +63,7 @@ def write_rules(rules: Iterable[tuple[str, Rule]], beside: str = "") -> str:
 def add_missing_rules(dialects: Iterable[Dialect]) -> None:
     """Raises a FormatError if one of their formats cannot be parsed."""
     rules = [*rules_of(dialects), *_old_rules()]
-    if not (added := write_rules(rules, beside=whole_grammar())):
+    if not (added := write_rules(rules, existing=whole_grammar())):
         return
     try:
         parser_for(f"{whole_grammar()}\n{added}")

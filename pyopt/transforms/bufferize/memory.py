@@ -23,9 +23,9 @@ class Claim(NamedTuple):
 
 
 class Buffer:
-    def __init__(self, whole: Value, home: Block, zone: Block | None) -> None:
+    def __init__(self, whole: Value, home: Block, write_scope: Block | None) -> None:
         self.whole, self.home = whole, home
-        self.zone = zone  # only ops in this zone may write to it, so None makes it read-only
+        self.write_scope = write_scope  # only ops in this scope may write to it; None makes it read-only
         self.claims: list[Claim] = []  # by their ends
         self.last_user: Operation | None = None
         self.outlives_home = False  # other blocks of the same region use it
@@ -63,12 +63,13 @@ class Memory:
         self.places: dict[Value, Place] = {}
         self.unspecified: set[Value] = set()  # tensors whose elements may be anything, so that nobody needs them
         self.owned: dict[Block, dict[Buffer, None]] = {}
-        # Parallel iterations must not share a buffer, and blocks run in no known order. Each starts a zone.
-        self.zone = root.regions[0].entry
+        # An op may write only to buffers of its own scope. The body of a parallel loop starts a new scope, since its
+        # iterations must not share a buffer. So does each block of a region with branches, whose order is unknown.
+        self.write_scope = root.regions[0].entry
 
     def borrow(self, whole: Value, home: Block, writable: bool = False) -> Place:
         """A buffer that somebody else frees."""
-        return Place(Buffer(whole, home, self.zone if writable else None), whole)
+        return Place(Buffer(whole, home, self.write_scope if writable else None), whole)
 
     def own(self, whole: Value, home: Block) -> Place:
         """A contiguous buffer that `home` has to free or hand over."""

@@ -77,7 +77,7 @@ class Bufferizer(Memory):
         b = self.b
         for region in op.regions:
             for block in reverse_postorder(region) if len(region.blocks) > 1 else region.blocks:
-                with self._zone_for(op, region, block):
+                with self._entering(op, region, block):
                     ops = block.ops
                     (start or self.own_arguments)(block)
                     for inner in ops:
@@ -91,13 +91,13 @@ class Bufferizer(Memory):
         self.b = b
 
     @contextmanager
-    def _zone_for(self, op: Operation, region: Region, block: Block) -> Iterator[None]:
-        outer = self.zone
+    def _entering(self, op: Operation, region: Region, block: Block) -> Iterator[None]:
+        outer = self.write_scope
         is_sequential = isinstance(op, RUN_ONCE) or (isinstance(op, RegionFlow) and not op.is_concurrent)
         if len(region.blocks) > 1 or not is_sequential:
-            self.zone = block
+            self.write_scope = block
         yield
-        self.zone = outer
+        self.write_scope = outer
 
     def replace(self, op: Operation, results: Iterable[Place | Value] = ()) -> None:
         """Say what becomes of each result of an op that goes away."""
@@ -157,7 +157,11 @@ class Bufferizer(Memory):
         """Where the op may change that operand: where it is, or in a copy."""
         value = op.operands[position]
         place = self.place(value)
-        if place.buffer.zone is self.zone and not self.options.always_copies and self._make_room(place, op, position):
+        if (
+            place.buffer.write_scope is self.write_scope
+            and not self.options.always_copies
+            and self._make_room(place, op, position)
+        ):
             return place
         op.remark(f"cannot update operand #{position} in place")
         return self.duplicate(value, op, keep=reads(op, position))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from pyopt.analysis.indices import Bounds, Indices
-from pyopt.dialects import affine, scf, shaped_ops
+from pyopt.dialects import affine, scf, shaped
 from pyopt.dialects.affine.builders import MAX_COMPARED
 from pyopt.dialects.shaped.patterns import ask_producer
 from pyopt.ir import Block, Builder, Value
@@ -15,7 +15,7 @@ from pyopt.rewrite import Outcome, Rules
 
 Limits = Mapping[Expr, tuple[Expr, Expr]]  # the least and the greatest value of some variables
 
-FOR_LOOP_CANONICALIZATION = Rules([(shaped_ops.Dim, ask_producer)])
+FOR_LOOP_CANONICALIZATION = Rules([(shaped.Dim, ask_producer)])
 
 
 @FOR_LOOP_CANONICALIZATION.on(affine.Extremum)

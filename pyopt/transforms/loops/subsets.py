@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from pyopt.analysis.dependence import are_apart, spans_of
 from pyopt.analysis.indices import Indices, surely_runs
-from pyopt.dialects import arith, scf, shaped_ops, tensor, vector
+from pyopt.dialects import arith, scf, shaped, tensor, vector
 from pyopt.ir import Builder, Operation, TensorType, Value, types_of
 from pyopt.ir.interfaces.loops import CountedLoop
 from pyopt.transforms.loops.bounds import counted
@@ -54,7 +54,7 @@ def _subset_ops(loop: CountedLoop, argument: Value) -> list[Operation]:
         for user, at in version.uses():
             if isinstance(user, Extraction) and at == 0:
                 found.append(user)
-            elif not isinstance(user, shaped_ops.Dim):
+            elif not isinstance(user, shaped.Dim):
                 onward.append((user, at))
         match onward:
             case [use] if use == end:

@@ -59,7 +59,7 @@ def _matmul_loops(op: linalg.Structured) -> list[int] | None:
                 return None
     elif not isinstance(op, linalg.Matmul | linalg.BatchMatmul):
         return None
-    if len(op.maps) != 3 or any(map.picked is None for map in op.maps):
+    if len(op.maps) != 3 or not all(map.is_projected_permutation for map in op.maps):
         return None
     a, b, c = (map.dims for map in op.maps)
     groups = (a & c) - b, (b & c) - a, (a & b) - c
@@ -90,7 +90,7 @@ def _block_pack(
     op, packs, _ = pack(op, [*[0] * len(batch), *(sizes[at] for at in order)])
     m, n, k = (len(batch) + place for place in places)
     for position, (rows, columns), (flips_outer, flips_inner) in zip((0, 1), ((m, k), (k, n)), flips, strict=True):
-        *subscripts, first_inner, _ = op.maps[position].picked or ()
+        *subscripts, first_inner, _ = op.maps[position].projected_dims or ()
         wanted = (columns, rows) if flips_outer else (rows, columns)
         outer = [*(dim for dim, loop in enumerate(subscripts) if loop not in wanted), *map(subscripts.index, wanted)]
         has_rows_first = first_inner == rows + 3  # a block's loops follow those over the blocks

@@ -29,7 +29,7 @@ def interchange(op: Operation, order: Sequence[int]) -> linalg.Generic:
     carried = structured.carried_loops(op)
     if structured.has_side_effects(op) or [loop for loop in order if loop in carried] != carried:
         require_any_order(op, "interchanged")
-    old_loops = AffineMap.picking(len(order), linalg.inverse_permutation(order))
+    old_loops = AffineMap.projection(len(order), linalg.inverse_permutation(order))
     maps, iterators = [map.after(old_loops) for map in op.maps], [op.iterators[loop] for loop in order]
     generic = rebuild(Builder(op), op, op.operands, maps, iterators, old_loops.results)
     op.replace_with(generic.results, generic)

@@ -45,7 +45,7 @@ def img2col(op: Operation) -> Img2Col:
     output = op.outputs[0]
     operands = [patches.result, _collapsed(b, filter, filter_groups), *scalars, _collapsed(b, output, output_groups)]
     accesses = [patch_groups, filter_groups, *([] for _ in scalars), output_groups]
-    new_maps = [AffineMap.picking(len(loops), [loops.index(group) for group in groups]) for groups in accesses]
+    new_maps = [AffineMap.projection(len(loops), [loops.index(group) for group in groups]) for groups in accesses]
     contraction = rebuild(b, op, operands, new_maps, linalg.iterators_for(new_maps[-1]), _old_loops(op, loops))
     sizes = [size for size, extent in zip(shaped.sizes(b, output), output.type.shape, strict=True) if extent is None]
     fields = {"reassociation": _reassociation(output_groups), "static_output_shape": output.type.shape}
@@ -60,8 +60,8 @@ def _merged_loops(op: linalg.Structured) -> tuple[Group, Group]:
     if arrays == [0, 1, len(op.inputs)]:
         image, filter, output = (op.maps[at] for at in arrays)
         sliding = {loop for expr in image.results if len(expr.dims) > 1 for loop in expr.dims}
-        pixels = tuple(loop for loop in output.picked or () if loop in sliding)
-        window = tuple(loop for loop in filter.picked or () if loop not in output.dims)
+        pixels = tuple(loop for loop in output.projected_dims or () if loop in sliding)
+        window = tuple(loop for loop in filter.projected_dims or () if loop not in output.dims)
         is_complete = len(output.dims) + len(window) == len(op.iterators) and filter.dims.isdisjoint(pixels)
         if pixels and window and is_complete:
             if not all(op.static_extents[loop] for loop in pixels + window):
@@ -73,9 +73,9 @@ def _merged_loops(op: linalg.Structured) -> tuple[Group, Group]:
 
 def _grouped(op: linalg.Structured, map: AffineMap, merged: Sequence[Group]) -> list[Group]:
     """The loops of an operand's dimensions, with the merged ones together."""
-    groups = [next((group for group in merged if loop in group), (loop,)) for loop in map.picked or ()]
+    groups = [next((group for group in merged if loop in group), (loop,)) for loop in map.projected_dims or ()]
     groups = list(dict.fromkeys(groups))
-    if sum(groups, ()) != map.picked:
+    if sum(groups, ()) != map.projected_dims:
         raise Refused(op, "the dimensions to merge are not adjacent in its filter or its output", "converted")
     return groups
 

@@ -114,7 +114,7 @@ def split_reduction(
     maps.append(AffineMap.of(len(iterators), subscripts))
     partial = rebuild(b, op, [*operands, fill.result], maps, iterators, old_loops)
 
-    kept = AffineMap.picking(len(sizes), [dim for dim in range(len(sizes)) if dim != position])
+    kept = AffineMap.projection(len(sizes), [dim for dim in range(len(sizes)) if dim != position])
     merge_maps = AffineMap.identity(len(sizes)), kept
     merge = b.insert(
         linalg.generic(partial.results, [output], merge_maps, linalg.iterators_for(kept), _combining(kind))

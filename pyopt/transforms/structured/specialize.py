@@ -77,16 +77,16 @@ def _as_named(op: linalg.Generic) -> linalg.Structured | None:
 
 def _candidates(op: linalg.Generic, maps: list[AffineMap]) -> Iterator[Candidate]:
     *inputs, output = maps
-    if output.picked is None:
+    if output.projected_dims is None:
         return
-    loops = [*output.picked, *(loop for loop in range(output.num_dims) if loop not in output.picked)]
+    loops = [*output.projected_dims, *(loop for loop in range(output.num_dims) if loop not in output.projected_dims)]
     renumbered = [_renumbered(map, loops) for map in maps]
     if output.is_permutation:
         yield from (Candidate(kind, {}, loops) for kind in POINTWISE if kind.arity == len(inputs))
-        if len(inputs) == 1 and (picked := renumbered[0].picked) is not None:
-            yield Candidate(linalg.Transpose, {"permutation": linalg.inverse_permutation(picked)}, loops)
-            yield Candidate(linalg.Broadcast, {"dimensions": sorted(set(range(len(loops))) - set(picked))}, loops)
-    elif all(map.picked is not None for map in maps):
+        if len(inputs) == 1 and (dims := renumbered[0].projected_dims) is not None:
+            yield Candidate(linalg.Transpose, {"permutation": linalg.inverse_permutation(dims)}, loops)
+            yield Candidate(linalg.Broadcast, {"dimensions": sorted(set(range(len(loops))) - set(dims))}, loops)
+    elif all(map.is_projected_permutation for map in maps):
         for kind in linalg.Matmul, linalg.BatchMatmul:
             given = {} if tuple(renumbered) == read_notation(kind.loops, kind.access) else {"indexing_maps": renumbered}
             yield Candidate(kind, given, loops)

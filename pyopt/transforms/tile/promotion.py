@@ -99,9 +99,9 @@ def _padding_for(op: linalg.Structured, grown: Collection[int]) -> Padding:
     loops: set[int] = set()
     for at in grown:
         operand = op.operands[at]
-        if op.results or op.maps[at].picked is None:
+        if op.results or not op.maps[at].is_projected_permutation:
             raise Refused(op, f"its operand {at} cannot be a full tile: pad the op instead", "promoted")
-        sizes = zip(op.maps[at].picked or (), _full_sizes(operand), known_sizes(operand), strict=True)
+        sizes = zip(op.maps[at].projected_dims or (), _full_sizes(operand), known_sizes(operand), strict=True)
         loops |= {loop for loop, full, size in sizes if full != size}
     for at, map in enumerate(op.maps):
         if at not in grown and map.dims & loops:

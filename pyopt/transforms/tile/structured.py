@@ -56,7 +56,7 @@ class StructuredTiling(Tileable):
         return structured.is_independent(self.op, loop) and not structured.has_side_effects(self.op)
 
     def result_loops(self, position: int) -> Sequence[int] | None:
-        loops = structured.output_maps(self.op)[position].picked
+        loops = structured.output_maps(self.op)[position].projected_dims
         return loops if loops is not None and self.can_cut_freely(loops) else None
 
     def can_cut_freely(self, loops: Collection[int]) -> bool:

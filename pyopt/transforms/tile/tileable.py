@@ -10,7 +10,7 @@ from pyopt.dialects import affine, shaped
 from pyopt.dialects.affine.ranges import range_of
 from pyopt.ir import Builder, Index, Operation, Value
 from pyopt.ir.affine import Dim, dims
-from pyopt.ir.interfaces.shape import Axis
+from pyopt.ir.interfaces.shape import DimOf
 
 
 class Tile(NamedTuple):
@@ -155,7 +155,7 @@ def numbered(rank: int) -> list[str]:
 def known_size(value: Value, dim: int) -> Index | None:
     """An extent, unless it would take a dim op."""
     found = shaped.trace(value, dim)
-    return None if isinstance(found, Axis) else found
+    return None if isinstance(found, DimOf) else found
 
 
 def known_sizes(value: Value) -> list[Index | None]:

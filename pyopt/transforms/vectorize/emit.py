@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyopt.analysis import structured
-from pyopt.analysis.contraction import Contraction, Factor, match_contraction
+from pyopt.analysis.contraction import ContractionMatch, Factor, match_contraction
 from pyopt.dialects import affine, arith, linalg, shaped, tensor, vector
 from pyopt.ir import AffineMap, Operation, Value, VectorType, i1, index
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol
-from pyopt.transforms.vectorize.space import Axis, Place, Space, restricted
+from pyopt.transforms.vectorize.space import LoopAxis, Place, Space, restricted
 
 AFFINE_OPERATORS = {"+": arith.AddI, "*": arith.MulI, "floordiv": arith.FloorDivSI, "ceildiv": arith.CeilDivSI}
 
@@ -29,7 +29,7 @@ def emit(op: linalg.Structured, space: Space) -> list[Update]:
     return _Body(op, space).emit()
 
 
-def _axes_for_contract(found: Contraction, axes: dict[int, Axis]) -> dict[int, Axis] | None:
+def _axes_for_contract(found: ContractionMatch, axes: dict[int, LoopAxis]) -> dict[int, LoopAxis] | None:
     """A vector.contract needs every loop in an input, and a loop to reduce, be it one of a single iteration."""
     maps = found.lhs.map, found.rhs.map
     if not axes.keys() <= maps[0].dims | maps[1].dims:
@@ -40,11 +40,11 @@ def _axes_for_contract(found: Contraction, axes: dict[int, Axis]) -> dict[int, A
         uses = [expr for map in maps for expr in map.results if loop in expr.dims]
         exprs = [restricted(expr, maps[0].num_dims, [*axes, loop]) for expr in uses]
         if len(exprs) == 2 and all(expr.dims == {loop} and structured.linear_terms(expr) for expr in exprs):
-            return {loop: Axis(1, 1), **axes}
+            return {loop: LoopAxis(1, 1), **axes}
     return None
 
 
-def _contract(found: Contraction, space: Space) -> Update:
+def _contract(found: ContractionMatch, space: Space) -> Update:
     """C += A * B  →  vector.contract, on the operands as they lie in memory"""
     b, loops = space.b, list(space.axes)
     parallel = [loop for loop in found.output_loops if loop in loops]
@@ -60,7 +60,7 @@ def _contract(found: Contraction, space: Space) -> Update:
     old = space.read(output, parallel)
     # Lanes past the end of a reduction add -0.0 * 0.0, which changes no sum, not even -0.0.
     (lhs, lhs_loops), (rhs, rhs_loops) = read(found.lhs, -0.0), read(found.rhs, 0.0)
-    maps = [AffineMap.picking(len(loops), map(loops.index, own)) for own in (lhs_loops, rhs_loops, parallel)]
+    maps = [AffineMap.projection(len(loops), map(loops.index, own)) for own in (lhs_loops, rhs_loops, parallel)]
     iterators = [linalg.PARALLEL if loop in parallel else linalg.REDUCTION for loop in loops]
     new = b(vector.Contraction(lhs, rhs, old.result, indexing_maps=maps, iterator_types=iterators))
     return Update(output, old, space.write(new, output, parallel))

@@ -123,7 +123,7 @@ def _insert(op: tensor.InsertSlice, b: Builder, widths: Widths) -> Operation:
     value, mask = _read(b, op.source, _lanes(widths)), None
     if value.type.shape != op.source.type.shape:
         mask = b(vector.CreateMask(b.indices(shaped.sizes(b, op.source)), result=value.type.replace(element=i1)))
-    map = AffineMap.picking(op.dest.type.rank, op.kept_dims)
+    map = AffineMap.projection(op.dest.type.rank, op.kept_dims)
     return _write(b, value, op.dest, op.mixed_offsets, permutation_map=map, mask=mask)
 
 

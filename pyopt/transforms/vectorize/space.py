@@ -37,7 +37,7 @@ def restricted(expr: Expr, num_loops: int, loops: Collection[int]) -> Expr:
     return expr.substitute([Dim(loop) if loop in loops else 0 for loop in range(num_loops)])
 
 
-class Axis(NamedTuple):
+class LoopAxis(NamedTuple):
     """A loop as a dimension of vectors. The lanes past its extent are masked off."""
 
     extent: Index
@@ -62,7 +62,7 @@ class Place(NamedTuple):
 class Space:
     """The axes of one op, by loop and in the order of the vectors' dimensions."""
 
-    def __init__(self, b: Builder, axes: dict[int, Axis], stores_scalars: bool = True) -> None:
+    def __init__(self, b: Builder, axes: dict[int, LoopAxis], stores_scalars: bool = True) -> None:
         """Unless it `stores_scalars`, even an output of one element is written by a transfer, as in MLIR."""
         self.b, self.axes, self.stores_scalars = b, axes, stores_scalars
         self._masks: dict[tuple[tuple[int, ...], frozenset[int]], Value] = {}

@@ -29,7 +29,7 @@ from pyopt.transforms.vectorize.plan import (
     vector_loops,
     widths_from_bounds,
 )
-from pyopt.transforms.vectorize.space import Axis, Space
+from pyopt.transforms.vectorize.space import LoopAxis, Space
 
 GRANULE_BITS = 128  # a scalable register is vscale of these
 MOST_UNROLLED = 64  # copies of an op, one for each position in a convolution's window
@@ -127,7 +127,7 @@ def _replace(
     """Let vector ops take over, and keep what they accumulate in registers."""
     b = Builder(op)
     extents = StructuredTiling(op).extents(b)
-    axes = {loop: Axis(extents[loop], *width) for loop, width in widths.items()}
+    axes = {loop: LoopAxis(extents[loop], *width) for loop, width in widths.items()}
     updates = emit(op, Space(b, axes, stores_scalars))
     accumulators = [(read, write) for at, (_, read, write) in enumerate(updates) if read and _is_private(op, at)]
     writes = [update.write for update in updates]
