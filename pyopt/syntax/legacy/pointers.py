@@ -159,5 +159,5 @@ def _opaque(item: Any) -> Any:
         return tuple(map(_opaque, item))
     if not isinstance(item, Type):
         return item
-    fields = {name: getattr(item, name) for name in item.__match_args__}
+    fields = {name: getattr(item, name) for name in item._fields}
     return item.replace(**{name: _opaque(old) for name, old in fields.items() if isinstance(old, Type | tuple)})

@@ -66,7 +66,8 @@ def _upgraders(kind: Kind) -> list[Upgrader]:
 
 
 def _upgrade(op: Operation) -> None:
-    for function, needs_valid_fields in _upgraders(type(op)):
+    kind: Kind = type(op)
+    for function, needs_valid_fields in _upgraders(kind):
         if needs_valid_fields:
             check_fields(op)
         if isinstance(op, OldOp):

@@ -27,6 +27,7 @@ from pyopt.ir import (
     i1,
 )
 from pyopt.ir.codecs import I32, one_of
+from pyopt.ir.constraints import same_as
 from pyopt.syntax.forms import Kind, reads
 from pyopt.syntax.legacy.upgrades import OLD_ATTRIBUTES, OldOp, Outcome, completes, older_format, upgrades
 from pyopt.syntax.reader import Reader
@@ -63,7 +64,7 @@ class Scan(vector.Scan):
 @older_format(before=rf"{HAS_OLD_KIND}|[^,]*,\s*%[\w$.#-]+\s*[\[{{]")
 class MultiDimReduction(vector.MultiDimReduction):
     kind = Property(ANY_KIND)
-    acc = OptionalOperand(vector.MultiDimReduction.fields["result"].constraint.same_as("result"))  # type: ignore
+    acc = OptionalOperand(same_as("result"))
     format = "$kind , $source (, $acc)? attrs $reduction_dims : type($source) to type($result)"
 
 

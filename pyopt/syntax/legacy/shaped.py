@@ -210,7 +210,7 @@ def cast_regrouped(op: memref.ExpandShape | memref.CollapseShape, b: Builder) ->
     else:
         shaped_ops.CollapseShape.verify(op)
     [exact] = op.infer_types()
-    if exact is written or not _says_less(written, exact):
+    if exact is written or not isinstance(exact, MemRefType) or not _says_less(written, exact):
         return None
     return as_written(b, op.remade(types=[exact]), written)
 
