@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from pyopt.dialects.builtin import Module
@@ -59,15 +59,13 @@ def _read_and_remark(read: Callable[..., Any], r: Reader, *parts: Any) -> Any:
     return outcome
 
 
-@cache
 def _upgraders(kind: Kind) -> list[Upgrader]:
     found = [upgrader for base in kind.__mro__ for upgrader in UPGRADERS.get(base, ())]
     return sorted(found, key=lambda upgrader: upgrader.needs_valid_fields)
 
 
 def _upgrade(op: Operation) -> None:
-    kind: Kind = type(op)
-    for function, needs_valid_fields in _upgraders(kind):
+    for function, needs_valid_fields in _upgraders(type(op)):
         if needs_valid_fields:
             check_fields(op)
         if isinstance(op, OldOp):

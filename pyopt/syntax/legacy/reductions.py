@@ -64,7 +64,7 @@ class Scan(vector.Scan):
 @older_format(before=rf"{HAS_OLD_KIND}|[^,]*,\s*%[\w$.#-]+\s*[\[{{]")
 class MultiDimReduction(vector.MultiDimReduction):
     kind = Property(ANY_KIND)
-    acc = OptionalOperand(same_as("result"))
+    acc = OptionalOperand(same_as("result"))  # type: ignore[assignment]
     format = "$kind , $source (, $acc)? attrs $reduction_dims : type($source) to type($result)"
 
 

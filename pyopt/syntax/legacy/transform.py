@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from pyopt.dialects.transform import navigation, rule_sets, sequences, structured
+from pyopt.dialects.transform import loops, navigation, rule_sets, sequences, structured
 from pyopt.dialects.transform.handles import AnyOp, NamedOp
 from pyopt.ir import (
     OPS,
@@ -123,11 +123,17 @@ GROWN = (
 )
 
 
-def _read_step(step: Step, r: Reader, kind: Kind, target: Name, clauses: list[Any], types: list[Type] | None) -> Any:
+def _read_step(
+    step: Step, r: Reader, kind: Kind, target: Name, clauses: list[Any], types: list[Type] | None
+) -> list[Value]:
+    """Gives the results in their old order."""
     fields: dict[str, Any] = dict(step.implied)
     for clause in clauses:
         fields |= _read_clause(r, kind, clause)
-    op = kind(r.value(target), **fields)
+    handle = r.value(target)
+    if kind is loops.Peel and not types:  # it insists on this type today
+        handle = r.builder.insert(navigation.Cast(handle, output=NamedOp("scf.for"))).result
+    op = kind(handle, **fields)
     _take_attributes(op, r.attributes)
     if BOOL.decode(r.attributes.pop("affine", None)):
         op.properties["op_name"] = "affine.for"
@@ -164,11 +170,12 @@ def _read_clause(r: Reader, kind: Kind, clause: list[Any]) -> dict[str, Any]:
     if not static or not fits or (any(scalable) and not takes_scalable):
         raise Error(f"'{r.name}' does not take this list")
     numbers, handles = split_indices(size if isinstance(size, int) else r.value(size) for size in sizes)
-    return (
-        {static: numbers}
-        | ({dynamic: handles} if dynamic else {})
-        | ({"scalable_sizes": scalable} if takes_scalable else {})
-    )
+    fields: dict[str, Any] = {static: numbers}
+    if dynamic:
+        fields[dynamic] = handles
+    if takes_scalable:
+        fields["scalable_sizes"] = scalable
+    return fields
 
 
 def _count_results(op: Operation, clauses: list[Any]) -> int:

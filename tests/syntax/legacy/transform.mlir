@@ -51,3 +51,36 @@ transform.sequence failures(propagate) {
   %g = transform.structured.vectorize %f : (!op) -> !op
   %h = transform.apply_registered_pass "canonicalize" to %g {options = "top-down=false"} : (!op) -> !op
 }
+
+// -----
+// This one is only read.
+// CHECK-LABEL: named_sequence @others
+// CHECK: %[[FILL:.*]], %{{.*}}, %{{.*}}, %[[LOOP:.*]] = transform.structured.tile_reduction_using_for
+// CHECK: tile_reduction_using_forall %[[FILL]] by num_threads = [0, 2] tile_sizes = [0, 4] mapping = [#gpu.thread<x>]
+// CHECK: tile_using_for %{{.*}} tile_sizes [%{{.*}}, [4]] interchange = [1, 0]
+// CHECK: structured.fuse %{{.*}} tile_sizes [2, 0] interchange [1, 0]
+// CHECK: iterator_interchange = [1, 0]
+// CHECK: cast %[[LOOP]] : !transform.any_op to !transform.op<"scf.for">
+// CHECK-NEXT: loop.peel
+// CHECK: {deduplicate, nth_parent = 2 : i64, op_name = "affine.for"}
+// CHECK: loop.outline
+// CHECK: one_shot_bufferize
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%op: !pdl.operation {transform.readonly}) {
+    transform.yield
+  }
+  transform.named_sequence @others(%op: !pdl.operation {transform.consumed}, %size: !pdl.operation {transform.readonly}) {
+    %loop, %fill, %split, %sum = transform.structured.tile_reduction_using_scf %op by tile_sizes = [0, 4]
+    %r:4 = transform.structured.tile_reduction_using_foreach_thread %fill
+      by num_threads = [0, 2], tile_sizes = [0, 4], mapping = [#gpu.thread<x>]
+    %t:3 = transform.structured.tile %split [%size, [4]] {interchange = [1, 0]}
+    %f:2 = transform.structured.fuse %sum {tile_sizes = [2, 0], tile_interchange = [1, 0]}
+    %g = transform.structured.generalize %f#0
+    %i = transform.structured.interchange %g iterator_interchange = [1, 0]
+    %main = transform.loop.peel %loop
+    %outer = transform.loop.get_parent_for %i {num_loops = 2, affine = true}
+    %function = transform.loop.outline %outer {func_name = "outlined"}
+    transform.bufferization.one_shot_bufferize %function {bufferize_function_boundaries = true}
+    transform.yield
+  }
+}
