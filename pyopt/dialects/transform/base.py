@@ -6,12 +6,25 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from pyopt.dialects.transform.handles import OPS
-from pyopt.ir import Directive, Error, Extent, Operand, Operation, Property, Result, Value, i1, join_indices
-from pyopt.ir.codecs import BOOL, I32, I64, I64_ARRAY, Codec, array_of, converted, dense_array
+from pyopt.ir import (
+    DialectAttr,
+    Directive,
+    Error,
+    Extent,
+    Operand,
+    Operation,
+    Property,
+    Result,
+    Value,
+    i1,
+    join_indices,
+)
+from pyopt.ir.codecs import BOOL, I32, I64, I64_ARRAY, Codec, array_of, attribute, converted, dense_array
 from pyopt.ir.notations import keyword
 
 FUNCTIONAL = "attrs : functional_type(operands, results)"
 INTEGERS = array_of(I64)
+MAPPING = array_of(attribute(DialectAttr, "a device mapping"))
 FLAGS: Codec[tuple[bool, ...]] = converted(
     dense_array(i1), "array<i1: ...>", lambda bits: tuple(map(bool, bits)), lambda flags: tuple(map(int, flags))
 )
@@ -51,6 +64,21 @@ class Replacing(Consuming):
     """It gives one handle, to what stands in place of its target."""
 
     transformed = Result(OPS)
+
+
+class Named(Consuming):
+    """The printer calls its results after their fields."""
+
+    def result_names(self) -> list[str | None]:
+        groups = [(field.name, len(field.values(self))) for field in self.result_fields]
+        return [None if at else name for name, count in groups for at in range(count)]
+
+
+class Reforming(Replacing):
+    """Gives the op that takes its place.
+
+    %new = {name} %op : (!transform.any_op) -> !transform.any_op
+    """
 
 
 def consumers(handle: Value) -> list[Step]:

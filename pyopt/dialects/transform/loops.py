@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from pyopt.dialects.transform.base import FUNCTIONAL, InPlace, Replacing, Targeted, choice, switch
+from pyopt.dialects.transform.base import FUNCTIONAL, InPlace, Named, Reforming, Replacing, Targeted, choice, switch
 from pyopt.dialects.transform.handles import OPS, ops_named
-from pyopt.dialects.transform.structured import Named, Reforming
 from pyopt.ir import Operand, Property, Result, Results
 from pyopt.ir.codecs import I64, STRING
 

@@ -1,4 +1,4 @@
-"""The steps on linalg and tensor ops."""
+"""What the steps on linalg and tensor ops do: those of the dialect's tiling.py and structured.py."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from pyopt.conversions.linalg_to_loops import convert_to_loops
 from pyopt.conversions.vector import raising, stages
 from pyopt.dialects import arith, linalg, memref, vector
-from pyopt.dialects.transform import structured
+from pyopt.dialects.transform import structured, tiling
 from pyopt.dialects.transform.base import Step
 from pyopt.dialects.transform.handles import Parameter
 from pyopt.ir import (
@@ -70,8 +70,8 @@ def _known(op: Operation, sizes: Sequence[Index], action: str) -> list[int]:
 # Tiling and fusion.
 
 
-@runs(structured.TileUsingFor)
-def _tile_using_for(step: structured.TileUsingFor, script: Script) -> Results:
+@runs(tiling.TileUsingFor)
+def _tile_using_for(step: tiling.TileUsingFor, script: Script) -> Results:
     def transform(op: Operation, sizes: list[Index]) -> Made:
         b = Builder(op)
         for loop, is_scalable in enumerate(step.scalable_sizes):
@@ -83,8 +83,8 @@ def _tile_using_for(step: structured.TileUsingFor, script: Script) -> Results:
     return script.each(step, transform, _sizes(step, script, step.static_sizes, step.dynamic_sizes))
 
 
-@runs(structured.TileUsingForall)
-def _tile_using_forall(step: structured.TileUsingForall, script: Script) -> Results:
+@runs(tiling.TileUsingForall)
+def _tile_using_forall(step: tiling.TileUsingForall, script: Script) -> Results:
     def listed(packed: Value | None, static: Sequence[Extent], dynamic: list[Value]) -> list[list[Index]]:
         if packed:
             return [_numbers(step, script, packed)] * len(script[step.target])
@@ -100,8 +100,8 @@ def _tile_using_forall(step: structured.TileUsingForall, script: Script) -> Resu
     )
 
 
-@runs(structured.Fuse)
-def _fuse(step: structured.Fuse, script: Script) -> Results:
+@runs(tiling.Fuse)
+def _fuse(step: tiling.Fuse, script: Script) -> Results:
     def transform(op: Operation, sizes: list[Index], order: list[Index]) -> Made:
         tiled = tile.tile_and_fuse(
             op, sizes, interchange=_known(op, order, "tiled"), forall=step.use_forall, through_views=step.apply_cleanup
@@ -112,8 +112,8 @@ def _fuse(step: structured.Fuse, script: Script) -> Results:
     return script.each(step, transform, _sizes(step, script, step.static_tile_sizes, step.tile_sizes), orders)
 
 
-@runs(structured.FuseIntoContainingOp)
-def _fuse_into(step: structured.FuseIntoContainingOp, script: Script) -> Results:
+@runs(tiling.FuseIntoContainingOp)
+def _fuse_into(step: tiling.FuseIntoContainingOp, script: Script) -> Results:
     """One producer may feed another, so each turn takes one that the loop uses by now."""
     loop = script.only(step, step.containing_op)
     remaining: list[Operation] = list(dict.fromkeys(script[step.target]))
@@ -131,8 +131,8 @@ def _is_used_in(producer: Operation, loop: Operation) -> bool:
     return any(loop.contains(user) for result in producer.results for user in result.users)
 
 
-@runs(structured.Split)
-def _split(step: structured.Split, script: Script) -> Results:
+@runs(tiling.Split)
+def _split(step: tiling.Split, script: Script) -> Results:
     handle, static = step.dynamic_chunk_sizes, step.static_chunk_sizes
     if step.multiway:
         rest, parts = script.only(step, step.target), []
@@ -149,20 +149,20 @@ def _split(step: structured.Split, script: Script) -> Results:
 # Reductions.
 
 
-def _partial_results(step: structured.TileReduction, partial: reductions.Partial) -> Made:
+def _partial_results(step: tiling.TileReduction, partial: reductions.Partial) -> Made:
     """There is a handle for the fill of each output, or fewer, and then the last has the rest."""
     count = len(step.fill_op)
     fills = [partial.fills[at : at + 1 if at < count - 1 else None] for at in range(count)]
     return [*fills, partial.op, partial.merges, partial.loops[:1]]
 
 
-@runs_on_each(structured.TileReductionUsingFor)
-def _tile_reduction(step: structured.TileReductionUsingFor, op: Operation) -> Made:
+@runs_on_each(tiling.TileReductionUsingFor)
+def _tile_reduction(step: tiling.TileReductionUsingFor, op: Operation) -> Made:
     return _partial_results(step, reductions.tile_reduction(op, step.tile_sizes, step.reduction_dims or None))
 
 
-@runs_on_each(structured.TileReductionUsingForall)
-def _tile_reduction_to_forall(step: structured.TileReductionUsingForall, op: Operation) -> Made:
+@runs_on_each(tiling.TileReductionUsingForall)
+def _tile_reduction_to_forall(step: tiling.TileReductionUsingForall, op: Operation) -> Made:
     sizes = () if step.num_threads else step.tile_sizes  # given both, MLIR 22 goes by the threads
     partial = reductions.tile_reduction_to_forall(
         op, sizes, num_threads=step.num_threads, split_loops=step.reduction_dims or None, mapping=step.mapping
@@ -170,8 +170,8 @@ def _tile_reduction_to_forall(step: structured.TileReductionUsingForall, op: Ope
     return _partial_results(step, partial)
 
 
-@runs_on_each(structured.SplitReduction)
-def _split_reduction(step: structured.SplitReduction, op: Operation) -> Made:
+@runs_on_each(tiling.SplitReduction)
+def _split_reduction(step: tiling.SplitReduction, op: Operation) -> Made:
     factor, position, inner = step.split_factor, step.insert_split_dimension, step.inner_parallel
     if step.use_scaling_algorithm and isinstance(op, linalg.Structured) and linalg.REDUCTION in op.iterators:
         # There the factor is the length of a part, and not their number.
