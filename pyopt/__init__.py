@@ -1,4 +1,8 @@
-"""pyopt: an MLIR compiler in Python."""
+"""pyopt: an MLIR compiler in Python.
+
+The functions that users call are in api.py. To learn the code, start at ir/, and go on in the order that
+docs/architecture.md gives. Each folder's __init__.py says what is in it.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

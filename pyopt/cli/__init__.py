@@ -1,4 +1,8 @@
-"""The commands."""
+"""The commands. Start at opt.py, which is `pyopt` itself.
+
+run.py, translate.py, tune.py and reduce.py are `pyopt-run` and the others, and command.py has what they all share.
+manual.py and reference.py print the generated pages of docs/. Each other file serves a flag or two.
+"""
 
 import gc
 import signal

@@ -1,4 +1,13 @@
-"""What each op is: its fields, verifier, folds, effects and canonical patterns."""
+"""What each op is: its fields, format, verifier, folds, effects and canonical patterns.
+
+Each dialect has a folder. Start at tensor/, and then read linalg/. In a folder, `patterns` has what -canonicalize
+applies, and `syntax` reads and prints the ops that no format can express. These are shared, and are not dialects:
+
+    shaped/                what tensor and memref have in common
+    arm.py                 the same for arm_neon and arm_sve
+    linalg_ext.py          the same for tm_tensor and iree_linalg_ext
+    checks.py, formats.py  pieces of verifiers and of formats
+"""
 
 import os
 from importlib import import_module

@@ -1,4 +1,19 @@
-"""The intermediate representation, which is MLIR 22's: values, ops, blocks, types and attributes."""
+"""The intermediate representation, which is MLIR 22's: values, ops, blocks, types and attributes.
+
+graph.py        values, blocks and regions. Start here.
+operation.py    the base class of every op
+builder.py      inserting new ops
+verifier.py     checking that IR is well formed
+interfaces/     what a pass may ask of an op without knowing which op it is
+
+types.py, attributes.py, affine.py      the builtin types and attributes, on the base classes of interned.py
+elements.py, floats.py, locations.py    the rarer literals, float formats, and `loc(...)`
+fields.py, constraints.py, codecs.py    declaring an op: its fields, their types, and its properties
+formats.py, notations.py                declaring how it is written
+dialect.py, custom.py                   dialects, and their own types and attributes
+symbols.py, dominance.py, listeners.py  finding symbols, ordering blocks, and hearing of changes
+diagnostics.py, documentation.py        errors and remarks, and the help that an op's docstring gives
+"""
 
 from pyopt.ir.affine import AffineMap, IntegerSet
 from pyopt.ir.attributes import (

@@ -1,4 +1,8 @@
-"""All that a plugin needs to add passes and dialects. docs/plugins.md describes it."""
+"""All that a plugin needs to add passes and dialects. docs/plugins.md describes it.
+
+registering.py (start there) enters what a plugin defines in pyopt's tables, and meanings.py and lowering.py run and
+lower its ops. loading.py finds plugins, and blame.py points at the plugin's line when its code fails.
+"""
 
 from pyopt.analysis.dataflow import ForwardAnalysis
 from pyopt.dialects.builtin import Module

@@ -1,4 +1,10 @@
-"""Rule sets, and the drivers that apply them."""
+"""Rule sets, and the drivers that apply them. A rule is what MLIR calls a rewrite pattern.
+
+rules.py       what a rule is, and what it may answer. Start here.
+driver.py      `apply_rules` for lowerings, and `simplify`, which is MLIR's greedy driver
+conversion.py  `convert`, for rules that change types, as in MLIR's dialect conversion
+refusal.py     how a transform says that it cannot be applied
+"""
 
 from pyopt.ir.listeners import Listener, listening
 from pyopt.rewrite.conversion import Converter, convert, reconcile_casts, retype

@@ -1,4 +1,20 @@
-"""MLIR text to IR and back: text → tokens → syntax tree → IR, and IR → text."""
+"""MLIR text to IR and back: text → tokens → syntax tree → IR, and IR → text.
+
+Reading, in order; start at parser.py:
+
+    decoding.py  bytes to text
+    lexer.py     text to tokens
+    parser.py    tokens to a syntax tree (tree.py), by the LALR(1) tables that tables.py has Lark make from grammar/
+    reader.py    the tree to IR
+
+types.py, attributes.py, affine_maps.py, dense.py, locations.py and resources.py each read one part of the language.
+shortcuts.py parses the plainest ops more quickly, and messages.py words the syntax errors.
+
+Printing starts at printer.py. naming.py names the values and blocks, and aliases.py the attributes.
+
+spellings.py finds how one op is read and printed: by its format (formats/), by hand-written functions (forms.py), or
+in generic form (generic.py). legacy/ reads the MLIR of older versions.
+"""
 
 from __future__ import annotations
 

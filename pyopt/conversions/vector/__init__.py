@@ -1,6 +1,9 @@
 """Lowers vector ops to those that LLVM has: ops on the rows of a vector, which are 1-D.
 
 Only printing and transfers on memrefs of vectors need control flow. All else is unrolled, and masked where need be.
+
+The passes are in this file. Start at rows.py, on which the rules are built. There is a file of rules for each of
+contractions, masks, memory, printing, shapes and transfers. stages.py and raising.py serve transform scripts.
 """
 
 from __future__ import annotations

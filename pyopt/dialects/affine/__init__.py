@@ -1,4 +1,9 @@
-"""The affine dialect: indices, bounds and conditions as affine maps of values, which are easy to reason about."""
+"""The affine dialect: indices, bounds and conditions as affine maps of values, which are easy to reason about.
+
+The ops are in arithmetic.py (start there), control.py and access.py. builders.py builds simplified index arithmetic for
+the transforms. roles.py says which values may be dimensions or symbols, and ranges.py how large they can be. The
+canonical patterns are in patterns.py and digits.py.
+"""
 
 from pyopt.dialects.affine.access import Access, Load, Prefetch, Read, Store, VectorLoad, VectorStore, Write
 from pyopt.dialects.affine.arithmetic import Apply, DelinearizeIndex, Extremum, LinearizeIndex, Max, Min

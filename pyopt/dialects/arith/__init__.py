@@ -1,4 +1,8 @@
-"""The arith dialect: constants, and arithmetic on scalars and on each element of vectors and tensors."""
+"""The arith dialect: constants, and arithmetic on scalars and on each element of vectors and tensors.
+
+Start at elementwise.py, which has constants and the base class of the other ops. Those are in integers.py, floats.py,
+comparisons.py and casts.py, each with its folds. The rewrites that need new ops are in patterns.py.
+"""
 
 from pyopt.dialects.arith.casts import (
     Bitcast,

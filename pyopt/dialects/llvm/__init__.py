@@ -1,4 +1,8 @@
-"""The llvm dialect: LLVM IR as MLIR ops, the last step before machine code."""
+"""The llvm dialect: LLVM IR as MLIR ops, the last step before machine code.
+
+Start at types.py. The instructions are in values.py, arithmetic.py, memory.py and control.py, and their flags in
+attributes.py. intrinsics/ has the `llvm.intr.*` ops. `pyopt.backend.llvm_ir` writes them all as LLVM IR.
+"""
 
 from pyopt.dialects.llvm.arithmetic import (
     Add,

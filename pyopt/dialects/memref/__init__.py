@@ -1,4 +1,8 @@
-"""The memref dialect: buffers, and views of them."""
+"""The memref dialect: buffers, and views of them.
+
+Start at memory.py, whose ops allocate, read and write buffers. The ops of views.py touch no element, and layouts.py
+works out their result types. atomics.py has the atomic updates. The canonical patterns are in ../shaped/.
+"""
 
 from pyopt.dialects.memref.atomics import AtomicRMW, AtomicYield, GenericAtomicRMW
 from pyopt.dialects.memref.layouts import any_strides, collapsed_type, expanded_type, subview_type, transposed_type

@@ -1,4 +1,14 @@
-"""The vector dialect: n-D vectors of fixed or scalable size, held in registers."""
+"""The vector dialect: n-D vectors of fixed or scalable size, held in registers.
+
+elements.py    putting vectors together, and taking them apart. Start here.
+shapes.py      rearranging their elements
+reductions.py  reductions and contractions; kinds.py has the operations that they combine with
+transfers.py   transfer_read and transfer_write, which vectorization makes
+memory.py      the loads and stores that transfers are lowered to
+masks.py       masks, and vector.mask
+axes.py        helpers for types with scalable dimensions
+patterns.py    the canonical patterns; views.py, lane_patterns.py and memory_patterns.py have more
+"""
 
 from pyopt.dialects.vector.axes import Axis, axes_of, mask_type, part_type, vector_of
 from pyopt.dialects.vector.elements import (

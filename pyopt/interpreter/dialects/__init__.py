@@ -1,4 +1,7 @@
-"""What each op means, dialect by dialect."""
+"""What each op means, dialect by dialect. Start at scf.py or arith.py.
+
+control.py has calls and branches, and instructions.py the CPUs' own instructions, such as Neon's dot products.
+"""
 
 from pyopt.dialects import import_modules
 

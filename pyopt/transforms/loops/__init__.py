@@ -2,6 +2,8 @@
 
 Those that take a `CountedLoop` serve scf.for and affine.for alike. Those that change the order of iterations ask the
 dependence analysis first. The passes that drive them are in `pyopt.passes.loops` and `pyopt.passes.affine`.
+
+Start at peel.py or unroll.py, and at bounds.py for how they read and change the bounds of either kind of loop.
 """
 
 from pyopt.transforms.forall import forall_to_for, forall_to_parallel
