@@ -80,8 +80,8 @@ class Interface:
         module, refusals = self.module, dict(self.refusals)
         unlowered = {op.sym_name: op for op in _definitions(module) if isinstance(op, func.Func)}
         for signature in self._signatures:
-            if (op := unlowered.get(signature.name)) and _arity(op.signature) != _arity(signature.type):
-                refusals[op.sym_name] = "the passes changed its arguments or results"
+            if (changed := unlowered.get(signature.name)) and _arity(changed.signature) != _arity(signature.type):
+                refusals[signature.name] = "the passes changed its arguments or results"
         signatures = [signature for signature in self.signatures() if signature.name not in refusals]
         for_c = {}
         for op in _definitions(module):

@@ -16,9 +16,9 @@ from pyopt.calling.system import libc
 from pyopt.calling.values import Array, Buffer, Slots, address_of
 from pyopt.ir import Error
 
-# ctypes lets go of the GIL for a call. An entry takes the slots and the key, which need no converting.
+# ctypes lets go of the GIL while an entry runs. That takes the slots and the key, which need no converting.
 _Entry = ctypes.CFUNCTYPE(ctypes.c_char_p)
-_Procedure = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+_Procedure = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)  # too short to be worth letting go
 _free = _Procedure(("free", libc))
 _guard_key = ctypes.c_int64()  # under which each thread finds its guard
 if libc.pthread_key_create(ctypes.byref(_guard_key), None):
@@ -54,26 +54,27 @@ class Code:
         _Procedure(library[LIST_GLOBALS])(addresses)
         self.globals = frozenset(addresses)  # which must not be freed
         self.free = _Procedure(library[KEEP_SPARE]) if manifest.keeps_spares else _free
+        self.allocation = _allocation_type(weakref.ref(self))
         if manifest.keeps_spares:
             weakref.finalize(self, lambda: ctypes.CFUNCTYPE(None)(library[FREE_SPARES])()).atexit = False
 
 
-class Allocation:
-    """Memory from malloc. With the last array that views it, it goes back to its program, if that is still there."""
+def _allocation_type(program: weakref.ref[Code], free: Callable[[int], None] = _free) -> type[int]:
+    class Allocation(int):
+        """An address from malloc. With the last array that views it, it goes back to its program, if that is alive."""
 
-    __slots__ = ("address", "code")
+        __slots__ = ()
 
-    def __init__(self, address: int, code: weakref.ref[Code]) -> None:
-        self.address, self.code = address, code
+        def __del__(self) -> None:
+            code = program()
+            (code.free if code else free)(self)
 
-    def __del__(self, free: Callable[[int], None] = _free) -> None:  # the module's names may be gone by then
-        code = self.code()
-        (code.free if code else free)(self.address)
+    return Allocation
 
 
 class NativeFunction:
     def __init__(self, signature: Signature, code: Code, entry: str) -> None:
-        self.signature, self.code, self.weak_code = signature, code, weakref.ref(code)
+        self.signature, self.code = signature, code
         self.entry: Callable[..., bytes | None] = _Entry(code.library[entry])
         # A frame has the slots of the arguments, and then those of the results.
         inputs, results = ("".join(form.slots for form in forms) for forms in (signature.inputs, signature.results))
@@ -99,7 +100,7 @@ class NativeFunction:
             raise Failure(failure.decode(errors="replace"))
 
         returned, results = self.unpack(frame), []
-        allocations: dict[int, Allocation] = {}  # several results may share one
+        allocations: dict[int, int] = {}  # several results may share one
         for form, part in self.results:
             own = returned[part]
             if not isinstance(form, Buffer):
@@ -109,9 +110,9 @@ class NativeFunction:
             elif address in slots and (view := self._view_of_argument(form, own, arguments)) is not None:
                 results.append(view)
             else:
-                if address not in allocations:
-                    allocations[address] = Allocation(address, self.weak_code)
-                results.append(form.view(own, allocations[address]))
+                owner = allocations[address] if address in allocations else code.allocation(address)
+                allocations[address] = owner
+                results.append(form.view(own, owner))
         return results
 
     def _view_of_argument(self, form: Buffer, descriptor: Slots, arguments: Sequence[Any]) -> Array | None:

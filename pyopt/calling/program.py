@@ -19,7 +19,8 @@ class Function:
     """A function of a module. It returns None, its one result, or a tuple of several."""
 
     def __init__(self, signature: Signature, implementation: Implementation) -> None:
-        self._signature, self._implementation = signature, implementation
+        self._signature = signature
+        self._implementation = implementation.__call__  # type: ignore[operator]  # a bound method is quicker to call
         self.__name__ = signature.name
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:

@@ -20,7 +20,7 @@ _paused_runtimes: set[int] = set()
 
 def library_paths(given: Path | Iterable[Path]) -> list[str]:
     """Each as an absolute path, but for the names that the system's loader must search for."""
-    paths = map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given)
+    paths = [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
     return [os.path.abspath(path) if os.path.exists(path) else path for path in paths]
 
 

@@ -11,7 +11,7 @@ import operator
 from collections.abc import Sequence
 from functools import lru_cache
 from numbers import Complex, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +33,9 @@ from pyopt.ir.types import bf16, compatible_shapes, f16, f32, f64, i1, is_machin
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Slots = tuple[Any, ...]
+# A ctypes array that just covers some elements, where it starts, and their shape, offset in it, and strides.
+Placement = tuple[Any, int, tuple[int, ...], int, tuple[int, ...]]
+MOST_SHAPES = 256  # that are remembered, since calls tend to repeat theirs
 ROW_MAJOR_AND_ALIGNED = 0x101  # among an array's flags
 
 
@@ -148,7 +151,8 @@ class Buffer(Shaped):
         if self.lanes and (self.alignment.bit_count() != 1 or self.scalar is i1 or type.element.scalable):
             raise Error(f"no NumPy array is laid out like the vectors in '{type}'")
         self.is_plain = not self.layout and not self.lanes
-        self._placement = lru_cache(64)(self._place)
+        self._static_layout = None if self.layout or None in self.shape else _row_major_layout(self.shape, self.rank)
+        self._placements: dict[Slots, Placement] = {}
 
     def check(self, given: Any) -> Array:
         if (  # nearly every argument passes this one quick test
@@ -188,6 +192,8 @@ class Buffer(Shaped):
 
     def to_slots(self, array: Array) -> Sequence[Any]:
         address = address_of(array)
+        if self._static_layout:
+            return (address, address) + self._static_layout
         if not self.layout:  # NumPy's strides are arbitrary where an extent is 1
             return (address, address) + _row_major_layout(array.shape, self.rank)
         offset, given = self.layout.offset or 0, zip(self.layout.strides, array.strides, strict=False)
@@ -196,29 +202,24 @@ class Buffer(Shaped):
 
     def view(self, descriptor: Slots, owner: object) -> Array:
         """An array of memory that native code gave back. It keeps the owner of that memory alive."""
-        span, start, shape, first, strides = self._placement(descriptor[2:])
+        layout = descriptor[2:]
+        span, start, shape, first, strides = self._placements.get(layout) or self._place(layout)
         memory = span.from_address(descriptor[1] + start)
         memory.owner = owner
         return np.ndarray(shape, self.dtype, memory, first, strides)
 
     def _place(self, layout: Slots) -> Placement:
+        """Where the elements lie, in bytes. The first is not at the start of their span if a stride is negative."""
         offset, sizes, steps = layout[0], layout[1 : 1 + self.rank], layout[1 + self.rank :]
         strides = [step * self.element_size for step in steps]
         reaches = [(size - 1) * stride for size, stride in zip(sizes, strides, strict=True)] if all(sizes) else []
         first = -sum(reach for reach in reaches if reach < 0)
         span = ctypes.c_char * (sum(map(abs, reaches)) + self.element_size if all(sizes) else 0)
         start = offset * self.element_size - first
-        return Placement(span, start, (*sizes, *self.lanes), first, (*strides, *self.lane_strides))
-
-
-class Placement(NamedTuple):
-    """Where the elements of a descriptor lie, in bytes."""
-
-    span: Any  # the ctypes array that just covers them
-    start: int  # of the span, from the aligned address
-    shape: tuple[int, ...]
-    first: int  # of element [0, 0, ...] in the span, which negative strides move up
-    strides: tuple[int, ...]
+        if len(self._placements) >= MOST_SHAPES:
+            self._placements.clear()
+        found = self._placements[layout] = span, start, (*sizes, *self.lanes), first, (*strides, *self.lane_strides)
+        return found
 
 
 Form = Number | ComplexNumber | Vector | Buffer
@@ -236,11 +237,10 @@ def form_of(type: Type) -> Form:
     raise Error(f"Python has no value for '{type}'")
 
 
-# Calls tend to repeat their shapes.
-_fits = lru_cache(256)(compatible_shapes)
+_fits = lru_cache(MOST_SHAPES)(compatible_shapes)
 
 
-@lru_cache(256)
+@lru_cache(MOST_SHAPES)
 def _row_major_layout(shape: tuple[int, ...], rank: int) -> Slots:
     """The offset, sizes and strides."""
     return (0, *shape[:rank], *(math.prod(shape[dim + 1 : rank]) for dim in range(rank)))
