@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -250,7 +250,3 @@ class DialectAttr(Attribute):
     def spell(self, show: Show) -> str:
         text = f"#{self.name}" if self.body is None else f"#{self.name}<{self.body}>"
         return f"{text} : {show(self.type)}" if self.type else text
-
-
-# For each registered DialectAttr name: a function that checks a body and returns it as MLIR prints it, if at all.
-DIALECT_ATTRIBUTES: dict[str, Callable[[str], str | None]] = {}

@@ -8,7 +8,6 @@ from typing import Any, Generic, TypeVar
 from pyopt.ir import notations
 from pyopt.ir.affine import AffineMap
 from pyopt.ir.attributes import (
-    DIALECT_ATTRIBUTES,
     ArrayAttr,
     DenseArray,
     DialectAttr,
@@ -23,6 +22,7 @@ from pyopt.ir.attributes import (
 )
 from pyopt.ir.custom import CustomAttribute
 from pyopt.ir.diagnostics import Error
+from pyopt.ir.dialect import Dialect
 from pyopt.ir.formats import Notation
 from pyopt.ir.interned import Attribute, Type
 from pyopt.ir.notations import one_of
@@ -142,7 +142,7 @@ def dialect_attribute(name: str, normalize: Callable[[str], str]) -> Codec[str]:
             raise Error(f"expected #{name}<...>, found '{written}'")
         return written.body
 
-    DIALECT_ATTRIBUTES[name] = normalize
+    Dialect(name.partition(".")[0]).enums[name] = normalize
     return Codec(
         f"#{name}<...>",
         lambda a: a.body if isinstance(a, DialectAttr) and a.name == name else None,

@@ -29,7 +29,7 @@ from pyopt.ir import (
     index,
     scalar,
 )
-from pyopt.ir.attributes import DIALECT_ATTRIBUTES, DistinctAttr, scalar_from_bits, to_bits
+from pyopt.ir.attributes import DistinctAttr, scalar_from_bits, to_bits
 from pyopt.ir.custom import Custom
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.ir.dialect import look_up
@@ -194,7 +194,7 @@ def require_unregistered(definitions: Definitions, text: str, noun: str) -> None
     if not definitions.allow_unregistered:
         name = text.partition("<")[0]
         customs = [kind.full_name for dialect in Dialect.all() for kind in dialect.types_and_attributes]
-        hint = did_you_mean(name, [*customs, *(f"#{known}" for known in DIALECT_ATTRIBUTES)])
+        hint = did_you_mean(name, customs + [f"#{known}" for dialect in Dialect.all() for known in dialect.enums])
         raise Error(f"unknown {noun} '{name}'{hint or '; use -allow-unregistered-dialect to pass it through'}")
 
 
@@ -207,7 +207,7 @@ def named_attribute(definitions: Definitions, text: str, type: Type | None = Non
         if type and type is not getattr(custom, "type", None):
             raise Error(f"'{custom}' does not have the type '{type}'")
         return custom
-    if name in DIALECT_ATTRIBUTES:
-        return DialectAttr(name, DIALECT_ATTRIBUTES[name](rest[:-1]))
+    if (dialect := Dialect.of(name)) and name in dialect.enums:
+        return DialectAttr(name, dialect.enums[name](rest[:-1]))
     require_unregistered(definitions, text, "attribute")
     return DialectAttr(name, rest[:-1] if bracket else None, type)

@@ -11,8 +11,7 @@ from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.types import llvm_type, row_type
 from pyopt.dialects import llvm
-from pyopt.ir import Operation, Type, Value, VectorType, i64
-from pyopt.ir.attributes import DIALECT_ATTRIBUTES
+from pyopt.ir import Dialect, Operation, Type, Value, VectorType, i64
 
 Row = Callable[[Sequence[Value], Any], Value]  # a row of the result, from those of the operands and its type
 Step = Callable[[Lowering, Sequence[Value], Value, Value], Value]  # from rows, a lane and what is carried so far
@@ -90,4 +89,4 @@ def as_instruction(b: Lowering, op: Operation, kind: type[Operation], **properti
 @cache
 def fastmath_flags(text: str) -> str:
     """The two dialects list the same flags in different orders."""
-    return DIALECT_ATTRIBUTES["llvm.fastmath"](text) or "none"
+    return Dialect("llvm").enums["llvm.fastmath"](text)

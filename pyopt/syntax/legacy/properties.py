@@ -10,6 +10,7 @@ from pyopt.ir import (
     ArrayAttr,
     Attribute,
     DenseElements,
+    Dialect,
     DictionaryAttr,
     IntegerAttr,
     Operation,
@@ -19,7 +20,7 @@ from pyopt.ir import (
     i64,
     scalar,
 )
-from pyopt.ir.attributes import DIALECT_ATTRIBUTES, DialectAttr
+from pyopt.ir.attributes import DialectAttr
 from pyopt.ir.codecs import DYNAMIC, EXTENTS, I32_ARRAY, I64_ARRAY, Codec
 from pyopt.ir.diagnostics import Diagnostic, report
 from pyopt.syntax.generic import SEGMENTS
@@ -114,7 +115,9 @@ def _renumbered(kind: Attribute) -> Attribute:
 def _keyword(name: str, word: Attribute) -> Attribute:
     if not isinstance(word, StringAttr):
         return word
-    return OLD_ATTRIBUTES.get(f"#{name}<{word.value}>") or DialectAttr(name, DIALECT_ATTRIBUTES[name](word.value))
+    dialect = Dialect.of(name)
+    assert dialect is not None
+    return OLD_ATTRIBUTES.get(f"#{name}<{word.value}>") or DialectAttr(name, dialect.enums[name](word.value))
 
 
 def _numbers(attribute: Attribute | None) -> tuple[int, ...] | None:
