@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from pyopt.analysis.structured import only_copies
-from pyopt.dialects import cf, func, linalg, shaped, tensor
+from pyopt.dialects import cf, func, linalg, shaped, tensor, vector
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, DenseElements, Error, Operation, ScalarType, TensorType, Type, Value
+from pyopt.ir import Builder, DenseElements, Error, Operation, ScalarType, TensorType, Type, Value, VectorType
 from pyopt.ir.attributes import element_bytes
 from pyopt.rewrite import simplify
 
@@ -35,6 +35,12 @@ def _has_plain_bytes(type: Type) -> bool:
     return isinstance(type.element, ScalarType) and type.element.width in (1, 8, 16, 32, 64)
 
 
+def _needs_vscale(op: Operation) -> bool:
+    """Only the machine that runs the code knows that."""
+    is_scalable = any(isinstance(result.type, VectorType) and result.type.scalable for result in op.results)
+    return is_scalable or isinstance(op, vector.VectorScale)
+
+
 def _needed_by(op: Operation) -> list[Value]:
     return op.operands + op.captured_values() if op.regions else op.operands
 
@@ -45,6 +51,8 @@ class _Folder:
         self.stored: dict[Value, int] = {}  # for each value that is known now: the elements stored behind it
 
     def visit(self, op: Operation) -> None:
+        if any(map(_needs_vscale, op.walk())):
+            return
         if (constant := op.constant_value()) is not None:
             is_stored = isinstance(constant, DenseElements) and not constant.is_splat
             self.stored[op.result] = op.result.type.size if is_stored else 0

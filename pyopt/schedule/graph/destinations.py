@@ -6,8 +6,9 @@
 from __future__ import annotations
 
 from pyopt.analysis import structured
-from pyopt.dialects import func, linalg, shaped, tensor
+from pyopt.dialects import cf, func, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
+from pyopt.dialects.shaped.extents import is_extent
 from pyopt.ir import Builder, Operation, TensorType, Value
 from pyopt.rewrite import simplify
 
@@ -52,7 +53,7 @@ def _place(op: tensor.InsertSlice) -> None:
         op.set_operand(1, Builder(op).insert(empty.clone()).result)
     start = _start(op.source) if op.source.block is op.parent else None
     moving = _to_move_before(start[0], op.operands[1:]) if start else None
-    if start is None or moving is None:
+    if start is None or moving is None or _would_skip_a_check(start[0], [*moving, op]):
         # A copy of its own is a kernel like any other, where the bufferizer's would be a plain loop.
         b = Builder(op)
         copy = b.insert(linalg.copy(op.source, shaped.allocate_as(b, op.source.type, shaped.sizes(b, op.source))))
@@ -78,6 +79,27 @@ def _to_move_before(place: Operation, values: list[Value]) -> list[Operation] | 
             found[op] = None
             pending += op.operands + op.captured_values()
     return sorted(found, key=lambda op: op.order)
+
+
+def _would_skip_a_check(place: Operation, ops: list[Operation]) -> bool:
+    """Whether the ops would touch a slice ahead of an assertion that may be what keeps it in bounds."""
+    unsure = [op for op in ops if isinstance(op, tensor.InsertSlice | tensor.ExtractSlice) and not _is_in_bounds(op)]
+    passed: Operation | None = place
+    while unsure and passed and passed is not unsure[-1]:
+        if passed.walk(cf.Assert):
+            return True
+        passed = passed.next
+    return False
+
+
+def _is_in_bounds(op: tensor.InsertSlice | tensor.ExtractSlice) -> bool:
+    """In each dimension the slice is either all there is, or static, and then the verifier has checked it."""
+    whole = op.dest if isinstance(op, tensor.InsertSlice) else op.source
+    for dim, (offset, size, stride) in enumerate(zip(op.mixed_offsets, op.mixed_sizes, op.mixed_strides, strict=True)):
+        is_static = all(isinstance(number, int) for number in (offset, size, stride, whole.type.shape[dim]))
+        if not is_static and not (offset == 0 and stride == 1 and is_extent(size, whole, dim)):
+            return False
+    return True
 
 
 def _is_cheap(op: Operation) -> bool:

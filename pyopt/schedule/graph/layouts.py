@@ -18,7 +18,7 @@ from pyopt.ir import Block, Builder, Index, Operation, ScalarType, TensorType, V
 from pyopt.ir.affine import dims
 from pyopt.rewrite import is_dead, simplify
 from pyopt.schedule.graph.loops import rebuild, with_common_factors
-from pyopt.schedule.graph.views import Factor, Key, NoView, View, common_parts
+from pyopt.schedule.graph.views import Factor, Key, NoView, Sizes, View, common_parts
 from pyopt.transforms.fuse_elementwise import uniform_element
 
 d0, d1, d2 = dims(3)
@@ -41,6 +41,16 @@ def _can_be_viewed(value: Value) -> bool:
     if not isinstance(type, TensorType):
         return isinstance(type, ScalarType)
     return isinstance(type.element, ScalarType) and type.encoding is None and 0 not in type.shape
+
+
+def _unit_as_number(size: Index) -> Index:
+    return 1 if as_int(size) == 1 else size
+
+
+def _keeps_only_some(old: Sizes, new: Sizes) -> bool:
+    """As from [n, 4] to [n, m]. That does not make m 4, since n may be 0."""
+    kept = [size in old for size in new if isinstance(size, Value)]
+    return any(kept) and not all(kept)
 
 
 class _Window(NamedTuple):
@@ -78,13 +88,14 @@ class _Walk:
                 return View(value, [], value.type)
             scalar = uniform_element(self.b, value)
             if scalar or isinstance(value.owner, tensor.Empty):
-                self.views[value] = View.uniform(scalar, self.static_first(value), value.type.element)
+                sizes = list(map(_unit_as_number, self.sizes_as_typed(value)))
+                self.views[value] = View.uniform(scalar, sizes, value.type.element)
             else:
                 self.views[value] = View.of(self.b, value)
         return self.views[value]
 
-    def static_first(self, value: Value) -> list[Index]:
-        """Its extents, of which only those are numbers that its type has."""
+    def sizes_as_typed(self, value: Value) -> list[Index]:
+        """Its extents: a number where its type has one, and otherwise a value, even if that is a constant."""
         sizes = zip(value.type.shape, shaped.sizes(self.b, value), strict=True)
         return [self.b.index(size) if extent is None else extent for extent, size in sizes]
 
@@ -112,13 +123,14 @@ class _Walk:
         raise NoView
 
     def expand(self, op: tensor.ExpandShape) -> View:
-        view, sizes = self.view(op.src), op.mixed_sizes
+        view, sizes = self.view(op.src), list(map(_unit_as_number, op.mixed_sizes))
         counts = [0] * len(sizes)  # of the factors in each new dimension
         for dim, group in enumerate(op.reassociation):
             real = [at for at in group if sizes[at] != 1]
-            if common_parts(view.sizes(dim), [sizes[at] for at in real]) is None:
+            new = [sizes[at] for at in real]
+            if common_parts(view.sizes(dim), new) is None or _keeps_only_some(view.sizes(dim), new):
                 view = view.merged(self.b, dim)
-            if (parts := common_parts(view.sizes(dim), [sizes[at] for at in real])) is None:
+            if (parts := common_parts(view.sizes(dim), new)) is None:
                 raise NoView
             view = view.split(self.b, dim, parts[0])
             for at, part in zip(real, parts[1], strict=True):
@@ -128,7 +140,8 @@ class _Walk:
 
     def slice(self, op: tensor.ExtractSlice) -> View:
         view, cuts = self.view(op.source), {}
-        for dim, cut in enumerate(zip(op.mixed_offsets, op.mixed_sizes, op.mixed_strides, strict=True)):
+        wanted = zip(op.mixed_offsets, map(_unit_as_number, op.mixed_sizes), op.mixed_strides, strict=True)
+        for dim, cut in enumerate(wanted):
             if cut != (0, op.source.type.shape[dim], 1):
                 view = view.merged(self.b, dim)
                 if view.dims[dim]:
@@ -144,7 +157,7 @@ class _Walk:
 
         def sliced(dim: int, factor: Factor) -> Factor:
             size, place = cuts[dim][1] if dim in cuts else factor.size, factor.stored_dim
-            return Factor(size, place and place - sum(unit < place for unit in units))
+            return Factor(size, None if place is None else place - sum(unit < place for unit in units))
 
         new = [[sliced(dim, factor) for factor in view.dims[dim]] for dim in op.kept_dims]
         return View(stored, [[factor for factor in own if factor.size != 1] for own in new], view.element)
@@ -190,7 +203,7 @@ class _Walk:
         part, whole = part.arranged(b, order), whole.arranged(b, order)
         assert part.stored is not None and whole.stored is not None
         offsets, strides = ([mixed[dim] for dim, _ in order] for mixed in (op.mixed_offsets, op.mixed_strides))
-        sizes = self.static_first(part.stored)
+        sizes = self.sizes_as_typed(part.stored)
         return whole._replace(stored=shaped.insert_slice(b, part.stored, whole.stored, offsets, sizes, strides))
 
     def concatenate(self, op: tensor.Concat) -> View:
@@ -222,7 +235,7 @@ class _Walk:
 
     def insert(self, part: Value | None, whole: Value, order: Sequence[Key], window: _Window) -> Value:
         assert part is not None
-        own = iter(self.static_first(part))
+        own = iter(self.sizes_as_typed(part))
         sizes = [1 if window.sizes[key] == 1 else next(own) for key in order]
         return shaped.insert_slice(self.b, part, whole, [window.offsets.get(key, 0) for key in order], sizes)
 

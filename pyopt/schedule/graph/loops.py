@@ -8,7 +8,7 @@ from pyopt.analysis import structured
 from pyopt.analysis.contraction import match_contraction, may_reorder
 from pyopt.dialects import cf, linalg, shaped, tensor
 from pyopt.ir import AffineMap, Builder, Effect, Index, Operation, TensorType, Value
-from pyopt.ir.affine import Dim, Expr, as_expr
+from pyopt.ir.affine import Dim, Expr
 from pyopt.schedule.graph.views import Factor, Key, NoView, Sizes, View, common_parts
 
 LEAST_CHANNELS = 8  # fewer would not fill a vector, so they are not worth storing innermost
@@ -72,6 +72,8 @@ class _Nest:
         windows = [
             (at, dim, e) for at, map in enumerate(op.maps) for dim, e in enumerate(map.results) if not _is_loop(e)
         ]
+        if any(at >= len(op.inputs) and expr.dims for at, _, expr in windows):  # it may write only part of an output
+            raise NoView
         whole = {loop for *_, expr in windows for loop in expr.dims} | {index.dim for index in op.index_ops}
         self.sizes: dict[Key, Index] = {}
         for loop, places in sorted(linalg.loop_sources(op.maps).items()):
@@ -224,9 +226,8 @@ class _Nest:
             mapping = {old: elements.get(old.position) or self.scalar(old) for old in op.body_arguments if old.users}
             for old in op.body.ops[:-1]:
                 if isinstance(old, linalg.Index):
-                    loop = as_expr(self.subscript(Dim(old.dim), 0) if (old.dim, 0) in self.sizes else 0)
-                    index = inner(linalg.Index(dim=order.index(min(loop.dims)))) if loop.dims else inner.index(0)
-                    mapping[old.result] = index
+                    loop = order.index(self.keys.index((old.dim, 0))) if (old.dim, 0) in self.sizes else None
+                    mapping[old.result] = inner.index(0) if loop is None else inner(linalg.Index(dim=loop))
                 elif view := self.gathered.get(old):
                     indices = [mapping.get(index, index) for index in old.operands[1:]]
                     mapping[old.result] = inner(tensor.Extract(view.stored, [indices[d] for d, _ in view.stored_order]))

@@ -7,7 +7,7 @@ stored, or else a broadcast. If tensor<128x12x32> is stored, then
     its collapse  <128x384>         is  [d0] [d1, d2]
     a broadcast   <1x5x128x12x32>   is  [] [5 times] [d0] [d1] [d2]
 
-so none of these ops moves an element. Nothing that is stored has a dimension of size 1.
+so none of these ops moves an element. No factor is known to be 1, even where a type says `?`.
 """
 
 from __future__ import annotations
@@ -42,11 +42,12 @@ class View(NamedTuple):
     @staticmethod
     def of(b: Builder, value: Value) -> View:
         """The tensor just as it is, but for its unit dimensions."""
-        shape = value.type.shape
-        kept = [dim for dim, extent in enumerate(shape) if extent != 1]
         sizes = shaped.sizes(b, value)
+        shape = tuple(1 if size == 1 else extent for size, extent in zip(sizes, value.type.shape, strict=True))
+        kept = [dim for dim, extent in enumerate(shape) if extent != 1]
         factors = [[Factor(sizes[dim], kept.index(dim))] if dim in kept else [] for dim in range(len(shape))]
         if len(kept) < len(shape):
+            value = shaped.cast(b, value, value.type.replace(shape=shape))
             value = b(tensor.CollapseShape(value, reassociation=_groups_around(kept, len(shape))))
         return View(value, factors, value.type.element)
 
@@ -147,13 +148,14 @@ class View(NamedTuple):
 
 def _expanded(b: Builder, value: Value, groups: Sequence[Sequence[int]], sizes: Sizes) -> Value:
     """The types must agree on which dimensions are dynamic, even where more is known."""
-    wanted = [None if None in split_indices(sizes[dim] for dim in group)[0] else 0 for group in groups]
     sizes = list(sizes)
-    for group, extent, known in zip(groups, value.type.shape, wanted, strict=True):
-        if extent is None and known is not None:
-            largest = max(group, key=lambda dim: int(sizes[dim]))  # type: ignore[arg-type]
+    for group, extent in zip(groups, value.type.shape, strict=True):
+        numbers = {dim: size for dim in group if isinstance(size := sizes[dim], int)}
+        is_static = len(numbers) == len(group)
+        if extent is None and is_static:
+            largest = max(numbers, key=lambda dim: numbers[dim])
             sizes[largest] = b.index(sizes[largest])
-        elif extent is not None and known is None:
+        elif extent is not None and not is_static:
             raise NoView
     shape, dynamic = split_indices(sizes)
     return b(tensor.ExpandShape(value, dynamic, reassociation=groups, static_output_shape=shape))
@@ -190,7 +192,7 @@ def common_parts(these: Sizes, those: Sizes) -> tuple[list[Sizes], list[Sizes]] 
             take(1, second)
         elif isinstance(first, int) and isinstance(second, int):
             size = min(first, second)
-            if max(first, second) % size:
+            if size == 0 or max(first, second) % size:
                 return None
             take(0, size, first // size)
             take(1, size, second // size)
