@@ -30,6 +30,7 @@ def on_structured(draw, op):
     padded, number = [loop for loop in range(rank) if sizes[loop]], draw(st.integers(0, 3))
     pad = f"pad_to_multiple_of {[sizes[loop] for loop in padded]} {{padding_dimensions = {padded}, nofold_flags = [1]}}"
     tile = step(f"structured.tile_using_for %op tile_sizes {sizes} interchange = {order}", 1 + loops)
+    produced = [at for at, value in enumerate(op.operands) if isinstance(value.owner, linalg.Structured)] or [0]
     full = "use_full_tiles_by_default" * (number % 2)
     return [
         tile,
@@ -49,7 +50,7 @@ def on_structured(draw, op):
         *[f"transform.structured.vectorize %op vector_sizes {lanes} : {ANY}"] * 4 * (math.prod(lanes) <= MOST_LANES),
         into_a_loop(),
         f"""%tile, %loop = {step(f"structured.tile_using_forall %op tile_sizes {sizes or [0]}", 2)}
-        %slice = {step(f"get_producer_of_operand %tile[{number}]")}
+        %slice = {step(f"get_producer_of_operand %tile[{produced[number % len(produced)]}]")}
         %producer = {step("get_producer_of_operand %slice[0]")}
         %one = {step("get_parent_op %tile")}
         {step("structured.fuse_into_containing_op %producer into %one", 2, f"{ANY}, {ANY}")}""",
