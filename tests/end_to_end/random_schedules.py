@@ -62,8 +62,9 @@ def into_a_loop():
     """Into the loop around a user."""
     return f"""%users = {step("get_consumers_of_result %op[0]")}
       %loops = {step('get_parent_op %users {op_name = "scf.for", deduplicate}')}
-      %loop, %others = {step("split_handle %loops {overflow_result = 1, pass_through_empty_handle = false}", 2)}
-      {step("structured.fuse_into_containing_op %op into %loop", 2, f"{ANY}, {ANY}")}"""
+      %loop, %others = {step("split_handle %loops {overflow_result = 1, fail_on_payload_too_small = false}", 2)}
+      transform.foreach %loop : {ANY} {{ ^bb0(%one: {ANY}):
+        {step("structured.fuse_into_containing_op %op into %one", 2, f"{ANY}, {ANY}")} }}"""
 
 
 def on_other(draw, op):
