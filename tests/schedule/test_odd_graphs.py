@@ -74,3 +74,19 @@ def test_nothing_is_computed_in_a_slice_before_the_assertion_that_guards_it():
     with pytest.raises(pyopt.Error, match="there is no room"):
         pyopt.interpret(text, "-compute-in-place").f(numbers(4), 2)
     check(text, numbers(4), 4)
+
+
+def test_no_promise_is_made_about_a_buffer_that_the_body_reaches_by_name():
+    text = """memref.global "private" @g : memref<3000xf32> = dense<1.0>
+    func.func @f(%x: memref<3000xf32>) {
+      linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+          outs(%x : memref<3000xf32>) {
+      ^bb0(%old: f32):
+        %g = memref.get_global @g : memref<3000xf32>
+        %i = linalg.index 0 : index
+        %new = memref.load %g[%i] : memref<3000xf32>
+        linalg.yield %new : f32
+      }
+      return }"""
+    optimized = str(pyopt.run_passes(text, "-schedule-kernels"))
+    assert "@kernel_0" in optimized and "noalias" not in optimized

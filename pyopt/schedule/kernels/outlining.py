@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from pyopt.analysis import structured
 from pyopt.analysis.aliasing import NO_ALIAS, may_alias
-from pyopt.dialects import cf, func, memref, scf, shaped
+from pyopt.dialects import cf, func, linalg, memref, scf, shaped
 from pyopt.dialects.builtin import Module
 from pyopt.explain.kernels import record
 from pyopt.ir import (
@@ -83,11 +83,17 @@ def _parameter_type(type: Type) -> Type:
 
 def _is_unaliased(value: Value, arguments: list[Value], group: Group) -> bool:
     """Whether it is a buffer that overlaps no other argument, or only where neither is written."""
-    if not isinstance(value.type, MemRefType) or any(map(structured.has_side_effects, group.ops)):
+    if not isinstance(value.type, MemRefType) or any(map(_reaches_other_memory, group.ops)):
         return False
     written = {output for op in group.ops for output in op.outputs}
     others = (other for other in arguments if other is not value and isinstance(other.type, MemRefType))
     return not any({value, other} & written and may_alias(value, other) for other in others)
+
+
+def _reaches_other_memory(op: linalg.Structured) -> bool:
+    """Whether its body may write anything, or may read a buffer that is no argument of the kernel, such as a global."""
+    results = (result for inner in op.body.walk() for result in inner.results)
+    return structured.has_side_effects(op) or any(isinstance(result.type, MemRefType) for result in results)
 
 
 def _copy_into(b: Builder, group: Group, mapping: dict[Value, Value]) -> Group:
