@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
     Memory = np.ndarray[tuple[int], np.dtype[np.uint8]]
 
+SPLAT_PIECE = 4096  # elements
+
 
 def large_globals(module: Module) -> dict[llvm.Global, DenseElements]:
     return {op: dense for op in module.body if isinstance(op, llvm.Global) and (dense := bulk_data(op))}
@@ -50,7 +52,7 @@ def detach_data(module: Module) -> dict[str, Detached]:
     """Turn large globals into declarations, with names that an assembler can read."""
     import numpy as np
 
-    detached, names = dict[str, Detached](), {}
+    detached, names = dict[str, Detached](), dict[str, str]()
     for op, dense in large_globals(module).items():
         if op.thread_local:
             continue
@@ -78,18 +80,26 @@ def stamps_for(module: Module) -> dict[llvm.Global, bytes]:
 
 def fill_rooms(object_file: bytes, stamps: dict[llvm.Global, bytes]) -> bytes:
     """The object file with each global's data written over its stamp."""
-    if not stamps:
-        return object_file
-    import numpy as np
-
-    filled, position = np.frombuffer(object_file, np.uint8).copy(), 0
+    rooms, position = {}, 0
     for op, stamp in stamps.items():
         start = object_file.find(stamp, position)  # they mostly come in order
         start = start if start >= 0 else object_file.index(stamp)
         assert isinstance(op.value, DenseElements)
-        position = start + _size(op.value)
-        _fill(filled[start:position], op.value)
-    return filled.tobytes()
+        rooms[start], position = op.value, start + _size(op.value)
+    # The file is put together from views, so that it is copied only once.
+    whole, pieces, position = memoryview(object_file), list[bytes | memoryview](), 0
+    for start in sorted(rooms):
+        pieces += [whole[position:start], *_pieces(rooms[start])]
+        position = start + _size(rooms[start])
+    return b"".join([*pieces, whole[position:]])
+
+
+def _pieces(dense: DenseElements) -> list[bytes]:
+    """The bytes of all its elements. Those of a splat are one short piece, over and over."""
+    if not dense.is_splat:
+        return [dense.data]
+    count, rest = divmod(dense.type.size, SPLAT_PIECE)
+    return [dense.data * SPLAT_PIECE] * count + [dense.data * rest]
 
 
 def _size(dense: DenseElements) -> int:
