@@ -59,7 +59,7 @@ def _effects_on(buffer: Value, symbols: Symbols) -> set[Effect]:
                 returned[op.parent_op].add(position)
                 reached = [call.results[position] for call in calls[op.parent_op]]
             else:
-                effects.update(_own_effects(op, value))
+                effects.update(_own_effects(op, value, symbols))
                 reached = list(_receivers(op, value))
             fresh = {other for other in reached if ANY_MEMREF.accepts(other.type)} - aliases
             aliases |= fresh
@@ -67,13 +67,18 @@ def _effects_on(buffer: Value, symbols: Symbols) -> set[Effect]:
     return effects
 
 
-def _defined_callee(op: Operation, symbols: Symbols) -> func.Func | None:
+def _callee(op: Operation, symbols: Symbols) -> func.Func | None:
     callee = symbols.lookup(op, op.callee) if isinstance(op, func.Call) else None
-    return callee if isinstance(callee, func.Func) and not callee.is_declaration else None
+    return callee if isinstance(callee, func.Func) else None
 
 
-def _own_effects(op: Operation, buffer: Value) -> list[Effect]:
-    if isinstance(op, func.Call) and op.callee.startswith("printMemref"):
+def _defined_callee(op: Operation, symbols: Symbols) -> func.Func | None:
+    callee = _callee(op, symbols)
+    return callee if callee and not callee.is_declaration else None
+
+
+def _own_effects(op: Operation, buffer: Value, symbols: Symbols) -> list[Effect]:
+    if (callee := _callee(op, symbols)) and callee.only_reads_arguments:
         return [Effect.READ]
     if isinstance(op, bufferization.ToTensor) and op.writable:
         return [Effect.WRITE]

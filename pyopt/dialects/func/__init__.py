@@ -70,6 +70,11 @@ class Function(Symbol):
         return not self.region.blocks
 
     @property
+    def only_reads_arguments(self) -> bool:
+        """Whether it declares a helper that is known not to write or free its buffers: the runner's printers."""
+        return self.is_declaration and self.sym_name.startswith("printMemref")
+
+    @property
     def body(self) -> Block:
         """The entry block."""
         return self.region.entry

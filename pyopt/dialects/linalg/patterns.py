@@ -66,10 +66,7 @@ def drop_needless_inputs(op: Generic, b: Builder) -> Outcome:
     for at in range(count):
         if arguments[at].users:
             arguments[at].replace_uses(arguments[first[op.operands[at], op.maps[at]]])
-    order = sorted(kept)
-    op.body.arguments = [arguments[at] for at in order]
-    op.indexing_maps = tuple(op.maps[at] for at in order)
-    op.inputs = [op.operands[at] for at in order if at < count]
+    op.erase_inputs(set(range(count)) - kept)
     return op
 
 

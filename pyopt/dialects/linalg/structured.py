@@ -6,7 +6,7 @@ those, and what it yields becomes the outputs' elements. The loops' extents foll
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from typing import Self
 
@@ -253,6 +253,13 @@ class Generic(Structured, name="linalg.generic"):
 
     def argument_names(self) -> Sequence[str]:
         return ["in"] * len(self.inputs) + ["out"] * len(self.outputs)
+
+    def erase_inputs(self, positions: Collection[int]) -> None:
+        """Erase the inputs at these positions, with their maps and their block arguments, which must be unused."""
+        kept = [at for at in range(len(self.operands)) if at not in positions]
+        self.body.arguments = [self.body.arguments[at] for at in kept]
+        self.indexing_maps = tuple(self.maps[at] for at in kept)
+        self.inputs = [value for at, value in enumerate(self.inputs) if at not in positions]
 
     @property
     def maps(self) -> Maps:

@@ -48,7 +48,7 @@ def may_write(function: func.Function, position: int) -> bool:
         return bool(BOOL.decode(_attribute(function, position, WRITABLE)))
     if access := STRING.decode(_attribute(function, position, ACCESS)):
         return access not in ("read", "none")
-    return not function.sym_name.startswith("printMemref")  # the runner's helpers
+    return not function.only_reads_arguments
 
 
 def forget_buffer_attributes(function: func.Function) -> None:

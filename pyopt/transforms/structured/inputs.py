@@ -30,8 +30,5 @@ def inline_scalars(op: linalg.Generic, b: Builder) -> Outcome:
         if is_array(value):
             value = inside(tensor.Extract(value, inside.indices(expr.evaluate(()) for expr in op.maps[at].results)))
         op.body.arguments[at].replace_uses(value)
-    kept = [at for at in range(len(op.operands)) if at not in scalars]
-    op.body.arguments = [op.body.arguments[at] for at in kept]
-    op.indexing_maps = tuple(op.maps[at] for at in kept)
-    op.inputs = [value for at, value in enumerate(op.inputs) if at in kept]
+    op.erase_inputs(scalars)
     return op

@@ -1,6 +1,7 @@
 """Tiling: an op becomes loops over the same op on slices of its operands.
 
-tiling.py         tile, tile_to_forall, tile_and_fuse and split: the transforms of one op
+tiling.py         tile, tile_to_forall, tile_and_fuse and split: the transforms of one op. Start here.
+levels.py         tile_where_possible, which warns of a loop that must stay whole, and tiles the others
 loop_fusion.py    fuse_into, for a loop that exists already
 promotion.py      promote: copies of tiles in buffers of their own
 driver.py         the -tile pass

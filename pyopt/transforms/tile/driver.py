@@ -1,32 +1,23 @@
-"""The -tile pass: its options, and which loops each op gets from them."""
+"""The -tile pass: it checks its options, and hands each op to `tile_where_possible` and `promote`."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Annotated
 
-from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.structured import is_array
-from pyopt.dialects import linalg, scf
+from pyopt.dialects import linalg
 from pyopt.dialects.builtin import Module
 from pyopt.dialects.gpu import PROCESSOR_DIMENSIONS, PROCESSORS
-from pyopt.ir import OPS, DialectAttr, Error, Index, Operation
+from pyopt.ir import OPS, DialectAttr, Error, Operation
 from pyopt.ir.codecs import one_of
 from pyopt.ir.diagnostics import did_you_mean
-from pyopt.rewrite import is_masked
 from pyopt.target import Target
-from pyopt.target.machine import machine_of
-from pyopt.target.tile_sizes import tile_levels
 from pyopt.transforms.tidy import tidying
-from pyopt.transforms.tile.buffer_fusion import ChainTiling
-from pyopt.transforms.tile.nest import LoopKind, Nest
+from pyopt.transforms.tile.levels import Level, tile_where_possible
+from pyopt.transforms.tile.nest import LoopKind
 from pyopt.transforms.tile.promotion import promote as promote_operands
-from pyopt.transforms.tile.tensor_fusion import FusedTiling
-from pyopt.transforms.tile.tileable import Tileable
 from pyopt.transforms.tile.tilings import tiling_of
-
-DEFAULT_LEVELS = (256, 32, 8)
 
 
 def tile_all(
@@ -60,31 +51,18 @@ def tile_all(
     names = {name if "." in name else f"linalg.{name}" for name in op}
     for name in names:
         _require(name in OPS, f"there is no op '{name}'{did_you_mean(name, OPS)}")
-    level = _Level(sizes or num_threads, bool(num_threads), kind, interchange, [*map(_processor, mapping)], fuse, peel)
+    level = Level(sizes or num_threads, bool(num_threads), kind, interchange, [*map(_processor, mapping)], fuse, peel)
 
     with tidying(module):
         for candidate in reversed(module.walk()):  # consumers first, so that they can take their producers along
             if candidate.parent and _is_wanted(candidate, names):
-                for piece in _tile_op(candidate, level, target if auto else None):
+                for piece in tile_where_possible(candidate, level, target if auto else None):
                     _promote(piece, promote)
 
 
 def _is_wanted(op: Operation, names: Collection[str]) -> bool:
     """A softmax is tiled only if it is asked for by name."""
     return tiling_of(op) is not None and (op.name in names if names else not isinstance(op, linalg.Softmax))
-
-
-def _tile_op(op: Operation, level: _Level, target: Target | None) -> list[Operation]:
-    """With the level's sizes, or else with those for the target if there is one, or else with the default ones."""
-    if is_masked(op):
-        op.warn("is left whole: it stands in a vector.mask")
-        return []
-    level = replace(level, warned=set())
-    if level.sizes:
-        return level.apply(op)
-    if target and isinstance(op, linalg.Structured):
-        return level.repeat(op, tile_levels(op, machine_of(target)))
-    return level.repeat(op, [[size] * len(_tiling(op).loop_names) for size in DEFAULT_LEVELS])
 
 
 def _require(condition: bool, message: str) -> None:
@@ -108,83 +86,3 @@ def _promote(op: Operation, positions: Sequence[int]) -> None:
     for at in sorted(set(positions) - set(usable)):
         op.remark(f"has no tensor or memref as operand {at}, so that is not promoted")
     promote_operands(op, usable)
-
-
-@dataclass
-class _Level:
-    """One level of loops."""
-
-    sizes: Sequence[int]
-    are_counts: bool
-    kind: LoopKind
-    interchange: Sequence[int]
-    mapping: Sequence[DialectAttr]
-    fuse: bool
-    peel: bool
-    only_shorter: bool = False  # cut only the loops that are longer than their size
-    warned: set[int] = field(default_factory=set)  # the op's loops that an outer level has already left whole
-
-    def repeat(self, op: Operation, levels: Sequence[Sequence[int]]) -> list[Operation]:
-        """Several levels. Only the first one that cuts anything fuses, and has this kind of loop."""
-        level, ops = replace(self, only_shorter=True), [op]
-        for sizes in levels:
-            pieces = [piece for op in ops for piece in replace(level, sizes=sizes).apply(op)]
-            if pieces != ops:
-                level, ops = replace(level, kind="for", mapping=(), fuse=False), pieces
-        return ops
-
-    def apply(self, op: Operation) -> list[Operation]:
-        """Gives the ops that compute the tiles, or the op itself if nothing is cut."""
-        nest = Nest(tiling := _tiling(op))
-        wanted = self._sizes(nest)
-        sizes, refused = nest.possible(wanted, self._peeled(wanted))
-        for loop in sorted(refused.keys() - self.warned):
-            op.warn(f"leaves loop {tiling.loop_names[loop]} whole: {refused[loop]}")
-            self.warned.add(loop)
-        if self.kind == "parallel" and op.results and sizes:
-            raise op.error("works on tensors, which scf.parallel cannot carry; use loop=forall")
-        if self.kind == "for" and not self.fuse:
-            return nest.sequential(sizes, self._peeled(sizes)) if sizes else [op]
-
-        # Only independent loops can be parallel or shared with producers, so the others go inside.
-        outer = {loop: size for loop, size in sizes.items() if tiling.is_independent(loop)}
-        inner = {loop: size for loop, size in sizes.items() if loop not in outer}
-        pieces = self._independent_loops(tiling, outer) if outer else [op]
-        if not inner:
-            return pieces
-        return [part for piece in pieces for part in Nest(_tiling(piece)).sequential(inner, self._peeled(inner))]
-
-    def _sizes(self, nest: Nest) -> dict[int, Index]:
-        order = [*self.interchange, *range(len(self.interchange), len(self.sizes))]
-        sizes: dict[int, Index] = {}
-        for loop in order:
-            if loop < min(len(self.sizes), len(nest.extents)) and (number := self.sizes[loop]):
-                bound = upper_bound(nest.extents[loop])
-                if bound != 0 and not (self.only_shorter and bound is not None and bound <= number):
-                    sizes[loop] = nest.size_for_count(loop, number) if self.are_counts else number
-        return sizes
-
-    def _peeled(self, sizes: dict[int, Index]) -> list[int]:
-        return list(sizes) if self.peel else []
-
-    def _independent_loops(self, tiling: Tileable, sizes: dict[int, Index]) -> list[Operation]:
-        op = tiling.op
-        if self.fuse and op.results:
-            tiling = FusedTiling(tiling)
-        elif self.fuse and isinstance(op, linalg.Structured):
-            tiling = ChainTiling(op, list(sizes))
-        if self.kind == "for":
-            return Nest(tiling).sequential(sizes, self._peeled(sizes))
-        if 0 < len(self.mapping) < len(sizes):
-            raise op.error(f"gets a forall of {len(sizes)} loops, but the mapping has {len(self.mapping)}")
-        mapping = self.mapping[: len(sizes)] or None
-        pieces = Nest(tiling).parallel(sizes, self.kind, normalized=self.are_counts, mapping=mapping)
-        if mapping and (forall := pieces[0].enclosing(scf.Forall)):
-            forall.verify()  # a mapping that repeats itself is the user's slip, and no bug of ours
-        return pieces
-
-
-def _tiling(op: Operation) -> Tileable:
-    tiling = tiling_of(op, may_gather=False)
-    assert tiling is not None
-    return tiling
