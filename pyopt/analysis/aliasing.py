@@ -9,7 +9,7 @@ NO_ALIAS = "llvm.noalias"  # on an argument that shares no written memory with a
 
 
 def root_of(view: Value) -> Value:
-    """The buffer that it is a view of."""
+    """The buffer that a memref is a view of, through any number of views."""
     while isinstance(view.owner, memref.ViewLike) and view is view.owner.results[0]:
         view = view.owner.operands[0]
     return view
@@ -24,7 +24,10 @@ def views_of(buffer: Value) -> list[Value]:
 
 
 def may_alias(a: Value, b: Value) -> bool:
-    """A function's arguments may alias each other and globals, but nothing that the function allocates."""
+    """Whether two memrefs may share memory.
+
+    A function's arguments may alias each other and globals, but nothing that the function allocates.
+    """
     a, b = root_of(a), root_of(b)
     if a is b:
         return True
@@ -46,7 +49,7 @@ def _is_fresh(buffer: Value) -> bool:
 
 
 def _is_known(buffer: Value) -> bool:
-    """Whether it is plain where it comes from, unlike what a loop carries or a call returns."""
+    """Whether we can see where the buffer comes from. We cannot for one that a loop carries or a call returns."""
     owner = buffer.owner
     if isinstance(owner, Block):
         return isinstance(function := owner.parent_op, func.Function) and owner is function.body

@@ -101,7 +101,10 @@ def _receivers(op: Operation, buffer: Value) -> Iterator[Value]:
 
 
 def extent_rules(function: func.Function) -> ExtentRules:
-    """What follows from its ops, but for those in branches, which may be there to tell shapes apart."""
+    """The conditions that the function's ops put on the extents of its arguments.
+
+    Ops in branches are left out, since a branch may be there just to tell shapes apart.
+    """
     facts = _Facts()
     facts.follow(function.body, 0)
     groups: dict[Hashable, list[ArgumentAxis]] = {}
@@ -199,7 +202,7 @@ _SHAPE_KEEPING = (
 
 
 def _extents(value: Value, call: int) -> list[Hashable]:
-    """Those of an array, or the one that an index may stand for."""
+    """The extents of an array. For an index, just itself, since it may be used as an extent."""
     if _is_array(value):
         return [(call, value, dim) if extent is None else extent for dim, extent in enumerate(value.type.shape)]
     if hasattr(value.type, "element"):

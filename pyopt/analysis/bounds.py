@@ -31,7 +31,7 @@ def vscale_bound(extent: Index, depth: int = DEPTH) -> int | None:
 
 
 def _multiples_above(extent: Value) -> Iterator[tuple[Value, int]]:
-    """Values and factors for which the extent's own op shows that it is at most value * factor."""
+    """Pairs (value, factor) for which the op that defines the extent shows that extent <= value * factor."""
     op = extent.owner
     if isinstance(op, arith.MulI) and (factor := as_int(op.rhs)):
         yield op.lhs, factor

@@ -26,7 +26,7 @@ def is_buffer(value: Value) -> bool:
 
 
 class Owned(IntEnum):
-    """When a function's result is a buffer that its caller has to free."""
+    """Whether a function's result is a buffer that its caller has to free."""
 
     ALWAYS, SOMETIMES, NEVER = range(3)
 
@@ -102,7 +102,7 @@ class BufferFlow:
         return found if isinstance(found, func.Func) else None
 
     def _revise(self, function: func.Func) -> bool:
-        """Form its groups. Says whether its summary has changed."""
+        """Group the function's buffers again, and say whether its summary has changed."""
         groups = _Grouping(self, function).groups
         self.groups |= groups
         returned = next((end.values for end in returns_of(function)), None)
@@ -126,7 +126,7 @@ class BufferFlow:
             return Owned.NEVER
         if group.is_balanced or (not group.has_foreign and results.count(group) == 1):
             return Owned.ALWAYS
-        return Owned.SOMETIMES if function in self.internal else Owned.NEVER  # only those can be given a flag to say
+        return Owned.SOMETIMES if function in self.internal else Owned.NEVER  # only these can return a flag too
 
 
 class _Grouping:
@@ -166,7 +166,7 @@ class _Grouping:
                     self.groups |= dict.fromkeys(group.values, largest)
 
     def join_around(self, op: Operation) -> None:
-        """An op's results may be any of its operands, unless it says otherwise."""
+        """Put an op's results in one group with its operands, unless it is known that they cannot alias."""
         if callee := self.flow.callee(op):
             ports = op.operands + op.results
             for value, partner in zip(ports, self.flow.summaries[callee].partners, strict=True):
@@ -217,7 +217,7 @@ class _Grouping:
 
 
 def _is_in_unknown_op(op: Operation, value: Value) -> bool:
-    """Such an op might run its region later, as async.execute does."""
+    """Whether it is in a region of an unknown op, which might run that region later, as async.execute does."""
     for holder in op.ancestors():
         if holder is value.block.parent_op:
             break

@@ -60,7 +60,7 @@ def is_internal(function: func.Func) -> bool:
 
 
 def internal_calls(root: Operation) -> Calls:
-    """The functions of which every call is in sight, and there is one. A pass may fit them to those calls."""
+    """The calls of each function that has some, and none that we cannot see. A pass may change its signature."""
     return {function: calls for function, calls in direct_calls(root).items() if calls and is_internal(function)}
 
 

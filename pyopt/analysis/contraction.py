@@ -67,7 +67,7 @@ class MatrixProduct(NamedTuple):
 
 
 def may_reassociate(type: object) -> bool:
-    """Sums of floats narrower than f32 round so coarsely that their order shows."""
+    """Whether sums of this type may be reordered. Floats narrower than f32 round too coarsely for that."""
     return isinstance(type, IntegerType) or (isinstance(type, FloatType) and type.width >= 32)
 
 
@@ -87,7 +87,7 @@ def match_contraction(op: Operation) -> ContractionMatch | None:
     lhs, rhs = (_factor(op, value) for value in product.operands)
     if not lhs or not rhs or lhs.position == rhs.position:
         return None
-    does_more = len(op.body.ops) > 3 + bool(lhs.cast) + bool(rhs.cast)  # than multiply, add, yield and cast
+    does_more = len(op.body.ops) > 3 + bool(lhs.cast) + bool(rhs.cast)  # the 3 are multiply, add and yield
     reductions, shared = carried_loops(op), (lhs.map.dims & rhs.map.dims) - op.maps[-1].dims
     if does_more or not reductions or not set(reductions) <= shared:
         return None

@@ -15,7 +15,7 @@ from pyopt.ir.types import product
 
 
 class Level(NamedTuple):
-    """Upper bounds, which are None where there is none."""
+    """The size of an op's tile in one loop body. The numbers are upper bounds, and None where none is known."""
 
     extents: Shape  # of the op's loops
     size: int | None  # the bytes of all operands' tiles
@@ -40,7 +40,7 @@ def largest_shape(value: Value) -> Shape:
 
 
 def tile_footprints(op: linalg.Structured) -> list[Level]:
-    """One for each loop body in which operands are sliced, outermost first."""
+    """The tile's size in each enclosing loop body that slices some operand, outermost first."""
     chains = {at: slices_to(operand) for at, operand in enumerate(op.operands) if is_array(operand)}
     nest = [*reversed([*op.ancestors()]), op]
     bodies = [inner.block for inner in nest if isinstance(inner.parent_op, RangeLoop)]

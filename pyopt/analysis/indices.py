@@ -50,7 +50,10 @@ class Bounds(NamedTuple):
 
 
 class Indices:
-    """Gives each value that it cannot see through a dimension of its own. It holds until those values change."""
+    """Turns index values into affine expressions, by following their definitions.
+
+    A value whose definition is not affine becomes a dimension. Make a new Indices once those values have changed.
+    """
 
     def __init__(self) -> None:
         self.values: list[Value] = []  # by dimension
@@ -85,7 +88,7 @@ class Indices:
         return [result.simplified() for result in map.substitute([self.expr(operand) for operand in operands])]
 
     def bounds(self, loop: Loop) -> list[Bounds]:
-        """One for each induction variable."""
+        """The bounds of each of the loop's induction variables."""
         if isinstance(loop, RangeLoop):
             return [Bounds([self.expr(lb)], [self.expr(ub)], self.expr(step)) for lb, ub, step in loop.ranges]
         if isinstance(loop, affine.For):
@@ -101,11 +104,11 @@ class Indices:
         ]
 
     def needed(self, pick: Callable[..., int], exprs: Sequence[Expr]) -> list[Expr]:
-        """Without those that can never be the min, or the max."""
+        """The expressions, without those that can never be the least or the greatest, as `pick` is min or max."""
         return list(exprs) if len(exprs) == 1 else self.results(*without_losers(pick, *self.as_map(exprs)))
 
     def operands(self, exprs: Iterable[Expr]) -> list[Value]:
-        """The values that occur in them."""
+        """The values that the dimensions of these expressions stand for."""
         return [self.values[position] for position in _positions(exprs)]
 
     def range(self, expr: Expr) -> Range:
@@ -150,12 +153,15 @@ def _renamed(expr: Expr, leaves: Mapping[int, Expr]) -> Expr:
 
 
 def is_unsigned(loop: Loop) -> bool:
-    """Its bounds compare as unsigned numbers, so that expressions say nothing about them."""
+    """Whether the loop compares its bounds as unsigned numbers, which affine expressions cannot model."""
     return isinstance(loop, scf.For) and loop.unsigned_cmp
 
 
 def surely_runs(loop: CountedLoop) -> bool:
-    """If a loop never runs, nothing says that what it would have accessed is in bounds."""
+    """Whether the loop is known to run at least once.
+
+    If it never runs, its accesses may be out of bounds, so they must not be moved out of it.
+    """
     if (count := loop.trip_count()) is not None or is_unsigned(loop):
         return bool(count)
     ((lowers, uppers, _),) = (indices := Indices()).bounds(loop)

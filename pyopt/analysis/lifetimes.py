@@ -13,7 +13,10 @@ CHANGES = Effect.WRITE, Effect.FREE, Effect.UNKNOWN
 
 
 def lasting_runs(root: Operation) -> list[list[Operation]]:
-    """The ops of each block within `root`, in runs throughout which every tensor keeps its elements."""
+    """Cut each block within `root` into lists of consecutive ops, at the ops that may change or free a tensor.
+
+    A read of a tensor may move anywhere within its list.
+    """
     ops = root.walk()
     tensors_end = any(
         isinstance(op, bufferization.DeallocTensor) or (isinstance(op, bufferization.ToTensor) and op.restrict)

@@ -15,7 +15,7 @@ ZERO_OR_SAME = {Constant(0), Dim(0)}
 
 
 class Extents(Indices):
-    """Indices that also knows when two extents are the same, or two minimums."""
+    """An `Indices` that also gives equal extents one expression, and equal affine.min ops too."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,7 +49,10 @@ class Extents(Indices):
 
 
 def is_partition(loops: Sequence[RangeLoop], window: shaped.Slice) -> bool:
-    """Each induction variable must step through one dimension, and the slice must span all the others."""
+    """Whether the slices that the loops take cover the tensor exactly once.
+
+    Each induction variable must step through one dimension, and the slice must span all the others.
+    """
     indices = Extents()
     ranges = {
         indices.expr(variable): bounds
@@ -76,7 +79,7 @@ def is_partition(loops: Sequence[RangeLoop], window: shaped.Slice) -> bool:
 def _steps_through(
     indices: Extents, variable: Expr, bounds: Sequence[Index], start: Expr, size: Index, extent: Expr
 ) -> bool:
-    """The variable is the tile's offset, or else it counts tiles."""
+    """Whether one loop's tiles cover one dimension. Its variable is either the tile's offset or its number."""
     lower, upper, step = map(indices.expr, bounds)
     if start is variable:
         tile, reaches_end = step, upper is extent

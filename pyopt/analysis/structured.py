@@ -18,7 +18,7 @@ class Combiner(NamedTuple):
 
 
 def is_array(value: Value) -> bool:
-    """As opposed to an operand that the body gets whole."""
+    """Whether an operand is a tensor or a memref, of which the body gets one element, rather than a scalar."""
     return isinstance(value.type, TensorType | MemRefType)
 
 
@@ -64,19 +64,22 @@ def is_independent(op: linalg.Structured, loop: int) -> bool:
 
 
 def _separates(map: AffineMap, loop: int) -> bool:
-    """Whether the subscripts tell the iteration: one is a multiple of it, or two are its block and its place there."""
+    """Whether different iterations of the loop have different subscripts.
+
+    They do if a subscript is linear in the loop alone, or if there are both `loop floordiv n` and `loop mod n`.
+    """
     own = {expr for expr in map.results if expr.dims == {loop}}
     block_sizes = [block[1] for expr in own if (block := block_of(expr))]
     return any(linear_terms(expr) for expr in own) or any({Dim(loop) // n, Dim(loop) % n} <= own for n in block_sizes)
 
 
 def carried_loops(op: linalg.Structured) -> list[int]:
-    """Those along which an output element is updated again and again."""
+    """The loops along which an output element is updated again and again, such as a matmul's k."""
     return [loop for loop in range(len(op.iterators)) if not is_independent(op, loop)]
 
 
 def combiners(op: linalg.Structured) -> list[Combiner] | None:
-    """One for each output, if every output is such a reduction."""
+    """The Combiner of each output, or None unless every output has one."""
     found = []
     for old, new in zip(old_outputs(op), op.body.terminator.operands, strict=True):
         last = new.owner
@@ -124,7 +127,7 @@ def memory_order(op: linalg.Structured) -> list[int]:
 
 
 def contiguous_loops(op: linalg.Structured) -> list[int]:
-    """The fastest loop of each operand that matters: of those with the most dimensions. The outputs' come first."""
+    """The loops that run along the last dimension of the operands with the most loops. The outputs' come first."""
     orders = [order for map in reversed(op.maps) if (order := loops_along(op, map))]
     most = max(map(len, orders), default=0)
     return list(dict.fromkeys(order[-1] for order in orders if len(order) == most))

@@ -60,7 +60,7 @@ class Checker:
         """`text` is the module before the pass, which may be in the middle of a script."""
         table = Symbols().table(module)
         self.subjects = [subject for subject in self.subjects if subject.is_public or subject.name in table]
-        self.subjects = [subject for subject in self.subjects if subject.name not in fitted]  # callers speak for them
+        self.subjects = [subject for subject in self.subjects if subject.name not in fitted]  # checked through callers
         for subject in self.subjects:
             steps, before = self.suspects.pop(subject, ([], text))
             if not steps or steps[-1] is not step:
@@ -127,7 +127,7 @@ def _explain(summary: str, found: Difference) -> Error:
 
 
 def _write_reproducer(text: str, flags: str, found: Difference) -> str:
-    """Gives a note that says where it is."""
+    """Write a file that shows the difference, and give a note that says where it is."""
     lines = [f"RUN: pyopt %s --verify-semantics {flags}", *_spell_arguments(found, sys.maxsize)]
     header = "".join(f"// {' '.join(line.splitlines())}\n" for line in lines)
     try:

@@ -26,7 +26,7 @@ def is_plain(type: Type) -> bool:
 
 
 def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator[list[Data]]:
-    """Endless tries. The caller runs them to learn which fit.
+    """An endless series of argument lists. The caller runs each, to learn whether the function is defined on it.
 
     Every other try has special values, in an order in which two arguments meet with each pair of them.
     Two in four give all free extents one size, which suits most functions.
@@ -61,7 +61,7 @@ def _shape(type: Type) -> Shape:
 
 
 def fit_extents(extents: dict[ArgumentAxis, int], rules: ExtentRules) -> None:
-    """Change those that must follow from others."""
+    """Change the extents so that they meet the rules: those that must be equal are, and each window fits."""
     peers = {axis: axes for axes, _ in rules.shared for axis in axes}
     for axes, fixed in rules.shared:
         extents |= dict.fromkeys(axes, extents[axes[0]] if fixed is None else fixed)
@@ -79,7 +79,10 @@ def _random_array(random: np.random.Generator, shape: list[int], element: Type, 
 
 
 def _add_special_values(random: np.random.Generator, values: Data, element: Type, first: int) -> None:
-    """They come in turn, from the `first` on. A large array gets few, or every sum would be NaN."""
+    """Overwrite some elements with the type's special values, taken in turn from number `first` on.
+
+    A large array gets only a few, or every sum over it would be NaN.
+    """
     places = random.choice(values.size, round(values.size**0.25), replace=False)
     special = _special_values(element).take(first + np.arange(len(places)), mode="wrap")
     values.flat[places] = numbers(element).fit(special)

@@ -16,7 +16,7 @@ from pyopt.ir import Builder, FloatType, Operation, f32, f64
 from pyopt.ir.codecs import one_of
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
-ALWAYS, UPLIFTS = Rules(), Rules()  # ALWAYS are for the ops that LLVM has nothing for
+ALWAYS, UPLIFTS = Rules(), Rules()  # ALWAYS expands the ops that LLVM has no intrinsic for
 
 
 def expand_math(module: Module, *, ops: Annotated[Sequence[str], "expand only these, such as ceil,tanh"] = ()) -> None:
@@ -82,7 +82,7 @@ def ceiling(x: Term) -> Term:
 
 
 def round_away(x: Term) -> Term:
-    """Only a tie that went toward zero needs mending."""
+    """Round to the nearest even number, and then add one where that took a tie toward zero."""
     size = abs(x)
     nearest = round_to_even(size)
     return nearest.replaced((size - nearest).equals(0.5), nearest + 1).with_sign_of(x)

@@ -76,7 +76,7 @@ class Term:
         return condition.apply(arith.Select, self.like(other), self)
 
     def at_most(self, limit: Term | float) -> Term:
-        """NaN stays NaN. On x86 this is one instruction, where arith.minimumf is several."""
+        """The minimum with a limit; NaN stays NaN. On x86 it is one instruction, and arith.minimumf is several."""
         limit = self.like(limit)
         return self.replaced(self > limit, limit)
 

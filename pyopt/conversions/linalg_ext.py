@@ -46,12 +46,12 @@ def _run_body(op: linalg_ext.WithBody, *arguments: Term) -> Term:
 
 
 def _across(op: linalg_ext.AlongRows, point: Sequence[T]) -> list[T]:
-    """Which row a point lies in."""
+    """The coordinates of a point's row: all of the point's but that of the op's dimension."""
     return [*point[: op.dimension], *point[op.dimension + 1 :]]
 
 
 def _along(op: linalg_ext.AlongRows, row: Sequence[Term], position: Term) -> list[Term]:
-    """The point at a position in a row."""
+    """The coordinates of the element at a position in a row."""
     return [*row[: op.dimension], position, *row[op.dimension :]]
 
 

@@ -70,7 +70,7 @@ def _declare(user: Operation, name: str, signature: FunctionType, symbols: Symbo
 
 
 def _parameter_type(type: Type) -> Type:
-    """One kernel serves all the shapes and layouts of a rank."""
+    """A memref type with everything dynamic, so that one kernel serves all the shapes and layouts of a rank."""
     if not isinstance(type, MemRefType):
         return type
     unknown = (None,) * type.rank

@@ -73,7 +73,7 @@ def _types(op: Operation) -> tuple[Type, ...]:
 
 
 def _fixed_types(op: Operation) -> list[Type]:
-    """Those that must not change: the parts of other types, and all those of an op that is not understood."""
+    """The op's types that must not change: those nested in other types, and all of them if the op is not understood."""
     fixed = [part for type in _types(op) for part in _parts(type)]
     is_understood = (
         op.dialect in ("func", "cf", "scf")

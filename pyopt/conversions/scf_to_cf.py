@@ -88,7 +88,7 @@ class _Lowering(Flattener):
         return yielded
 
     def alloca(self, op: memref.Alloca) -> list[Value] | None:
-        """A small one goes to the entry block, which is where LLVM looks for those that can live in registers."""
+        """Move a small alloca to the entry block, where LLVM looks for those that can live in registers."""
         survives = _may_survive(op.result)
         if survives or op.operands or op.result.type.size > MAX_HOISTED:
             self.stack = max(self.stack, Stack.SURVIVORS if survives else Stack.TEMPORARIES)

@@ -23,7 +23,7 @@ class Layout(NamedTuple):
     strides: Sequence[Index]
 
     def sharpened(self, type: MemRefType) -> Layout:
-        """With numbers wherever the type has them."""
+        """This layout, with a constant for each offset, size and stride that is static in the type."""
         assert type.strided is not None
         (offset,) = _prefer_static([type.strided.offset], [self.offset])
         sizes, strides = _prefer_static(type.shape, self.sizes), _prefer_static(type.strided.strides, self.strides)
@@ -55,7 +55,7 @@ def view_layout(b: IndexBuilder, op: Operation, source: Layout) -> Layout:
 
 
 def _innermost_stride(b: IndexBuilder, source: Layout, group: Sequence[int]) -> Index:
-    """A dimension of size 1 may have any stride at all, so it has no say."""
+    """The stride of a collapsed group: that of its last dimension whose size is not 1, since those may have any."""
     stride = source.strides[group[0]]
     for dim in group[1:]:
         stride = b.if_equal(source.sizes[dim], 1, stride, source.strides[dim])

@@ -100,7 +100,7 @@ class Frame(dict[Value, Any]):
         return tuple(next(given) if extent is None else extent for extent in type.shape)
 
     def run(self, body: Region | Block, arguments: Sequence[Data] = ()) -> Any:
-        """What the body yields."""
+        """Run a region or a block with these arguments, and give what it yields."""
         block = body if isinstance(body, Block) else body.entry
         while True:
             self.update(zip(block.arguments, arguments, strict=True))
@@ -205,7 +205,10 @@ class Interpreter:
         return memref
 
     def plan(self, block: Block) -> list[tuple[Operation, Step, Value | None]]:
-        """Each op with its step, and its result if that comes alone. Asking for it is charged as running it."""
+        """Each op of a block, with the function that runs it and its result if it has just one.
+
+        Asking for the plan takes the block's steps from the budget.
+        """
         if (plan := self._plans.get(block)) is None:
             plan = self._plans[block] = [(op, self.prepare(op), _lone_result(op)) for op in block]
         self.spend(len(plan))
@@ -226,7 +229,10 @@ class Interpreter:
             raise OutOfSteps("the step budget is used up")
 
     def false_claim(self, op: Operation, message: str) -> None:
-        """If this returns, the op goes on as if it were right, as compiled code does."""
+        """Report that an op states something untrue, such as an extent.
+
+        That is a trap, unless the interpreter is forgiving. Then it warns, and the op goes on as compiled code would.
+        """
         if not self.forgiving:
             raise Trap(message)
         if op not in self._forgiven:

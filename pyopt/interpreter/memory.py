@@ -76,7 +76,7 @@ class MemRef:
         return as_strided(self.storage[self.offset :], shape, steps)
 
     def read(self, index: Any = ...) -> Data:
-        """What a NumPy index that is known to be in bounds selects."""
+        """The elements that a NumPy index selects. The caller has checked that it is in bounds."""
         self.allocation.require_live()
         part = self.array[index]
         return self.numbers.unpack(part.copy() if isinstance(part, np.ndarray) else part)

@@ -25,7 +25,7 @@ def ceildiv(a: Any, b: Any) -> Any:
 
 
 def _fits(*numbers: int) -> bool:
-    """Whether they are all indices. An expression is left as it is rather than given a constant that is not one."""
+    """Whether each number fits in an index. An expression is never folded to a constant that does not."""
     return all(LEAST_INDEX <= number < -LEAST_INDEX for number in numbers)
 
 
@@ -279,7 +279,7 @@ def _multiply(lhs: Expr, rhs: Expr) -> Expr:
 
 
 def _divide(kind: str, lhs: Expr, rhs: Expr) -> Expr | None:
-    """What floordiv and ceildiv share."""
+    """The simplifications that floordiv and ceildiv share. None if none of them applies."""
     match lhs, rhs:
         case _ if not isinstance(rhs, Constant) or rhs.value == 0:
             return Binary(kind, lhs, rhs)

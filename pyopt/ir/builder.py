@@ -29,7 +29,7 @@ def as_int(value: Index) -> int | None:
 
 
 def split_indices(indices: Iterable[Index]) -> tuple[tuple[Extent, ...], list[Value]]:
-    """As ops store a mixed list: [4, %n] is (4, None) and [%n]."""
+    """Split a list of numbers and values in the way that ops store it: [4, %n] becomes (4, None) and [%n]."""
     items = list(indices)
     return tuple(i if isinstance(i, int) else None for i in items), [i for i in items if isinstance(i, Value)]
 
@@ -100,7 +100,7 @@ class Builder:
         return self.insert(own).results[0] if own else self.materialize(attribute)
 
     def materialize(self, attribute: Attribute) -> Value:
-        # By name, because the dialects are built on this module.
+        # The op is looked up by name, since the dialects import this module and it cannot import them.
         name = "complex.constant" if isinstance(attribute, ArrayAttr) else "arith.constant"
         return self.insert(OPS[name](value=attribute)).results[0]
 

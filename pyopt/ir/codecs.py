@@ -58,11 +58,11 @@ class Codec(Generic[V]):
         self.notation = notation or _through(notations.ATTRIBUTE, summary, decode, encode)
 
     def written(self, notation: Notation) -> Codec[V]:
-        """The same, with another notation for the value."""
+        """A copy of this codec, whose value a format writes in another notation."""
         return Codec(self.summary, self.decode, self.encode, notation)
 
     def written_as_attribute(self, notation: Notation = notations.ATTRIBUTE) -> Codec[V]:
-        """The same, written as the attribute: `1 : i32` and not `1`."""
+        """A copy of this codec, whose value a format writes as the attribute: `1 : i32` and not `1`."""
         return self.written(_through(notation, self.summary, self.decode, self.encode))
 
 
@@ -117,7 +117,7 @@ def array_of(item: Codec[V]) -> Codec[tuple[V, ...]]:
 def converted(
     codec: Codec[Any], summary: str, decode: Callable[[Any], V | None], encode: Callable[[V], Any]
 ) -> Codec[V]:
-    """Another view of what `codec` decodes."""
+    """A codec for the same attributes as `codec`, whose values are converted by `decode` and `encode`."""
     return Codec(
         summary,
         lambda a: None if (inner := codec.decode(a)) is None else decode(inner),

@@ -34,7 +34,7 @@ class Constraint(Generic[T_co]):
         return Constraint(summary, lambda t: self.accepts(t) and test(t))
 
     def of(self, element: Constraint[Any]) -> Constraint[T_co]:
-        """This container, holding such elements."""
+        """The constraint that a type is such a container, and that its elements meet another constraint."""
         return self.where(f"{self.summary} whose element is {element.summary}", lambda t: element.accepts(t.element))
 
     def same_as(self, source: str) -> Constraint[T_co]:

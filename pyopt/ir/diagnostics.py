@@ -54,7 +54,7 @@ class Location:
         return line + "\n" + "".join(c if c == "\t" else " " for c in line[:before]) + "^"
 
     def __reduce__(self) -> str | tuple[type[Location], tuple[Source, int]]:
-        """So that an Error can come back from another process. A name stands for the one object of that name."""
+        """Pickling, so that an Error can come back from another process."""
         return "UNKNOWN_LOCATION" if self is UNKNOWN_LOCATION else (Location, (self.source, self.offset))
 
     def __str__(self) -> str:
@@ -72,7 +72,7 @@ class Diagnostic(NamedTuple):
 
     @property
     def is_shown(self) -> bool:
-        """Without --remarks."""
+        """Whether users see it even without --remarks."""
         return self.severity != "remark"
 
     def render(self, style: Callable[[str], str] = str) -> str:

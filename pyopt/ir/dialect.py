@@ -103,7 +103,7 @@ class Dialect:
 
 @cache
 def _modules_in(folder: str) -> list[str]:
-    """Looking spares us a list of the dialects. A few of the modules among them hold only helpers."""
+    """The modules in a folder. Listing them spares us a table of the dialects, though a few hold only helpers."""
     names = (entry.removesuffix(".py") for entry in (os.listdir(folder) if os.path.isdir(folder) else ()))
     return sorted(name for name in names if name.isidentifier() and not name.startswith("_"))
 

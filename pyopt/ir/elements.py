@@ -18,7 +18,7 @@ class IndirectElements(DenseElements):
 
     @classmethod
     def make(cls, *fields: Any) -> Self:
-        """For mypy, which takes `data` to be a field still."""
+        """Just the constructor. mypy would have a direct call pass `data`, which it still takes for a field."""
         return cls(*fields)
 
     def expanded(self) -> bytes:

@@ -50,7 +50,7 @@ class Operation:
     segments: tuple[int, ...]  # the length of each operand field, if several are variadic
     results: list[Value]
     properties: dict[str, Any]  # by field name
-    attributes: dict[str, Attribute]  # the discardable ones
+    attributes: dict[str, Attribute]  # the discardable attributes, which are not properties
     regions: list[Region]
     successors: list[Block]
     location: Location
@@ -255,7 +255,7 @@ class Operation:
     # Properties as attributes.
 
     def absorb(self, attributes: Mapping[str, Attribute]) -> None:
-        """Take in an attribute dictionary: as properties where the class has them, and otherwise as they are."""
+        """Set the op's properties from a dictionary of attributes. Any other entry becomes a discardable attribute."""
         for key, attribute in attributes.items():
             if field := self.property_fields.get(key):
                 value = field.codec.decode(attribute)
@@ -301,7 +301,7 @@ class Operation:
         return other is self or self in other.ancestors()
 
     def is_before(self, other: Operation) -> bool:
-        """Of two ops in one block."""
+        """Whether this op comes before another op of the same block."""
         if not self.block.is_numbered:
             self.block.number()
         return self.order < other.order
@@ -372,7 +372,10 @@ class Operation:
         return Error(f"'{self.name}' op {message}", self.location)
 
     def require(self, condition: object, message: str) -> None:
-        """For a fixed message. One that is costly to format belongs in `if ...: raise self.error(...)`."""
+        """Raise the op's error unless the condition holds.
+
+        The message is built either way, so one that is costly to format belongs in `if ...: raise self.error(...)`.
+        """
         if not condition:
             raise self.error(message)
 

@@ -26,13 +26,13 @@ def verify(root: Operation) -> None:
 
 
 def check_fields(op: Operation) -> None:
-    """That one op has the operands, results, properties and regions that its class declares."""
+    """Check that one op has the operands, results, properties and regions that its class declares."""
     _Outline(op).check(op, types_of(op.operands + op.results))
     _check_region_fields(op)
 
 
 def check_operands(op: Operation) -> None:
-    """For an op whose results are still to be inferred."""
+    """Check only the properties and operands, for an op whose results are still to be inferred."""
     _check_properties(op)
     for field in op.operand_fields:
         for value in field.values(op):
@@ -53,7 +53,7 @@ class _Outline:
 
     def __init__(self, op: Operation) -> None:
         self.fields = _fields_of_values(op)
-        self.passed: set[tuple[Type, ...]] = set()  # a text has few distinct lists of types
+        self.passed: set[tuple[Type, ...]] = set()  # the lists of types that were found valid, which recur often
         self.has_symbols = op.is_symbol_table or type(op).verify_symbols is not Operation.verify_symbols
         self.is_plain = not (self.has_symbols or op.parent_names or op.is_terminator or op.region_fields)
 

@@ -9,11 +9,14 @@ from pyopt.ir.interfaces.effects import Masking
 from pyopt.ir.symbols import symbol_name
 from pyopt.rewrite.rules import Outcome, Rules
 
-MAX_GENERATIONS = 10_000  # rewrites of rewrites of one op; past this, rules are undoing each other
+MAX_GENERATIONS = 10_000  # if an op is rewritten more often than this, some rules undo each other
 
 
 class Rewriter(Builder):
-    """The builder that rules get. One that changes other ops than its own does so here, so that they are revisited."""
+    """The builder that rules get.
+
+    A rule that changes any op but its own does so through these methods, so that the driver visits that op again.
+    """
 
     def __init__(self, place: Operation | Block) -> None:
         super().__init__(place)
@@ -26,7 +29,7 @@ class Rewriter(Builder):
     def set_operands(self, op: Operation, operands: list[Value]) -> None:
         dropped = op.operands
         op.set_operands(operands)
-        self.touched += _loosened(dropped)
+        self.touched += _producers_to_revisit(dropped)
 
 
 def apply_rules(
@@ -110,8 +113,11 @@ def _all_used(op: Operation) -> list[Value]:
     return op.operands + op.captured_values() if op.regions else op.operands
 
 
-def _loosened(values: Sequence[Value]) -> list[Operation]:
-    """Of values that have lost a user, the producers that may now be dead, or free to merge with their last user."""
+def _producers_to_revisit(values: Sequence[Value]) -> list[Operation]:
+    """The ops that define these values, which have just lost a user, if at most one user is left.
+
+    Such an op may now be dead, or a rule may be able to merge it with its last user.
+    """
     return [value.owner for value in values if len(value.users) <= 1 and isinstance(value.owner, Operation)]
 
 
@@ -146,7 +152,7 @@ class _Simplifier:
     def erase(self, op: Operation) -> None:
         used = _all_used(op)
         op.erase()
-        self.pending.update(dict.fromkeys(_loosened(used), 0))
+        self.pending.update(dict.fromkeys(_producers_to_revisit(used), 0))
 
     def visit(self, op: Operation) -> list[Operation]:
         """Make at most one change to the op. If there was one, returns the ops that deserve another look."""
@@ -158,7 +164,7 @@ class _Simplifier:
         used = operands if outcome is op else _all_used(op)
         users = [user for result in op.results for user in result.users]
         _carry_out(op, outcome, b)
-        return [*_loosened(used), *b.touched, *users[::-1], op, *_with_contents(b.created)[::-1]]
+        return [*_producers_to_revisit(used), *b.touched, *users[::-1], op, *_with_contents(b.created)[::-1]]
 
     def rewrite(self, op: Operation, b: Builder) -> Outcome:
         if (constant := op.constant_value()) is not None:

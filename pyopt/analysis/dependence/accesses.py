@@ -31,7 +31,7 @@ class Access(NamedTuple):
 
 
 def accesses_of(op: Operation, indices: Indices) -> list[Access]:
-    """Those of the op itself, leaving aside its regions. To free a buffer counts as writing all of it."""
+    """The accesses of the op itself, and not of its regions. To free a buffer counts as writing all of it."""
     found = []
     for effect, view in op.effects():
         if effect is Effect.UNKNOWN or view is None:
@@ -82,7 +82,7 @@ def _through_views(view: Value, spans: Spans, indices: Indices) -> tuple[Value, 
 
 
 def _in_whole(op: shaped.Slice, spans: Spans, indices: Indices) -> Spans:
-    """Spans of a slice, as spans of what it is a slice of."""
+    """Translate spans within a slice to spans within the slice's source."""
     given = dict(zip(op.kept_dims, spans, strict=False))
     found: list[Span | None] = []
     for dim, parts in enumerate(zip(op.mixed_offsets, op.mixed_sizes, op.mixed_strides, strict=True)):

@@ -263,7 +263,10 @@ class Dependences:
     def _pairs_of_groups(
         self, these: Sequence[Statement], those: Sequence[Statement]
     ) -> Iterator[tuple[list[Statement], list[Statement]]]:
-        """Statements go by buffer and direction. A buffer that never escapes is compared with nothing but itself."""
+        """The pairs of groups that need comparing. A group has the reads, or the writes, of one buffer.
+
+        A buffer that never escapes aliases no other, so its groups are compared only with each other.
+        """
         groups: dict[Fresh | None, list[list[Statement]]] = defaultdict(list)
         for group in _grouped(those):
             groups[self._private(group[0])].append(group)

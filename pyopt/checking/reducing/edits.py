@@ -39,7 +39,7 @@ StandIn = Callable[[Value, Operation], Value]  # given the op that it must come 
 
 
 def _constant(value: Value, before: Operation) -> Value:
-    """Keeps the function's type, so that a program can still be run."""
+    """A constant to use instead of a value. The function keeps its type, so that a program can still be run."""
     type, b = value.type, Builder(before, before.location)
     if isinstance(type, ScalarType | VectorType) or (isinstance(type, TensorType) and type.is_static):
         return b.constant(1, type)
@@ -49,7 +49,7 @@ def _constant(value: Value, before: Operation) -> Value:
 
 
 def _argument(value: Value, before: Operation) -> Value:
-    """Costs no op, but needs a function that nobody calls."""
+    """An argument of the function to use instead of a value. It needs no op, but only works if there are no calls."""
     function = before.enclosing(func.Func)
     if function is None or _references(function):
         return _constant(value, before)
@@ -152,7 +152,7 @@ def _merge_blocks(branch: cf.Branch) -> None:
 
 
 def _remove_channel(channel: Channel) -> None:
-    """What a loop carries, a branch passes or a region yields."""
+    """Remove one value that a loop carries, a branch passes or a region yields."""
     for target in (target for target in channel.targets if target.users):
         place = target.owner.first if isinstance(target.owner, Block) else target.owner
         assert place is not None

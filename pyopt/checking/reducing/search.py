@@ -72,5 +72,5 @@ class Reducer:
 
 
 def _size(module: Module, text: str) -> tuple[int, int, str]:
-    """The text itself settles a tie, as between the extents 32 and 64."""
+    """What the search makes smaller: the number of ops, then the text's length, then the text, so that 32 beats 64."""
     return len(module.walk()), len(text), text

@@ -67,14 +67,14 @@ def _pair(b: Builder, a: Side, row: int, start: int) -> Value:
 
 
 def _pair_in_every_segment(b: Builder, a: Side, row: int, start: int) -> Value:
-    """LLVM makes one ld1rqb of the load, the insert and the dupq."""
+    """Two rows of A, repeated in each 128 bits of a register. LLVM turns the ops for this into one ld1rqb."""
     type = row_type(16, i8, is_scalable=True)
     first = b(vector.ScalableInsert(_pair(b, a, row, start), b(ub.Poison(result=type)), pos=0))
     return b(llvm.CallIntrinsic([first, b.constant(0, i64)], intrin="llvm.aarch64.sve.dupq.lane", output=type))
 
 
 def _group_from_four(b: Builder, a: Side, row: int, start: int) -> Value:
-    """One load serves four rows, as the instruction can pick the lane itself."""
+    """Four bytes of a row of A, in every lane. Four rows share one load, since the instruction can pick a lane."""
     return splat_group(b, a.register(row - row % LANES, LANES, start, 4), row % LANES, LANES)
 
 

@@ -60,7 +60,7 @@ class Side:
         self._registers: dict[tuple[int, int, int, int], Value] = {}
 
     def can_give(self, group: int) -> bool:
-        """A scalable vector cannot be taken apart along its first dimension."""
+        """Whether `register` can be built. A scalable vector cannot be taken apart along its first dimension."""
         return not self.is_scalable or self.is_transposed or self._contiguous_read(2, group) is not None
 
     def register(self, first: int, count: int, start: int, group: int) -> Value:
@@ -106,7 +106,7 @@ class Side:
         return read if not mask or (self.is_scalable and is_prefix and as_int(read.padding) == 0) else None
 
     def _load(self, read: vector.TransferRead, first: int, count: int) -> Value:
-        """From memory, at the point where the whole side was read."""
+        """Load `count` lines from memory again, at the place of the transfer_read that read them all."""
         b, type = self.b.at(read), row_type(count * self.depth, self.element, self.is_scalable)
         indices, (d0, d1, d2) = list(read.indices), dims(3)
         skipped = affine.apply(b, d0 * first, [b(vector.VectorScale()) if self.is_scalable else 1])

@@ -136,7 +136,7 @@ def splat_group(b: Builder, groups: Value, position: int, lanes: int, is_scalabl
 
 
 def _round_trip(argument: Value, updated: Value) -> scf.For | None:
-    """The loop that carries `argument` to its only user, and for which alone `updated` is computed as the next one."""
+    """The loop that has `argument` as an iter_arg and yields `updated` for it, if each has just that one use."""
     loop = argument.block.parent_op
     if not isinstance(loop, scf.For) or argument not in loop.iter_args or len(argument.uses()) != 1:
         return None

@@ -58,7 +58,7 @@ def run_on_threads(b: Lowering, count: Value, work: Work) -> None:
 
 
 def _team_size(b: Lowering) -> Value:
-    """0 leaves it to the runtime."""
+    """How many threads to ask for. 0 lets the OpenMP runtime choose."""
     if (limit := thread_limit(_host(b))) is None:
         return b.constant(0, i32)
     return b(arith.MinSI(calls.compute(b, "omp_get_max_threads", [], i32), b.constant(limit, i32)))

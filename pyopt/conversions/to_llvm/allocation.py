@@ -30,7 +30,7 @@ TOO_LARGE = 1 << 62  # bytes
 
 
 def _evaluate(b: Lowering, expr: affine.Expr, point: Sequence[int], symbols: Sequence[Value]) -> Index:
-    """The expression of a strided layout has only sums and products."""
+    """Compute an expression of a strided layout, which has only sums and products."""
     if isinstance(expr, affine.Binary):
         combine = b.add if expr.kind == "+" else b.mul
         return combine(_evaluate(b, expr.lhs, point, symbols), _evaluate(b, expr.rhs, point, symbols))
@@ -60,7 +60,7 @@ def _at_least_zero(b: Lowering, value: Index) -> Index:
 
 
 def _alignment(op: memref.Allocation) -> int:
-    """C code expects a vector to be aligned to its size."""
+    """The op's alignment in bytes, or more for vector elements, which C expects to be aligned to their size."""
     element = op.result.type.element
     is_vector = isinstance(element, VectorType) and isinstance(element.element, ScalarType)
     row_bytes = element.shape[-1] * element.element.width // 8 if is_vector and element.shape else 0

@@ -26,7 +26,7 @@ class Options(NamedTuple):
 
 
 class Lowering(Converter, IndexBuilder):
-    """`at` makes the builder for each op, so all builders of one run share these tables."""
+    """The builder that the rules get. Each op's builder is a copy made by `at`, so all of one run share its tables."""
 
     def __init__(self, module: Module, options: Options) -> None:
         super().__init__(module.body, llvm_type)

@@ -31,7 +31,7 @@ class Expanded:
         return lowered
 
     def give_result(self, b: Lowering, value: Value) -> Value:
-        """The ranked part of an unranked descriptor is on the stack, so it makes the trip on the heap."""
+        """The value to return. An unranked memref's descriptor is on this call's stack, so it is copied to the heap."""
         if not isinstance(value.type, UnrankedMemRefType):
             return b.lowered(value)
         rank, on_stack = b.unpacked(value)
@@ -49,7 +49,7 @@ class Expanded:
         calls.call(b, "free", b.unpacked(on_heap)[1:])
         return on_stack
 
-    # The same for whole lists, which every convention does alike.
+    # These apply the methods above to whole lists, and are the same in every convention.
 
     def parameters(self, type: Type) -> list[Type]:
         return self.memref_parameters(type) if is_memref(type) else [llvm_type(type)]
@@ -123,7 +123,7 @@ class BarePointer(Expanded):
 
 
 def _static_layout(b: Lowering, type: Type) -> Layout:
-    """Or an error, if the type leaves any of it open."""
+    """The offset, sizes and strides that the type gives. It is an error if any of them is dynamic."""
     if isinstance(type, MemRefType) and type.is_static and (layout := type.strided) and layout.offset is not None:
         strides = [stride for stride in layout.strides if stride is not None]
         if len(strides) == type.rank:

@@ -54,7 +54,7 @@ def make_memref(b: Lowering, type: MemRefType, allocated: Value, aligned: Value,
 
 
 def word_address(b: Lowering, descriptor: Value, number: Index) -> Value:
-    """Of a field of a ranked descriptor that is in memory."""
+    """The address of a field of a ranked descriptor that is in memory."""
     return b.advance(descriptor, number, i64)
 
 

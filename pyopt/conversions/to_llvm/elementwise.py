@@ -32,7 +32,7 @@ def by_rows(b: Lowering, op: Operation, row: Row) -> Value:
 
 
 def by_elements(b: Lowering, op: Operation, element: Callable[[Lowering, Sequence[Value]], Value]) -> Value:
-    """For what only a scalar function can do."""
+    """Lower an op by calling `element` for each lane, where there is only a scalar function for it."""
 
     def step(b: Lowering, rows: Sequence[Value], lane: Value, result: Value) -> Value:
         scalars = [b(llvm.ExtractElement(row, lane)) for row in rows]
@@ -88,5 +88,5 @@ def as_instruction(b: Lowering, op: Operation, kind: type[Operation], **properti
 
 @cache
 def fastmath_flags(text: str) -> str:
-    """The two dialects list the same flags in different orders."""
+    """Rewrite arith's fast-math flags in the order in which the llvm dialect lists them."""
     return Dialect("llvm").enums["llvm.fastmath"](text)

@@ -70,7 +70,7 @@ def lower_function(op: func.Func, b: Lowering) -> Outcome:
 
 
 def _argument_attributes(op: func.Func, convention: Expanded) -> list[DictionaryAttr] | None:
-    """What is said of a memref is said of the pointers to its data."""
+    """The attributes of the lowered arguments. Those of a memref go to the pointers among its fields."""
     spread = []
     for type, attributes in zip(op.signature.inputs, op.arg_attrs or (), strict=False):
         for part in convention.parameters(type):
@@ -122,7 +122,7 @@ def _expose_to_c(b: Lowering, function: llvm.Func, signature: FunctionType) -> N
 
 
 def _extension(type: Type) -> dict[str, Attribute]:
-    """C expects an integer narrower than an int to have been widened, by the sign that our header gives it."""
+    """The attribute that widens an i8 or an i16 to an int, as C expects, with the sign that our header gives it."""
     if not isinstance(type, IntegerType) or type.width not in (8, 16):
         return {}
     return {"llvm.zeroext" if type.sign == "u" else "llvm.signext": UnitAttr()}

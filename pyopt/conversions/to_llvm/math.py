@@ -47,7 +47,7 @@ def lower_reciprocal_root(op: Rsqrt, b: Lowering) -> Outcome:
 
 
 def _widened(b: Lowering, number: Value) -> Value:
-    """Halves are computed in single precision."""
+    """Extend a float of fewer than 32 bits to f32, in which it is computed."""
     return b(llvm.FPExt(number, res=f32)) if isinstance(number.type, FloatType) and number.type.width < 32 else number
 
 

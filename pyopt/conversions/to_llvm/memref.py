@@ -15,7 +15,7 @@ RULES = allocation.RULES + global_buffers.RULES + views.RULES + atomics.RULES + 
 
 
 def _alignment(op: memref.Load | memref.Store) -> int | None:
-    """LLVM would take a vector to be aligned to its whole size, which a view of other memory need not be."""
+    """The alignment of an access. For a vector it is that of one lane, since LLVM's default is too much for a view."""
     element = op.memref.type.element
     if op.alignment is None and isinstance(element, VectorType) and isinstance(element.element, ScalarType):
         return element.element.width // 8 if element.element.width in (16, 32, 64) else 1

@@ -60,7 +60,7 @@ def _lowered(type: Type) -> Type | None:
 
 
 def row_type(type: VectorType) -> VectorType:
-    """LLVM's vectors have one dimension, which stands for the last."""
+    """The type of one row of an n-D vector, along its last dimension. LLVM has only 1-D vectors."""
     return VectorType(type.shape[-1:] or (1,), llvm_type(type.element), frozenset({0} if type.scalable else ()))
 
 

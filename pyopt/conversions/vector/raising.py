@@ -32,7 +32,7 @@ def sum_of_products(op: vector.MultiDimReduction, b: Builder, mask: Value | None
 
 
 def _origin(value: Value, loops: Loops) -> tuple[Value, Loops]:
-    """What a transpose or a broadcast makes a factor of, and the loops that run along that."""
+    """Look through a transpose or a broadcast: give its source, and the loop along each of the source's dimensions."""
     match op := value.owner:
         case vector.Transpose():
             return op.vector, [loops[op.permutation.index(dim)] for dim in range(len(loops))]

@@ -104,7 +104,7 @@ def intrinsic(op: llvm.CallIntrinsic, interpreter: Interpreter) -> Kernel:
         raise Unsupported(f"the interpreter does not know the intrinsic '{op.intrin}'")
 
     def checked(*operands: Data) -> Data:
-        """No verifier knows an intrinsic's signature."""
+        """Run the kernel and check its result's type, since no verifier knows an intrinsic's signature."""
         with suppress(TypeError, ValueError):
             result = kernel(*operands)
             if (result.shape, result.dtype) == (interpreter.lanes(op.result.type), numbers(op.result.type).dtype):

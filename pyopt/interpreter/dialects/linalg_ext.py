@@ -22,7 +22,7 @@ yields(linalg_ext.Yield)
 
 
 def _contents(values: Sequence[Value], frame: Frame) -> list[Data]:
-    """Arrays of their own, which may be changed."""
+    """A copy of the elements of each tensor or memref, which the caller may change."""
     return [np.array(as_memref(value, frame).read()) for value in values]
 
 

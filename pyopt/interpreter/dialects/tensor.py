@@ -22,7 +22,7 @@ executes(bufferization.DeallocTensor)(lambda op, frame: None)
 
 
 def sizes_of(value: Value, frame: Frame) -> Sizes:
-    """Of a tensor or a memref, ranked or not."""
+    """The sizes that a tensor or a memref, ranked or not, has at run time."""
     held = frame[value]
     if isinstance(held, MemRef):
         return held.sizes
@@ -39,7 +39,7 @@ def require_sizes(given: Sequence[int], wanted: Sequence[int | None], what: str)
 
 
 def claimed_sizes(op: Operation, frame: Frame, given: Sequence[int], claimed: Shape, what: str) -> list[int]:
-    """The sizes, where the op says nothing else."""
+    """Check the actual sizes against those that the op states. Gives the stated ones, or the actual one for a `?`."""
     if len(given) != len(claimed):
         raise Trap(_mismatch(given, claimed, what))
     if not compatible_shapes(given, claimed):

@@ -70,7 +70,7 @@ def shuffle(op: vector.Shuffle, frame: Frame) -> Data:
 
 
 def _scaled(numbers: Iterable[int], type: VectorType, frame: Frame) -> list[int]:
-    """Counts along the leading dimensions of a vector, which grow with vscale as those do."""
+    """Multiply by vscale the numbers that belong to scalable dimensions. The first number belongs to dimension 0."""
     return [n * frame.interpreter.vscale if dim in type.scalable else n for dim, n in enumerate(numbers)]
 
 

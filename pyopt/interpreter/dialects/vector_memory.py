@@ -30,7 +30,7 @@ class Access:
 
     @staticmethod
     def of(op: Any, indices: Sequence[Value], frame: Frame) -> Access:
-        """A tensor base is copied to a buffer."""
+        """The access at these indices of the op's base. If that is a tensor, it is copied to a buffer first."""
         return Access(op, frame, as_memref(op.base, frame), frame.ints(indices))
 
     def load(self, others: Data, mask: Data = True) -> Data:
@@ -57,7 +57,7 @@ class Access:
         self.memref.storage_view().write(self._addresses(offsets), value[mask])
 
     def claim_within(self, positions: Data, size: int, what: str, addresses: Data) -> None:
-        """Lanes that leave a view, but not the buffer that it is a view of, break only a claim about its size."""
+        """Check positions against a size. Leaving the whole buffer traps; leaving only a view is a false claim."""
         if message := outside(positions, size, what):
             if outside(addresses, len(self.memref.storage), what):
                 raise Trap(message)
@@ -107,7 +107,7 @@ def compress_store(op: vector.CompressStore, frame: Frame) -> None:
 
 
 def _scattered(op: vector.Gather | vector.Scatter, frame: Frame) -> tuple[Access, Data, Data]:
-    """Also the offsets of the active lanes, which lie along the last dimension, and a mask of them."""
+    """The access of a gather or a scatter, the offsets of its active lanes, and the mask of those lanes."""
     access = Access.of(op, op.offsets, frame)
     mask = frame[op.mask] if frame.mask is None else frame[op.mask] & frame.mask
     steps = numbers(op.indices.type).signed(frame[op.indices])[mask].astype(np.int64)

@@ -87,7 +87,7 @@ def passed_positions(branch: Operation) -> list[list[int]]:
 
 
 def block_channels(region: Region) -> list[Channel]:
-    """One for each argument of a block that only Branching ops lead to."""
+    """A channel for each argument of each block in the region that only Branching ops lead to."""
     channels = {block: [Channel([], [argument]) for argument in block.arguments] for block in region.blocks[1:]}
     for branch in (block.last for block in region.blocks if block.last and block.last.successors):
         for successor, positions in zip(branch.successors, passed_positions(branch), strict=True):
@@ -99,7 +99,7 @@ def block_channels(region: Region) -> list[Channel]:
 
 
 def all_channels(root: Operation) -> list[Channel]:
-    """Those of `root` and of every op and block within it."""
+    """The channels of `root`, and of every op and block within it."""
     channels = []
     for op in root.walk():
         if isinstance(op, RegionFlow):
@@ -111,7 +111,7 @@ def all_channels(root: Operation) -> list[Channel]:
 
 
 def unused_channels(channels: Sequence[Channel]) -> list[Channel]:
-    """Those whose targets are used for nothing, but perhaps to feed each other."""
+    """The channels whose targets have no use, except as the sources of other such channels."""
     sources = {use for channel in channels for use in channel.sources}
     number_of = {target: number for number, channel in enumerate(channels) for target in channel.targets}
     users = {user for target in number_of for user in target.users}
@@ -125,7 +125,7 @@ def unused_channels(channels: Sequence[Channel]) -> list[Channel]:
 
 
 def erase_channels(channels: Iterable[Channel]) -> None:
-    """Remove their sources and their targets. Nothing else may use the targets."""
+    """Remove the sources and the targets of the channels. Nothing else may use the targets."""
     positions: dict[Operation, set[int]] = defaultdict(set)
     targets: set[Value] = set()
     for channel in channels:

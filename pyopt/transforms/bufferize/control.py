@@ -25,11 +25,11 @@ def _without(values: Sequence[Value], positions: Container[int]) -> list[Value]:
 
 
 def _terminators(op: Operation) -> list[Operation]:
-    """Those that give the op its results."""
+    """The terminators that give the op its results."""
     return [block.terminator for region in op.regions for block in region.blocks if not block.terminator.successors]
 
 
-# Which tensors stay.
+# Which carried tensors are updated in place.
 
 
 def _origin(value: Value, block: Block, s: Bufferizer) -> Value:
@@ -60,11 +60,11 @@ def _stays(loop: scf.CountedLoop, number: int, s: Bufferizer) -> bool:
 
 
 def _start_in_place(op: Operation, position: int, result: Value, s: Bufferizer) -> Place:
-    """The place that a loop works in, for one of its initial values."""
+    """The place in which a loop updates one of its carried tensors: that of the initial value, or a copy."""
     init = op.operands[position]
-    # The loop's body may want an empty tensor's buffer for itself, and a second one costs no copy.
+    # An empty tensor may also be used inside the loop. It has no elements to copy, so a second buffer is cheap.
     place = s.duplicate(init, op) if init in s.unspecified and len(init.users) > 1 else s.write(op, position)
-    s.settle(result, place)
+    s.assign(result, place)
     return place
 
 
@@ -82,7 +82,7 @@ def carry(op: scf.CountedLoop, s: Bufferizer) -> None:
     op.results = _without(op.results, staying)
     s.own_all(op.results, op.block)
     for number, place in inner.items():
-        s.settle(op.iter_args[number], place)
+        s.assign(op.iter_args[number], place)
     body.arguments[1:] = _without(op.iter_args, staying)
 
     def finish(end: Operation) -> None:
@@ -101,18 +101,18 @@ def share(op: scf.Forall, s: Bufferizer) -> None:
     first = len(op.operands) - len(op.results)
     places = [_start_in_place(op, first + number, result, s) for number, result in enumerate(op.results)]
 
-    def settle_arguments(body: Block) -> None:
+    def assign_arguments(body: Block) -> None:
         for argument, place in zip(op.shared_args, places, strict=True):
-            s.settle(argument, s.borrow(place.memref, body, writable=True))
+            s.assign(argument, s.borrow(place.memref, body, writable=True))
         body.arguments = op.induction_variables
 
     op.shared_outs, op.results = [], []
-    s.visit_regions(op, settle_arguments)
+    s.visit_regions(op, assign_arguments)
 
 
 @RULES.on(scf.While, scf.Condition, scf.Parallel, scf.Reduce, scf.ReduceReturn, cf.Branch, scf.Yield, affine.Yield)
 def move(op: Operation, s: Bufferizer) -> None:
-    """Every tensor is handed over."""
+    """The general case: the buffer of every tensor operand is passed on, together with its ownership."""
     op.set_operands([s.hand_over(value, op) for value in op.operands])
     s.own_all(op.results, op.block)
     s.visit_regions(op)
@@ -123,7 +123,7 @@ def move(op: Operation, s: Bufferizer) -> None:
 
 @RULES.on(RunsOnce)
 def choose(op: Operation, s: Bufferizer) -> None:
-    """A result that every branch leaves in the same place is simply there."""
+    """A result that every branch leaves in one place has that place. For any other, the branches yield buffers."""
     ends: list[Operation] = []
     s.visit_regions(op, finish=ends.append, free=False)
     staying = {}
@@ -137,6 +137,6 @@ def choose(op: Operation, s: Bufferizer) -> None:
     for region in op.regions:
         s.free(region)
     for number, place in staying.items():
-        s.settle(op.results[number], place)
+        s.assign(op.results[number], place)
     op.results = _without(op.results, staying)
     s.own_all(op.results, op.block)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from pyopt.dialects import linalg, scf, shaped, tensor
 from pyopt.ir import Builder, Operation, TensorType, Value
 from pyopt.transforms.bufferize.buffers import is_tensor
-from pyopt.transforms.bufferize.reads import in_step, reads
+from pyopt.transforms.bufferize.reads import is_elementwise_access, reads
 
 Chains = dict[Value, linalg.Structured]  # for the tensor at the end of each chain, the op at its start
 
@@ -39,7 +39,7 @@ def _compute_on_input(op: linalg.Structured, chains: Chains) -> None:
     output = op.outputs[0]
     for position, value in enumerate(op.inputs):
         first = _start(value, op, chains)
-        if first is None or value.type is not output.type or not in_step(op, position, len(op.inputs)):
+        if first is None or value.type is not output.type or not is_elementwise_access(op, position, len(op.inputs)):
             continue
         if _is_empty(output) or ((spare := _spare_slice(op)) and _restart_in_slice(first, spare)):
             _set_output(op, value)
@@ -62,7 +62,7 @@ def _updated(op: Operation, result: Value) -> Value | None:
 
 
 def _restart_in_slice(first: linalg.Structured, window: shaped.Slice) -> bool:
-    """Start a chain in that slice, if what it takes is at hand so early."""
+    """Have a chain start in that slice, if the slice's operands are defined before the chain's first op."""
     needed = [window.whole, *window.offsets, *window.sizes, *window.strides]
     producers = (value.owner for value in needed if value.block is first.block and isinstance(value.owner, Operation))
     if not all(producer.is_before(first) for producer in producers):

@@ -52,7 +52,7 @@ def may_write(function: func.Function, position: int) -> bool:
 
 
 def forget_buffer_attributes(function: func.Function) -> None:
-    """Without them, each tensor argument is lent as a read-only buffer of the usual layout."""
+    """Remove `writable` and `buffer_layout`, so that tensor arguments get the default, read-only buffers."""
     if function.arg_attrs:
         kept = [{k: v for k, v in each.entries if k not in (WRITABLE, LAYOUT)} for each in function.arg_attrs]
         function.arg_attrs = tuple(map(DictionaryAttr.of, kept)) if any(kept) else None
@@ -82,7 +82,7 @@ def _argument_type(function: func.Func, position: int, options: Options) -> Any:
 
 
 def convert_signatures(module: Module, options: Options) -> None:
-    """Of functions, and of values that refer to functions."""
+    """Replace tensors by memrefs in the types of functions, and of the values that refer to functions."""
     for op in module.walk():
         if isinstance(op, func.Func):
             inputs = tuple(_argument_type(op, position, options) for position in range(len(op.signature.inputs)))
@@ -108,7 +108,7 @@ def _function(user: Operation, name: str, symbols: Symbols) -> func.Func:
 
 @RULES.on(func.Func)
 def borrow_arguments(op: func.Func, s: Bufferizer) -> None:
-    def settle_arguments(block: Block) -> None:
+    def assign_arguments(block: Block) -> None:
         if block is not op.body:
             s.own_arguments(block)
         elif not s.options.converts_signatures:
@@ -116,13 +116,13 @@ def borrow_arguments(op: func.Func, s: Bufferizer) -> None:
         else:
             for position, argument in enumerate(block.arguments):
                 if is_tensor(argument):
-                    s.settle(argument, _receive(op, position, s))
+                    s.assign(argument, _receive(op, position, s))
 
-    s.visit_regions(op, settle_arguments)
+    s.visit_regions(op, assign_arguments)
 
 
 def _receive(function: func.Func, position: int, s: Bufferizer) -> Place:
-    """A buffer that has no strides cannot be sliced, so the function works on a copy of it."""
+    """The place of a tensor argument. A buffer without strides cannot be sliced, so such a one is copied."""
     block = function.body
     buffer = s.retype(block.arguments, position, function.signature.inputs[position])
     if not isinstance(buffer.type, MemRefType) or buffer.type.strided:

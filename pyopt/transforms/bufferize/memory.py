@@ -10,11 +10,11 @@ from typing import NamedTuple
 from pyopt.dialects import memref, shaped, tensor
 from pyopt.ir import Block, Builder, Operation, Region, Value
 from pyopt.ir.dominance import dominator_tree
-from pyopt.transforms.bufferize.reads import Timeline, Use, in_step, reads
+from pyopt.transforms.bufferize.reads import Timeline, Use, is_elementwise_access, reads
 
 
-class Claim(NamedTuple):
-    """A value must stay at its place until a use has ended."""
+class LiveUse(NamedTuple):
+    """A use of a tensor that is still to come. Until that use has ended, the tensor's place must not be overwritten."""
 
     end: int
     use: Use
@@ -26,7 +26,7 @@ class Buffer:
     def __init__(self, whole: Value, home: Block, write_scope: Block | None) -> None:
         self.whole, self.home = whole, home
         self.write_scope = write_scope  # only ops in this scope may write to it; None makes it read-only
-        self.claims: list[Claim] = []  # by their ends
+        self.live_uses: list[LiveUse] = []  # sorted by when they end
         self.last_user: Operation | None = None
         self.outlives_home = False  # other blocks of the same region use it
 
@@ -68,30 +68,30 @@ class Memory:
         self.write_scope = root.regions[0].entry
 
     def borrow(self, whole: Value, home: Block, writable: bool = False) -> Place:
-        """A buffer that somebody else frees."""
+        """The place for a buffer that somebody else frees."""
         return Place(Buffer(whole, home, self.write_scope if writable else None), whole)
 
     def own(self, whole: Value, home: Block) -> Place:
-        """A contiguous buffer that `home` has to free or hand over."""
+        """The place for a contiguous buffer that the block `home` has to free, or to pass on through its terminator."""
         place = self.borrow(whole, home, writable=True)
         self.owned.setdefault(home, {})[place.buffer] = None
         return place
 
-    def settle(self, value: Value, place: Place) -> None:
-        """Say where a new tensor is."""
+    def assign(self, value: Value, place: Place) -> None:
+        """Record the place of a new tensor, and keep that place intact for the tensor's uses."""
         self.places[value] = place
         if isinstance(value.owner, Operation):  # so that two results of one op never share a buffer
-            self._claim(value, place, Use(value.owner, None))
+            self._add_live_use(value, place, Use(value.owner, None))
         self.note_uses(value, place, matter=value not in self.unspecified)
 
     def note_uses(self, value: Value, place: Place, matter: bool = True) -> None:
         for user, position in value.uses():
             self.keep_until(place.buffer, user)
             if matter and reads(user, position):
-                self._claim(value, place, self.timeline.use(value, user, position))
+                self._add_live_use(value, place, self.timeline.use(value, user, position))
 
-    def _claim(self, value: Value, place: Place, use: Use) -> None:
-        insort(place.buffer.claims, Claim(self.timeline.end[use.op], use, value, place), key=attrgetter("end"))
+    def _add_live_use(self, value: Value, place: Place, use: Use) -> None:
+        insort(place.buffer.live_uses, LiveUse(self.timeline.end[use.op], use, value, place), key=attrgetter("end"))
 
     def keep_until(self, buffer: Buffer, user: Operation) -> None:
         start = self.timeline.start
@@ -100,20 +100,22 @@ class Memory:
         elif buffer.last_user is None or start[op] > start[buffer.last_user]:
             buffer.last_user = op
 
-    def conflicts(self, place: Place, op: Operation, position: int) -> Iterator[Claim]:
-        """The claims that the op would break by writing to `place` for that operand."""
-        for claim in reversed(place.buffer.claims):
-            if claim.end < self.timeline.start[op]:
+    def conflicts(self, place: Place, op: Operation, position: int) -> Iterator[LiveUse]:
+        """The read-after-write conflicts: uses that would see wrong data if the op wrote that operand to `place`."""
+        for live in reversed(place.buffer.live_uses):
+            if live.end < self.timeline.start[op]:
                 return
-            reader, at = claim.use
+            reader, at = live.use
             if reader is op:
-                spared = at == position or (at is not None and in_step(op, at, position) and claim.place.is_same(place))
-            elif isinstance(reader, tensor.Insertion) and at == 1 and place.is_within(claim.place, reader):
-                spared = True  # the heart of tiling: an insertion does not read the window that it replaces
+                is_safe = at == position or (
+                    at is not None and is_elementwise_access(op, at, position) and live.place.is_same(place)
+                )
+            elif isinstance(reader, tensor.Insertion) and at == 1 and place.is_within(live.place, reader):
+                is_safe = True  # the heart of tiling: an insertion does not read the window that it replaces
             else:
-                spared = self.timeline.exclude_each_other(op, reader)
-            if not spared and self.places.get(claim.value, claim.place) is claim.place:  # it may have moved out
-                yield claim
+                is_safe = self.timeline.exclude_each_other(op, reader)
+            if not is_safe and self.places.get(live.value, live.place) is live.place:  # or it was copied away
+                yield live
 
     def release(self, place: Place, terminator: Operation) -> bool:
         """Give up a buffer for the terminator to pass on, if its block owns it and nothing else needs it."""

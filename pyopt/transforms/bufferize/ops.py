@@ -123,7 +123,7 @@ TWINS: dict[type[Operation], type[Operation]] = {
 
 @RULES.on(*TWINS, DestinationStyle, vector.TransferRead, vector.Gather)
 def work_on_buffers(op: Operation, s: Bufferizer) -> None:
-    """The same op on memrefs, or its twin. Each tensor result is left in the operand that it is an update of."""
+    """Rebuild the op on memrefs, as its memref counterpart if it has one. Results take their destinations' places."""
     s.visit_regions(op)
     updated = [result for result in op.results if is_tensor(result)]
     written: dict[int, Place] = {}
@@ -131,7 +131,7 @@ def work_on_buffers(op: Operation, s: Bufferizer) -> None:
         assert isinstance(op, DestinationStyle)
         position = op.tied_position(result)
         written[position] = s.write(op, position)
-        s.settle(result, written[position])
+        s.assign(result, written[position])
     operands = [s.memref_at(written[at], old) if at in written else s.read(old) for at, old in enumerate(op.operands)]
     if type(op) not in TWINS:
         op.set_operands(operands)
@@ -153,7 +153,7 @@ def drop_masked_result(op: vector.Mask, s: Bufferizer) -> None:
         s.visit(op.masked_op)
     for result, value in zip(op.results, terminator.operands, strict=True):
         if is_tensor(result):
-            s.settle(result, s.place(value))
+            s.assign(result, s.place(value))
     terminator.set_operands([value for value in terminator.operands if not is_tensor(value)])
     op.results = [result for result in op.results if not is_tensor(result)]
 
@@ -228,8 +228,8 @@ def adopt_buffer(op: bufferization.ToTensor, s: Bufferizer) -> None:
 
 @RULES.on(bufferization.ToBuffer)
 def lend_buffer(op: bufferization.ToBuffer, s: Bufferizer) -> None:
-    """The memref is the tensor's buffer, unless it gets out of sight. Then it is a copy, and the program's to free."""
-    type, views = op.result.type, _views_in_sight(op.result)
+    """The memref is the tensor's own buffer, unless it escapes. Then it is a copy, which the program must free."""
+    type, views = op.result.type, _aliases_unless_escaping(op.result)
     place = s.laid_out(op.tensor, type, op) if views else None
     if place is s.place(op.tensor) and not op.read_only:
         place = s.write(op, 0)
@@ -243,19 +243,19 @@ def lend_buffer(op: bufferization.ToBuffer, s: Bufferizer) -> None:
     s.replace(op, [buffer])
 
 
-def _views_in_sight(buffer: Value) -> list[Value]:
-    """The memref and all its views, or nothing if it might be freed or used in any other way than through those."""
+def _aliases_unless_escaping(buffer: Value) -> list[Value]:
+    """The memref and all its views, or an empty list if one of them escapes."""
     views = [buffer]
     for view in views:
         for user, position in view.uses():
             if isinstance(user, memref.ViewLike):
                 views += user.results[:1] if position == 0 else []
-            elif _loses_sight(user, position):
+            elif _escapes(user, position):
                 return []
     return views
 
 
-def _loses_sight(op: Operation, position: int) -> bool:
+def _escapes(op: Operation, position: int) -> bool:
     """Whether the op might free the memref in that operand, or pass it on."""
     if isinstance(op, memref.ExtractAlignedPointerAsIndex | builtin.UnrealizedConversionCast):
         return True

@@ -19,7 +19,7 @@ def reads(op: Operation, position: int) -> bool:
     return not isinstance(op, shaped.Dim | shaped.Rank)
 
 
-def in_step(op: Operation, read: int, written: int) -> bool:
+def is_elementwise_access(op: Operation, read: int, written: int) -> bool:
     """Whether the op needs each element of one operand only to compute that same element of another."""
     if not isinstance(op, linalg.Structured):
         return False
@@ -56,7 +56,7 @@ class Timeline:
         return use
 
     def exclude_each_other(self, earlier: Operation, later: Operation) -> bool:
-        """Whether they are in different branches of one choice."""
+        """Whether the two ops are in different branches of one scf.if or switch, so that only one of them runs."""
         op = earlier
         while op.parent_op is not None and self.end[op.block.terminator] < self.start[later]:
             op = op.parent_op

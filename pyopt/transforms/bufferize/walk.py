@@ -28,7 +28,9 @@ class Options(NamedTuple):
 
 
 class Bufferizer(Memory):
-    """A rule takes an op and this. It builds with `b`, settles the op's tensor results, and visits its regions.
+    """The state of the walk, which each rule gets together with its op.
+
+    A rule builds memref ops with `b`, assigns a place to each of the op's tensor results, and visits its regions.
 
     Ops that have been replaced stay until the end, because they mark the moments at which buffers are freed.
     """
@@ -73,7 +75,10 @@ class Bufferizer(Memory):
         finish: Callable[[Operation], None] | None = None,
         free: bool = True,
     ) -> None:
-        """By default a block owns its arguments. `start` settles them instead, and `finish` takes each final yield."""
+        """Bufferize the op's regions. By default, each block owns the buffers of its tensor arguments.
+
+        `start(block)` assigns their places instead, and `finish(op)` takes each terminator that leaves the op.
+        """
         b = self.b
         for region in op.regions:
             for block in reverse_postorder(region) if len(region.blocks) > 1 else region.blocks:
@@ -103,13 +108,13 @@ class Bufferizer(Memory):
         """Say what becomes of each result of an op that goes away."""
         for old, new in zip(op.results, results, strict=True):
             if isinstance(new, Place):
-                self.settle(old, new)
+                self.assign(old, new)
             else:
                 old.replace_uses(new)
         self.replaced.append(op)
 
     def retype(self, values: list[Value], position: int, type: Any) -> Value:
-        """Put a memref in the stead of a tensor among the results of an op, or the arguments of a block."""
+        """Replace a tensor by a value of a new type, among the results of an op or the arguments of a block."""
         old = values[position]
         values[position] = new = Value(type, old.owner)
         new.hint = old.hint
@@ -119,7 +124,7 @@ class Bufferizer(Memory):
         """Turn the tensors among results or arguments into buffers that `home` owns."""
         for position, value in enumerate(values):
             if is_tensor(value):
-                self.settle(value, self.own(self.retype(values, position, buffer_type(value.type)), home))
+                self.assign(value, self.own(self.retype(values, position, buffer_type(value.type)), home))
 
     def own_arguments(self, block: Block) -> None:
         self.own_all(block.arguments, block)
@@ -154,7 +159,7 @@ class Bufferizer(Memory):
         return place
 
     def write(self, op: Operation, position: int) -> Place:
-        """Where the op may change that operand: where it is, or in a copy."""
+        """The place that the op may overwrite for that operand: its own if there is no conflict, or else a copy."""
         value = op.operands[position]
         place = self.place(value)
         if (
@@ -167,15 +172,18 @@ class Bufferizer(Memory):
         return self.duplicate(value, op, keep=reads(op, position))
 
     def _make_room(self, place: Place, op: Operation, position: int) -> bool:
-        """Whether the op can write there. Slices that are in the way move out, which is cheaper than moving it all."""
+        """Whether the op can write in place.
+
+        If only slices of the buffer conflict, those are copied away, which is cheaper than copying the whole buffer.
+        """
         slices: dict[Value, None] = {}
-        for _, use, value, claimed in self.conflicts(place, op, position):
-            is_slice = claimed.parent is place and isinstance(claimed.view, shaped.Slice)
+        for _, use, value, used in self.conflicts(place, op, position):
+            is_slice = used.parent is place and isinstance(used.view, shaped.Slice)
             if not is_slice or not is_tensor(value) or value.block is not op.block or use == (op, None):
                 return False
             slices[value] = None
         for value in slices:
-            self.settle(value, self.duplicate(value, op))
+            self.assign(value, self.duplicate(value, op))
         return True
 
     def laid_out(self, value: Value, type: Any, op: Operation) -> Place:
@@ -184,14 +192,14 @@ class Bufferizer(Memory):
         return place if buffers.always_casts(place.memref.type, type) else self.duplicate(value, op)
 
     def cast(self, place: Place, type: Any) -> Value:
-        """The memref of a place as another type, which the caller knows it to have."""
+        """Cast the memref of a place to another type, which the caller knows it to have."""
         buffer = place.memref
         if not memref.Cast.connects(buffer.type, type):
             buffer = buffers.shaped_as(self.b, buffer, type)
         return shaped.cast(self.b, buffer, type)
 
     def hand_over(self, value: Value, op: Operation) -> Value:
-        """A buffer with the tensor in it that is the op's to pass on. Any other value stays as it is."""
+        """A buffer that holds the tensor, and whose ownership the op may pass on. Any other value stays as it is."""
         if not is_tensor(value):
             return value
         place, type = self.place(value), buffer_type(value.type)
@@ -226,4 +234,4 @@ class Bufferizer(Memory):
                 type = buffer_type(value.type, self.options.strided_bridges)
                 tensor = self.retype(values, position, value.type)
                 buffer = b(bufferization.ToBuffer(tensor, read_only=True, result=type))
-                self.settle(value, self.borrow(buffer, b.block))
+                self.assign(value, self.borrow(buffer, b.block))

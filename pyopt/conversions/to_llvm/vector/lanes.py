@@ -68,7 +68,7 @@ def _knows_rows(op: vector.Extract | vector.Insert) -> bool:
 
 
 def _span(op: vector.Extract | vector.Insert) -> slice:
-    """Those rows, among all the vector's."""
+    """Which of the vector's rows the op's position selects, as a slice of the list of all rows."""
     start, outer = 0, op.whole_type.shape[:-1]
     for at, extent in zip(op.known_position, outer, strict=False):
         start = start * extent + at

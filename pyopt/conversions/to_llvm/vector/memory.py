@@ -45,7 +45,7 @@ def _resized(b: Lowering, row: Value, type: VectorType) -> Value:
 
 
 def _address(b: Lowering, op: Read | Write) -> Value:
-    """For a gather or a scatter, a vector of addresses. Only a lane that is accessed need lie within the memref."""
+    """The address to access, or for a gather or a scatter a vector of them. Masked-off lanes may be out of bounds."""
     base = Descriptor.of(b, op.base)
     if not isinstance(op, vector.Gather | vector.Scatter):
         return base.element_address(b, op.indices, inbounds=isinstance(op, vector.Load | vector.Store))
@@ -105,7 +105,10 @@ def lower_write(op: Write, b: Lowering) -> Outcome:
 
 
 def _is_laid_out_plainly(type: VectorType) -> bool:
-    """LLVM packs the elements of a row bit by bit, and pads each row to a power of two."""
+    """Whether a vector lies in memory as an array of its elements would.
+
+    It may not, since LLVM packs the elements of a row bit by bit, and pads each row to a power of two.
+    """
     return type.element.width in (8, 16, 32, 64) and (type.rank < 2 or type.shape[-1].bit_count() == 1)
 
 
