@@ -1,18 +1,16 @@
-"""The generic form, `"dialect.op"(operands) <{properties}> (regions) {attributes} : type`, which suits every op."""
+"""Reads the generic form, `"dialect.op"(operands) <{properties}> (regions) {attributes} : type`."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
 from pyopt.ir import OPS, Attribute, DictionaryAttr, Error, FunctionType, Operation, Unregistered
-from pyopt.ir.attributes import quote
 from pyopt.ir.codecs import I32_ARRAY
 from pyopt.syntax.attributes import unquote
 from pyopt.syntax.forms import Kind, unknown_operation
 from pyopt.syntax.tree import Attributes, Name, RegionNode
 
 if TYPE_CHECKING:
-    from pyopt.syntax.printer import Printer
     from pyopt.syntax.reader import Reader
 
 SEGMENTS = "operandSegmentSizes"
@@ -65,18 +63,3 @@ def _kind_named(r: Reader) -> Kind:
     if not r.definitions.allow_unregistered:
         raise Error(unknown_operation(name, "use -allow-unregistered-dialect to pass it through"))
     return Unregistered
-
-
-def print_generic(p: Printer, op: Operation) -> str:
-    # MLIR numbers aliases in the order regions, types, attributes.
-    regions = ", ".join(p.region(region, empty_entry=True) for region in op.regions)
-    type = p.signature(op.operands, op.results)
-    properties = op.encoded_properties() | ({SEGMENTS: I32_ARRAY.encode(op.segments)} if op.has_segments else {})
-    text = f"{quote(op.name)}({p.list(op.operands)})"
-    if op.successors:
-        text += f"[{p.list(op.successors)}]"
-    if properties:
-        text += f" <{p[DictionaryAttr.of(properties)]}>"
-    elif isinstance(op, Unregistered) and op.raw_properties:
-        text += f" <{p[op.raw_properties]}>"
-    return f"{text}{f' ({regions})' if regions else ''}{p.dictionary(op.attributes)} : {type}"

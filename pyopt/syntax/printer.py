@@ -14,14 +14,17 @@ from pyopt.ir import (
     Operation,
     Region,
     Type,
+    Unregistered,
     Value,
     types_of,
 )
+from pyopt.ir.attributes import quote
+from pyopt.ir.codecs import I32_ARRAY
 from pyopt.ir.locations import spell_place
 from pyopt.ir.types import spell_results
 from pyopt.syntax.aliases import Aliases, Texts
 from pyopt.syntax.formats.code import once_per_class
-from pyopt.syntax.generic import print_generic
+from pyopt.syntax.generic import SEGMENTS
 from pyopt.syntax.locations import as_attribute
 from pyopt.syntax.naming import Namer
 from pyopt.syntax.resources import print_resources
@@ -194,3 +197,19 @@ def print_ir(root: Operation, options: PrintOptions = DEFAULTS, printer: type[Pr
     head = "".join(p.aliases.definition(attribute) for attribute in order if attribute in p)
     tail = "".join(p.aliases.definition(attribute) for attribute in order if attribute not in p)
     return f"{head}{text}\n{tail}{print_resources(p.spelled)}"
+
+
+def print_generic(p: Printer, op: Operation) -> str:
+    """The form that suits every op."""
+    # MLIR numbers aliases in the order regions, types, attributes.
+    regions = ", ".join(p.region(region, empty_entry=True) for region in op.regions)
+    type = p.signature(op.operands, op.results)
+    properties = op.encoded_properties() | ({SEGMENTS: I32_ARRAY.encode(op.segments)} if op.has_segments else {})
+    text = f"{quote(op.name)}({p.list(op.operands)})"
+    if op.successors:
+        text += f"[{p.list(op.successors)}]"
+    if properties:
+        text += f" <{p[DictionaryAttr.of(properties)]}>"
+    elif isinstance(op, Unregistered) and op.raw_properties:
+        text += f" <{p[op.raw_properties]}>"
+    return f"{text}{f' ({regions})' if regions else ''}{p.dictionary(op.attributes)} : {type}"

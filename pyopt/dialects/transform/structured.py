@@ -18,7 +18,6 @@ from pyopt.dialects.transform.base import (
     switch,
 )
 from pyopt.dialects.transform.handles import OPS, SIZE, ops_named
-from pyopt.dialects.transform.tiling import Fuse as Fuse
 from pyopt.ir import (
     Flag,
     Operand,

@@ -99,7 +99,7 @@ def transpose_operands(op: linalg.Copy, b: Builder) -> Outcome:
     for at, key in enumerate(("inputPermutation", "outputPermutation")):
         if key in op.attributes and len(op.operands) == 2 and STRIDED.accepts(op.operands[at].type):
             order = linalg.inverse_permutation(_order(op.attributes.pop(key), op.operands[at]))
-            view = memref.Transpose(op.operands[at], permutation=AffineMap.picking(len(order), order))
+            view = memref.Transpose(op.operands[at], permutation=AffineMap.projection(len(order), order))
             op.set_operand(at, b(view))
     return op if b.created else None
 
@@ -107,13 +107,13 @@ def transpose_operands(op: linalg.Copy, b: Builder) -> Outcome:
 def _order(map: Attribute, view: Value) -> tuple[int, ...]:
     if not isinstance(map, AffineMap) or not map.is_permutation or map.num_dims != view.type.rank:
         raise Error(f"expected a permutation of {view.type.rank} dimensions, but got '{map}'")
-    return map.picked or ()
+    return map.projected_dims or ()
 
 
 @reads("old_transpose_form", memref.Transpose, spelled=["linalg.transpose"], before="%")
 def read_transpose(r: Reader, kind: Kind, name: Name, map: Attribute, type: Type) -> Operation:
     source = r.value(name, r.expect(type, STRIDED))
-    return kind(source, permutation=AffineMap.picking(source.type.rank, _order(map, source)))
+    return kind(source, permutation=AffineMap.projection(source.type.rank, _order(map, source)))
 
 
 @reads("old_linalg_form", linalg.Named, spelled=["linalg.conv"])

@@ -25,10 +25,9 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import BOOL, I32
 from pyopt.syntax.forms import Kind, reads
-from pyopt.syntax.generic import print_generic
 from pyopt.syntax.legacy.upgrades import OLD_ATTRIBUTES, Outcome, completes, old_notation, renamed, upgrades
 from pyopt.syntax.legacy.vector import TYPED_POSITION, Position
-from pyopt.syntax.printer import Printer
+from pyopt.syntax.printer import Printer, print_generic
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, builds
 

@@ -134,7 +134,7 @@ def upgrade_matrix_multiply(op: MatrixMultiply, b: Builder) -> Outcome:
     rhs = b.insert(vector.ShapeCast(op.rhs, result=_by_columns(op, op.rhs.type, op.lhs_columns, op.rhs_columns))).result
     zero = b.constant(0, _by_columns(op, op.result.type, op.lhs_rows, op.rhs_columns))
     # Each holds its transpose, so the product is rhs * lhs.
-    maps = [AffineMap.picking(3, dims) for dims in ((0, 2), (2, 1), (0, 1))]
+    maps = [AffineMap.projection(3, dims) for dims in ((0, 2), (2, 1), (0, 1))]
     iterators = ("parallel", "parallel", "reduction")
     product = vector.Contraction(rhs, lhs, zero, indexing_maps=maps, iterator_types=iterators, result=zero.type)
     return vector.ShapeCast(b.insert(product).result, result=op.result.type)

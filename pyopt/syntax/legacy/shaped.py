@@ -6,7 +6,7 @@ from itertools import combinations, islice
 from math import prod
 from typing import Any
 
-from pyopt.dialects import affine, bufferization, func, linalg, memref, shaped_ops, tensor
+from pyopt.dialects import affine, bufferization, func, linalg, memref, shaped, tensor
 from pyopt.dialects.memref.atomics import UPDATES
 from pyopt.ir import (
     AffineMap,
@@ -134,8 +134,8 @@ def read_expand_shape(r: Reader, kind: Kind, name: Name, groups: Attribute, sour
     return kind.assemble([r.value(name, source)], [result])
 
 
-@completes(shaped_ops.ExpandShape)
-def add_output_shape(op: shaped_ops.ExpandShape, b: Builder) -> Outcome:
+@completes(shaped.ExpandShape)
+def add_output_shape(op: shaped.ExpandShape, b: Builder) -> Outcome:
     """its output_shape follows from its types"""
     if "static_output_shape" in op.properties or len(op.operands) != 1 or len(op.results) != 1:
         return None
@@ -162,13 +162,13 @@ def _says_less(written: MemRefType, exact: MemRefType) -> bool:
     if not memref.Cast.connects(exact, written) or written.shape != exact.shape:
         return False
     stated, known = layout_of(written), layout_of(exact)
-    return shaped_ops.refines((known.offset, *known.strides), (stated.offset, *stated.strides))
+    return shaped.refines((known.offset, *known.strides), (stated.offset, *stated.strides))
 
 
 @upgrades(memref.SubView)
 def cast_subview(op: memref.SubView, b: Builder) -> Outcome:
     """the type that it has today is cast to the one in the text"""
-    shaped_ops.Slice.verify(op)
+    shaped.Slice.verify(op)
     if op.find_dropped_dims() is not None:
         return None
     source, written = op.source.type, op.result.type
@@ -206,9 +206,9 @@ def cast_regrouped(op: memref.ExpandShape | memref.CollapseShape, b: Builder) ->
     if not isinstance(source.layout, AffineMap) and not isinstance(written.layout, AffineMap):
         return None
     if isinstance(op, memref.ExpandShape):
-        shaped_ops.ExpandShape.verify(op)
+        shaped.ExpandShape.verify(op)
     else:
-        shaped_ops.CollapseShape.verify(op)
+        shaped.CollapseShape.verify(op)
     [exact] = op.infer_types()
     if exact is written or not isinstance(exact, MemRefType) or not _says_less(written, exact):
         return None

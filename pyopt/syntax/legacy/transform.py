@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from pyopt.dialects.transform import loops, navigation, rule_sets, sequences, structured
+from pyopt.dialects.transform import loops, navigation, rule_sets, sequences, structured, tiling
 from pyopt.dialects.transform.handles import AnyOp, NamedOp
 from pyopt.ir import (
     OPS,
@@ -204,7 +204,7 @@ for step in STEPS:
         add_upgrade(step.old, spelling, step.before)
 
 
-@completes(structured.Fuse, structured.Pad)
+@completes(tiling.Fuse, structured.Pad)
 def rename_attributes(op: Operation, b: Builder) -> Outcome:
     """its attributes had other names"""
     if any(array_of(I64).decode(op.attributes.pop("hoist_paddings", None)) or ()):
