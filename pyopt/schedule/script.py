@@ -99,7 +99,7 @@ def _steps(ops: list[linalg.Structured], planner: Planner, root: str) -> Iterato
 
 
 def _has_windows(op: linalg.Structured) -> bool:
-    return any(indexing.picked is None for indexing in op.maps)
+    return not all(indexing.is_projected_permutation for indexing in op.maps)
 
 
 class _Tiler:
