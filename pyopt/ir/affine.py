@@ -353,12 +353,6 @@ class AffineMap(Attribute):
         positions = tuple(result.position for result in self.results if isinstance(result, Dim))
         return positions if len(set(positions)) == len(self.results) else None
 
-    picking = projection
-
-    @property
-    def picked(self) -> tuple[int, ...] | None:
-        return self.projected_dims
-
     @property
     def is_identity(self) -> bool:
         return self.results == dims(self.num_dims)

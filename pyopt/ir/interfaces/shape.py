@@ -46,6 +46,3 @@ class KeepsShape(ReifiesShape):
     def result_extent(self, result: Value, dim: int) -> DimOf | None:
         source = self.shape_source(result)
         return DimOf(source, dim) if source and isinstance(source.type, ShapedType) else None
-
-
-Axis = DimOf

@@ -14,7 +14,7 @@ from pyopt.dialects import arith, cf, func, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Block, Builder, Index, Operation, TensorType, Value, as_int, i64, index
 from pyopt.ir.affine import Constant, Dim, Expr
-from pyopt.ir.interfaces.shape import Axis
+from pyopt.ir.interfaces.shape import DimOf
 from pyopt.rewrite import simplify
 
 
@@ -38,7 +38,7 @@ class EqualExtents:
     def __init__(self, block: Block) -> None:
         self.block = block
         self.parents: dict[Value, Value] = {}
-        self.measured: dict[Axis, Value] = {}
+        self.measured: dict[DimOf, Value] = {}
 
     def find(self, value: Value) -> Value:
         while value in self.parents:
@@ -58,7 +58,7 @@ class EqualExtents:
 
     def extent(self, container: Value, dim: int) -> Index:
         found = shaped.trace(container, dim)
-        if isinstance(found, Axis):
+        if isinstance(found, DimOf):
             if found not in self.measured:
                 owner, b = found.container.owner, Builder(self.block)
                 is_here = isinstance(owner, Operation) and owner.parent is self.block

@@ -116,7 +116,7 @@ def _works_on_rows(step: Ops, shared: int) -> bool:
     """Whether the step loses nothing by being done a few rows at a time, as a product with weights would."""
     for op in step:
         loops = structured.result_loops(op) or ()
-        if len(loops) < shared or any(map.picked is None for map in op.maps):
+        if len(loops) < shared or not all(map.is_projected_permutation for map in op.maps):
             return False
         factors = (product.lhs, product.rhs) if (product := match_contraction(op)) else ()
         if not all(loops[0] in factor.map.dims and factor.operand.constant is None for factor in factors):

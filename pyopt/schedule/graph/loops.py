@@ -86,7 +86,7 @@ class _Nest:
         self.outputs = range(len(op.inputs), len(views))
         for at in self.outputs:
             subscripts = list(self.subscripts(at).values())
-            if AffineMap.of(len(self.keys), subscripts).picked is None:
+            if not AffineMap.of(len(self.keys), subscripts).is_projected_permutation:
                 raise NoView
 
     def subscript(self, expr: Expr, factor: int) -> Expr:
@@ -132,7 +132,7 @@ class _Nest:
         yielded = self.op.body.terminator.operands[0]
         if yielded.owner is not self.op.body:
             return True
-        return AffineMap.of(len(self.keys), self.stored_subscripts(yielded.position)).picked is not None
+        return AffineMap.of(len(self.keys), self.stored_subscripts(yielded.position)).is_projected_permutation
 
     def copied_view(self) -> View:
         yielded, last = self.op.body.terminator.operands[0], self.outputs[0]

@@ -91,7 +91,7 @@ class View(NamedTuple):
         if self.stored is not None and self.is_uniform:
             result = b(linalg.fill(self.stored, result))
         elif self.stored is not None:
-            maps = AffineMap.picking(len(order), map(order.index, self.stored_order)), AffineMap.identity(len(order))
+            maps = AffineMap.projection(len(order), map(order.index, self.stored_order)), AffineMap.identity(len(order))
             result = b(
                 linalg.generic([self.stored], [result], maps, [linalg.PARALLEL] * len(order), lambda _, x: x[:1])
             )
