@@ -90,3 +90,16 @@ def test_no_promise_is_made_about_a_buffer_that_the_body_reaches_by_name():
       return }"""
     optimized = str(pyopt.run_passes(text, "-schedule-kernels"))
     assert "@kernel_0" in optimized and "noalias" not in optimized
+
+
+def test_a_long_chain_of_steps_on_the_same_rows_is_cut_into_kernels():
+    step = """
+      %sum{0} = linalg.reduce {{ arith.maximumf }} ins(%x{0} : !x) outs(%zeros : tensor<2xf32>) dimensions = [1]
+      %x{1} = linalg.broadcast ins(%sum{0} : tensor<2xf32>) outs(%x0 : !x) dimensions = [1]"""
+    text = f"""!x = tensor<2x3xf32> func.func @f(%x0: tensor<2x3xf32>) -> tensor<2x3xf32> {{
+      %zeros = arith.constant dense<0.0> : tensor<2xf32>
+      {"".join(step.format(n, n + 1) for n in range(20))}
+      return %x20 : !x }}"""
+    grouped = str(pyopt.run_passes(text, "-group-kernels"))
+    assert [grouped.count(f"array<i64: {kernel}, 1>") for kernel in range(3)] == [32, 8, 0]
+    check(text, numbers(2, 3), passes="-group-kernels -one-shot-bufferize -schedule-kernels")

@@ -18,6 +18,7 @@ from pyopt.ir import Block, DenseArray, Operation, Value, i64
 from pyopt.ir.affine import Dim
 
 KERNEL = "pyopt.kernel"  # on each op: its kernel's number, and how many leading dimensions the kernel's outputs share
+MOST_STEPS = 32  # in one kernel, since each of its ops is later checked against all the others
 
 Ops = list[linalg.Structured]
 Steps = dict[Operation | Block, Ops]  # the step of each op
@@ -106,7 +107,7 @@ def _with_producers(last: Ops, shared: int, steps: Steps) -> list[Ops]:
                     isinstance(user, linalg.Structured) and user in members and _shared_dims(result, user) >= shared
                     for result, user in uses
                 )
-                if is_private and _works_on_rows(steps[producer], shared):
+                if is_private and len(found) < MOST_STEPS and _works_on_rows(steps[producer], shared):
                     found.append(steps[producer])
                     members.update(steps[producer])
     return found
