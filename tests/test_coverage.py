@@ -21,14 +21,13 @@ NOT_INTERPRETED = {
 }
 WITHOUT_RULES = {
     "builtin.module": "stays",
-    "builtin.unrealized_conversion_cast": "cancels against its inverse",
     "linalg.index": "becomes a variable of its structured op's loops",
     "linalg.yield": "goes with its structured op",
     "tensor.parallel_insert_slice": "is bufferized with its scf.forall",
     "vector.yield": "goes with its vector.mask",
     **{
         f"scf.{name}": "is flattened by -convert-scf-to-cf, block by block"
-        for name in ("execute_region", "for", "forall", "if", "index_switch", "parallel", "while")
+        for name in ("execute_region", "for", "if", "index_switch", "parallel", "while")
     },
 }
 
@@ -37,6 +36,7 @@ def lowering_rules():
     """Every rule set of the conversions, and of the transforms that -lower-to-llvm runs."""
     names = [module.name for module in pkgutil.walk_packages(pyopt.conversions.__path__, "pyopt.conversions.")]
     names += [f"pyopt.transforms.{name}" for name in ("decompose", "bufferize.prepare", "bufferize.ops")]
+    names.append("pyopt.transforms.structured.destinations")
     found = (value for name in names for value in vars(import_module(name)).values())
     return sum((value for value in found if isinstance(value, Rules)), Rules())
 

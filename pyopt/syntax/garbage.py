@@ -13,7 +13,7 @@ _read_since_collection = 0
 def note_reading(characters: int) -> None:
     """Call it just before a text is read."""
     global _read_since_collection
-    if _read_since_collection >= COLLECT_AFTER and gc.isenabled():
+    if _read_since_collection >= COLLECT_AFTER:
         _read_since_collection = 0
         gc.collect()
     _read_since_collection += characters

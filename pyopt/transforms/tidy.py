@@ -30,7 +30,8 @@ def erase_if_dead(op: Operation) -> bool:
     for user in users:
         assert isinstance(user, tensor.Dim) and user.axis is not None
         b = Builder(user)
-        user.replace_with([b.index(shaped.reify(b, user.source, user.axis))])
+        same_shape = shaped.updated_operand(user.source) or user.source  # a long chain is not traced to its start
+        user.replace_with([b.index(shaped.reify(b, same_shape, user.axis))])
     if any(result.users for result in op.results):
         return False
     op.erase()

@@ -31,7 +31,8 @@ from pyopt.ir import (
 
 TYPES = [*map(IntegerType, (1, 5, 8, 32, 64, 100)), index, f16, bf16, f32, f64, FloatType("f8E5M2")]
 ELEMENTWISE = [kind for kind in OPS.values() if issubclass(kind, arith.Elementwise)]
-KINDS = [kind for kind in ELEMENTWISE if kind.name not in ("arith.select", "math.fma", "math.fpowi")]
+TESTED_ELSEWHERE = "arith.select", "arith.scaling_extf", "arith.scaling_truncf", "math.fma", "math.fpowi"
+KINDS = [kind for kind in ELEMENTWISE if kind.name not in TESTED_ELSEWHERE]
 
 
 def edge_values(type):

@@ -5,24 +5,14 @@ import io
 import numpy as np
 import pytest
 
-from pyopt.interpreter import SEMANTICS, Interpreter, OutOfSteps, Trap
-from pyopt.ir import OPS
-from pyopt.ir.dialect import is_built_in
+from pyopt.interpreter import Interpreter, OutOfSteps, Trap
 from pyopt.syntax import parse
 
-RUN_BY_THEIR_PARENTS = {"builtin.module", "func.func", "memref.global", "tensor.parallel_insert_slice"}
 RANDOM = np.random.default_rng(0)
 
 
 def call(text, *arguments, **options):
     return Interpreter(parse(text), **options).call("f", *arguments)
-
-
-def test_every_op_above_llvm_has_semantics():
-    missing = {name for name, kind in OPS.items() if not SEMANTICS.keys() & set(kind.__mro__)}
-    assert {
-        name for name in missing if not name.startswith(("llvm", "transform")) and is_built_in(OPS[name])
-    } == RUN_BY_THEIR_PARENTS
 
 
 def test_matmul_sums_in_the_order_of_its_loops_and_writes_through_strides():

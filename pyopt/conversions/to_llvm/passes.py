@@ -138,8 +138,11 @@ def convert_vector(
 
 def request_c_wrappers(module: Module) -> None:
     """Give every function the attribute llvm.emit_c_interface, so that lowering adds its _mlir_ciface_ twin."""
+    from pyopt.explain.kernels import PLAN  # loads linalg
+
     for function in module.walk(func.Func):
-        function.attributes[C_INTERFACE] = UnitAttr()
+        if PLAN not in function.attributes:  # a kernel of -optimize is no part of the user's interface
+            function.attributes[C_INTERFACE] = UnitAttr()
 
 
 def reconcile(module: Module) -> None:

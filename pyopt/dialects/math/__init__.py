@@ -259,7 +259,9 @@ class Clamp(FastMath, name="math.clampf"):
         value, low, high = numbers
         if low < value < high:
             return value
-        return low if value < low <= high else high if low <= high < value else None
+        if not low < high:  # the limits may be zeros of two signs, which `<` cannot tell apart
+            return None
+        return low if value < low else high if high < value else None
 
 
 class SinCos(FastMath, name="math.sincos"):
