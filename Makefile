@@ -17,7 +17,7 @@ test-lit: $(VENV)/has-test
 	$(BIN)/lit --succinct --verbose $(LIT_FLAGS) tests
 
 test-pytest: $(VENV)/has-test
-	$(BIN)/pytest --quiet $(PYTEST_FLAGS)
+	$(BIN)/pytest --quiet --numprocesses=auto --dist=worksteal $(PYTEST_FLAGS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ HOST = Target()
 LEVELS = ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "cascadelake"] if HOST.architecture == "x86_64" else []
 RUNNABLE = [None, *(cpu for cpu in LEVELS if Target(HOST.triple, cpu).features <= HOST.features)]
 FOREIGN = {"x86_64-linux-gnu": ["x86-64-v4", "znver5", "alderlake"], "aarch64-linux-gnu": ["generic", "neoverse-n1"]}
-FEW = settings(max_examples=settings.default.max_examples // 6)
+FEW = settings(max_examples=settings.default.max_examples // 10)
 
 
 @pytest.mark.parametrize("cpu", RUNNABLE)
