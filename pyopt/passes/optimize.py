@@ -34,7 +34,8 @@ def optimize(
     flags = [
         *PLUGIN_LOWERINGS,
         "-lower-exported-ops",
-        "-convert-elementwise-to-linalg -linalg-decompose -unify-extents -fold-constants -choose-layouts",
+        "-convert-elementwise-to-linalg -linalg-decompose -fuse-padding",
+        "-unify-extents -fold-constants -choose-layouts",
         "-linalg-fuse-elementwise-ops=recompute=false -fold-constants -canonicalize",
         "-linalg-reuse-inputs=reductions-only -compute-in-place -group-kernels",
         "-one-shot-bufferize=bufferize-function-boundaries -canonicalize",

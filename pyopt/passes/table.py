@@ -124,6 +124,7 @@ TRANSFORMS = [
 
 OPTIMIZATIONS = [
     Pass("optimize", "passes.optimize:optimize", is_pipeline=True, reorders_floats=True),
+    Pass("fuse-padding", "schedule.graph.padding:fuse_padding"),
     Pass("unify-extents", "schedule.graph.extents:unify_extents"),
     Pass("fold-constants", "schedule.graph.constants:fold_constants"),
     Pass("choose-layouts", "schedule.graph.layouts:choose_layouts", reorders_floats=True),

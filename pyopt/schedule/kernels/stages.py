@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 from pyopt.analysis import structured
+from pyopt.analysis.contraction import match_contraction
 from pyopt.dialects import affine, arith, linalg, scf, vector
-from pyopt.ir import Builder, Index, f32, f64
+from pyopt.ir import Builder, Index, Operation, f32, f64
 from pyopt.ir.affine import Dim
 from pyopt.schedule.kernels import prefetch
 from pyopt.schedule.kernels.group import Group, extents_of
@@ -14,6 +17,9 @@ from pyopt.schedule.kernels.planner import Planner
 from pyopt.schedule.kernels.plans import Accumulate, Cuts, Loops, PartialSums, Plan, StepPlan, Stream, When
 from pyopt.schedule.kernels.threads import spread
 from pyopt.target.machine import Machine
+from pyopt.transforms.loops.unroll import unroll_fully
+
+LARGEST_UNROLLED = 9  # elements of a pooling's window
 
 
 def apply_plan(group: Group, plan: Plan, planner: Planner) -> None:
@@ -127,11 +133,28 @@ def _accumulate(step: Group, plan: Accumulate, machine: Machine) -> None:
         columns = piece.parent_op
         if asks_for_tiles:
             prefetch.next_output(piece, plan, width)
+        is_small_window = _is_small_window(piece, plan)
         update = _cut_reductions(Group([piece]), plan, tile.steps if is_full else 1)
+        if is_small_window:
+            _unroll_up_to(update, columns)
         if asks_for_tiles and isinstance(columns, scf.For):
             prefetch.next_strip(update, plan, columns, width)
         if weights and is_full:
             weights.spread_over(update, outside)
+
+
+def _is_small_window(op: linalg.Structured, plan: Accumulate) -> bool:
+    """Whether it is a pooling that is worth unrolling, so that rows whose windows overlap can share their loads."""
+    extents = [op.static_extents[loop] for loop in plan.reductions]
+    return not match_contraction(op) and None not in extents and math.prod(filter(None, extents)) <= LARGEST_UNROLLED
+
+
+def _unroll_up_to(op: Operation, outside: Operation | None) -> None:
+    """Unroll the loops that stand between the two."""
+    loop = op.parent_op
+    while loop and loop is not outside:
+        inner, loop = loop, loop.parent_op
+        unroll_fully(inner)
 
 
 def _cut_reductions(tile: Group, plan: Accumulate, steps: int) -> linalg.Structured:

@@ -14,6 +14,7 @@ from pyopt.ir.types import row_major_strides
 from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
+SWAP_MIDDLE = 0, 1, 4, 5, 2, 3, 6, 7  # of eight lanes; done twice, it changes nothing
 
 Read = vector.Load | vector.MaskedLoad | vector.Gather | vector.ExpandLoad
 Write = vector.Store | vector.MaskedStore | vector.Scatter | vector.CompressStore
@@ -72,7 +73,13 @@ def read_every_other(op: vector.Gather, b: Lowering) -> Outcome:
     start, lanes = Descriptor.of(b, op.base).element_address(b, op.offsets), type.size
     addresses = start, b.advance(start, lanes - 1, type.element)
     low, high = (b(llvm.Load(address, res=type, alignment=_element_bytes(op))) for address in addresses)
-    return b(llvm.ShuffleVector(low, high, mask=[at + (at >= lanes) for at in range(0, 2 * lanes, 2)]))
+    wanted = [at + (at >= lanes) for at in range(0, 2 * lanes, 2)]
+    if _element_bytes(op) != 4 or lanes % len(SWAP_MIDDLE):
+        return b(llvm.ShuffleVector(low, high, mask=wanted))
+    # AVX needs two shuffles for this. Given apart, LLVM does the second just once, after a chain of elementwise ops.
+    swap = [start + at for start in range(0, lanes, len(SWAP_MIDDLE)) for at in SWAP_MIDDLE]
+    swapped = b(llvm.ShuffleVector(low, high, mask=[wanted[at] for at in swap]))
+    return b(llvm.ShuffleVector(swapped, swapped, mask=swap))
 
 
 @RULES.on(vector.Load, vector.MaskedLoad, vector.Gather, vector.ExpandLoad)
