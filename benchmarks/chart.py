@@ -1,4 +1,4 @@
-"""The README's charts. They have no background, and only colours that show on both white and black."""
+"""The manual's charts. They have no background, and only colours that show on both white and black."""
 
 from __future__ import annotations
 

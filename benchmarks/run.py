@@ -12,16 +12,8 @@ from pathlib import Path
 
 from harness import DOCS, Options, require, use_threads
 
-PARTS = [
-    "blog",
-    "optimize",
-    "scripts",
-    "threads",
-    "arm",
-    "tool",
-    "scaling",
-    "models",
-]  # each is a module with a `report`
+# Each is a module with a `report`.
+PARTS = ["blog", "optimize", "scripts", "threads", "arm", "tool", "scaling", "models"]
 PAGE = DOCS / "performance.md"
 
 
