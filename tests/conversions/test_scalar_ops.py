@@ -3,7 +3,6 @@
 from itertools import product
 
 import numpy as np
-import pytest
 
 import pyopt
 from pyopt.dialects import complex as complex_ops

@@ -142,9 +142,11 @@ def read_extent_from_shape(op: shaped.Dim, b: Builder) -> Outcome:
     reshape = op.source.owner
     if isinstance(reshape, tensor.Reshape):
         return arith.convert(b, b(tensor.Extract(reshape.shape, [op.index])), index)
-    if isinstance(reshape, memref.Reshape) and op.block is reshape.block:
-        if (constant := op.index.constant) or op.index.block is not op.block or op.index.owner is op.block:
-            b = b.after(reshape)
-            position = b.materialize(constant) if constant else op.index
-            return arith.convert(b, b(memref.Load(reshape.shape, [position])), index)
-    return None
+    if not isinstance(reshape, memref.Reshape) or op.block is not reshape.block:
+        return None
+    constant = op.index.constant
+    if not constant and op.index.block is op.block and op.index.owner is not op.block:
+        return None  # the index may be computed only after the reshape
+    b = b.after(reshape)
+    position = b.materialize(constant) if constant else op.index
+    return arith.convert(b, b(memref.Load(reshape.shape, [position])), index)
