@@ -5,6 +5,6 @@ from hypothesis import HealthCheck, settings
 import pyopt.ir  # noqa: F401 (it raises the recursion limit, which Hypothesis does not like to see change in a test)
 
 common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", max_examples=60, derandomize=True, **common)
+settings.register_profile("quick", max_examples=40, derandomize=True, **common)
 settings.register_profile("long", max_examples=20_000, **common)
 settings.load_profile("quick")

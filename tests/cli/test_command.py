@@ -29,7 +29,11 @@ def test_a_closed_pipe_ends_quietly():
 
 
 def test_an_interruption_while_loading_is_quiet():
-    code = "import os, signal, pyopt.cli; os.kill(os.getpid(), signal.SIGINT); import pyopt.cli.opt"
+    code = """import os, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+import pyopt.cli
+os.kill(os.getpid(), signal.SIGINT)
+import pyopt.cli.opt"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True)
     assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")
 

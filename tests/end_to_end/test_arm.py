@@ -44,7 +44,7 @@ def with_main(product):
 
 @pytest.mark.skipif(not all(map(shutil.which, ["qemu-aarch64", f"{TRIPLE}-gcc"])), reason="needs QEMU and a linker")
 @pytest.mark.parametrize("features", FEATURES)
-@settings(max_examples=settings.default.max_examples // 30)
+@settings(max_examples=settings.default.max_examples // 20)
 @given(MATRICES)
 def test_products(features, product):
     optimized = pyopt.run_passes(product.text, "-optimize", triple=TRIPLE, attributes=features)

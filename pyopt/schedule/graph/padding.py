@@ -52,7 +52,8 @@ def _pooling_of(pad: tensor.Pad) -> linalg.Structured | None:
 
 def _plane_loops(pad: tensor.Pad, op: linalg.Structured) -> list[int]:
     """The loops along the leading dimensions that are not padded, as far as they leave planes of a useful size."""
-    shape, loops = pad.result.type.shape, []
+    shape = [extent or 0 for extent in pad.result.type.shape]  # all static
+    loops: list[int] = []
     for dim, expr in enumerate(op.maps[op.operands.index(pad.result)].results):
         is_padded = pad.mixed_low[dim] != 0 or pad.mixed_high[dim] != 0
         if is_padded or not isinstance(expr, Dim) or math.prod(shape[dim + 1 :]) < SMALLEST_PLANE:
