@@ -187,3 +187,39 @@ def test_a_dropped_module_goes_before_large_texts_pile_up():
     source = weakref.ref(pyopt.parse(text).location.source)
     pyopt.parse("")
     assert source() is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_compiling_again_and_again_keeps_no_memory():
+    python("""
+import gc
+def pages_after(compiles):
+    for _ in range(compiles):
+        pyopt.compile("func.func @f() { return }")
+        gc.collect(1)
+    return int(open("/proc/self/statm").read().split()[1])
+settled = pages_after(40)
+assert pages_after(120) < 1.03 * settled""")
+
+
+def test_an_inferred_layout_takes_an_argument_of_any_strides():
+    text = """func.func @f(%t: tensor<3xi32>, %i: index) -> i32 {
+      %x = tensor.extract %t[%i] : tensor<3xi32>
+      return %x : i32
+    }"""
+    passes = "-one-shot-bufferize='bufferize-function-boundaries function-boundary-type-conversion=infer-layout-map'"
+    module = pyopt.run_passes(text, passes)
+    assert "memref<3xi32, strided<[?], offset: ?>>" in str(module)
+    assert pyopt.compile(module).f(np.arange(10, dtype=np.int32)[1::3], 2) == 7
+
+
+@pytest.mark.skipif(not shutil.which("mlir-translate-22"), reason="needs mlir-translate-22")
+@pytest.mark.parametrize("cpu", ["cascadelake", "alderlake"])
+def test_mlir_translate_reads_our_vnni_calls(cpu):
+    text = """func.func @f(%a: memref<8x32xi8>, %b: memref<32x32xi8>, %c: memref<8x32xi32>) {
+      linalg.matmul ins(%a, %b : memref<8x32xi8>, memref<32x32xi8>) outs(%c : memref<8x32xi32>)
+      return
+    }"""
+    lowered = str(pyopt.run_passes(text, "-optimize -lower-to-llvm", triple="x86_64-linux-gnu", cpu=cpu))
+    done = subprocess.run(["mlir-translate-22", "-mlir-to-llvmir"], input=lowered, capture_output=True, text=True)
+    assert done.stderr == "" and "vpdpbusd" in done.stdout
