@@ -35,7 +35,7 @@ WITHOUT_RULES = {
 def lowering_rules():
     """Every rule set of the conversions, and of the transforms that -lower-to-llvm runs."""
     names = [module.name for module in pkgutil.walk_packages(pyopt.conversions.__path__, "pyopt.conversions.")]
-    names += [f"pyopt.transforms.{name}" for name in ("decompose", "bufferize.prepare", "bufferize.ops")]
+    names += [f"pyopt.transforms.{name}" for name in ("structured.decompose", "bufferize.prepare", "bufferize.ops")]
     names.append("pyopt.transforms.structured.destinations")
     found = (value for name in names for value in vars(import_module(name)).values())
     return sum((value for value in found if isinstance(value, Rules)), Rules())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules, SharedExtent, Window
+from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules, SharedExtent, SlidingWindow
 from pyopt.dialects import bufferization, func, linalg, memref, scf, shaped, tensor
 from pyopt.ir import (
     Block,
@@ -118,7 +118,7 @@ def extent_rules(function: func.Function) -> ExtentRules:
         roots = list(map(facts.find, loops))
         known = [root if isinstance(root, int) else groups[root][0] for root in roots if _is_known(root, groups)]
         if (axes := groups.get(facts.find(indexed))) and len(known) == len(loops):
-            windows.append(Window(axes[0], subscript, tuple(known)))
+            windows.append(SlidingWindow(axes[0], subscript, tuple(known)))
     return ExtentRules([group for group in shared if len(group.axes) > 1 or group.fixed is not None], windows)
 
 

@@ -22,7 +22,7 @@ class SharedExtent(NamedTuple):
     fixed: int | None
 
 
-class Window(NamedTuple):
+class SlidingWindow(NamedTuple):
     """An axis that is indexed by an expression of loops, as in a convolution, and must hold its last subscript."""
 
     axis: ArgumentAxis
@@ -32,4 +32,4 @@ class Window(NamedTuple):
 
 class ExtentRules(NamedTuple):
     shared: Sequence[SharedExtent]
-    windows: Sequence[Window]
+    windows: Sequence[SlidingWindow]

@@ -14,7 +14,7 @@ from pyopt.ir.interfaces.loops import RangeLoop
 from pyopt.ir.types import product
 
 
-class Level(NamedTuple):
+class Footprint(NamedTuple):
     """The size of an op's tile in one loop body. The numbers are upper bounds, and None where none is known."""
 
     extents: Shape  # of the op's loops
@@ -39,7 +39,7 @@ def largest_shape(value: Value) -> Shape:
     return tuple(None if isinstance(size, DimOf) else upper_bound(size) for size in sizes)
 
 
-def tile_footprints(op: linalg.Structured) -> list[Level]:
+def tile_footprints(op: linalg.Structured) -> list[Footprint]:
     """The tile's size in each enclosing loop body that slices some operand, outermost first."""
     chains = {at: slices_to(operand) for at, operand in enumerate(op.operands) if is_array(operand)}
     nest = [*reversed([*op.ancestors()]), op]
@@ -58,14 +58,14 @@ def _last_outside(chain: list[Value], bodies: list[Block]) -> Value:
     return next((view for view in reversed(chain) if view.block not in bodies), chain[0])
 
 
-def _level(op: linalg.Structured, tiles: dict[int, Value]) -> Level:
+def _level(op: linalg.Structured, tiles: dict[int, Value]) -> Footprint:
     shapes = {at: largest_shape(tile) for at, tile in tiles.items()}
     extents = []
     for _, sources in sorted(linalg.loop_sources(op.maps).items()):
         known = (shapes[at][dim] for at, dim in sources if len(shapes[at]) == op.operands[at].type.rank)
         extents.append(min((extent for extent in known if extent is not None), default=None))
     sizes = [product([*largest_shape(tile), bytes_of_element(tile)]) for tile in set(tiles.values())]
-    return Level(tuple(extents), None if None in sizes else sum(filter(None, sizes)))
+    return Footprint(tuple(extents), None if None in sizes else sum(filter(None, sizes)))
 
 
 def bytes_of_element(array: Value) -> int | None:

@@ -12,7 +12,7 @@ from pyopt.ir import Effect, Operation
 CHANGES = Effect.WRITE, Effect.FREE, Effect.UNKNOWN
 
 
-def lasting_runs(root: Operation) -> list[list[Operation]]:
+def segments_between_writes(root: Operation) -> list[list[Operation]]:
     """Cut each block within `root` into lists of consecutive ops, at the ops that may change or free a tensor.
 
     A read of a tensor may move anywhere within its list.

@@ -8,7 +8,7 @@ from pyopt.backend.runtime import is_defined
 from pyopt.dialects import func, llvm
 from pyopt.dialects.builtin import Module
 from pyopt.ir.codecs import SYMBOL
-from pyopt.transforms.symbol_dce import remove_dead_symbols
+from pyopt.transforms.cleanup.symbol_dce import remove_dead_symbols
 
 
 def sealed_name(name: str) -> str:

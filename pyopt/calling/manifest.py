@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules, SharedExtent, Window
+from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules, SharedExtent, SlidingWindow
 from pyopt.calling.signature import Signature
 from pyopt.ir import Attribute, Error, affine, types
 from pyopt.ir.interned import Show
@@ -60,7 +60,7 @@ class Spelled(Attribute):
 RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (
-        *(Manifest, Signature, ExtentRules, SharedExtent, Window, Spelled),
+        *(Manifest, Signature, ExtentRules, SharedExtent, SlidingWindow, Spelled),
         *(types.IntegerType, types.IndexType, types.FloatType, types.ComplexType, types.VectorType),
         *(types.TensorType, types.MemRefType, types.StridedLayout, types.FunctionType),
         *(affine.AffineMap, affine.Constant, affine.Dim, affine.Symbol, affine.Binary),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.dialects.builtin import Module
 from pyopt.rewrite import apply_rules
-from pyopt.transforms.elementwise import RULES
+from pyopt.transforms.structured.elementwise import RULES
 
 
 def elementwise_to_linalg(module: Module) -> None:

@@ -15,7 +15,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Block, Builder, MemRefType, Operation, TensorType, Value, index
 from pyopt.ir.affine import Dim, Expr
 from pyopt.rewrite import Outcome, Refused, Rules, apply_rules, is_masked
-from pyopt.transforms.decompose import decompose_softmax
+from pyopt.transforms.structured.decompose import decompose_softmax
 
 Nest = tuple[Builder, list[Value]]  # the place inside some loops, and their variables
 

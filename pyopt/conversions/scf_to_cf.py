@@ -10,7 +10,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Index, Operation, Region, Value, as_int, i64, index, types_of
 from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR
 from pyopt.ir.interfaces.effects import escapes_through
-from pyopt.transforms.blocks import Flattener
+from pyopt.transforms.utils.blocks import Flattener
 
 MAX_HOISTED = 4096  # elements in an alloca that may stay on the stack for its whole function
 PLAIN_DATA = INDEX | INTEGER | FLOAT | VECTOR

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pyopt.analysis.dependence import Buffers, Conflict, Dependences, Statement, analysing
+from pyopt.analysis.dependence import BufferOrigins, Conflict, Dependences, Statement, analysing
 from pyopt.analysis.dependence.accesses import ONE
-from pyopt.analysis.dependence.buffers import Overlap
 from pyopt.analysis.dependence.conflicts import conjunction
+from pyopt.analysis.dependence.origins import Overlap
 from pyopt.analysis.indices import Bounds
 from pyopt.dialects import affine
 from pyopt.ir import Error, Operation, Value
@@ -30,7 +30,7 @@ def affine_nests(root: Operation) -> list[Operation]:
     return [op for op in root.walk() if isinstance(op, kinds) and not any(isinstance(o, kinds) for o in op.ancestors())]
 
 
-def explain_nest(nest: Operation, buffers: Buffers) -> dict[str, Rows]:
+def explain_nest(nest: Operation, buffers: BufferOrigins) -> dict[str, Rows]:
     """Tables by their titles."""
     names = _variable_names(nest)
     try:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from string import ascii_uppercase
 
-from pyopt.analysis.dependence import Buffers
-from pyopt.analysis.footprints import Level, largest_shape, slices_to, tile_footprints
+from pyopt.analysis.dependence import BufferOrigins
+from pyopt.analysis.footprints import Footprint, largest_shape, slices_to, tile_footprints
 from pyopt.analysis.structured import is_array
 from pyopt.dialects import func, linalg
 from pyopt.dialects.builtin import Module
@@ -25,7 +25,7 @@ LETTERS = "ijklmnpqrstuv"
 
 
 def explain(module: Module, target: Target) -> str:
-    machine, buffers, nests = machine_of(target), Buffers(module), set(affine_nests(module))
+    machine, buffers, nests = machine_of(target), BufferOrigins(module), set(affine_nests(module))
     calls, texts = module.walk(func.Call), []
     for op in module.walk():
         if record := recorded(op):
@@ -103,7 +103,7 @@ def _operand_names(op: linalg.Structured) -> list[str]:
     return [hint if hint and not hint.removeprefix("arg").isdigit() else next(spare) for hint in hints]
 
 
-def _level_row(number: int, level: Level, machine: Machine) -> list[str]:
+def _level_row(number: int, level: Footprint, machine: Machine) -> list[str]:
     row = [f"level {number}", _spell(level.extents)]
     if level.size is None:
         return [*row, "unbounded", ""]

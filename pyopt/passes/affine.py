@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Annotated
 
-from pyopt.analysis.dependence import Buffers
+from pyopt.analysis.dependence import BufferOrigins
 from pyopt.dialects import affine
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Operation
@@ -17,7 +17,7 @@ from pyopt.transforms.loops.bounds import perfect_nest, trip_count
 from pyopt.transforms.loops.fusion import Mode
 from pyopt.transforms.loops.hoist import Speculation, hoist_invariant_accesses
 from pyopt.transforms.loops.tiling import DEFAULT_SIZE, sizes_for_cache, tileable_band
-from pyopt.transforms.tidy import tidying
+from pyopt.transforms.utils.tidy import tidying
 
 NO_PRIVATE_BUFFERS = "Refused: fusion here makes no private buffers."
 
@@ -42,7 +42,7 @@ def tile(
     """
     _require_at_least(0, tile_size=tile_size, cache_size=cache_size)
     _require_at_least(1, tile_sizes=min(tile_sizes, default=None))
-    buffers = Buffers(module)
+    buffers = BufferOrigins(module)
     for loop in outermost(module, affine.For):
         band = tileable_band(loop) or [loop]
         if tile_size:
@@ -102,7 +102,7 @@ def unroll_and_jam(
 ) -> None:
     """Unroll each outermost affine.for, and let the copies share its inner loops."""
     _require_at_least(1, unroll_jam_factor=unroll_jam_factor)
-    buffers = Buffers(module)
+    buffers = BufferOrigins(module)
     with tidying(module):
         for loop in outermost(module, affine.For):
             with refusals_as("warning"):
@@ -125,7 +125,7 @@ def fuse(
     _require_at_least(0, compute_tolerance=compute_tolerance)
     if fast_mem_space is not None or local_buf_threshold is not None:
         raise Error("fast-mem-space and local-buf-threshold are not supported: fusion here makes no private buffers")
-    buffers = Buffers(module)
+    buffers = BufferOrigins(module)
 
     def take_one(consumer: affine.For) -> bool:
         touched = _buffers_of(consumer, buffers)
@@ -147,7 +147,7 @@ def fuse(
         fuse_within(module)
 
 
-def _buffers_of(loop: Operation, buffers: Buffers) -> set[object]:
+def _buffers_of(loop: Operation, buffers: BufferOrigins) -> set[object]:
     return {buffers.origin(buffer) for _, buffer in loop.all_effects() if buffer is not None}
 
 
@@ -181,7 +181,7 @@ def hoist_invariants(module: Module) -> None:
 
     An access moves only out of a loop that surely runs, and in which nothing else writes or needs its element.
     """
-    buffers, speculation = Buffers(module), Speculation()
+    buffers, speculation = BufferOrigins(module), Speculation()
     for loop in reversed(module.walk(affine.For)):  # inner ones first
         loops.hoist_invariants(loop, speculation)
         hoist_invariant_accesses(loop, buffers)
@@ -195,7 +195,7 @@ def parallelize(
 ) -> None:
     """Turn each affine.for whose iterations are independent into an affine.parallel."""
     _require_at_least(0, max_nested=max_nested)
-    buffers = Buffers(module)
+    buffers = BufferOrigins(module)
     for loop in module.walk(affine.For):
         if max_nested is None or sum(isinstance(op, affine.Parallel) for op in loop.ancestors()) < max_nested:
             with refusals_as("remark"):
@@ -209,7 +209,7 @@ def replace_scalars(module: Module) -> None:
 
 def simplify_structures(module: Module) -> None:
     """Simplify the maps and sets of affine ops, and remove each affine.if whose outcome is known."""
-    buffers = Buffers(module)
+    buffers = BufferOrigins(module)
     for op in module.walk(affine.If):
         with refusals_as("remark"):
             loops.simplify_condition(op, buffers)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-from pyopt.analysis.dependence import Buffers
+from pyopt.analysis.dependence import BufferOrigins
 from pyopt.dialects import scf
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Operation
@@ -13,9 +13,9 @@ from pyopt.ir.interfaces.loops import CountedLoop, Loop
 from pyopt.ir.operation import OpT
 from pyopt.rewrite import refusals_as, simplify
 from pyopt.transforms import loops
-from pyopt.transforms.forall import normalize_forall
+from pyopt.transforms.loops.forall import normalize_forall
 from pyopt.transforms.loops.hoist import Speculation
-from pyopt.transforms.tidy import tidying
+from pyopt.transforms.utils.tidy import tidying
 
 # Fusion looks back no further, and grows no loop larger, so that it takes linear time.
 FUSION_WINDOW, FUSION_CANDIDATES, MAX_FUSED_OPS = 100, 8, 200
@@ -111,7 +111,7 @@ def tile_parallel_loops(
 
 def fuse_parallel_loops(module: Module) -> None:
     """Fuse each scf.parallel with the one before, if their bounds are equal and each iteration needs only its twin."""
-    buffers = Buffers(module)
+    buffers = BufferOrigins(module)
     for loop in module.walk(scf.Parallel):
         if earlier := next(fusion_candidates(loop), None):
             with refusals_as("remark"):

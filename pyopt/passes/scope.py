@@ -49,7 +49,7 @@ def showing_only(module: Module, chosen: Collection[Operation] | None) -> Iterat
     if not hidden:
         yield False
         return
-    from pyopt.analysis.dependence.buffers import remembering_calls
+    from pyopt.analysis.dependence.origins import remembering_calls
 
     with remembering_calls(module), _set_aside(module, hidden):
         yield True

@@ -33,7 +33,7 @@ from pyopt.schedule.kernels.weights import Weights
 from pyopt.target import Target
 from pyopt.target.machine import machine_of
 from pyopt.target.threads import available_threads, limit_threads
-from pyopt.transforms.tidy import tidying
+from pyopt.transforms.utils.tidy import tidying
 
 
 def schedule_kernels(

@@ -10,7 +10,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Index, MemRefType, Operation, ScalarType, Value, i8
 from pyopt.ir.affine import as_expr, ceildiv, dims
 from pyopt.target.tile_sizes import element_size
-from pyopt.transforms.tidy import tidying
+from pyopt.transforms.utils.tidy import tidying
 
 d0, d1 = dims(2)
 

@@ -20,7 +20,7 @@ from pyopt.syntax import parse
 from pyopt.target import Target
 from pyopt.target.machine import machine_of
 from pyopt.transforms.bufferize import bufferize
-from pyopt.transforms.bufferize.buffers import touches_tensors
+from pyopt.transforms.bufferize.memrefs import touches_tensors
 
 ACTION = "given a script"
 LEAST_STEPS = 2  # of a convolution's channels in a tile: a loop of one step would be dropped, and the FMA with it

@@ -7,5 +7,5 @@ integer_sets.py   isl, which holds those pairs. It is imported only when two acc
 """
 
 from pyopt.analysis.dependence.accesses import Access, Span, accesses_of, are_apart, spans_of
-from pyopt.analysis.dependence.buffers import Buffers
 from pyopt.analysis.dependence.conflicts import Conflict, Dependences, Statement, analysing
+from pyopt.analysis.dependence.origins import BufferOrigins

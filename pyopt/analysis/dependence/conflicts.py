@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pyopt.analysis.aliasing import root_of
 from pyopt.analysis.arguments import DISTINCT_ARGUMENTS
 from pyopt.analysis.dependence.accesses import Access, Span, accesses_of
-from pyopt.analysis.dependence.buffers import Buffers, Fresh, Overlap
+from pyopt.analysis.dependence.origins import BufferOrigins, Fresh, Overlap
 from pyopt.analysis.indices import Bounds, Indices, is_unsigned
 from pyopt.dialects import affine, func, memref
 from pyopt.ir import AffineMap, Block, Operation, UnitAttr, Value
@@ -233,12 +233,12 @@ class Conflict(NamedTuple):
 class Dependences:
     """The questions that one transform asks. Get one from `analysing`."""
 
-    def __init__(self, op: Operation, action: str, buffers: Buffers) -> None:
+    def __init__(self, op: Operation, action: str, buffers: BufferOrigins) -> None:
         self.op, self.action, self.buffers = op, action, buffers
         self.indices = Indices()
         self.parameters: dict[Expr, str] = {}
         self.facts: list[str] = []  # about the parameters
-        self.trusted: set[func.Func] = set()  # see `Buffers.overlap`
+        self.trusted: set[func.Func] = set()  # see `BufferOrigins.overlap`
 
     def refusal(self, reason: str) -> Refused:
         return Refused(self.op, reason, self.action)
@@ -317,9 +317,9 @@ def _grouped(statements: Iterable[Statement]) -> list[list[Statement]]:
 
 
 @contextmanager
-def analysing(op: Operation, action: str, buffers: Buffers | None = None) -> Iterator[Dependences]:
+def analysing(op: Operation, action: str, buffers: BufferOrigins | None = None) -> Iterator[Dependences]:
     """For the checks of a transform of `op`. If they all pass, the functions that were trusted are marked."""
-    analysis = Dependences(op, action, buffers or Buffers(op))
+    analysis = Dependences(op, action, buffers or BufferOrigins(op))
     try:
         yield analysis
     except Exception as error:

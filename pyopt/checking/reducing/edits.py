@@ -24,7 +24,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.interfaces.flow import Channel, all_channels, erase_channels
 from pyopt.ir.symbols import symbol_name
-from pyopt.transforms.blocks import drop_unreachable
+from pyopt.transforms.utils.blocks import drop_unreachable
 
 
 class Edit(NamedTuple):

@@ -11,7 +11,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Value, VectorType, i32, i64
 from pyopt.ir.affine import ceildiv
 from pyopt.rewrite import Outcome, Rules, apply_rules, is_dead
-from pyopt.transforms.tidy import tidying
+from pyopt.transforms.utils.tidy import tidying
 
 
 class Instruction(NamedTuple):

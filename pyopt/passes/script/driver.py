@@ -20,7 +20,7 @@ from pyopt.rewrite import listening
 from pyopt.syntax import parse
 from pyopt.syntax.decoding import decode
 from pyopt.target import Target
-from pyopt.transforms.tidy import tidying
+from pyopt.transforms.utils.tidy import tidying
 
 TAG = "transform.target_tag"
 # The sequences that were loaded for a module. They are no part of it, and are not printed.

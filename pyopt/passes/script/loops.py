@@ -10,9 +10,9 @@ from pyopt.passes.script.interpreter import Made, Results, Script, failure, runs
 from pyopt.passes.script.rule_sets import run_pass
 from pyopt.rewrite import Refused
 from pyopt.transforms import loops
-from pyopt.transforms.buffers.dead import erase_unread_buffers
-from pyopt.transforms.buffers.empty_tensors import eliminate_empty_tensors
+from pyopt.transforms.bufferize.empty_tensors import eliminate_empty_tensors
 from pyopt.transforms.buffers.placement import hoist_buffers_from_loops
+from pyopt.transforms.buffers.unread import erase_unread_buffers
 from pyopt.transforms.loops.bounds import counted, trip_count
 from pyopt.transforms.vectorize.forward import forward_writes
 

@@ -14,7 +14,7 @@ from pyopt.passes.script.interpreter import Made, Results, Script, failure, inne
 from pyopt.passes.script.tracking import Payload, place_of
 from pyopt.syntax.aliases import Aliases
 from pyopt.syntax.printer import Printer, PrintOptions
-from pyopt.transforms.tile.tilings import tiling_of
+from pyopt.transforms.tile.ops import tiling_of
 
 INTERFACES: dict[str, Callable[[Operation], bool]] = {
     "LinalgOp": lambda op: isinstance(op, linalg.Structured),

@@ -16,11 +16,12 @@ from pyopt.ir.symbols import Symbols, symbol_name
 from pyopt.passes.runner import parse_step, run_steps_on
 from pyopt.passes.script.interpreter import Made, Results, Script, require_outside, runs, runs_on_each
 from pyopt.rewrite import Refused, Rules, is_dead, is_masked, simplify
-from pyopt.transforms import fold_aliases, loops, slices
+from pyopt.transforms import loops
 from pyopt.transforms.buffers.placement import promote_buffers_to_stack
-from pyopt.transforms.canonicalize import canonical_patterns
-from pyopt.transforms.cse import cse
+from pyopt.transforms.cleanup.canonicalize import canonical_patterns
+from pyopt.transforms.cleanup.cse import cse
 from pyopt.transforms.structured import inputs, lowering, unit_dims
+from pyopt.transforms.views import memref_aliases, tensor_slices
 
 TILING_DIALECTS = ("affine", "arith", "linalg", "memref", "scf", "tensor")
 MOST_ROUNDS = 50  # of simplifying and eliminating common subexpressions
@@ -34,13 +35,13 @@ RULE_SETS: dict[type[steps.RuleSet], Callable[[Any], Rules | Callable[[Any], Non
     steps.FoldUnitDimsViaSlices: lambda _: unit_dims.VIA_SLICES,
     steps.EraseUnnecessaryInputs: lambda _: inputs.ERASE_NEEDLESS,
     steps.DecomposePackUnpack: lambda _: lowering.SINGLE_TILES,
-    steps.FoldTensorEmpty: lambda named: slices.FOLD_EMPTY.where(
+    steps.FoldTensorEmpty: lambda named: tensor_slices.FOLD_EMPTY.where(
         lambda op: not named.fold_single_use_only or len(op.operands[0].uses()) == 1
     ),
-    steps.FoldTensorSubsetOps: lambda _: slices.INTO_TRANSFERS + slices.MERGE_SLICES,
-    steps.FoldIntoTransfers: lambda _: slices.INTO_TRANSFERS,
-    steps.MergeSlices: lambda _: slices.MERGE_SLICES,
-    steps.FoldMemrefAliasOps: lambda _: fold_aliases.RULES,
+    steps.FoldTensorSubsetOps: lambda _: tensor_slices.INTO_TRANSFERS + tensor_slices.MERGE_SLICES,
+    steps.FoldIntoTransfers: lambda _: tensor_slices.INTO_TRANSFERS,
+    steps.MergeSlices: lambda _: tensor_slices.MERGE_SLICES,
+    steps.FoldMemrefAliasOps: lambda _: memref_aliases.RULES,
     steps.ExpandStridedMetadata: lambda _: expand_strided_metadata,
     steps.AllocToAlloca: lambda named: partial(
         promote_buffers_to_stack, max_alloc_size_in_bytes=(named.size_limit or sys.maxsize) - 1

@@ -29,12 +29,13 @@ from pyopt.ir import (
 from pyopt.passes.script.interpreter import Made, Results, Script, failure, runs, runs_on_each
 from pyopt.rewrite import Refused, simplify
 from pyopt.syntax import parse
-from pyopt.transforms import slices, tile, vectorize
-from pyopt.transforms.canonicalize import canonical_patterns
+from pyopt.transforms import tile, vectorize
+from pyopt.transforms.cleanup.canonicalize import canonical_patterns
 from pyopt.transforms.structured import destinations, generic, img2col, lowering, packing, padding, reductions
 from pyopt.transforms.structured.specialize import specialize
 from pyopt.transforms.tile.promotion import HEAP, Storage
 from pyopt.transforms.vectorize.redundant import hoist_redundant_transfers
+from pyopt.transforms.views import tensor_slices
 
 # Sizes. One that is not a number in the script is a parameter, or a handle to the payload op that computes it.
 
@@ -331,7 +332,7 @@ def _vectorize_children(step: structured.VectorizeChildren, op: Operation) -> Ma
     if not op.is_isolated:
         raise step.error("requires isolated-from-above targets").with_note("non-isolated target", op.location)
     vectorize.vectorize_within(op, pads=step.vectorize_padding)
-    rules = canonical_patterns().where(lambda inner: isinstance(inner, vector.Transfer)) + slices.INTO_TRANSFERS
+    rules = canonical_patterns().where(lambda inner: isinstance(inner, vector.Transfer)) + tensor_slices.INTO_TRANSFERS
     if not step.disable_transfer_permutation_map_lowering_patterns:
         rules += stages.PERMUTATIONS
     if not step.disable_multi_reduction_to_contract_patterns:

@@ -11,7 +11,7 @@ from itertools import count
 
 from pyopt.analysis import structured
 from pyopt.analysis.contraction import match_contraction
-from pyopt.analysis.lifetimes import lasting_runs
+from pyopt.analysis.lifetimes import segments_between_writes
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, DenseArray, Operation, Value, i64
@@ -27,7 +27,7 @@ Steps = dict[Operation | Block, Ops]  # the step of each op
 def group_kernels(module: Module) -> None:
     """Put the ops of each kernel next to each other, and mark them with `pyopt.kernel` for -schedule-kernels."""
     numbers = count()
-    for run in lasting_runs(module):
+    for run in segments_between_writes(module):
         if not run[0].block.is_numbered:
             run[0].block.number()
         steps, kernels = _steps(run), []

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from pyopt.analysis.lifetimes import lasting_runs
+from pyopt.analysis.lifetimes import segments_between_writes
 from pyopt.dialects import affine, func, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Index, Operation, ScalarType, TensorType, Value, as_int
@@ -19,7 +19,7 @@ from pyopt.ir.affine import dims
 from pyopt.rewrite import is_dead, simplify
 from pyopt.schedule.graph.loops import rebuild, with_common_factors
 from pyopt.schedule.graph.views import Factor, Key, NoView, Sizes, View, common_parts
-from pyopt.transforms.fuse_elementwise import uniform_element
+from pyopt.transforms.structured.fuse_elementwise import uniform_element
 
 d0, d1, d2 = dims(3)
 
@@ -30,7 +30,7 @@ def choose_layouts(module: Module) -> None:
     A convolution, or a product with constant weights, stores its output channels innermost, and the ops after it
     follow suit. Arguments and results keep their layouts. Pads and concatenations become tensor.insert_slice ops.
     """
-    for run in lasting_runs(module):
+    for run in segments_between_writes(module):
         if isinstance(run[0].parent_op, func.Func):  # what a loop carries stays as it is, to be updated in place
             _Walk(run[0].block).run(run)
     simplify(module)

@@ -16,9 +16,9 @@ from pyopt.ir.affine import Dim
 from pyopt.target import Target
 from pyopt.target.machine import machine_of
 from pyopt.target.tile_sizes import element_size
-from pyopt.transforms.tidy import tidying
 from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.tile.tensor_fusion import FusedTiling
+from pyopt.transforms.utils.tidy import tidying
 
 SMALLEST_PLANE = 1024  # elements; for fewer, the calls for each plane would cost more than they save
 

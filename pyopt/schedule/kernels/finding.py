@@ -17,7 +17,7 @@ from pyopt.ir import Block, DenseArray, Effect, Operation, Value
 from pyopt.schedule.graph.grouping import KERNEL
 from pyopt.schedule.kernels.group import Group
 from pyopt.transforms.tile import StructuredTiling
-from pyopt.transforms.tile.buffer_fusion import is_plain
+from pyopt.transforms.tile.buffer_fusion import touches_only_operands
 
 Ops = list[linalg.Structured]
 LONGEST_STEP = 32  # ops: each is checked against all the others, and all are unrolled for each register
@@ -96,7 +96,7 @@ def _follows(step: Ops, op: linalg.Structured) -> bool:
 
 def _can_share(ops: Ops, count: int) -> bool:
     loops = [structured.result_loops(op) for op in ops]
-    if not all(own is not None and len(own) >= count for own in loops) or not all(map(is_plain, ops)):
+    if not all(own is not None and len(own) >= count for own in loops) or not all(map(touches_only_operands, ops)):
         return False
     for op, own in zip(ops, loops, strict=True):  # the cuts of a reduction are checked when they are made
         if structured.is_elementwise(op) and not StructuredTiling(op).can_cut_freely(own or ()):

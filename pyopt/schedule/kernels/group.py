@@ -11,8 +11,8 @@ from pyopt.dialects import linalg, memref, shaped
 from pyopt.ir import Builder, Extent, Index, Value
 from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.tile.buffer_fusion import GroupTiling, Member, defer_deallocations
+from pyopt.transforms.tile.interface import Tile
 from pyopt.transforms.tile.promotion import scratch_buffer
-from pyopt.transforms.tile.tileable import Tile
 
 Sizes = Mapping[int, Index]  # by the anchor's loops, outermost first
 

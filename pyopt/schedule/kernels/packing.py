@@ -23,8 +23,8 @@ from pyopt.schedule.kernels.weights import Weights, rearranged, with_input
 from pyopt.target.machine import Machine
 from pyopt.target.tile_sizes import panel_layout, streaming_tile
 from pyopt.transforms.tile import Nest, StructuredTiling
+from pyopt.transforms.tile.ops.structured import remapped
 from pyopt.transforms.tile.promotion import scratch_buffer
-from pyopt.transforms.tile.structured import remapped
 
 ROWS_AT_ONCE = 4  # into a panel: all panels may share a cache set, so going round them line by line is slow
 SIGN_BIT = 128

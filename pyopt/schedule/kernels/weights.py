@@ -13,7 +13,7 @@ from pyopt.ir.affine import Dim, Expr, ceildiv
 from pyopt.ir.attributes import element_bytes
 from pyopt.ir.elements import DenseResource
 from pyopt.schedule.kernels.group import Group
-from pyopt.transforms.tile.structured import remapped
+from pyopt.transforms.tile.ops.structured import remapped
 
 if TYPE_CHECKING:
     import numpy as np

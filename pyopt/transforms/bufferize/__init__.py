@@ -25,7 +25,7 @@ from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
 from pyopt.ir.types import DialectType
 from pyopt.transforms.bufferize import control, functions, ops
-from pyopt.transforms.bufferize.buffers import TENSOR_TYPES, touches_tensors
+from pyopt.transforms.bufferize.memrefs import TENSOR_TYPES, touches_tensors
 from pyopt.transforms.bufferize.prepare import prepare
 from pyopt.transforms.bufferize.walk import Bufferizer, Options
 

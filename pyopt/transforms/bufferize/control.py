@@ -12,9 +12,9 @@ from pyopt.dialects import affine, cf, scf, shaped, tensor, vector
 from pyopt.ir import Block, Builder, Operation, Value
 from pyopt.ir.interfaces.flow import RunsOnce
 from pyopt.rewrite import Rules
-from pyopt.transforms.bufferize import buffers
-from pyopt.transforms.bufferize.buffers import is_tensor
-from pyopt.transforms.bufferize.memory import Place
+from pyopt.transforms.bufferize import memrefs
+from pyopt.transforms.bufferize.memrefs import is_tensor
+from pyopt.transforms.bufferize.places import Place
 from pyopt.transforms.bufferize.walk import Bufferizer
 
 RULES = Rules()
@@ -90,7 +90,7 @@ def carry(op: scf.CountedLoop, s: Bufferizer) -> None:
         end.set_operands([s.hand_over(value, end) for value in _without(yielded, staying)])
         for number, place in inner.items():
             if s.place(yielded[number]) is not place:  # some update had to be made in a copy
-                buffers.copy(s.b, s.place(yielded[number]).memref, place.memref)
+                memrefs.copy(s.b, s.place(yielded[number]).memref, place.memref)
 
     s.visit_regions(op, finish=finish)
 

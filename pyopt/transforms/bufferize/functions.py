@@ -28,10 +28,10 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import BOOL, STRING
 from pyopt.rewrite import Rules
-from pyopt.transforms.bufferize import buffers
-from pyopt.transforms.bufferize.buffers import TENSOR_TYPES, buffer_type, is_tensor
+from pyopt.transforms.bufferize import memrefs
 from pyopt.transforms.bufferize.control import move
-from pyopt.transforms.bufferize.memory import Place
+from pyopt.transforms.bufferize.memrefs import TENSOR_TYPES, buffer_type, is_tensor
+from pyopt.transforms.bufferize.places import Place
 from pyopt.transforms.bufferize.walk import Bufferizer, Options
 
 RULES = Rules()
@@ -129,9 +129,9 @@ def _receive(function: func.Func, position: int, s: Bufferizer) -> Place:
         return s.borrow(buffer, block, writable=may_write(function, position))
     first = next(op for op in block if op in s.timeline.start)
     b = s.b.at(first)
-    place = s.own(buffers.allocate_like(b, buffer), block)
+    place = s.own(memrefs.allocate_like(b, buffer), block)
     s.keep_until(place.buffer, first)
-    buffers.copy(b, buffer, place.memref)
+    memrefs.copy(b, buffer, place.memref)
     return place
 
 
@@ -174,16 +174,16 @@ def _possible_callees(op: func.Call | func.CallIndirect, s: Bufferizer) -> Seque
 def _lend(op: Operation, position: int, type: Any, is_written: bool, s: Bufferizer) -> Place:
     """A place that holds that operand, has the layout of `type`, and may be overwritten if it has to be."""
     value = op.operands[position]
-    if buffers.always_casts(s.place(value).memref.type, type):
+    if memrefs.always_casts(s.place(value).memref.type, type):
         place = s.write(op, position) if is_written else s.place(value)
-        if buffers.always_casts(place.memref.type, type):
+        if memrefs.always_casts(place.memref.type, type):
             return place
-    if buffers.always_casts(buffer_type(value.type), type):
+    if memrefs.always_casts(buffer_type(value.type), type):
         return s.duplicate(value, op)
     source = s.read(value)
     place = s.own(_allocate_with_layout(op, source, type, s), op.block)
     s.keep_until(place.buffer, op)
-    buffers.copy(s.b, source, place.memref)
+    memrefs.copy(s.b, source, place.memref)
     return place
 
 

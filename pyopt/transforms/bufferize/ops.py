@@ -8,9 +8,9 @@ from pyopt.ir.constraints import ANY_MEMREF
 from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.interfaces.effects import escapes_through
 from pyopt.rewrite import Rules
-from pyopt.transforms.bufferize import buffers
-from pyopt.transforms.bufferize.buffers import buffer_type, is_tensor
-from pyopt.transforms.bufferize.memory import Place
+from pyopt.transforms.bufferize import memrefs
+from pyopt.transforms.bufferize.memrefs import buffer_type, is_tensor
+from pyopt.transforms.bufferize.places import Place
 from pyopt.transforms.bufferize.walk import OWNED, Bufferizer
 
 RULES = Rules()
@@ -27,7 +27,7 @@ def allocate(op: tensor.Empty | bufferization.AllocTensor, s: Bufferizer) -> Non
         type, original = type.replace(memory_space=op.memory_space), op.copy and s.read(op.copy)
     buffer = shaped.allocate_as(s.b, type, shaped.sizes(s.b, original) if original else op.mixed_sizes)
     if original:
-        buffers.copy(s.b, original, buffer)
+        memrefs.copy(s.b, original, buffer)
     else:
         s.unspecified.add(op.result)
     s.replace(op, [s.own(buffer, op.block)])
@@ -98,7 +98,7 @@ def collapse(op: tensor.CollapseShape, s: Bufferizer) -> None:
         place = s.duplicate(op.src, op)
         source = place.memref
     if not op.reassociation:
-        source = buffers.shaped_as(s.b, source, op.src.type.replace(shape=(1,) * op.src.type.rank))
+        source = memrefs.shaped_as(s.b, source, op.src.type.replace(shape=(1,) * op.src.type.rank))
     _view(op, s, place, s.b(memref.CollapseShape(source, reassociation=op.reassociation)))
 
 
@@ -167,7 +167,7 @@ def _copy_into(op: Operation, s: Bufferizer, window: shaped.Slice | None) -> Non
     dest = s.write(op, 1)
     if op.operands[0] not in s.unspecified:
         target = _window(window, s, dest) if window else s.memref_at(dest, op.operands[1])
-        buffers.copy(s.b, s.read(op.operands[0]), target)
+        memrefs.copy(s.b, s.read(op.operands[0]), target)
     s.replace(op, [dest])
 
 
@@ -186,7 +186,7 @@ def materialize(op: bufferization.MaterializeInDestination, s: Bufferizer) -> No
         return
     source = s.place(op.source)
     overlaps = source.buffer.whole is op.dest and source.memref is not op.dest
-    buffers.copy(s.b, s.duplicate(op.source, op).memref if overlaps else s.read(op.source), op.dest)
+    memrefs.copy(s.b, s.duplicate(op.source, op).memref if overlaps else s.read(op.source), op.dest)
     s.replace(op)
 
 
@@ -202,7 +202,7 @@ def insert_in_parallel(op: scf.InParallel, s: Bufferizer) -> None:
             sources[insertion] = s.duplicate(insertion.source, op) if source.buffer in shared else source
         s.replace(insertion)
     for insertion, source in sources.items():
-        buffers.copy(s.b, s.memref_at(source, insertion.source), _window(insertion, s, s.place(insertion.dest)))
+        memrefs.copy(s.b, s.memref_at(source, insertion.source), _window(insertion, s, s.place(insertion.dest)))
 
 
 # Between tensors and the program's own memrefs.
@@ -216,9 +216,9 @@ def adopt_buffer(op: bufferization.ToTensor, s: Bufferizer) -> None:
         place = s.own(buffer, op.block)
         s.keep_until(place.buffer, op)
     elif not op.restrict or (isinstance(buffer.type, MemRefType) and buffer.type.strided is None):
-        place = s.own(buffers.allocate_like(s.b, buffer), op.block)
+        place = s.own(memrefs.allocate_like(s.b, buffer), op.block)
         s.keep_until(place.buffer, op)
-        buffers.copy(s.b, buffer, place.memref)
+        memrefs.copy(s.b, buffer, place.memref)
     elif lender := s.lenders.get(buffer):
         place = Place(lender.buffer, buffer, lender)
     else:
@@ -234,7 +234,7 @@ def lend_buffer(op: bufferization.ToBuffer, s: Bufferizer) -> None:
     if place is s.place(op.tensor) and not op.read_only:
         place = s.write(op, 0)
     place = place or s.borrow(s.fresh(op.tensor), op.block)
-    if not buffers.always_casts(s.memref_at(place, op.tensor).type, type):
+    if not memrefs.always_casts(s.memref_at(place, op.tensor).type, type):
         raise op.error(f"cannot be bufferized: a new buffer would not have the layout or memory space of '{type}'")
     buffer = s.cast(place, type)
     for view in views:

@@ -23,12 +23,10 @@ from pyopt.ir import (
 from pyopt.ir.attributes import scalar_from_bits
 from pyopt.ir.types import compatible_shapes
 from pyopt.rewrite import Outcome, Rules, apply_rules
-from pyopt.transforms import decompose, elementwise
-from pyopt.transforms.blocks import drop_unreachable
-from pyopt.transforms.bufferize.buffers import is_tensor, touches_tensors
-from pyopt.transforms.bufferize.destinations import choose_destinations
-from pyopt.transforms.forall import separate_shared_reads
-from pyopt.transforms.structured import destinations
+from pyopt.transforms.bufferize.memrefs import is_tensor, touches_tensors
+from pyopt.transforms.bufferize.temporaries import choose_destinations
+from pyopt.transforms.structured import decompose, destinations, elementwise
+from pyopt.transforms.utils.blocks import drop_unreachable
 
 RULES = Rules()
 LARGEST_SPLAT_GLOBAL = 1024  # elements; a larger splat is filled in at run time rather than stored in the program
@@ -43,6 +41,8 @@ def prepare(module: Module) -> None:
     apply_rules(module, RULES + destinations.RULES + elementwise.RULES + decompose.RULES)
     choose_destinations(module)
     for loop in module.walk(scf.Forall):
+        from pyopt.transforms.loops.forall import separate_shared_reads  # it loads all the loop transforms
+
         separate_shared_reads(loop)
 
 

@@ -11,9 +11,9 @@ from pyopt.ir import Attribute, Block, Builder, Operation, Region, Symbols, Tens
 from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.interfaces.flow import RegionFlow
 from pyopt.rewrite import Rules
-from pyopt.transforms.bufferize import buffers
-from pyopt.transforms.bufferize.buffers import buffer_type, is_tensor, touches_tensors
-from pyopt.transforms.bufferize.memory import Memory, Place
+from pyopt.transforms.bufferize import memrefs
+from pyopt.transforms.bufferize.memrefs import buffer_type, is_tensor, touches_tensors
+from pyopt.transforms.bufferize.places import Memory, Place
 from pyopt.transforms.bufferize.reads import RUN_ONCE, reads
 
 OWNED = "pyopt.owned"  # on a to_tensor whose buffer nobody else frees, so that a later bufferization does
@@ -142,14 +142,14 @@ class Bufferizer(Memory):
         return self.memref_at(self.place(value), value) if is_tensor(value) else value
 
     def memref_at(self, place: Place, value: Value) -> Value:
-        return buffers.shaped_as(self.b, place.memref, value.type)
+        return memrefs.shaped_as(self.b, place.memref, value.type)
 
     def fresh(self, value: Value, keep: bool = True) -> Value:
         """A new buffer for a tensor, with its elements if they are to be kept."""
         old = self.read(value) if isinstance(value.type, TensorType) else self.place(value).memref
-        new = buffers.allocate_like(self.b, old)
+        new = memrefs.allocate_like(self.b, old)
         if keep and value not in self.unspecified:
-            buffers.copy(self.b, old, new)
+            memrefs.copy(self.b, old, new)
         return new
 
     def duplicate(self, value: Value, op: Operation, keep: bool = True) -> Place:
@@ -189,13 +189,13 @@ class Bufferizer(Memory):
     def laid_out(self, value: Value, type: Any, op: Operation) -> Place:
         """A place that holds the tensor, and whose memref can be cast to `type`."""
         place = self.place(value)
-        return place if buffers.always_casts(place.memref.type, type) else self.duplicate(value, op)
+        return place if memrefs.always_casts(place.memref.type, type) else self.duplicate(value, op)
 
     def cast(self, place: Place, type: Any) -> Value:
         """Cast the memref of a place to another type, which the caller knows it to have."""
         buffer = place.memref
         if not memref.Cast.connects(buffer.type, type):
-            buffer = buffers.shaped_as(self.b, buffer, type)
+            buffer = memrefs.shaped_as(self.b, buffer, type)
         return shaped.cast(self.b, buffer, type)
 
     def hand_over(self, value: Value, op: Operation) -> Value:

@@ -21,15 +21,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-from pyopt.analysis.buffers import BufferFlow, Group, Owned
 from pyopt.analysis.calls import direct_calls
+from pyopt.analysis.ownership import BufferFlow, Group, Owned
 from pyopt.dialects import arith, bufferization, cf, func, scf
 from pyopt.ir import Block, Builder, Operation, Region, Value, as_int, i1
 from pyopt.ir.dominance import immediate_dominators, reverse_postorder
 from pyopt.ir.interfaces.flow import Branching, RegionFlow, append_operands
-from pyopt.transforms.blocks import drop_unreachable
 from pyopt.transforms.buffers.freeing import and_not, free_if, same_buffer
-from pyopt.transforms.signatures import append_to_signature
+from pyopt.transforms.utils.blocks import drop_unreachable
+from pyopt.transforms.utils.signatures import append_to_signature
 
 DynamicOwnership = Annotated[bool, "accepted as in mlir-opt; it is always allowed"]
 

@@ -8,8 +8,8 @@ from itertools import takewhile
 from typing import Annotated
 
 from pyopt.analysis.aliasing import root_of, views_of
-from pyopt.analysis.buffers import BufferFlow, Group
 from pyopt.analysis.footprints import bytes_of_element
+from pyopt.analysis.ownership import BufferFlow, Group
 from pyopt.dialects import arith, memref, shaped
 from pyopt.dialects.affine.ranges import range_of
 from pyopt.ir import Block, Builder, Operation, Region

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
-from pyopt.analysis.buffers import BufferFlow, Owned
 from pyopt.analysis.calls import direct_calls, is_internal, returns_of
+from pyopt.analysis.ownership import BufferFlow, Owned
 from pyopt.dialects import func, memref, shaped
 from pyopt.ir import Builder, DictionaryAttr, Index, MemRefType, Operation, UnitAttr, Value, as_int
 from pyopt.ir.constraints import ANY_MEMREF
 from pyopt.rewrite import Refused, refusals_as
-from pyopt.transforms.bufferize.buffers import always_casts
-from pyopt.transforms.signatures import NO_ATTRIBUTES, append_to_signature, drop_from_signature
+from pyopt.transforms.bufferize.memrefs import always_casts
+from pyopt.transforms.utils.signatures import NO_ATTRIBUTES, append_to_signature, drop_from_signature
 
 RESULT_MARK = DictionaryAttr((("bufferize.result", UnitAttr()),))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.dependence import Buffers, analysing
+from pyopt.analysis.dependence import BufferOrigins, analysing
 from pyopt.analysis.dependence.conflicts import Formulas, conjunction, relation
 from pyopt.dialects import affine
 from pyopt.ir.affine import Constant
@@ -10,7 +10,7 @@ from pyopt.ir.affine import Constant
 ALWAYS, NEVER = (Constant(0), True), (Constant(1), True)  # 0 == 0, and 1 == 0
 
 
-def simplify_condition(op: affine.If, buffers: Buffers | None = None) -> None:
+def simplify_condition(op: affine.If, buffers: BufferOrigins | None = None) -> None:
     """Drop each constraint that follows from the others and the loops around. If they cannot all hold, say so."""
     with analysing(op, "simplified", buffers) as analysis:
 

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from pyopt.analysis.dependence import Buffers, Conflict, Dependences, Statement, analysing
-from pyopt.analysis.dependence.buffers import Overlap
+from pyopt.analysis.dependence import BufferOrigins, Conflict, Dependences, Statement, analysing
 from pyopt.analysis.dependence.conflicts import MAX_DEPTH, Formulas, conjunction, names, precedes, relation
+from pyopt.analysis.dependence.origins import Overlap
 from pyopt.analysis.indices import Bounds
 from pyopt.dialects import affine
 from pyopt.ir import Builder
@@ -43,7 +43,7 @@ def fuse_nests(
     consumer: affine.For,
     mode: Mode = "greedy",
     maximal: bool = False,
-    buffers: Buffers | None = None,
+    buffers: BufferOrigins | None = None,
 ) -> affine.For:
     """for i { a[i] = ... };  for j { ... a[n - j] }  →  for j { a[n - j] = ...;  ... a[n - j] }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
-from pyopt.analysis.dependence import Buffers, analysing
+from pyopt.analysis.dependence import BufferOrigins, analysing
 from pyopt.analysis.indices import surely_runs
 from pyopt.dialects import affine
 from pyopt.ir import Effect, Operation, Value
@@ -29,7 +29,7 @@ def hoist_invariants(loop: Operation, speculation: Speculation | None = None) ->
     return _move_out(loop, _invariant_ops(loop, (Speculation() if speculation is None else speculation).__getitem__))
 
 
-def hoist_invariant_accesses(loop: CountedLoop, buffers: Buffers | None = None) -> list[Operation]:
+def hoist_invariant_accesses(loop: CountedLoop, buffers: BufferOrigins | None = None) -> list[Operation]:
     """Of a loop that surely runs, also move out the loads and stores whose elements the rest of it leaves alone."""
     is_tame = all(effect is not Effect.UNKNOWN for effect, _ in loop.all_effects())  # an assertion may guard an access
     if not is_tame or not surely_runs(loop) or not (candidates := _invariant_ops(loop, _only_accesses)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.dependence import Buffers, analysing
+from pyopt.analysis.dependence import BufferOrigins, analysing
 from pyopt.dialects import affine, arith, scf
 from pyopt.ir import Block, Builder, FloatType, IntegerType, Operation, types_of
 from pyopt.rewrite import Refused
@@ -13,7 +13,7 @@ REDUCTIONS = (arith.AddF, arith.MulF, arith.MaximumF, arith.MinimumF, arith.AddI
 ACTION = "made parallel"
 
 
-def parallelize(loop: affine.For, reductions: bool = False, buffers: Buffers | None = None) -> affine.Parallel:
+def parallelize(loop: affine.For, reductions: bool = False, buffers: BufferOrigins | None = None) -> affine.Parallel:
     """affine.for  →  affine.parallel, if no iteration touches what another writes.
 
     With `reductions`, a value that it carries may be a sum, a product or the like, whose order then changes.

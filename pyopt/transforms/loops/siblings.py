@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.analysis.dependence import Buffers, Dependences, Statement, analysing
+from pyopt.analysis.dependence import BufferOrigins, Dependences, Statement, analysing
 from pyopt.dialects import scf
 from pyopt.ir import Builder, Operation, Value
 from pyopt.ir.interfaces.loops import CountedLoop, Loop
@@ -13,7 +13,7 @@ from pyopt.rewrite import Refused
 Fusable = CountedLoop | scf.Forall | scf.Parallel
 
 
-def fuse_sibling(target: Operation, source: Operation, buffers: Buffers | None = None) -> Loop:
+def fuse_sibling(target: Operation, source: Operation, buffers: BufferOrigins | None = None) -> Loop:
     """for i { a(i) };  for i { b(i) }  →  for i { a(i); b(i) }
 
     The two may be given in either order. The later one takes the earlier in, and is given back.

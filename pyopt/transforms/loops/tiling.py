@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from pyopt.analysis.dependence import Buffers, accesses_of, analysing
+from pyopt.analysis.dependence import BufferOrigins, accesses_of, analysing
 from pyopt.analysis.dependence.conflicts import Formulas, precedes
 from pyopt.analysis.indices import Indices
 from pyopt.dialects import affine, arith, scf
@@ -47,7 +47,7 @@ def tileable_band(outermost: affine.For) -> list[CountedLoop]:
 
 
 def tile_nest(
-    outermost: affine.For, sizes: Sequence[int], separate: bool = False, buffers: Buffers | None = None
+    outermost: affine.For, sizes: Sequence[int], separate: bool = False, buffers: BufferOrigins | None = None
 ) -> TiledLoops:
     """for i, j { a }  →  for ii step s, jj step t { for i = ii to ii + s, j = jj to jj + t { a } }
 
@@ -93,7 +93,7 @@ def tile_nest(
     return TiledLoops(tile_loops, band)
 
 
-def _check_order(band: list[CountedLoop], sizes: Sequence[int], buffers: Buffers | None) -> None:
+def _check_order(band: list[CountedLoop], sizes: Sequence[int], buffers: BufferOrigins | None) -> None:
     """Of two iterations that touch one element, the later must not fall into an earlier tile."""
     if len(band) == 1:
         return

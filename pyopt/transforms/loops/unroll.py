@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from pyopt.analysis.dependence import Buffers, Conflict, analysing
+from pyopt.analysis.dependence import BufferOrigins, Conflict, analysing
 from pyopt.analysis.dependence.conflicts import precedes
 from pyopt.analysis.indices import Indices
 from pyopt.dialects.affine.builders import demote_symbols
@@ -69,7 +69,7 @@ def unroll_fully(op: Operation) -> None:
         unroll(loop, count)
 
 
-def unroll_and_jam(op: Operation, factor: int, buffers: Buffers | None = None) -> Split:
+def unroll_and_jam(op: Operation, factor: int, buffers: BufferOrigins | None = None) -> Split:
     """for i { for j { a(i, j) } }  →  for i step 2 { for j { a(i, j); a(i + 1, j) } }, and a loop for the rest."""
     action = "unrolled and jammed"
     loop = counted(op, action)
@@ -164,7 +164,9 @@ def _share(loop: CountedLoop, copies: list[Copy], jammed: Sequence[CountedLoop])
     end.set_operands([*yielded, *(copy.get(value, value) for copy in copies for value in yielded)])
 
 
-def _check_jam(loop: CountedLoop, factor: int, jammed: list[CountedLoop], action: str, buffers: Buffers | None) -> None:
+def _check_jam(
+    loop: CountedLoop, factor: int, jammed: list[CountedLoop], action: str, buffers: BufferOrigins | None
+) -> None:
     """Among the iterations that become copies, the inner loops and the runs of ops between them now go first."""
     step = bounds_of(loop, Indices()).step
     are_close = f"x0 < y0 < x0 + {step.value * factor}" if isinstance(step, Constant) else "x0 < y0"

@@ -13,7 +13,7 @@ from pyopt.ir.affine import ceildiv
 from pyopt.rewrite import Refused, refusals_as
 from pyopt.transforms.structured.generic import as_structured, interchange
 from pyopt.transforms.structured.packing import pack, pack_transpose
-from pyopt.transforms.tidy import tidying
+from pyopt.transforms.utils.tidy import tidying
 
 
 def block_pack_matmuls(

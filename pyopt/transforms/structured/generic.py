@@ -6,14 +6,24 @@ from collections.abc import Iterable, Sequence
 
 from pyopt.analysis import structured
 from pyopt.dialects import affine, linalg, shaped
+from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Builder, Index, Operation, Value
 from pyopt.ir.affine import Dim, Expr
 from pyopt.rewrite import Refused, is_masked
 
 
+def generalize_all(module: Module) -> None:
+    """Rewrite every named structured op as a linalg.generic."""
+    for op in module.walk(linalg.Structured):
+        _as_generic(op)
+
+
 def generalize(op: Operation) -> linalg.Generic:
     """linalg.matmul  →  linalg.generic, with the maps and the body that the name stood for"""
-    op = as_structured(op, "generalized")
+    return _as_generic(as_structured(op, "generalized"))
+
+
+def _as_generic(op: linalg.Structured) -> linalg.Generic:
     if isinstance(op, linalg.Generic):
         return op
     generic = Builder(op).insert(op.generalized())

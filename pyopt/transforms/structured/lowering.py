@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pyopt.dialects import linalg, shaped, tensor
 from pyopt.ir import Builder, FloatType, Index, Operation, ScalarType, Value, split_indices
 from pyopt.rewrite import Outcome, Refused, Rules
-from pyopt.transforms.decompose import Split, decompose_softmax, pad_high
+from pyopt.transforms.structured.decompose import Split, decompose_softmax, pad_high
 from pyopt.transforms.structured.generic import transposed
 
 SINGLE_TILES = Rules()  # MLIR's decompose_pack_unpack

@@ -13,7 +13,7 @@ from pyopt.ir.affine import Dim, Expr, ceildiv, dims
 from pyopt.rewrite import Refused
 from pyopt.transforms.structured.generic import as_structured, rebuild, require_any_order
 from pyopt.transforms.tile import StructuredTiling
-from pyopt.transforms.tile.tiling import cuts_from
+from pyopt.transforms.tile.api import cuts_from
 
 T = TypeVar("T")
 RelayoutT = TypeVar("RelayoutT", bound=linalg.Relayout)

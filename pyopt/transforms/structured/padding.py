@@ -25,10 +25,10 @@ from pyopt.ir import (
 )
 from pyopt.ir.affine import Dim, Expr, ceildiv, dims
 from pyopt.rewrite import Refused
-from pyopt.transforms.decompose import pad_high
+from pyopt.transforms.structured.decompose import pad_high
 from pyopt.transforms.structured.generic import as_structured, transposed
 from pyopt.transforms.tile import StructuredTiling
-from pyopt.transforms.tile.tiling import is_available
+from pyopt.transforms.tile.api import is_available
 
 CopyBack = Literal["bufferization.materialize_in_destination", "linalg.copy", "none"]
 

@@ -13,10 +13,10 @@ from pyopt.ir.affine import Dim, Expr, ceildiv, dims
 from pyopt.rewrite import Refused
 from pyopt.transforms.structured.generic import as_structured, rebuild
 from pyopt.transforms.tile import Nest, StructuredTiling, tile
+from pyopt.transforms.tile.api import check_mapping, cuts_from, require_parallel
+from pyopt.transforms.tile.interface import Piece, Slicer, Tile, Window
 from pyopt.transforms.tile.nest import Sizes
-from pyopt.transforms.tile.structured import OperandTile, window_of
-from pyopt.transforms.tile.tileable import Piece, Slicer, Tile, Window
-from pyopt.transforms.tile.tiling import check_mapping, cuts_from, require_parallel
+from pyopt.transforms.tile.ops.structured import OperandTile, window_of
 
 
 class Partial(NamedTuple):

@@ -11,8 +11,8 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Builder, MemRefType, Value, split_indices
 from pyopt.ir.affine import Constant, Dim, as_expr
 from pyopt.rewrite import Outcome, Rules, simplify
-from pyopt.transforms.slices import FOLD_EMPTY
 from pyopt.transforms.structured.generic import rebuild
+from pyopt.transforms.views.tensor_slices import FOLD_EMPTY
 
 
 def fold_unit_extent_dims(

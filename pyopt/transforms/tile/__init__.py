@@ -13,10 +13,10 @@ tensor_fusion.py  an op and its producers, tiled as one; views.py gets past slic
 buffer_fusion.py  the same for neighbouring ops on memrefs
 """
 
+from pyopt.transforms.tile.api import Parts, Tiled, split, tile, tile_and_fuse, tile_to_forall
 from pyopt.transforms.tile.buffer_fusion import ChainTiling
-from pyopt.transforms.tile.loop_fusion import fuse_into
+from pyopt.transforms.tile.fusion_into_loop import fuse_into
 from pyopt.transforms.tile.nest import Nest
+from pyopt.transforms.tile.ops.structured import StructuredTiling
 from pyopt.transforms.tile.promotion import Promoted, promote
-from pyopt.transforms.tile.structured import StructuredTiling
 from pyopt.transforms.tile.tensor_fusion import FusedTiling
-from pyopt.transforms.tile.tiling import Parts, Tiled, split, tile, tile_and_fuse, tile_to_forall

@@ -12,8 +12,8 @@ from pyopt.analysis.structured import is_array
 from pyopt.dialects import linalg, memref
 from pyopt.ir import AffineMap, Builder, Effect, Index, Operation, Value
 from pyopt.ir.affine import Dim
-from pyopt.transforms.tile.structured import StructuredTiling
-from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable
+from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable
+from pyopt.transforms.tile.ops.structured import StructuredTiling
 
 MOST_NEIGHBOURS = 8  # on each side
 LOOKS_PAST = 64  # ops that touch no memory
@@ -126,7 +126,7 @@ class ChainTiling(GroupTiling):
         admits: Callable[[linalg.Structured], bool] = lambda op: True,
     ) -> None:
         super().__init__([Member(StructuredTiling(anchor), {loop: loop for loop in loops})], 0)
-        if loops and is_plain(anchor):
+        if loops and touches_only_operands(anchor):
             self._extend(admits, is_earlier=True)
             self._extend(admits, is_earlier=False)
 
@@ -140,7 +140,7 @@ class ChainTiling(GroupTiling):
 
     def _as_member(self, op: linalg.Structured) -> Member | None:
         """A buffer that it shares with a member says which of its loops are the anchor's. All others must agree."""
-        contacts = _contacts(op, self.members) if is_plain(op) else []
+        contacts = _contacts(op, self.members) if touches_only_operands(op) else []
         shared = next((contact for contact in contacts if contact.own.buffer is contact.other), None)
         if shared is None:
             return None
@@ -185,7 +185,7 @@ def _overlap(ops: Sequence[linalg.Structured], a: Value, b: Value) -> Overlap:
     return found
 
 
-def is_plain(op: linalg.Structured) -> bool:
+def touches_only_operands(op: linalg.Structured) -> bool:
     """On memrefs, and touching no memory but its operands."""
     return not op.results and not any(inner.effects() for inner in op.body.walk())
 

@@ -11,7 +11,7 @@ from pyopt.dialects import affine, scf, shaped, tensor
 from pyopt.ir import Builder, DialectAttr, Index, Operation, Value
 from pyopt.ir.affine import ceildiv, dims
 from pyopt.rewrite import Refused
-from pyopt.transforms.tile.tileable import Cut, Piece, Tile, Tileable
+from pyopt.transforms.tile.interface import Cut, Piece, Tile, Tileable
 
 LoopKind = Literal["for", "forall", "parallel"]
 Sizes = Mapping[int, Index]  # the tile size of each loop to cut, outermost first

@@ -11,7 +11,7 @@ from pyopt.analysis.structured import is_array
 from pyopt.dialects import linalg, memref, scf, shaped
 from pyopt.ir import Attribute, Builder, Index, MemRefType, Operation, TensorType, Type, Value, split_indices
 from pyopt.rewrite import Refused, is_masked
-from pyopt.transforms.tile.tileable import known_sizes
+from pyopt.transforms.tile.interface import known_sizes
 
 
 class Storage(NamedTuple):

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pyopt.dialects import linalg, shaped, tensor
 from pyopt.ir import Builder, Index, Operation, TensorType, Value
-from pyopt.transforms.tidy import erase_if_dead
-from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window
-from pyopt.transforms.tile.tilings import tiling_of
+from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable, Window
+from pyopt.transforms.tile.ops import tiling_of
 from pyopt.transforms.tile.views import VIEWS, slice_of_view
+from pyopt.transforms.utils.tidy import erase_if_dead
 
 MOST_PRODUCERS = 64  # each is built by a recursive call
 

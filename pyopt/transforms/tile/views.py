@@ -9,7 +9,7 @@ from pyopt.analysis.bounds import divides
 from pyopt.dialects import affine, shaped, tensor
 from pyopt.ir import Builder, Index, Operation, TensorType, Value, as_int, split_indices
 from pyopt.ir.affine import as_expr, dims
-from pyopt.transforms.tile.tileable import Slicer, Window
+from pyopt.transforms.tile.interface import Slicer, Window
 
 VIEWS = (tensor.Cast, tensor.ExtractSlice, tensor.ExpandShape, tensor.CollapseShape)
 Span = tuple[Index, Index]  # an offset and a size

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pyopt.analysis.aliasing import root_of
-from pyopt.analysis.dependence import Buffers, are_apart, spans_of
-from pyopt.analysis.dependence.buffers import Overlap
+from pyopt.analysis.dependence import BufferOrigins, are_apart, spans_of
+from pyopt.analysis.dependence.origins import Overlap
 from pyopt.analysis.indices import Indices, surely_runs
 from pyopt.dialects import affine, arith, memref, shaped, vector
 from pyopt.ir import Builder, Effect, MemRefType, Operation, i1
@@ -20,7 +20,7 @@ def hoist_redundant_transfers(root: Operation, only_if_loops_run: bool = False) 
     A read of what the loop does not write is hoisted alone. Gives the reads that have moved. As in MLIR, whoever asks
     for this vouches that outside callers pass no buffer twice, and that unknown ops touch only their operands.
     """
-    buffers = Buffers(root)
+    buffers = BufferOrigins(root)
     hoisted: dict[Operation, None] = {}
     for read in root.walk(vector.TransferRead):
         while isinstance(loop := read.parent_op, CountedLoop) and root.contains(loop) and loop is not root:
@@ -30,7 +30,7 @@ def hoist_redundant_transfers(root: Operation, only_if_loops_run: bool = False) 
     return list(hoisted)
 
 
-def _hoist(loop: CountedLoop, read: vector.TransferRead, buffers: Buffers) -> bool:
+def _hoist(loop: CountedLoop, read: vector.TransferRead, buffers: BufferOrigins) -> bool:
     if not isinstance(read.base.type, MemRefType) or read.mask:
         return False
     others = [op for op in loop.body.walk() if op is not read and _may_touch(op, read, buffers)]
@@ -52,7 +52,7 @@ def _hoist(loop: CountedLoop, read: vector.TransferRead, buffers: Buffers) -> bo
     return True
 
 
-def _may_touch(op: Operation, read: vector.TransferRead, buffers: Buffers) -> bool:
+def _may_touch(op: Operation, read: vector.TransferRead, buffers: BufferOrigins) -> bool:
     if isinstance(op, vector.Transfer) and op.base is read.base:
         indices = Indices()
         return not are_apart(spans_of(op, indices), spans_of(read, indices), indices)

@@ -10,7 +10,7 @@ from pyopt.analysis.structured import linear_terms
 from pyopt.dialects import affine, memref, shaped, tensor, vector
 from pyopt.ir import AffineMap, Builder, Index, MemRefType, Operation, Type, Value, VectorType, i1
 from pyopt.ir.affine import Dim, Expr
-from pyopt.transforms.tile.tileable import Window
+from pyopt.transforms.tile.interface import Window
 
 
 class Subscript(NamedTuple):

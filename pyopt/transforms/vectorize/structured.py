@@ -16,7 +16,7 @@ from pyopt.ir import Builder, Index, Operation, ScalarType, Value
 from pyopt.ir.affine import Dim
 from pyopt.rewrite import Refused
 from pyopt.transforms.tile import Nest, StructuredTiling
-from pyopt.transforms.tile.tileable import Tile
+from pyopt.transforms.tile.interface import Tile
 from pyopt.transforms.vectorize.emit import Update, emit
 from pyopt.transforms.vectorize.hoist import hoist_accumulator
 from pyopt.transforms.vectorize.plan import (

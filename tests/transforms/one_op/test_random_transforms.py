@@ -12,7 +12,6 @@ import pyopt
 from pyopt.dialects import linalg, scf, tensor
 from pyopt.ir import Operation, verify
 from pyopt.rewrite import Refused, simplify
-from pyopt.transforms.slices import FOLD_EMPTY, INTO_TRANSFERS, MERGE_SLICES
 from pyopt.transforms.structured.generic import interchange
 from pyopt.transforms.structured.lowering import SINGLE_TILES, lower_pack, lower_unpack
 from pyopt.transforms.structured.packing import pack
@@ -21,8 +20,9 @@ from pyopt.transforms.structured.reductions import split_reduction, tile_reducti
 from pyopt.transforms.structured.specialize import specialize
 from pyopt.transforms.structured.unit_dims import VIA_RESHAPES, VIA_SLICES
 from pyopt.transforms.tile import fuse_into, promote, split, tile, tile_and_fuse, tile_to_forall
-from pyopt.transforms.tile.tilings import tiling_of
+from pyopt.transforms.tile.ops import tiling_of
 from pyopt.transforms.vectorize import hoist_redundant_transfers, vectorize, vectorize_with_sizes
+from pyopt.transforms.views.tensor_slices import FOLD_EMPTY, INTO_TRANSFERS, MERGE_SLICES
 
 
 def random_step(rng, module):

@@ -8,7 +8,7 @@ from pyopt.dialects import func, scf
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Operation
 from pyopt.rewrite import canonical_patterns, simplify
-from pyopt.transforms.blocks import Flattener, tidy_blocks
+from pyopt.transforms.utils.blocks import Flattener, tidy_blocks
 
 IGNORED = "Accepted for mlir-opt's sake, and ignored."
 MAX_ROUNDS = 10  # of tidying blocks and simplifying what that brings together

@@ -14,7 +14,7 @@ from pyopt.dialects import affine, linalg, memref, shaped, tensor
 from pyopt.dialects.linalg.primitives import Primitive
 from pyopt.ir import AffineMap, Builder, Index, TensorType, Value
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, as_expr, ceildiv
-from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, Window, known_size, shift
+from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable, Window, known_size, shift
 
 
 class OperandTile(NamedTuple):

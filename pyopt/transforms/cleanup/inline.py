@@ -11,8 +11,8 @@ from pyopt.dialects.affine.roles import Mapped, Roles
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Operation, Symbols, Value, types_of
 from pyopt.ir.interned import MAX_NESTING
-from pyopt.transforms.canonicalize import IGNORED, canonicalize
-from pyopt.transforms.symbol_dce import dead_symbols, is_private
+from pyopt.transforms.cleanup.canonicalize import IGNORED, canonicalize
+from pyopt.transforms.cleanup.symbol_dce import dead_symbols, is_private
 
 MAX_COPIED = 500  # ops in a function that is copied rather than moved; copies of copies grow exponentially
 SPARE_NESTING = 64  # levels left for the loops that other passes add

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from pyopt.dialects import linalg, shaped
 from pyopt.ir import Builder, Index, Value
-from pyopt.transforms.tile.tileable import Cut, Piece, Slicer, Tile, Tileable, known_sizes, numbered
+from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable, known_sizes, numbered
 
 
 class SoftmaxTiling(Tileable):

@@ -10,10 +10,10 @@ from pyopt.ir import Builder, Operation, Value
 from pyopt.ir.interfaces.loops import Loop, RangeLoop
 from pyopt.ir.interfaces.shape import ReifiesShape
 from pyopt.rewrite import Refused, is_masked
-from pyopt.transforms.tidy import erase_if_dead
-from pyopt.transforms.tile.tileable import Piece, Slicer, Tileable, Window
-from pyopt.transforms.tile.tiling import Tiled
-from pyopt.transforms.tile.tilings import tiling_of
+from pyopt.transforms.tile.api import Tiled
+from pyopt.transforms.tile.interface import Piece, Slicer, Tileable, Window
+from pyopt.transforms.tile.ops import tiling_of
+from pyopt.transforms.utils.tidy import erase_if_dead
 
 
 class _Carried(NamedTuple):

@@ -37,7 +37,7 @@ class Argument(NamedTuple):
 Origin = Fresh | Argument | str | None  # a str is a global's name, and None is unknown
 
 
-class Buffers:
+class BufferOrigins:
     """Keep one for the length of a pass, since it looks through the whole module for calls.
 
     A caller outside the module passes, for two memrefs, either the same view or memory that does not overlap.
@@ -119,7 +119,7 @@ _REMEMBERED: ContextVar[dict[func.Func, list[list[Origin]]] | None] = ContextVar
 @contextmanager
 def remembering_calls(module: Operation) -> Iterator[None]:
     """For a pass that is shown only some of the functions: the others' calls still count."""
-    token = _REMEMBERED.set(Buffers(module).calls)
+    token = _REMEMBERED.set(BufferOrigins(module).calls)
     try:
         yield
     finally:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pyopt.dialects import linalg, tensor
 from pyopt.ir import Operation
-from pyopt.transforms.tile.relayout import PackTiling, PadTiling, UnPackTiling
-from pyopt.transforms.tile.softmax import SoftmaxTiling
-from pyopt.transforms.tile.structured import StructuredTiling
-from pyopt.transforms.tile.tileable import Tileable
+from pyopt.transforms.tile.interface import Tileable
+from pyopt.transforms.tile.ops.relayout import PackTiling, PadTiling, UnPackTiling
+from pyopt.transforms.tile.ops.softmax import SoftmaxTiling
+from pyopt.transforms.tile.ops.structured import StructuredTiling
 
 
 def tiling_of(op: Operation, may_gather: bool = True) -> Tileable | None:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
-from pyopt.analysis.lifetimes import lasting_runs
+from pyopt.analysis.lifetimes import segments_between_writes
 from pyopt.analysis.structured import only_copies, output_maps
 from pyopt.dialects import affine, arith, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
@@ -17,7 +17,7 @@ from pyopt.ir import AffineMap, Builder, DenseElements, Operation, ScalarAttr, S
 from pyopt.ir.affine import Dim
 from pyopt.ir.attributes import element_bytes, scalar_from_bits
 from pyopt.rewrite import Outcome, Rules, simplify
-from pyopt.transforms.elementwise import empty_like
+from pyopt.transforms.structured.elementwise import empty_like
 
 Read = tuple[Value, AffineMap]  # a tensor, and its subscripts in terms of the loops of the fused op
 
@@ -36,7 +36,7 @@ def fuse_elementwise(
     """
     simplify(module, UNTANGLE)
     fused: set[linalg.Structured] = set()
-    runs = {op: number for number, run in enumerate(lasting_runs(module)) for op in run}
+    runs = {op: number for number, run in enumerate(segments_between_writes(module)) for op in run}
     for op in reversed(module.walk(linalg.Structured)):
         if op.results and op not in fused and not _is_kernel(op):
             group = Group(op, recompute, runs)

@@ -8,7 +8,7 @@ from pyopt.analysis.bounds import divides, upper_bound
 from pyopt.dialects import affine, linalg, shaped, tensor
 from pyopt.ir import Builder, Index, Operation, TensorType, Value, as_int, split_indices
 from pyopt.ir.affine import Expr, as_expr, ceildiv, dims
-from pyopt.transforms.tile.tileable import Piece, Slicer, Tile, Tileable, Window, known_sizes, numbered, shift
+from pyopt.transforms.tile.interface import Piece, Slicer, Tile, Tileable, Window, known_sizes, numbered, shift
 
 d0, d1, d2 = dims(3)
 

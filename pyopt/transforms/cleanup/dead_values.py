@@ -8,7 +8,7 @@ from pyopt.analysis.calls import argument_channels, call_channels, internal_call
 from pyopt.ir import Operation, Value
 from pyopt.ir.interfaces.flow import Channel, RegionFlow, all_channels, erase_channels
 from pyopt.rewrite.driver import has_own_purpose
-from pyopt.transforms.signatures import drop_from_signature
+from pyopt.transforms.utils.signatures import drop_from_signature
 
 
 def remove_dead_values(

@@ -6,7 +6,7 @@ from collections import ChainMap
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from pyopt.analysis.dependence import Access, Buffers, Statement, accesses_of, analysing, are_apart
+from pyopt.analysis.dependence import Access, BufferOrigins, Statement, accesses_of, analysing, are_apart
 from pyopt.analysis.indices import Indices
 from pyopt.dialects import affine, memref, scf
 from pyopt.dialects.affine.builders import demote_symbols
@@ -25,9 +25,9 @@ class Seen(NamedTuple):
     time: int
 
 
-def replace_scalars(root: Operation, buffers: Buffers | None = None) -> None:
+def replace_scalars(root: Operation, buffers: BufferOrigins | None = None) -> None:
     """Forward stores and loads to later loads, and erase overwritten stores and buffers that are no longer read."""
-    sweep = _Sweep(buffers or Buffers(root))
+    sweep = _Sweep(buffers or BufferOrigins(root))
     sweep.enter(root, ChainMap())
     changed = dict.fromkeys(op.memref for op in sweep.needless)
     for op in sweep.needless:
@@ -48,7 +48,7 @@ def _is_unseen(user: Operation, buffer: Value) -> bool:
 class _Sweep:
     """Goes through the ops in order. It logs reads and writes, to see later what came between two accesses."""
 
-    def __init__(self, buffers: Buffers) -> None:
+    def __init__(self, buffers: BufferOrigins) -> None:
         self.buffers, self.indices = buffers, Indices()
         self.reads: list[Access] = []
         self.writes: list[Access] = []

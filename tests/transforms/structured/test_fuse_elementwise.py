@@ -8,8 +8,8 @@ import pytest
 from pyopt.interpreter import Interpreter
 from pyopt.ir import verify
 from pyopt.syntax import parse
-from pyopt.transforms.canonicalize import canonicalize
-from pyopt.transforms.fuse_elementwise import fuse_elementwise
+from pyopt.transforms.cleanup.canonicalize import canonicalize
+from pyopt.transforms.structured.fuse_elementwise import fuse_elementwise
 
 SIDE = 3
 SUBSCRIPTS = ["i, j", "j, i", "i, i", "j, 0", "2 - i, j", "(i + j) mod 3, j"]

@@ -7,7 +7,7 @@ from typing import Annotated
 from pyopt.dialects import linalg, vector
 from pyopt.dialects.builtin import Module
 from pyopt.rewrite import Refused
-from pyopt.transforms.tidy import tidying
+from pyopt.transforms.utils.tidy import tidying
 from pyopt.transforms.vectorize.forward import forward_writes
 from pyopt.transforms.vectorize.structured import vectorize
 

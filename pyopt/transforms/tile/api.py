@@ -10,10 +10,10 @@ from pyopt.dialects import affine, scf
 from pyopt.ir import Block, Builder, DialectAttr, Error, Index, Operation, Value, as_int, index
 from pyopt.ir.affine import dims
 from pyopt.rewrite import Refused, is_masked
+from pyopt.transforms.tile.interface import Tile, Tileable
 from pyopt.transforms.tile.nest import Nest
+from pyopt.transforms.tile.ops import tiling_of
 from pyopt.transforms.tile.tensor_fusion import FusedTiling
-from pyopt.transforms.tile.tileable import Tile, Tileable
-from pyopt.transforms.tile.tilings import tiling_of
 
 d0, d1 = dims(2)
 

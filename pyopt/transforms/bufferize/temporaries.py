@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from pyopt.dialects import linalg, scf, shaped, tensor
 from pyopt.ir import Builder, Operation, TensorType, Value
-from pyopt.transforms.bufferize.buffers import is_tensor
+from pyopt.transforms.bufferize.memrefs import is_tensor
 from pyopt.transforms.bufferize.reads import is_elementwise_access, reads
 
 Chains = dict[Value, linalg.Structured]  # for the tensor at the end of each chain, the op at its start

@@ -10,7 +10,7 @@ from pyopt.ir import Builder, Operation, as_int
 from pyopt.ir.affine import Dim
 from pyopt.ir.interfaces.shape import DimOf, ReifiesShape
 from pyopt.rewrite import Outcome, Rules, simplify
-from pyopt.transforms.fold_aliases import can_fold_transfer, fold_transfer, merge_slices
+from pyopt.transforms.views.memref_aliases import can_fold_transfer, fold_transfer, merge_slices
 
 FOLD_EMPTY = Rules()
 MERGE_SLICES = Rules()

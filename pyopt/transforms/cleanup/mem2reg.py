@@ -23,7 +23,7 @@ from pyopt.ir.interfaces.flow import (
 )
 from pyopt.rewrite import is_dead
 from pyopt.rewrite.driver import constant_block
-from pyopt.transforms.blocks import drop_unreachable, tidy_blocks
+from pyopt.transforms.utils.blocks import drop_unreachable, tidy_blocks
 
 LOADS = (memref.Load, affine.Load, llvm.Load)
 STORES = (memref.Store, affine.Store, llvm.Store)  # each has the value first, and then the buffer
