@@ -15,7 +15,8 @@ MOST_LINKS = 40  # as many as the system follows
 def write_file(path: str, data: bytes) -> None:
     with writing(path):
         descriptor = _descriptor_named(path)
-        if descriptor is not None or (os.path.exists(path) and not os.path.isfile(path)):  # or a device, or a pipe
+        is_device_or_pipe = os.path.exists(path) and not os.path.isfile(path)
+        if descriptor is not None or is_device_or_pipe:  # these cannot be replaced, only written to
             with open(path if descriptor is None else descriptor, "wb", closefd=descriptor is None) as stream:
                 stream.write(data)
         else:
@@ -24,6 +25,7 @@ def write_file(path: str, data: bytes) -> None:
 
 @contextmanager
 def writing(name: str) -> Iterator[None]:
+    """Turns a failed write into an Error. A closed pipe is no fault of the run, and is left as it is."""
     try:
         yield
     except BrokenPipeError:
@@ -45,6 +47,7 @@ def _descriptor_named(path: str) -> int | None:
 
 
 def _replace(path: str, data: bytes) -> None:
+    """Write a draft beside the file, and rename it: that step is atomic."""
     draft = os.path.join(os.path.dirname(path), f".pyopt-{os.urandom(6).hex()}")
     try:
         with open(draft, "xb") as file:

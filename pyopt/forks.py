@@ -14,6 +14,8 @@ from contextlib import ExitStack, contextmanager
 
 
 class _Gate:
+    """Any number of threads may be inside, compiling. A fork closes the gate, and waits until they have left."""
+
     def __init__(self) -> None:
         self.changed = threading.Condition()
         self.inside: list[int] = []  # a thread is listed once for each time that it has entered

@@ -10,35 +10,49 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from time import monotonic
 
-PATIENCE, INTERVAL = 2.0, 0.25  # seconds before the line first shows, and between its updates
+DELAY, INTERVAL = 2.0, 0.25  # seconds before the line first shows, and between its updates
 ERASE = "\r\x1b[K"
+
+
+def stderr_is_terminal() -> bool:
+    """Whether it is one that understands escape sequences."""
+    try:
+        return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    except (AttributeError, ValueError, OSError):  # stderr may be None, closed, or no file at all
+        return False
+
+
+def draw_line(text: str) -> None:
+    """On a terminal, show the text in place of the last one. An empty text erases the line."""
+    if stderr_is_terminal():
+        with suppress(OSError):
+            terminal = sys.stderr.fileno()
+            width = os.get_terminal_size(terminal).columns or 80
+            os.write(terminal, (ERASE + text[: width - 1]).encode())
 
 
 class _Line:
     """A thread of its own draws it, so that the clock goes on while LLVM works."""
 
-    def __init__(self, terminal: int) -> None:
-        self.terminal, self.stage, self.start = terminal, "reading", monotonic()
+    def __init__(self) -> None:
+        self.stage, self.start = "reading", monotonic()
         self.process, self.is_drawn = os.getpid(), False
         self.drawing, self.ended = threading.RLock(), threading.Event()
         self.thread = threading.Thread(target=self._update, daemon=True)
         self.thread.start()
 
     def _update(self) -> None:
-        self.ended.wait(PATIENCE)
+        self.ended.wait(DELAY)
         while not self.ended.is_set():
-            with self.drawing, suppress(OSError):
-                width = os.get_terminal_size(self.terminal).columns or 80
-                text = f"pyopt: compiling, {monotonic() - self.start:.0f} s: {self.stage}"
-                os.write(self.terminal, (ERASE + text[: width - 1]).encode())
+            with self.drawing:
+                draw_line(f"pyopt: compiling, {monotonic() - self.start:.0f} s: {self.stage}")
                 self.is_drawn = True
             self.ended.wait(INTERVAL)
 
     def erase(self) -> None:
         if self.is_drawn:
             self.is_drawn = False
-            with suppress(OSError):
-                os.write(self.terminal, ERASE.encode())
+            draw_line("")
 
 
 _line: ContextVar[_Line | None] = ContextVar("line", default=None)
@@ -50,20 +64,13 @@ def _current() -> _Line | None:
     return line if line and line.process == os.getpid() else None
 
 
-def _terminal() -> int | None:
-    with suppress(AttributeError, ValueError, OSError):  # stderr may be None, closed, or no file at all
-        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-            return sys.stderr.fileno()
-    return None
-
-
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """A context manager, or with `()` a decorator."""
-    if _current() or (terminal := _terminal()) is None:
+    """Show the line while the code within runs. Also a decorator: `@showing_progress()`."""
+    if _current() or not stderr_is_terminal():
         yield
         return
-    token = _line.set(_Line(terminal))
+    token = _line.set(_Line())
     try:
         yield
     finally:
@@ -85,7 +92,7 @@ def end_progress() -> None:
 
 
 def print_message(text: object) -> None:
-    """Print on stderr. The line makes way, and comes back below."""
+    """Print on stderr. The progress line is erased first, and is drawn again below the message."""
     if line := _current():
         with line.drawing:
             line.erase()

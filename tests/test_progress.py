@@ -50,7 +50,7 @@ def slow_llvm(monkeypatch):
         return real(*arguments)
 
     monkeypatch.setattr(machine, "generate", generate)
-    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.setattr(progress, "DELAY", 0)
     monkeypatch.setattr(progress, "INTERVAL", 0.001)
 
 
@@ -62,7 +62,7 @@ def test_the_line_names_the_stage_and_leaves_nothing_behind(terminal, slow_llvm)
 
 
 def test_a_quick_compile_shows_nothing(terminal, monkeypatch):
-    monkeypatch.setattr(progress, "PATIENCE", 3600)
+    monkeypatch.setattr(progress, "DELAY", 3600)
     assert terminal(lambda: pyopt.compile(TEXT)) == ""
 
 

@@ -1,7 +1,14 @@
 """The commands. Start at opt.py, which is `pyopt` itself.
 
 run.py, translate.py, tune.py and reduce.py are `pyopt-run` and the others, and command.py has what they all share.
-manual.py and reference.py print the generated pages of docs/. Each other file serves a flag or two.
+
+    files.py, messages.py      input and output, and diagnostics on stderr
+    observers.py               the flags that print the IR, a diff or the time around each pass
+    reproducers.py             -mlir-pass-pipeline-crash-reproducer and -run-reproducer
+    expectations.py            -verify-diagnostics
+    catalogue.py               --list-passes, --help-pass and --help-op
+    functions.py               the choice of a function to run or to tune
+    manual.py, reference.py    print docs/passes.md and docs/ops.md
 """
 
 import gc
@@ -9,7 +16,7 @@ import signal
 from contextlib import suppress
 
 # Ctrl-C ends a command at once and quietly: while it is still loading, and in native code too.
-with suppress(ValueError):  # only the main thread may say so
+with suppress(ValueError):  # only the main thread may set a handler
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 

@@ -19,7 +19,7 @@ def list_dialects() -> str:
 
 
 def describe_op(name: str) -> str:
-    """Or list the ops, for the name of a dialect."""
+    """The help of an op, or for the name of a dialect the list of its ops."""
     page = click.HelpFormatter(width=120)
     if "." not in name and (dialect := Dialect.of(name)) and dialect.ops:
         with page.section(f"The ops of {name}"):

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from pyopt import __version__
-from pyopt.cli.files import write_output
+from pyopt.cli.files import MARKER, write_output
 from pyopt.cli.messages import show, show_bug
 from pyopt.ir import Error, InternalError
 from pyopt.ir.diagnostics import did_you_mean
@@ -24,7 +24,7 @@ from pyopt.plugin.blame import plugins_fault
 from pyopt.target import Target
 
 Callback = Callable[..., Any]
-FAILURE, BUG = 1, 70
+FAILURE, BUG, INTERRUPTED = 1, 70, 128 + signal.SIGINT  # exit statuses
 
 
 class Flag(click.Option):
@@ -37,10 +37,12 @@ class Flag(click.Option):
 
 def flag(*names: str, **settings: Any) -> Callable[[Callback], Callback]:
     """As `click.option`, with a `group`. Without a `metavar`, it is a switch."""
-    return click.option(*names, cls=Flag, **({} if "metavar" in settings else {"is_flag": True}), **settings)
+    if "metavar" not in settings:
+        settings["is_flag"] = True
+    return click.option(*names, cls=Flag, **settings)
 
 
-def answer(name: str, text: Callable[..., str], **settings: Any) -> Callable[[Callback], Callback]:
+def query_flag(name: str, text: Callable[..., str], **settings: Any) -> Callable[[Callback], Callback]:
     """A flag that prints something and ends the run. `text` gets its value, if it takes one."""
 
     def respond(context: click.Context, _: click.Parameter, value: str | bool | None) -> None:
@@ -56,7 +58,9 @@ output_option = flag("-o", "output", metavar="FILE", default="-", help="Write th
 plugin_option = flag(
     "--load-plugin", metavar="FILE", multiple=True, expose_value=False, help="Add a Python file's passes and dialects."
 )
-version_option = answer("--version", lambda: f"pyopt {__version__}", help="Print the version.")
+unregistered_option = flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
+split_option = flag("--split-input-file", group="Testing", help=f"Treat each part between `{MARKER}` lines as a file.")
+version_option = query_flag("--version", lambda: f"pyopt {__version__}", help="Print the version.")
 
 
 def target_options(callback: Callback) -> Callback:
@@ -84,11 +88,14 @@ class Command(click.Command):
         self.takes_passes = takes_passes
 
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
-        """Left to itself, click would read -convert-to-llvm as `-c -o nvert-to-llvm`, and forget the order."""
+        """Sort the words into plugins, passes, flags and paths, and give click only the last two.
+
+        Left to itself, click would read -convert-to-llvm as `-c -o nvert-to-llvm`, and forget the order of the passes.
+        """
         options = [option for option in self.get_params(context) if isinstance(option, click.Option)]
         known = {name.lstrip("-"): (name, option) for option in options for name in option.opts}
         plugins: list[str] = []
-        others: list[str] = []  # passes, which may come from a plugin that is named after them
+        passes: list[str] = []  # looked up last, since a plugin that defines one may come later on the line
         flags: list[str] = []
         paths: list[str] = []
         words = iter(args)
@@ -103,25 +110,27 @@ class Command(click.Command):
             elif name in known:
                 flags += _for_click(*known[name], word, words)
             elif self.takes_passes and name in ("pass-pipeline", "p"):
-                others.append(f"-pass-pipeline={_value_of(word, words)}")
+                passes.append(f"-pass-pipeline={_value_of(word, words)}")
             else:
-                others.append(word)
+                passes.append(word)
         if "load-plugin" in known:
             _load_plugins(plugins, known)
-        steps = [step for word in others for step in self._steps(word, known)]
+        steps = [step for word in passes for step in self._steps(word, known)]
         rest = super().parse_args(context, [*flags, "--", *paths])
         if self.takes_passes:
             context.params["steps"] = steps
         return rest
 
     def _steps(self, word: str, flags: Iterable[str]) -> list[Step]:
+        """The steps for a word that is none of the flags."""
         name, _, value = word.lstrip("-").partition("=")
         passes = [*PASSES, "pass-pipeline"] if self.takes_passes else []
         if name not in passes:
             if self.takes_passes and (lack := explain_lack(name)):
                 raise Error(lack)
             hint = did_you_mean(f"-{name}", (f"-{other}" for other in [*flags, *passes])) or "; see --help"
-            raise Error(f"unknown {'pass or ' * self.takes_passes}flag '-{name}'{hint}")
+            noun = "pass or flag" if self.takes_passes else "flag"
+            raise Error(f"unknown {noun} '-{name}'{hint}")
         return parse_pipeline(value) if name == "pass-pipeline" else [parse_step(word)]
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
@@ -137,7 +146,8 @@ class Command(click.Command):
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the run at once, even in native code
         if hasattr(signal, "SIGPIPE"):
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so does a closed pipe, quietly
-        status, settings["standalone_mode"] = FAILURE, False
+        settings["standalone_mode"] = False  # click leaves errors and the exit to us
+        status = FAILURE
         try:
             status = super().main(*arguments, **settings) or 0
         except click.ClickException as misuse:
@@ -165,6 +175,7 @@ def _load_plugins(paths: list[str], flags: Iterable[str]) -> None:
 
 
 def _for_click(name: str, option: click.Option, word: str, rest: Iterator[str]) -> list[str]:
+    """One flag as click takes it: two dashes, then its value as a word of its own. `-switch=false` is left out."""
     if not option.is_flag:
         return [name, _value_of(word, rest)]
     return [name] if "=" not in word or parse_truth(word.partition("=")[2]) else []

@@ -1,4 +1,4 @@
-"""-verify-diagnostics: holds what was reported against the `expected-error {{...}}` comments in the text."""
+"""-verify-diagnostics: compares what was reported with the `expected-error {{...}}` comments in the text."""
 
 from __future__ import annotations
 
@@ -23,13 +23,16 @@ class Expectation(NamedTuple):
 
     def is_met_by(self, diagnostic: Diagnostic) -> bool:
         line = None if diagnostic.location is UNKNOWN_LOCATION else diagnostic.location.line
-        return (self.severity, self.line) == (diagnostic.severity, line) and bool(
-            self.pattern.search(diagnostic.message)
-        )
+        if (self.severity, self.line) != (diagnostic.severity, line):
+            return False
+        return self.pattern.search(diagnostic.message) is not None
 
 
 def mismatches(source: Source, reported: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
-    """Notes and remarks only explain, and ours are not MLIR's, so one that nobody expected is no fault."""
+    """An error for each unexpected error or warning, and for each expectation that was not met.
+
+    An unexpected note or remark is no fault: ours differ from MLIR's, and tests written for mlir-opt should pass.
+    """
     unmet = list(_expectations(source))
     for diagnostic in (part for whole in reported for part in (whole, *whole.notes)):
         if met := next((expected for expected in unmet if expected.is_met_by(diagnostic)), None):

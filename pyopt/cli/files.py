@@ -11,6 +11,7 @@ from typing import TextIO
 
 from pyopt.files import write_file, writing
 from pyopt.ir import Error, Source
+from pyopt.plugin.blame import suspect_classes_named_in
 from pyopt.syntax import decode
 
 MARKER = "// -----"
@@ -22,21 +23,28 @@ def read_source(path: str) -> Source:
         print("reading MLIR from the terminal: end it with Ctrl-D, or see --help", file=sys.stderr)
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
-            return decode(file.read(), name)
+            source = decode(file.read(), name)
     except OSError as error:
         raise Error(f"cannot read '{name}': {error.strerror}") from None
+    suspect_classes_named_in(source)
+    return source
 
 
 def split_source(source: Source) -> Iterator[Source]:
-    """The chunks between markers. Each keeps its line numbers."""
+    """The parts between markers. Each keeps its line numbers."""
     line = 1
     for text in re.split(f"{MARKER}(?!-).*", source.text):
         yield Source(text, source.name, line)
         line += text.count("\n")
 
 
+def as_bytes(content: str | bytes) -> bytes:
+    """Bytes of the input that were not UTF-8 go out as they came in."""
+    return content.encode(errors="surrogateescape") if isinstance(content, str) else content
+
+
 def write_output(path: str, content: str | bytes) -> None:
-    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    data = as_bytes(content)
     if path == "-":
         with writing("<stdout>"), open(1, "wb", closefd=False) as stream:
             stream.write(data)

@@ -33,7 +33,7 @@ def manual() -> str:
 
 
 def _comparison() -> str:
-    """The one table of what is there and what is not."""
+    """The table of mlir-opt's passes that pyopt lacks."""
     rows = [("Any pass that is not listed below", "The same name: see above")]
     for gap in lacking.GAPS:
         answer = f"The nearest is `{gap.nearest}`" if gap.nearest else "None"
@@ -49,7 +49,8 @@ def _flags(names: list[str]) -> str:
 
 def _entry(row: Pass) -> Iterator[str]:
     yield f"### `-{row.name}`\n"
-    yield row.description + " It may reorder floating-point sums." * row.reorders_floats + "\n"
+    caveat = " It may reorder floating-point sums." if row.reorders_floats else ""
+    yield f"{row.description}{caveat}\n"
     if row.options:
         cells = (map(_in_cell, describe_option(option)) for option in row.options.values())
         yield "| Option | Meaning |\n|---|---|\n" + "".join(f"| `{usage}` | {help} |\n" for usage, help in cells)

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-import sys
 
 import click
 
-from pyopt.ir import InternalError
-from pyopt.ir.diagnostics import Diagnostic, Error
-from pyopt.progress import print_message
+from pyopt.ir.diagnostics import Diagnostic
+from pyopt.plugin.blame import describe_crash, show_traceback
+from pyopt.progress import print_message, stderr_is_terminal
 
 COLOURS = {"error": "red", "warning": "magenta", "note": "cyan", "remark": "blue"}
 
 
 def wants_colour() -> bool:
-    return sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return stderr_is_terminal() and not os.environ.get("NO_COLOR")
 
 
 def show(diagnostic: Diagnostic) -> None:
@@ -28,10 +27,7 @@ def _coloured(severity: str) -> str:
 
 def show_bug(bug: Exception) -> None:
     """Users get one message. Whoever mends it can have the traceback."""
-    if os.environ.get("PYOPT_TRACEBACK"):
-        sys.excepthook(type(bug), bug, bug.__traceback__)
-    _, message, location, _ = (
-        bug if isinstance(bug, InternalError) else Error(f"{type(bug).__name__}: {bug}")
-    ).diagnostic
+    show_traceback(bug)
+    _, message, location, notes = describe_crash(bug).diagnostic
     advice = Diagnostic("note", "this is a bug in pyopt, not in the input; PYOPT_TRACEBACK=1 shows where it arose")
-    show(Diagnostic("error", f"internal error: {message}", location, (advice,)))
+    show(Diagnostic("error", f"internal error: {message}", location, (*notes, advice)))

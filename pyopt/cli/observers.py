@@ -16,8 +16,8 @@ from pyopt.ir import Error, Operation, Value, verify
 from pyopt.passes import Observer, Step
 from pyopt.progress import print_message
 
-Choice = Callable[[Step], bool]
-Spell = Callable[..., str]  # the text of a module, given any changes to the PrintOptions as keywords
+StepFilter = Callable[[Step], bool]
+ToText = Callable[..., str]  # the text of a module, given any changes to the PrintOptions as keywords
 DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
 
@@ -25,22 +25,22 @@ def _dump(title: str, text: str) -> None:
     print_message(f"// -----// IR {title} //----- //\n{text}")
 
 
-def dumping(spell: Spell, before: Choice, after: Choice, only_changes: bool) -> Observer:
+def dumping(to_text: ToText, before: StepFilter, after: StepFilter, only_changes: bool) -> Observer:
     """Prints the IR to stderr around the chosen steps."""
 
     @contextmanager
     def observe(step: Step, module: Module) -> Iterator[None]:
-        earlier = spell(module) if before(step) or (only_changes and after(step)) else ""
+        earlier = to_text(module) if before(step) or (only_changes and after(step)) else ""
         if before(step):
             _dump(f"Dump Before {step}", earlier)
         yield
-        if after(step) and ((later := spell(module)) != earlier or not only_changes):
+        if after(step) and ((later := to_text(module)) != earlier or not only_changes):
             _dump(f"Dump After {step}", later)
 
     return observe
 
 
-def dumping_failure(spell: Spell) -> Observer:
+def dumping_failure(to_text: ToText) -> Observer:
     """Prints the IR as a step that fails has left it. Only the generic form is sure to suit IR that is invalid."""
 
     @contextmanager
@@ -50,9 +50,9 @@ def dumping_failure(spell: Spell) -> Observer:
         except Error:
             try:
                 verify(module)
-                text = spell(module)
+                text = to_text(module)
             except Exception:
-                text = spell(module, generic=True)
+                text = to_text(module, generic=True)
             _dump(f"Dump After {step} Failed", text)
             raise
 
@@ -62,8 +62,8 @@ def dumping_failure(spell: Spell) -> Observer:
 class Differ:
     """Prints what each step changed. A value keeps its name for as long as it lives, so that only changes show."""
 
-    def __init__(self, spell: Spell) -> None:
-        self.spell = spell
+    def __init__(self, to_text: ToText) -> None:
+        self.to_text = to_text
         self.names: dict[Value, str] = {}
 
     @contextmanager
@@ -87,7 +87,7 @@ class Differ:
         for value, name in self.names.items():
             value.hint = name
         try:
-            return self.spell(module, keep_names=True, local_scope=True).splitlines()  # aliases would be renumbered
+            return self.to_text(module, keep_names=True, local_scope=True).splitlines()  # aliases would be renumbered
         finally:
             for value, hint in hints.items():
                 value.hint = hint
@@ -96,11 +96,12 @@ class Differ:
         """A new value takes the author's name for it if that is free, as when it replaces another, or else a number."""
         names: dict[Value, str] = {}
         taken: set[str] = set()
-        for wishes in self.names, {value: value.hint for value in values}:
+        hints = {value: value.hint for value in values}
+        for preferred in self.names, hints:  # the values that had a name before this pass choose first
             for value in values:
-                if value not in names and (wish := wishes.get(value)) and wish not in taken:
-                    names[value] = wish
-                    taken.add(wish)
+                if value not in names and (name := preferred.get(value)) and name not in taken:
+                    names[value] = name
+                    taken.add(name)
         numbers = (name for name in map(str, count()) if name not in taken)
         return {value: names.get(value) or next(numbers) for value in values}
 
@@ -118,7 +119,7 @@ class Stopwatch:
 
     @contextmanager
     def timing(self, stage: object, _: Module | None = None) -> Iterator[None]:
-        """Also an observer."""
+        """It takes a module, and ignores it, so that it can serve as an observer too."""
         start = perf_counter()
         try:
             yield

@@ -14,17 +14,19 @@ from pyopt.cli import catalogue
 from pyopt.cli.command import (
     FAILURE,
     Command,
-    answer,
     flag,
     input_argument,
     output_option,
     plugin_option,
+    query_flag,
+    split_option,
     target_options,
+    unregistered_option,
     version_option,
 )
-from pyopt.cli.files import MARKER, read_source, split_source, write_output
+from pyopt.cli.files import MARKER, as_bytes, read_source, split_source, write_output
 from pyopt.cli.messages import show
-from pyopt.cli.observers import Choice, Differ, Stopwatch, dumping, dumping_failure
+from pyopt.cli.observers import Differ, StepFilter, Stopwatch, dumping, dumping_failure
 from pyopt.cli.reproducers import read_reproducer, reproducing
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, InternalError, Source
@@ -60,13 +62,15 @@ Examples:
     help="Lower what is left and compile it, or write its C header.",
 )
 @flag("--explain", help="Instead of the IR, describe each linalg op, and each affine nest's dependences.")
-@flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
+@unregistered_option
 @plugin_option
 @version_option
-@answer("--show-dialects", catalogue.list_dialects, help="List the dialects.")
-@answer("--help-op", catalogue.describe_op, metavar="NAME", help="Describe an op, or list those of a dialect.")
-@answer("--list-passes", catalogue.list_passes, group="Passes", help="List the passes.")
-@answer("--help-pass", catalogue.describe_pass, metavar="NAME", group="Passes", help="Describe one, with its options.")
+@query_flag("--show-dialects", catalogue.list_dialects, help="List the dialects.")
+@query_flag("--help-op", catalogue.describe_op, metavar="NAME", help="Describe an op, or list those of a dialect.")
+@query_flag("--list-passes", catalogue.list_passes, group="Passes", help="List the passes.")
+@query_flag(
+    "--help-pass", catalogue.describe_pass, metavar="NAME", group="Passes", help="Describe one and its options."
+)
 @flag("--dump-pass-pipeline", group="Passes", help="Print the flags that the passes stand for, and stop.")
 @flag("--remarks", group="Passes", help="Have passes say what they did, and why not.")
 @flag("--verify-semantics", group="Passes", help="Run each function before and after each pass, and compare.")
@@ -122,7 +126,7 @@ Examples:
     group="Printing",
     help="2020 prints the llvm dialect as it was spelt then.",
 )
-@flag("--split-input-file", group="Testing", help=f"Treat each part between `{MARKER}` lines as a file.")
+@split_option
 @flag("--verify-diagnostics", group="Testing", help="Check messages against `expected-error {{...}}` comments.")
 @flag("--verify-roundtrip", group="Testing", help="Check that the input reads the same once printed, in both forms.")
 # Scripts written for mlir-opt give these, which ask for what pyopt does anyway.
@@ -133,44 +137,51 @@ def main(**flags: Any) -> int:
 
     Flags take one dash or two.
     """
-    return Run(**flags).finish()
+    return Run(**flags).execute()
 
 
 class Run(SimpleNamespace):
-    """One run of the command, with its flags as attributes."""
+    """One run of the command. Each flag above is an attribute: --keep-names is `self.keep_names`."""
 
     target: Target
     interface: Interface
 
-    def finish(self) -> int:
+    def __init__(self, **flags: Any) -> None:
+        super().__init__(**flags)
+        self.stopwatch = Stopwatch()
+        self.failed = False
+        self.shown_remarks: set[str] = set()
+
+    def execute(self) -> int:
         if self.dump_pass_pipeline:
             write_output(self.output, " ".join(map(str, expand(self.steps, self.target))) + "\n")
             return 0
-        if self.local_reproducer and not self.reproducer:
-            raise Error("-mlir-pass-pipeline-local-reproducer needs -mlir-pass-pipeline-crash-reproducer=FILE")
-        if self.emit in ("obj", "shared") and self.output == "-" and sys.stdout.isatty():
-            raise Error("an object file is not for a terminal; give -o FILE")
-        if self.emit == "shared" and self.split_input_file:
-            raise Error("-emit=shared writes one library, so it cannot be used with -split-input-file")
-        self.stopwatch, self.failed, self.remarked = Stopwatch(), False, set[str]()
+        self.check_flags()
         source = read_source(self.path)
-        process = self.checked if self.verify_diagnostics else self.reported
         with showing_progress():
-            outputs = [process(chunk) for chunk in (split_source(source) if self.split_input_file else [source])]
+            outputs = [self.process(part) for part in (split_source(source) if self.split_input_file else [source])]
         if self.output == "-" or not self.failed:
             write_output(self.output, f"{MARKER}\n".encode().join(outputs))
         if self.mlir_timing:
             print(self.stopwatch.report(), file=sys.stderr)
         return FAILURE if self.failed else 0
 
-    def reported(self, source: Source) -> bytes:
-        return self.attempt(source, self.report)
+    def check_flags(self) -> None:
+        if self.local_reproducer and not self.reproducer:
+            raise Error("-mlir-pass-pipeline-local-reproducer needs -mlir-pass-pipeline-crash-reproducer=FILE")
+        if self.emit in ("obj", "shared") and self.output == "-" and sys.stdout.isatty():
+            raise Error("an object file is not for a terminal; give -o FILE")
+        if self.emit == "shared" and self.split_input_file:
+            raise Error("-emit=shared writes one library, so it cannot be used with -split-input-file")
 
-    def checked(self, source: Source) -> bytes:
+    def process(self, source: Source) -> bytes:
+        """With -verify-diagnostics, only what the text's comments did not expect is reported."""
+        if not self.verify_diagnostics:
+            return self.try_compile(source, self.report)
         from pyopt.cli.expectations import mismatches
 
         diagnostics: list[Diagnostic] = []
-        output = self.attempt(source, diagnostics.append)
+        output = self.try_compile(source, diagnostics.append)
         for mismatch in mismatches(source, diagnostics):
             self.report(mismatch)
         return output
@@ -179,11 +190,11 @@ class Run(SimpleNamespace):
         self.failed |= diagnostic.severity == "error"
         if diagnostic.is_shown:
             show(diagnostic)
-        elif self.remarks and (text := str(diagnostic)) not in self.remarked:  # the copies of an op share its line
-            self.remarked.add(text)
+        elif self.remarks and (text := str(diagnostic)) not in self.shown_remarks:
+            self.shown_remarks.add(text)  # the copies of an unrolled op would each give the same remark
             show(diagnostic)
 
-    def attempt(self, source: Source, handler: Callable[[Diagnostic], None]) -> bytes:
+    def try_compile(self, source: Source, handler: Callable[[Diagnostic], None]) -> bytes:
         """The output for one text, which is empty if it has an error."""
         try:
             with reporting_to(handler):
@@ -205,14 +216,14 @@ class Run(SimpleNamespace):
         if self.emit == "shared":
             from pyopt.backend.interface import Interface
 
-            self.interface = Interface(module)
+            self.interface = Interface(module)  # the signatures as they are before any pass changes them
         self.transform(module, steps + self.steps)
         with self.stopwatch.timing("Output"):
             output = self.render(module)
-        return output.encode(errors="surrogateescape") if isinstance(output, str) else output
+        return as_bytes(output)
 
     @property
-    def options(self) -> PrintOptions:
+    def print_options(self) -> PrintOptions:
         return PrintOptions(
             self.mlir_print_op_generic, self.mlir_print_debuginfo, self.mlir_print_local_scope, self.keep_names
         )
@@ -220,12 +231,14 @@ class Run(SimpleNamespace):
     def print(self, module: Module, **changes: bool) -> str:
         """As the flags ask, but for these changes to its options."""
         printer = eliding_printer(self.most_elements, self.most_characters)
-        return print_ir(module, self.options._replace(**changes), printer)
+        return print_ir(module, self.print_options._replace(**changes), printer)
 
     def transform(self, module: Module, steps: list[Step]) -> None:
+        """Run the passes. Each flag that watches them adds an observer, and the first observer is the outermost."""
         only_changes = self.mlir_print_ir_after_change
         after_all = self.mlir_print_ir_after_all or (only_changes and not self.mlir_print_ir_after)
-        before = _chosen(self.mlir_print_ir_before, self.mlir_print_ir_before_all)
+        before = _step_filter(self.mlir_print_ir_before, self.mlir_print_ir_before_all)
+        after = _step_filter(self.mlir_print_ir_after, after_all)
         observers: list[Observer] = []
         if self.local_reproducer:
             observers.append(lambda step, module: reproducing(self.reproducer, module, [step], self.target))
@@ -238,7 +251,7 @@ class Run(SimpleNamespace):
             observers.append(checker.observe)
         if self.print_ir_diff:
             observers.append(Differ(self.print).observe)
-        observers.append(dumping(self.print, before, _chosen(self.mlir_print_ir_after, after_all), only_changes))
+        observers.append(dumping(self.print, before, after, only_changes))
         is_reproduced_whole = self.reproducer and not self.local_reproducer
         with reproducing(self.reproducer, module, steps, self.target) if is_reproduced_whole else nullcontext():
             run_steps(module, steps, self.target, [*observers, self.stopwatch.timing])
@@ -246,6 +259,7 @@ class Run(SimpleNamespace):
             checker.conclude()
 
     def render(self, module: Module) -> str | bytes:
+        """The output that the flags ask for, which by default is the IR."""
         if self.check_against:
             from pyopt.checking import check_against
 
@@ -265,10 +279,11 @@ class Run(SimpleNamespace):
         if self.print_syntax == "2020":
             from pyopt.syntax.legacy.llvm import Printer2020
 
-            return print_ir(module, self.options, Printer2020) + "\n"
+            return print_ir(module, self.print_options, Printer2020) + "\n"
         return self.print(module) + "\n"
 
 
-def _chosen(lists: tuple[str, ...], everything: bool) -> Choice:
+def _step_filter(lists: tuple[str, ...], everything: bool) -> StepFilter:
+    """Accepts the passes in these comma-separated lists, or every pass."""
     passes = {find_pass(name) for names in lists for name in names.split(",")}
     return lambda step: everything or step.definition in passes

@@ -14,12 +14,14 @@ import click
 from pyopt.checking.reducing.judges import FailsAlike, Succeeds
 from pyopt.checking.reducing.search import Judge, Reducer
 from pyopt.cli.command import (
+    INTERRUPTED,
     Command,
     flag,
     input_argument,
     output_option,
     plugin_option,
     target_options,
+    unregistered_option,
     version_option,
 )
 from pyopt.cli.files import read_source, write_output
@@ -27,7 +29,6 @@ from pyopt.ir import Error
 from pyopt.passes import Step
 from pyopt.target import Target
 
-INTERRUPTED = 128 + signal.SIGINT
 EXAMPLES = """\b
 Examples:
   pyopt-reduce big.mlir -tile=4,4 -vectorize -o small.mlir    keep the passes' error, or their change of meaning
@@ -41,8 +42,8 @@ Examples:
 @flag(
     "--test", metavar="COMMAND", help="Exits 0 for a file that is still interesting, whose path is its last argument."
 )
-@flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
-@flag("--verify-semantics", hidden=True, expose_value=False)  # from the pasted command that failed; it is always tried
+@unregistered_option
+@flag("--verify-semantics", hidden=True, expose_value=False)  # it is always tried; a pasted command may have it
 @plugin_option
 @version_option
 @target_options
@@ -60,8 +61,9 @@ def main(
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="pyopt-reduce-") as folder:
         tempfile.tempdir = folder  # the checker writes a reproducer for each difference
-        judge: Judge = FailsAlike(steps, target, allow_unregistered_dialect)
-        if test is not None:
+        if test is None:
+            judge: Judge = FailsAlike(steps, target, allow_unregistered_dialect)
+        else:
             judge = Succeeds(_words(test), Path(folder, "candidate.mlir"))
         reducer, status = Reducer(source, judge, allow_unregistered_dialect), 0
         try:

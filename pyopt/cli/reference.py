@@ -32,9 +32,8 @@ def _entry(kind: type[Operation]) -> Iterator[str]:
     yield from (f"{paragraph}\n" for paragraph in description(kind))
     yield f"```mlir\n{example(kind)}\n```\n"
     if kind.fields:
-        yield "".join(f"- `{name}`, {describe_field(field)}\n" for name, field in kind.fields.items()).replace(
-            "<", "\\<"
-        )
+        items = "".join(f"- `{name}`, {describe_field(field)}\n" for name, field in kind.fields.items())
+        yield items.replace("<", "\\<")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from pyopt.syntax import PrintOptions, print_ir
 from pyopt.syntax.attributes import STRING, unquote
 from pyopt.target import Target
 
-# mlir-opt passes over a group of resources that it does not know, but refuses a key in its own group.
+# The target has a group of its own: mlir-opt skips an unknown group, but refuses an unknown key in its own.
 TEMPLATE = """
 {{-#
   external_resources: {{
@@ -27,7 +27,7 @@ TEMPLATE = """
   }}
 #-}}
 """
-TARGET_GROUP, TARGET_KEYS = "pyopt_target_v1", ("triple", "cpu", "attributes")
+TARGET_GROUP = "pyopt_target_v1"
 
 
 @contextmanager
@@ -37,24 +37,26 @@ def reproducing(path: str, module: Module, steps: Sequence[Step], target: Target
     try:
         yield
     except Error as error:
-        given = zip(TARGET_KEYS, (target.given_triple, target.given_cpu, target.given_attributes), strict=True)
-        entries = ",\n".join(f"      {key}: {quote(value)}" for key, value in given if value)
-        group = entries and f",\n    {TARGET_GROUP}: {{\n{entries}\n    }}"
+        entries = ",\n".join(f"      {key}: {quote(value)}" for key, value in _target_flags(target).items())
+        group = f",\n    {TARGET_GROUP}: {{\n{entries}\n    }}" if entries else ""
         resources = TEMPLATE.format(pipeline=quote(spell_pipeline(steps)), target=group)
         write_output(path, print_ir(before, PrintOptions(debug_info=True)) + resources)
         raise error.with_note(f"wrote a reproducer to {path}; -run-reproducer runs it") from error.__cause__
 
 
 def read_reproducer(source: Source, target: Target) -> tuple[list[Step], Target]:
-    """Its steps, and its target but for what the command line says."""
+    """The steps and the target that the file holds. The command line's target flags win over the file's."""
     pipeline = _entries(source, "mlir_reproducer").get("pipeline")
     if pipeline is None:
         raise Error(f"'{source.name}' is no reproducer: it has no mlir_reproducer resource with a pipeline")
-    saved = _entries(source, TARGET_GROUP)
-    given = target.given_triple, target.given_cpu, target.given_attributes
-    return parse_pipeline(pipeline), Target(
-        *(value or saved.get(key) for key, value in zip(TARGET_KEYS, given, strict=True))
-    )
+    flags = _entries(source, TARGET_GROUP) | _target_flags(target)
+    return parse_pipeline(pipeline), Target(flags.get("triple"), flags.get("cpu"), flags.get("attributes"))
+
+
+def _target_flags(target: Target) -> dict[str, str]:
+    """Those that the user gave."""
+    flags = {"triple": target.given_triple, "cpu": target.given_cpu, "attributes": target.given_attributes}
+    return {key: value for key, value in flags.items() if value}
 
 
 def _entries(source: Source, group: str) -> dict[str, str]:

@@ -103,8 +103,8 @@ def main(
 def _check_entry_point(function: func.Function, result: str | None) -> None:
     inputs, results = function.signature.inputs, function.signature.results
     function.require(not inputs, "cannot be run, since it takes arguments; use --benchmark, or pyopt.compile in Python")
-    is_number = all(map(is_machine_number, results))
-    function.require(len(results) <= 1 and is_number, "cannot be run, since it must return one number or nothing")
+    is_printable = len(results) <= 1 and all(map(is_machine_number, results))
+    function.require(is_printable, "cannot be run, since it must return one number or nothing")
     returned = str(i64 if results[0] is index else results[0]) if results else "void"
     function.require(result in (None, returned), f"returns {returned}, but -entry-point-result is {result}")
 

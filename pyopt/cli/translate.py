@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from pyopt.backend import translate
-from pyopt.cli.command import FAILURE, Command, flag, input_argument, output_option, version_option
+from pyopt.cli.command import FAILURE, Command, flag, input_argument, output_option, split_option, version_option
 from pyopt.cli.files import MARKER, read_source, split_source, write_output
 from pyopt.cli.messages import show
 from pyopt.ir import Error
@@ -23,14 +23,15 @@ Example:
 @output_option
 @flag("--mlir-to-llvmir", "--neon-mlir-to-llvmir", "--sve-mlir-to-llvmir", "to_llvm_ir", help="Write LLVM IR.")
 @flag("-g", "debug", help="Add line information, for debuggers and profilers.")
-@flag("--split-input-file", help=f"Treat each part between `{MARKER}` lines as a file.")
+@split_option
 @flag("--mlir-disable-threading", hidden=True, expose_value=False)  # from scripts for mlir-translate
 @version_option
 def main(path: str, output: str, to_llvm_ir: bool, debug: bool, split_input_file: bool) -> int:
     """Translate MLIR in the llvm dialect to LLVM IR. Reads FILE, or stdin."""
     if not to_llvm_ir:
         raise Error("no translation was chosen; add -mlir-to-llvmir")
-    source, texts, failed = read_source(path), [], False
+    source = read_source(path)
+    texts, failed = [], False
     for part in split_source(source) if split_input_file else [source]:
         try:
             with showing_progress():

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import os
 import signal
-import sys
 from contextlib import suppress
 from time import monotonic, process_time
 from typing import TYPE_CHECKING
 
 import click
 
-from pyopt.cli.command import Command, flag, input_argument, plugin_option, target_options, version_option
+from pyopt.cli.command import INTERRUPTED, Command, flag, input_argument, plugin_option, target_options, version_option
 from pyopt.cli.files import read_source, write_output
 from pyopt.cli.functions import find_function, size_option
 from pyopt.ir import Error
 from pyopt.passes import parse_steps
+from pyopt.progress import draw_line
 from pyopt.syntax import parse
 from pyopt.target import Target
 
 if TYPE_CHECKING:
     from pyopt.tuning.search import Search
 
-INTERRUPTED = 128 + signal.SIGINT
 DRAWING_SECONDS = 0.3
 MOST_SECONDS = 1_000_000
 EXAMPLES = """\b
@@ -69,7 +68,8 @@ def main(
     It tries tile sizes, loop orders and register shapes around -optimize's choice, and checks each one's result.
     Ctrl-C gives the best so far.
     """
-    deadline = monotonic() - process_time() + budget - DRAWING_SECONDS * bool(plot)  # starting up counts too
+    started = monotonic() - process_time()  # starting up counts against the budget too
+    deadline = started + budget - (DRAWING_SECONDS if plot else 0)
     from pyopt.tuning import report  # NumPy and LLVM are slow to load, and --help needs neither
     from pyopt.tuning.kernel import Kernel
     from pyopt.tuning.search import BASELINE, Search
@@ -77,11 +77,11 @@ def main(
     if plot is not None:
         _check_plot_path(plot)
         report.require_matplotlib()
-    own = dict.fromkeys(" ".join(map(str, parse_steps(flags))) for flags in extras)
+    users_flags = dict.fromkeys(" ".join(map(str, parse_steps(flags))) for flags in extras)
     module = parse(read_source(path))
     kernel = Kernel(module, find_function(module, entry), target, size)
-    search = Search(kernel, deadline, timeout, [flags for flags in own if flags != BASELINE])
-    status = _follow(search, trials)
+    search = Search(kernel, deadline, timeout, [flags for flags in users_flags if flags != BASELINE])
+    status = _run_search(search, trials)
     if not search.trials:
         return status
     if len(search.trials) == 1 and not status:
@@ -101,31 +101,24 @@ def _check_plot_path(path: str) -> None:
         raise Error(f"cannot write '{path}'")
 
 
-def _follow(search: Search, most: int | None) -> int:
+def _run_search(search: Search, most: int | None) -> int:
     """Run the search until it ends or is interrupted. Gives the exit status."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         for flags in search.run():
             if most and len(search.trials) > most:  # the first trial is no candidate
                 break
-            _show_progress(_status(search, flags))
+            draw_line(_progress_text(search, flags))
     except KeyboardInterrupt:
         return INTERRUPTED
     finally:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        _show_progress("")
+        draw_line("")
     return 0
 
 
-def _status(search: Search, flags: str) -> str:
+def _progress_text(search: Search, flags: str) -> str:
     from pyopt.tuning.kernel import spell_time
 
     best = f", best {spell_time(search.seconds[search.best])}" if search.trials else ""
     return f"{search.time_left:.0f} s left{best}; #{len(search.trials)}: {flags or 'no passes'}"
-
-
-def _show_progress(line: str) -> None:
-    """On a terminal, in place of the last one."""
-    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-        width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-        print(f"\r{line[: width - 1]}\x1b[K", end="", file=sys.stderr, flush=True)

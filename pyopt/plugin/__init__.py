@@ -1,7 +1,7 @@
 """All that a plugin needs to add passes and dialects. docs/plugins.md describes it.
 
 registering.py (start there) enters what a plugin defines in pyopt's tables, and meanings.py and lowering.py run and
-lower its ops. loading.py finds plugins, and blame.py points at the plugin's line when its code fails.
+lower its ops. loading.py finds plugins, and blame.py tells a plugin's faults from pyopt's own.
 """
 
 from pyopt.analysis.dataflow import ForwardAnalysis

@@ -10,7 +10,7 @@ from types import ModuleType
 
 from pyopt.ir import Dialect, Error
 from pyopt.ir.dialect import is_built_in
-from pyopt.plugin.blame import ROOTS, as_error, line_in, line_of_class, read_text
+from pyopt.plugin.blame import PLUGIN_PATHS, WatchedRule, as_plugin_error, location_of, read_text
 from pyopt.syntax.forms import READERS
 from pyopt.syntax.tables import forms_in, whole_grammar
 
@@ -20,17 +20,17 @@ GROUP = "pyopt.plugins"
 def load_plugin(path: str | os.PathLike[str]) -> None:
     """Run a Python file as a plugin, unless it is loaded already."""
     name, real = os.fspath(path), os.path.realpath(path)
-    if real in ROOTS:
+    if real in PLUGIN_PATHS:
         return
     try:
         with open(name, "rb") as file:
             code = file.read()
     except OSError as error:
         raise Error(f"cannot read the plugin '{name}': {error.strerror}") from None
-    ROOTS.add(real)
-    module = ModuleType(f"pyopt_plugin_{len(ROOTS)}")
+    PLUGIN_PATHS.add(real)
+    module = ModuleType(f"pyopt_plugin_{len(PLUGIN_PATHS)}")
     module.__file__, sys.modules[module.__name__] = name, module
-    with _checked():
+    with _importing_plugin():
         exec(compile(code, name, "exec", dont_inherit=True), vars(module))
 
 
@@ -43,16 +43,16 @@ def load_installed_plugins() -> None:
 
     for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
         try:
-            with _checked():
+            with _importing_plugin():
                 if spec := find_spec(entry.module.partition(".")[0]):
-                    ROOTS.update(map(os.path.realpath, spec.submodule_search_locations or [str(spec.origin)]))
+                    PLUGIN_PATHS.update(map(os.path.realpath, spec.submodule_search_locations or [str(spec.origin)]))
                 entry.load()
         except Error as error:
             raise error.with_note(f"the plugin '{entry.name}' is installed; PYOPT_NO_PLUGINS=1 leaves it out") from None
 
 
 def _entry_point_files() -> Iterator[str]:
-    """Their texts. Looking for ourselves spares most runs importlib.metadata, which is slow to import."""
+    """The text of each package's entry_points.txt. Most runs need no more, and importlib.metadata is slow to import."""
     for folder in sys.path:
         with suppress(OSError):
             for name in os.listdir(folder or "."):
@@ -62,23 +62,24 @@ def _entry_point_files() -> Iterator[str]:
 
 
 @contextmanager
-def _checked() -> Iterator[None]:
-    """Around the import of a plugin."""
+def _importing_plugin() -> Iterator[None]:
+    """Wraps the import of a plugin: reports its exceptions, and then checks what it has defined."""
     try:
         yield
     except (Exception, SystemExit) as error:
-        raise as_error(error) from None
+        raise as_plugin_error(error) from None
     _check_forms()
     _check_formats()
+    for dialect in Dialect.loaded():  # a WatchedRule counts as built in, so none is wrapped twice
+        dialect.patterns = [(kind, rule if is_built_in(rule) else WatchedRule(rule)) for kind, rule in dialect.patterns]
 
 
 def _check_forms() -> None:
     forms = forms_in(whole_grammar())
     for spelling in READERS.values():
         if spelling.rule not in forms:
-            code = spelling.read.__code__
             message = f"the grammar has no form '{spelling.rule}'; add_grammar takes rules whose names end in _form"
-            raise Error(message, line_in(code.co_filename, code.co_firstlineno))
+            raise Error(message, location_of(spelling.read))
 
 
 def _check_formats() -> None:
@@ -89,4 +90,4 @@ def _check_formats() -> None:
         try:
             add_missing_rules(dialects)
         except FormatError as error:
-            raise error.at(line_of_class(error.kind)) from None
+            raise error.at(location_of(error.kind)) from None

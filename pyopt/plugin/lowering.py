@@ -14,9 +14,11 @@ LOWERINGS = Rules()  # of all plugins together, since one may lower to the ops o
 
 
 class PluginConverter(Converter, Rewriter):
+    """The builder that a plugin's lowerings get. It checks what they give."""
+
     def replace(self, op: Operation, values: Sequence[Value]) -> None:
-        given = isinstance(values, Sequence) and all(isinstance(value, Value) for value in values)
-        if not given or self.lowered_types(values) != self.lowered_types(op.results):
+        are_values = isinstance(values, Sequence) and all(isinstance(value, Value) for value in values)
+        if not are_values or self.lowered_types(values) != self.lowered_types(op.results):
             raise op.error(f"has results of types {self.lowered_types(op.results)}, but its lowering gave {values}")
         super().replace(op, values)
 

@@ -10,9 +10,10 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Location, Operation, Source, verify
+from pyopt.ir.dialect import is_built_in
 from pyopt.passes import PASSES, Pass
 from pyopt.passes.pipelines import PLUGIN_LOWERINGS
-from pyopt.plugin.blame import read_text
+from pyopt.plugin.blame import WatchedRule, read_text, suspect
 from pyopt.plugin.lowering import LOWERINGS, lower_plugin_ops
 from pyopt.syntax.parser import parser_for
 from pyopt.syntax.tables import PLUGIN_GRAMMARS, GrammarError, whole_grammar
@@ -32,6 +33,8 @@ def register_pass(function: F) -> F:
 
     def verified(module: Module, **options: Any) -> None:
         """Invalid IR is the plugin's fault, and the runner would report it as ours."""
+        if not is_built_in(function):
+            suspect(function)
         function(module, **options)
         try:
             verify(module)
@@ -47,8 +50,8 @@ def register_pass(function: F) -> F:
 
 
 def _check_signature(function: Callable[..., Any], definition: Pass) -> None:
-    supplied = len(definition.options) + ("target" in definition.hints)
-    if (function.__code__.co_argcount, function.__code__.co_kwonlyargcount) != (1, supplied):
+    keywords = len(definition.options) + ("target" in definition.hints)
+    if (function.__code__.co_argcount, function.__code__.co_kwonlyargcount) != (1, keywords):
         raise Error("a pass takes the module, and then after a * only options with defaults, or `target: Target`")
     for option in definition.options.values():
         item = get_args(option.type)[0] if get_origin(option.type) is Sequence else option.type
@@ -64,12 +67,15 @@ def add_grammar(path: str | os.PathLike[str]) -> None:
     try:
         parser_for(f"{earlier}\n{source.text}")
     except GrammarError as error:
-        raise _in_grammar(error, source, earlier.count("\n") + 1) from None
+        raise _placed_in_file(error, source, earlier.count("\n") + 1) from None
     PLUGIN_GRAMMARS[key] = source.text
 
 
-def _in_grammar(error: GrammarError, source: Source, lines_before: int) -> Error:
-    """Lark counts lines through all the files together, or else only names the rules at fault."""
+def _placed_in_file(error: GrammarError, source: Source, lines_before: int) -> Error:
+    """The error, placed in the plugin's file.
+
+    For a syntax error Lark gives a line, counted through all the grammar's files. For a conflict it names only rules.
+    """
     message = error.diagnostic.message
     if place := re.search(r" at line (\d+),? column (\d+).*", message, re.DOTALL):
         line = max(min(int(place[1]) - lines_before, source.text.count("\n") + 1), 1)
@@ -99,4 +105,9 @@ def lowers(*kinds: type[Operation]) -> Callable[[F], F]:
     if not PLUGIN_LOWERINGS:
         register_pass(lower_plugin_ops)
         PLUGIN_LOWERINGS.append("-lower-plugin-ops")
-    return LOWERINGS.on(*kinds)
+
+    def register(rule: F) -> F:
+        LOWERINGS.on(*kinds)(WatchedRule(rule))
+        return rule
+
+    return register

@@ -42,7 +42,7 @@ FAULTS = {
         + PASS
         + "    pass",
         "",
-        "note: a plugin may have caused this (my.py)",
+        "my.py:3:1: note: a plugin may have caused this: the run used its 'drop'",
     ),
 }
 
@@ -58,3 +58,27 @@ def test_fault(fault, tmp_path):
     assert message in run.stderr
     assert run.returncode == 1
     assert "Traceback" not in run.stderr and "bug in pyopt" not in run.stderr
+
+
+IDLE_PLUGIN = """from pyopt.dialects import func
+from pyopt.plugin import *
+class A(Operation, name='my.a'): ...
+@Dialect('my').pattern(func.Return)
+def never(op, b): return None
+"""
+PYOPT_WITH_A_BUG = """from pyopt.cli.opt import main
+from pyopt.passes import PASSES, Pass
+PASSES['crash'] = Pass('crash', lambda module: 1 / 0)
+main()"""
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "message"),
+    [("", 70, "this is a bug in pyopt"), ('"my.a"() : () -> ()', 1, "my.py:3:1: note: a plugin may have caused this")],
+)
+def test_a_plugin_is_suspected_only_if_the_run_used_it(body, status, message, tmp_path):
+    (tmp_path / "my.py").write_text(IDLE_PLUGIN)
+    command = [sys.executable, "-c", PYOPT_WITH_A_BUG, "--load-plugin=my.py", "-canonicalize", "-crash"]
+    text = f"func.func @f() {{ {body} return }}"
+    run = subprocess.run(command, input=text, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == status and message in run.stderr
