@@ -11,8 +11,9 @@ from typing import TypeVar
 
 from pyopt.conversions.control_flow import for_each, for_range, if_else, terms, values_of, while_true
 from pyopt.conversions.formulas import Term
-from pyopt.dialects import arith, bufferization, linalg, linalg_ext, math, memref, ml_program, shaped, tm_tensor
+from pyopt.dialects import arith, bufferization, linalg, math, memref, ml_program, shaped, tm_tensor
 from pyopt.dialects.builtin import Module
+from pyopt.dialects.common import linalg_ext
 from pyopt.ir import AffineMap, Builder, Index, MemRefType, TensorType, UnitAttr, Value, f64, i1, index
 from pyopt.ir.affine import as_expr, dims
 from pyopt.rewrite import Outcome, Rules, apply_rules

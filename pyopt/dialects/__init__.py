@@ -1,12 +1,15 @@
 """What each op is: its fields, format, verifier, folds, effects and canonical patterns.
 
-Each dialect has a folder. Start at tensor/, and then read linalg/. In a folder, `patterns` has what -canonicalize
-applies, and `syntax` reads and prints the ops that no format can express. These are shared, and are not dialects:
+Each dialect has a folder. Start at tensor/, and then read linalg/. All the folders are laid out alike:
 
-    shaped/                what tensor and memref have in common
-    arm.py                 the same for arm_neon and arm_sve
-    linalg_ext.py          the same for tm_tensor and iree_linalg_ext
-    checks.py, formats.py  pieces of verifiers and of formats
+    __init__.py   the ops, if they fit in one file. Otherwise it says which files hold them, and imports them.
+    patterns.py   what -canonicalize applies. It imports any other files whose names end in `_patterns.py`.
+    syntax.py     reads and prints the ops that no format can express
+
+Two folders are not dialects:
+
+    common/   what several dialects build their ops from
+    shaped/   helpers and patterns for code that takes a tensor or a memref alike
 """
 
 import os

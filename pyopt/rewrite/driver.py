@@ -31,6 +31,10 @@ class Rewriter(Builder):
         op.set_operands(operands)
         self.touched += _producers_to_revisit(dropped)
 
+    def erase(self, op: Operation) -> None:
+        self.set_operands(op, [])
+        op.erase()
+
 
 def apply_rules(
     root: Operation, rules: Rules, builder: Callable[[Operation], Builder] = Rewriter, *, backwards: bool = False

@@ -2,7 +2,7 @@
 
 The ops are in arithmetic.py (start there), control.py and access.py. builders.py builds simplified index arithmetic for
 the transforms. roles.py says which values may be dimensions or symbols, and ranges.py how large they can be. The
-canonical patterns are in patterns.py and digits.py.
+canonical patterns are in patterns.py and linearize_patterns.py.
 """
 
 from pyopt.dialects.affine.access import Access, Load, Prefetch, Read, Store, VectorLoad, VectorStore, Write

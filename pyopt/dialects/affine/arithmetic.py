@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pyopt.dialects.affine.roles import Binding, Mapped, Role, Roles
-from pyopt.dialects.checks import check_dynamic_count
+from pyopt.dialects.common.checks import check_dynamic_count
 from pyopt.ir import (
     AffineMap,
     Folded,

@@ -8,8 +8,8 @@ from itertools import accumulate, pairwise
 from pyopt.dialects import scf
 from pyopt.dialects.affine.arithmetic import Max, known_results, may_divide_badly
 from pyopt.dialects.affine.roles import Binding, Mapped
-from pyopt.dialects.checks import check_types, terminator_of
-from pyopt.dialects.formats import YIELD
+from pyopt.dialects.common.checks import check_types, terminator_of
+from pyopt.dialects.common.formats import YIELD
 from pyopt.dialects.memref.atomics import UPDATES
 from pyopt.dialects.scf.loops import check_carried_values
 from pyopt.ir import (

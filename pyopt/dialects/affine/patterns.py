@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects.affine import digits  # noqa: F401 (it registers its own)
+from pyopt.dialects.affine import linearize_patterns  # noqa: F401 (it registers its own)
 from pyopt.dialects.affine.access import Access
 from pyopt.dialects.affine.arithmetic import Computation, DelinearizeIndex, Extremum, LinearizeIndex
 from pyopt.dialects.affine.builders import MAX_COMPARED, compose, simplest_form, without_losers

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
-from pyopt.dialects import arith, scf, shaped
+from pyopt.dialects import arith, scf
 from pyopt.dialects.affine.arithmetic import Computation
 from pyopt.dialects.affine.control import For
+from pyopt.dialects.common import tensor_memref
 from pyopt.ir import AffineMap, Block, Index, Value, as_int
 from pyopt.ir.affine import OPERATORS, Binary, Constant, Dim, Expr, Symbol
 
@@ -37,7 +38,7 @@ def range_of(value: Index, depth: int = LOOK_BACK) -> Range:
         lhs, rhs = (range_of(operand, depth - 1) for operand in owner.operands)
         may_wrap = inf in map(abs, lhs + rhs) and "nsw" not in owner.overflow_flags
         return Range() if may_wrap else _combine("+" if isinstance(owner, arith.AddI) else "*", lhs, rhs)
-    return Range(0, inf) if isinstance(owner, shaped.Dim) else Range()
+    return Range(0, inf) if isinstance(owner, tensor_memref.Dim) else Range()
 
 
 def _range_of_variable(value: Value, depth: int) -> Range:

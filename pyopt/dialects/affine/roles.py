@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from weakref import WeakKeyDictionary
 
-from pyopt.dialects import arith, memref, shaped
+from pyopt.dialects import arith, memref
+from pyopt.dialects.common import tensor_memref
 from pyopt.ir import (
     AffineMap,
     Block,
@@ -87,7 +88,7 @@ def _derivation(value: Value, trusts_regions: bool) -> tuple[Sequence[Value], Ca
         return _fixed(Role.DIMENSION if is_variable else Role.NEITHER)
     if owner.name in AFFINE_OF_OPERANDS:
         return owner.operands, lambda least: least
-    if isinstance(owner, shaped.Dim):
+    if isinstance(owner, tensor_memref.Dim):
         size = 0 if is_top_level(owner.source) else _declared_size(owner.source, as_int(owner.index))
         if size is None:
             return _fixed(Role.NEITHER)

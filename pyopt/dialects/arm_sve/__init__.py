@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.dialects.arm import ArmIntrinsic, Instruction, MultiplyAccumulate
+from pyopt.dialects.common.arm import ArmIntrinsic, Instruction, MultiplyAccumulate
 from pyopt.ir import ScalarType, VectorType, bf16, f32, i8, i16, i32, i64
 
 

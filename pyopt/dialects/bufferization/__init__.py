@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects.checks import check_element
-from pyopt.dialects.shaped.ops import Sized, could_match
+from pyopt.dialects.common.checks import check_element
+from pyopt.dialects.common.tensor_memref import Sized, could_match
 from pyopt.ir import (
     Effect,
     Flag,

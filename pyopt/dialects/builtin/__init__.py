@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import ClassVar
 
-from pyopt.dialects.formats import SYMBOL_NAME
+from pyopt.dialects.common.formats import SYMBOL_NAME
 from pyopt.ir import Body, Folded, Operands, Operation, Property, Results, types_of
 from pyopt.ir.codecs import STRING
 

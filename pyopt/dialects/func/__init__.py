@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects.formats import YIELD
+from pyopt.dialects.common.formats import YIELD
 from pyopt.ir import (
     AnyRegion,
     Block,

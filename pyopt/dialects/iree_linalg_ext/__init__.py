@@ -1,9 +1,9 @@
-"""The ops of IREE's iree_linalg_ext dialect that JAX's programs arrive with. They are defined in ../linalg_ext.py."""
+"""The ops of IREE's iree_linalg_ext dialect that JAX's programs use. They are defined in ../common/linalg_ext.py."""
 
 from __future__ import annotations
 
-from pyopt.dialects import linalg_ext
-from pyopt.dialects.linalg_ext import REST
+from pyopt.dialects.common import linalg_ext
+from pyopt.dialects.common.linalg_ext import REST
 from pyopt.ir import Property
 from pyopt.ir.codecs import BOOL
 

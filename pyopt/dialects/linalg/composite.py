@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects.checks import check_dynamic_count
+from pyopt.dialects.common.checks import check_dynamic_count
 from pyopt.dialects.linalg.primitives import check_dimensions, inverse_permutation
 from pyopt.dialects.linalg.structured import ARRAY, check_results, result_types
 from pyopt.ir import (

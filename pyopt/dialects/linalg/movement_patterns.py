@@ -114,17 +114,9 @@ def pad_once(op: tensor.Pad, b: Builder) -> Outcome:
     if not isinstance(inner := op.source.owner, tensor.Pad) or value is not _padding(inner):
         return None
     first, second = dims(2)
-    lows, highs = (
-        zip(own, inners, strict=True)
-        for own, inners in [(op.mixed_low, inner.mixed_low), (op.mixed_high, inner.mixed_high)]
-    )
-    new = op.remade()
-    new.source = inner.source
-    new.static_low, new.low = split_indices([affine.apply(b, first + second, pair) for pair in lows])
-    new.static_high, new.high = split_indices([affine.apply(b, first + second, pair) for pair in highs])
-    extents = zip(new.padded_shape, op.result.type.shape, strict=True)
-    new.result.type = op.result.type.replace(shape=tuple(old if extent is None else extent for extent, old in extents))
-    return shaped.cast(b, b(new), op.result.type)
+    low = [affine.apply(b, first + second, pair) for pair in zip(op.mixed_low, inner.mixed_low, strict=True)]
+    high = [affine.apply(b, first + second, pair) for pair in zip(op.mixed_high, inner.mixed_high, strict=True)]
+    return shaped.cast(b, b(op.padding(inner.source, low, high)), op.result.type)
 
 
 @DIALECT.pattern(tensor.InsertSlice)

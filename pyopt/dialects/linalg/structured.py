@@ -11,9 +11,7 @@ from functools import cache
 from typing import Self
 
 from pyopt import ir
-from pyopt.dialects import shaped
-from pyopt.dialects.checks import terminator_of
-from pyopt.dialects.shaped.extents import trace
+from pyopt.dialects.common.checks import terminator_of
 from pyopt.ir import (
     AffineMap,
     Block,
@@ -126,8 +124,11 @@ class Structured(DestinationStyle):
 
     def extent(self, b: Builder, loop: int) -> ir.Index:
         """A number if any operand is known to have one there, or else the first operand's size."""
+        from pyopt.dialects import shaped  # it loads four dialects, which a text of linalg ops may not need
+
         sources = [(self.operands[operand], dim) for operand, dim in loop_sources(self.maps)[loop]]
-        return shaped.dim(b, *next((source for source in sources if isinstance(trace(*source), int)), sources[0]))
+        static = (source for source in sources if isinstance(shaped.trace(*source), int))
+        return shaped.dim(b, *next(static, sources[0]))
 
     def on(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Self:
         """A copy that works on other operands, such as tiles of these."""

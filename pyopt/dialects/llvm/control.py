@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from pyopt import ir
 from pyopt.dialects import cf, func
-from pyopt.dialects.formats import YIELD
+from pyopt.dialects.common.formats import YIELD
 from pyopt.dialects.llvm.arithmetic import FastMath
 from pyopt.dialects.llvm.attributes import (
     ALIGNMENT,

@@ -1,7 +1,9 @@
 """The memref dialect: buffers, and views of them.
 
-Start at memory.py, whose ops allocate, read and write buffers. The ops of views.py touch no element, and layouts.py
-works out their result types. atomics.py has the atomic updates. The canonical patterns are in ../shaped/.
+memory.py    the ops that allocate, read and write buffers. Start here.
+views.py     the ops that touch no element; layouts.py works out their result types
+atomics.py   the atomic updates
+patterns.py  the canonical patterns; those that serve tensors too are in ../shaped/
 """
 
 from pyopt.dialects.memref.atomics import AtomicRMW, AtomicYield, GenericAtomicRMW

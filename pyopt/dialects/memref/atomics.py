@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyopt.dialects.checks import check_type, terminator_of
+from pyopt.dialects.common.checks import check_type, terminator_of
 from pyopt.dialects.memref.memory import Access
 from pyopt.ir import OPS, Body, Effect, Operand, Operands, Operation, Property, Result, types_of
 from pyopt.ir.codecs import numbered_enum

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from pyopt.dialects.shaped.ops import Groups, collapsed_shape
+from pyopt.dialects.common.tensor_memref import Groups, collapsed_shape
 from pyopt.ir import AffineMap, Extent, MemRefType, Shape, StridedLayout
 
 
@@ -19,6 +19,12 @@ def _plus(a: Extent, b: Extent) -> Extent:
 def _strided(type: MemRefType) -> StridedLayout:
     assert type.strided is not None, type
     return type.strided
+
+
+def static_metadata(type: MemRefType) -> Shape:
+    """The offset, the sizes and the strides of a strided memref, as far as its type gives them."""
+    layout = _strided(type)
+    return layout.offset, *type.shape, *layout.strides
 
 
 def has_identity_layout(type: MemRefType) -> bool:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pyopt.dialects.builtin import Module
-from pyopt.dialects.checks import check_dynamic_count, check_element, check_indices, check_types, terminator_of
-from pyopt.dialects.formats import YIELD
+from pyopt.dialects.common.checks import check_dynamic_count, check_element, check_indices, check_types, terminator_of
+from pyopt.dialects.common.formats import YIELD
+from pyopt.dialects.common.tensor_memref import Sized, could_match
 from pyopt.dialects.func import Symbol
 from pyopt.dialects.memref.layouts import has_identity_layout
-from pyopt.dialects.shaped.ops import Sized, could_match
 from pyopt.ir import (
     AffineMap,
     Body,

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects import shaped
-from pyopt.dialects.checks import check_dynamic_count, check_element, check_type
+from pyopt.dialects.common import tensor_memref
+from pyopt.dialects.common.checks import check_dynamic_count, check_element, check_type
+from pyopt.dialects.common.tensor_memref import dropped_units, refines
 from pyopt.dialects.memref.layouts import (
     collapsed_type,
     expanded_type,
@@ -14,7 +15,6 @@ from pyopt.dialects.memref.layouts import (
     subview_type,
     transposed_type,
 )
-from pyopt.dialects.shaped.ops import dropped_units, refines
 from pyopt.ir import (
     Effect,
     Folded,
@@ -48,16 +48,16 @@ def _is_unranked(type: Type) -> bool:
     return not isinstance(type, MemRefType)
 
 
-class Dim(shaped.Dim, name="memref.dim"):
+class Dim(tensor_memref.Dim, name="memref.dim"):
     """The extent of one of a buffer's dimensions.
 
     %n = memref.dim %m, %axis : memref<?x8xf32>
     """
 
-    source = Operand(shaped.with_dimensions(ANY_MEMREF))
+    source = Operand(tensor_memref.with_dimensions(ANY_MEMREF))
 
 
-class Rank(shaped.Rank, name="memref.rank"):
+class Rank(tensor_memref.Rank, name="memref.rank"):
     """The number of a buffer's dimensions.
 
     %rank = memref.rank %m : memref<*xf32>
@@ -113,7 +113,7 @@ class AssumeAlignment(ViewLike, KeepsShape, name="memref.assume_alignment"):
         return self.memref if isinstance(inner, AssumeAlignment) and inner.alignment >= self.alignment else None
 
 
-class Cast(shaped.Cast, ViewLike, name="memref.cast"):
+class Cast(tensor_memref.Cast, ViewLike, name="memref.cast"):
     """The same buffer, under a type that says more or less about its shape and layout.
 
     %r = memref.cast %m : memref<4xf32> to memref<?xf32>
@@ -173,7 +173,7 @@ class DistinctObjects(Operation, name="memref.distinct_objects"):
         self.require(types_of(self.sources) == types_of(self.outputs), "must give the types of its operands")
 
 
-class SubView(shaped.Slice, ViewLike, ReifiesShape, name="memref.subview"):
+class SubView(tensor_memref.Slice, ViewLike, ReifiesShape, name="memref.subview"):
     """A view of the part of a buffer at some offsets, sizes and strides.
 
     %r = memref.subview %m[2] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1], offset: 2>>
@@ -213,7 +213,7 @@ class SubView(shaped.Slice, ViewLike, ReifiesShape, name="memref.subview"):
         return self.source if self.is_everything else None
 
 
-class ReinterpretCast(shaped.Strided, ViewLike, ReifiesShape, name="memref.reinterpret_cast"):
+class ReinterpretCast(tensor_memref.Strided, ViewLike, ReifiesShape, name="memref.reinterpret_cast"):
     """A view of a buffer's memory with a new offset, new sizes and new strides.
 
     %r = memref.reinterpret_cast %m to offset: [0], sizes: [2], strides: [1] : memref<8xf32> to memref<2xf32>
@@ -309,7 +309,7 @@ class Transpose(ViewLike, ReifiesShape, name="memref.transpose"):
         return self.source if self.permutation.is_identity and self.source.type is self.result.type else None
 
 
-class CollapseShape(shaped.CollapseShape, ViewLike, name="memref.collapse_shape"):
+class CollapseShape(tensor_memref.CollapseShape, ViewLike, name="memref.collapse_shape"):
     """A view of a buffer with groups of neighbouring dimensions merged.
 
     %r = memref.collapse_shape %m [[0, 1]] : memref<4x8xf32> into memref<32xf32>
@@ -330,7 +330,7 @@ class CollapseShape(shaped.CollapseShape, ViewLike, name="memref.collapse_shape"
         check_type(self, "result", self.result, self.infer_types()[0])
 
 
-class ExpandShape(shaped.ExpandShape, ViewLike, name="memref.expand_shape"):
+class ExpandShape(tensor_memref.ExpandShape, ViewLike, name="memref.expand_shape"):
     """A view of a buffer with each dimension split into a group of them.
 
     %r = memref.expand_shape %m [[0, 1]] output_shape [4, 8] : memref<32xf32> into memref<4x8xf32>
@@ -350,7 +350,7 @@ class ExpandShape(shaped.ExpandShape, ViewLike, name="memref.expand_shape"):
         self.require(refines(self.static_output_shape, shape), "output shape does not match the result type")
 
 
-class Reshape(shaped.Reshape, ViewLike, name="memref.reshape"):
+class Reshape(tensor_memref.Reshape, ViewLike, name="memref.reshape"):
     """A view of a contiguous buffer in the shape that another buffer spells.
 
     %r = memref.reshape %m(%shape) : (memref<32xf32>, memref<2xindex>) -> memref<?x?xf32>

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.dialects.checks import check_type
+from pyopt.dialects.common.checks import check_type
 from pyopt.dialects.func import Symbol
 from pyopt.ir import (
     DenseElements,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from pyopt.dialects.checks import check_types, terminator_of
-from pyopt.dialects.formats import YIELD
+from pyopt.dialects.common.checks import check_types, terminator_of
+from pyopt.dialects.common.formats import YIELD
 from pyopt.ir import (
     AnyRegion,
     Block,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects.checks import check_types, terminator_of
+from pyopt.dialects.common.checks import check_types, terminator_of
 from pyopt.dialects.scf.branches import Yield
 from pyopt.ir import (
     Block,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects import tensor
-from pyopt.dialects.checks import check_dynamic_count, check_types, terminator_of
+from pyopt.dialects.common.checks import check_dynamic_count, check_types, terminator_of
 from pyopt.dialects.gpu import MAPPING, PROCESSOR_MASK
 from pyopt.ir import (
     Block,

@@ -234,8 +234,7 @@ def drop_unused_insertions(op: Forall, b: Rewriter) -> Outcome:
     unused = [argument for argument, result in zip(op.shared_args, op.results, strict=True) if not result.users]
     insertions = [insertion for insertion in op.in_parallel.body if insertion.operands[1] in unused]
     for insertion in insertions:
-        b.set_operands(insertion, [])
-        insertion.erase()
+        b.erase(insertion)
     return op if insertions else None
 
 

@@ -1,19 +1,13 @@
-"""What tensors and memrefs have in common. It is not a dialect: it has no ops of its own.
+"""For code that takes a tensor or a memref alike. It is not a dialect, and defines no op of its own.
 
-    ops.py            the families that both dialects' ops derive from, such as Dim, Cast and Slice. Start here.
-    building.py       builds the tensor op or the memref op, whichever suits a value's type
-    extents.py        finds where a dynamic extent comes from
-    patterns.py       canonical patterns of both dialects; reshapes.py and view_patterns.py have more
+    building.py   builds the tensor op or the memref op, whichever suits a value's type. Start here.
+    extents.py    finds where a dynamic extent comes from
+    patterns.py   the canonical patterns that serve both dialects; reshape_patterns.py has more
 
-The two dialects import ops.py, while building.py and extents.py import the two dialects. So the helpers of those two
-files, such as `shaped.dim`, are imported only when they are first used.
+It also offers the op families of ../common/tensor_memref.py, so `shaped.Dim` matches tensor.dim and memref.dim.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-from pyopt.dialects.shaped.ops import (
-    WINDOW,
+from pyopt.dialects.common.tensor_memref import (
     Cast,
     CollapseShape,
     Dim,
@@ -24,34 +18,20 @@ from pyopt.dialects.shaped.ops import (
     Sized,
     Slice,
     Strided,
+    collapsed_shape,
     could_match,
     overrun,
     refines,
     same_indices,
-    with_dimensions,
 )
-
-if TYPE_CHECKING:
-    from pyopt.dialects.shaped.building import (
-        ALIGNMENT,
-        allocate,
-        allocate_as,
-        cast,
-        expand,
-        insert_slice,
-        take_slice,
-        uncast,
-    )
-    from pyopt.dialects.shaped.extents import dim, formula_for, known, reify, sizes, trace, updated_operand
-else:
-    _HELPERS = {
-        "building": ("ALIGNMENT", "allocate", "allocate_as", "cast", "expand", "insert_slice", "take_slice", "uncast"),
-        "extents": ("dim", "formula_for", "known", "reify", "sizes", "trace", "updated_operand"),
-    }
-
-    def __getattr__(name: str) -> object:
-        for module, names in _HELPERS.items():
-            if name in names:
-                helper = globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
-                return helper
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+from pyopt.dialects.shaped.building import (
+    ALIGNMENT,
+    allocate,
+    allocate_as,
+    cast,
+    expand,
+    insert_slice,
+    take_slice,
+    uncast,
+)
+from pyopt.dialects.shaped.extents import dim, formula_for, is_extent, known, reify, sizes, trace, updated_operand

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from pyopt.dialects import memref, tensor
-from pyopt.dialects.shaped.ops import Groups, collapsed_shape, dropped_units, overrun, refines
+from pyopt.dialects.common.tensor_memref import Groups, collapsed_shape, dropped_units, overrun, refines
 from pyopt.ir import Builder, Index, MemRefType, Shape, ShapedType, TensorType, Type, Value, split_indices
 from pyopt.ir.constraints import ANY_MEMREF
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects.arith.elementwise import SCALAR
-from pyopt.dialects.checks import check_element, check_indices, terminator_of
-from pyopt.dialects.shaped.ops import Sized, same_indices
+from pyopt.dialects.common.checks import check_element, check_indices, terminator_of
+from pyopt.dialects.common.tensor_memref import Sized, same_indices
 from pyopt.ir import (
     Body,
     DenseElements,

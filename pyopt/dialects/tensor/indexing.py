@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeVar
 
-from pyopt.dialects.checks import check_same_elements
+from pyopt.dialects.common.checks import check_same_elements
 from pyopt.ir import DenseElements, Flag, Folded, Operand, Operation, Property, Result, TensorType, Value
 from pyopt.ir.codecs import I64_ARRAY
 from pyopt.ir.constraints import INDEX, SIGNLESS, TENSOR

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects.checks import check_dynamic_count, check_element
+from pyopt.dialects.common.checks import check_dynamic_count, check_element
 from pyopt.dialects.tensor.elements import Computed
 from pyopt.ir import (
     Extent,
@@ -22,6 +22,7 @@ from pyopt.ir import (
     Value,
     as_int,
     join_indices,
+    split_indices,
     types_of,
 )
 from pyopt.ir.affine import as_expr, dims
@@ -76,6 +77,16 @@ class Pad(Computed, ReifiesShape, name="tensor.pad"):
     @property
     def padded_shape(self) -> Shape:
         return tuple(map(_total, zip(self.static_low, self.source.type.shape, self.static_high, strict=True)))
+
+    def padding(self, source: Value, low: Sequence[Index], high: Sequence[Index]) -> Pad:
+        """A new op with the same body, which gives the same tensor by padding `source`. Its type may be more static."""
+        new, type = self.remade(), self.result.type
+        new.source = source
+        new.static_low, new.low = split_indices(low)
+        new.static_high, new.high = split_indices(high)
+        extents = zip(new.padded_shape, type.shape, strict=True)
+        new.result.type = type.replace(shape=tuple(old if extent is None else extent for extent, old in extents))
+        return new
 
     def infer_types(self) -> Sequence[Type]:
         return [TensorType(self.padded_shape, self.source.type.element)]

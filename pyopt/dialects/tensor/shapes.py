@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects import shaped
-from pyopt.dialects.shaped.ops import collapsed_shape, could_match
+from pyopt.dialects.common import tensor_memref
+from pyopt.dialects.common.tensor_memref import collapsed_shape, could_match
 from pyopt.ir import (
     DenseElements,
     Folded,
@@ -25,16 +25,16 @@ def reshaped_constant(constant: object, type: Type) -> Folded:
     return None
 
 
-class Dim(shaped.Dim, name="tensor.dim"):
+class Dim(tensor_memref.Dim, name="tensor.dim"):
     """The extent of one of a tensor's dimensions.
 
     %n = tensor.dim %t, %axis : tensor<?x8xf32>
     """
 
-    source = Operand(shaped.with_dimensions(ANY_TENSOR))
+    source = Operand(tensor_memref.with_dimensions(ANY_TENSOR))
 
 
-class Rank(shaped.Rank, name="tensor.rank"):
+class Rank(tensor_memref.Rank, name="tensor.rank"):
     """The number of a tensor's dimensions.
 
     %rank = tensor.rank %t : tensor<*xf32>
@@ -44,7 +44,7 @@ class Rank(shaped.Rank, name="tensor.rank"):
     result_name = "rank"
 
 
-class Cast(shaped.Cast, name="tensor.cast"):
+class Cast(tensor_memref.Cast, name="tensor.cast"):
     """The same tensor, under a type that says more or less about its shape.
 
     %r = tensor.cast %t : tensor<4xf32> to tensor<?xf32>
@@ -55,7 +55,7 @@ class Cast(shaped.Cast, name="tensor.cast"):
     result_name = "cast"
 
 
-class Bitcast(shaped.Cast, name="tensor.bitcast"):
+class Bitcast(tensor_memref.Cast, name="tensor.bitcast"):
     """The same bits, as elements of another type of the same width.
 
     %r = tensor.bitcast %t : tensor<4xf32> to tensor<4xi32>
@@ -69,7 +69,7 @@ class Bitcast(shaped.Cast, name="tensor.bitcast"):
         return a.element.width == b.element.width and could_match(a, b)
 
 
-class CollapseShape(shaped.CollapseShape, name="tensor.collapse_shape"):
+class CollapseShape(tensor_memref.CollapseShape, name="tensor.collapse_shape"):
     """Merges groups of neighbouring dimensions.
 
     %r = tensor.collapse_shape %t [[0, 1]] : tensor<4x8xf32> into tensor<32xf32>
@@ -86,7 +86,7 @@ class CollapseShape(shaped.CollapseShape, name="tensor.collapse_shape"):
         return super().fold() or reshaped_constant(self.src.constant, self.result.type)
 
 
-class ExpandShape(shaped.ExpandShape, name="tensor.expand_shape"):
+class ExpandShape(tensor_memref.ExpandShape, name="tensor.expand_shape"):
     """Splits each dimension into a group of them.
 
     %r = tensor.expand_shape %t [[0, 1]] output_shape [%n, 8] : tensor<?xf32> into tensor<?x8xf32>
@@ -103,7 +103,7 @@ class ExpandShape(shaped.ExpandShape, name="tensor.expand_shape"):
         return super().fold() or reshaped_constant(self.src.constant, self.result.type)
 
 
-class Reshape(shaped.Reshape, name="tensor.reshape"):
+class Reshape(tensor_memref.Reshape, name="tensor.reshape"):
     """The same elements in the same order, in the shape that another tensor spells.
 
     %r = tensor.reshape %t(%shape) : (tensor<32xf32>, tensor<2xindex>) -> tensor<?x?xf32>

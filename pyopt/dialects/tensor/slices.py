@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import shaped
+from pyopt.dialects.common import tensor_memref
 from pyopt.dialects.tensor.shapes import reshaped_constant
 from pyopt.ir import (
     DenseElements,
@@ -25,7 +25,7 @@ def _splat(value: Value) -> DenseElements | None:
     return constant if isinstance(constant := value.constant, DenseElements) and constant.is_splat else None
 
 
-class ExtractSlice(shaped.Slice, ReifiesShape, name="tensor.extract_slice"):
+class ExtractSlice(tensor_memref.Slice, ReifiesShape, name="tensor.extract_slice"):
     """The part of a tensor at some offsets, sizes and strides.
 
     %r = tensor.extract_slice %t[%i, 0] [2, 8] [1, 1] : tensor<4x8xf32> to tensor<2x8xf32>
@@ -55,14 +55,14 @@ class ExtractSlice(shaped.Slice, ReifiesShape, name="tensor.extract_slice"):
         return self.source if self.is_everything else reshaped_constant(_splat(self.source), self.result.type)
 
 
-class Insertion(shaped.Slice):
+class Insertion(tensor_memref.Slice):
     is_pure = True
     source = Operand(TENSOR)
     dest = Operand(TENSOR)
     offsets = Operands(INDEX)
     sizes = Operands(INDEX)
     strides = Operands(INDEX)
-    format = f"$source into $dest {shaped.WINDOW} attrs : type($source) into type($dest)"
+    format = f"$source into $dest {tensor_memref.WINDOW} attrs : type($source) into type($dest)"
 
     @property
     def whole(self) -> Value:

@@ -1,9 +1,9 @@
-"""torch-mlir's tm_tensor dialect: what PyTorch's models need beyond linalg. Most of it is in ../linalg_ext.py."""
+"""torch-mlir's tm_tensor dialect: what PyTorch needs beyond linalg. Most of it is in ../common/linalg_ext.py."""
 
 from __future__ import annotations
 
-from pyopt.dialects import linalg_ext
-from pyopt.dialects.linalg_ext import OPERANDS, REST, RESULTS
+from pyopt.dialects.common import linalg_ext
+from pyopt.dialects.common.linalg_ext import OPERANDS, REST, RESULTS
 from pyopt.ir import FloatAttr, FloatType, Property, i1
 from pyopt.ir.codecs import attribute
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, cf
-from pyopt.dialects.ub import Poison, Unreachable
+from pyopt.dialects import arith
+from pyopt.dialects.ub import Poison
 from pyopt.ir import Dialect, ScalarType, VectorType
 from pyopt.rewrite import Outcome, Rewriter, is_masked
 
@@ -27,16 +27,6 @@ def spread_poison(op: Poison, b: Rewriter) -> Outcome:
         else:
             continue
         b.replace_uses(user.result, other)
-        b.set_operands(user, [])
-        user.erase()
+        b.erase(user)
         outcome = op
     return outcome
-
-
-@DIALECT.pattern(cf.CondBranch)
-def avoid_unreachable(op: cf.CondBranch, b: Rewriter) -> Outcome:
-    """cond_br c, ^a, ^b;  ^b: unreachable  →  br ^a"""
-    for avoided, (block, values) in zip(op.successors, op.edges[::-1], strict=True):
-        if isinstance(avoided.first, Unreachable):
-            return b.insert(cf.Branch(values, dest=block))
-    return None

@@ -7,7 +7,7 @@ transfers.py   transfer_read and transfer_write, which vectorization makes
 memory.py      the loads and stores that transfers are lowered to
 masks.py       masks, and vector.mask
 axes.py        helpers for types with scalable dimensions
-patterns.py    the canonical patterns; views.py, lane_patterns.py and memory_patterns.py have more
+patterns.py    the canonical patterns; view_patterns.py, lane_patterns.py and memory_patterns.py have more
 """
 
 from pyopt.dialects.vector.axes import Axis, axes_of, mask_type, part_type, vector_of

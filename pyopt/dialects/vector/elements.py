@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Self
 
 from pyopt.dialects.arith.elementwise import SCALAR
-from pyopt.dialects.checks import check_dynamic_count, check_same_elements, check_type
-from pyopt.dialects.formats import CAST
+from pyopt.dialects.common.checks import check_dynamic_count, check_same_elements, check_type
+from pyopt.dialects.common.formats import CAST
 from pyopt.dialects.vector.axes import FIXED, ROW, Axis, axes_of, part_type
 from pyopt.ir import (
     DenseElements,

@@ -8,7 +8,7 @@ from pyopt.dialects.vector.elements import POISON_INDEX, Broadcast, Extract, Fro
 from pyopt.dialects.vector.kinds import combine, kinds_for
 from pyopt.dialects.vector.reductions import MultiDimReduction, Reduction
 from pyopt.dialects.vector.shapes import BitCast, ExtractStridedSlice, InsertStridedSlice, ShapeCast, Shuffle
-from pyopt.dialects.vector.views import UNIT, Run, View, lanes_of
+from pyopt.dialects.vector.view_patterns import UNIT, Run, View, lanes_of
 from pyopt.ir import Builder, DenseElements, Dialect, ScalarAttr, ScalarType, Value, VectorType, as_int
 from pyopt.rewrite import Outcome
 

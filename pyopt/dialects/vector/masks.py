@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from pyopt.dialects.checks import check_type
-from pyopt.dialects.formats import YIELD
+from pyopt.dialects.common.checks import check_type
+from pyopt.dialects.common.formats import YIELD
 from pyopt.dialects.vector.axes import MASK, axes_of
 from pyopt.ir import (
     Body,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects import memref
-from pyopt.dialects.checks import check_indices, check_same_elements, check_type
-from pyopt.dialects.formats import CAST
+from pyopt.dialects.common.checks import check_indices, check_same_elements, check_type
+from pyopt.dialects.common.formats import CAST
 from pyopt.dialects.memref.memory import ALIGNMENT
 from pyopt.dialects.vector.axes import MASK, RANKED, axes_of, mask_type
 from pyopt.dialects.vector.masks import Maskable

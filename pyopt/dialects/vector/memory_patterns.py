@@ -9,7 +9,7 @@ from pyopt.dialects.vector.masks import is_all_true
 from pyopt.dialects.vector.memory import Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, has_contiguous_rows
 from pyopt.dialects.vector.shapes import Transpose
 from pyopt.dialects.vector.transfers import Transfer, TransferRead, TransferWrite
-from pyopt.dialects.vector.views import UNIT
+from pyopt.dialects.vector.view_patterns import UNIT
 from pyopt.ir import Builder, DenseElements, Dialect, MemRefType, Value, VectorType, as_int
 from pyopt.rewrite import Outcome
 

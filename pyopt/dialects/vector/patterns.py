@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from pyopt.dialects.vector import lane_patterns, memory_patterns, views  # noqa: F401 (they register theirs)
+from pyopt.dialects.vector import lane_patterns, memory_patterns, view_patterns  # noqa: F401 (they register theirs)
 from pyopt.dialects.vector.axes import axes_of
 from pyopt.dialects.vector.elements import Broadcast, Extract, FromElements, Insert, trace
 from pyopt.dialects.vector.masks import ConstantMask, CreateMask, Mask, is_all_true

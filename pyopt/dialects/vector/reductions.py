@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.dialects import arith
-from pyopt.dialects.checks import check_same_elements, check_type
+from pyopt.dialects.common.checks import check_same_elements, check_type
 from pyopt.dialects.vector.axes import (
     RANKED,
     ROW,

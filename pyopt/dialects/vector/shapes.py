@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects.checks import check_same_elements, check_type
-from pyopt.dialects.formats import CAST
+from pyopt.dialects.common.checks import check_same_elements, check_type
+from pyopt.dialects.common.formats import CAST
 from pyopt.dialects.vector.axes import (
     FIXED,
     RANKED,

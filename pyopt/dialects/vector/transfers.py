@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyopt.dialects.checks import check_indices, check_type
+from pyopt.dialects.common.checks import check_indices, check_type
 from pyopt.dialects.vector.axes import MASK, Axis, axes_of, vector_of
 from pyopt.dialects.vector.masks import Maskable
 from pyopt.dialects.vector.memory import BASE, Access, written_types

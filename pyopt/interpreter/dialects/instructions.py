@@ -8,7 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from pyopt.dialects import arm, llvm
+from pyopt.dialects import llvm
+from pyopt.dialects.common import arm
 from pyopt.interpreter.dialects.math import add_rounding_to_odd
 from pyopt.interpreter.errors import Unsupported
 from pyopt.interpreter.machine import Interpreter, Kernel, computes

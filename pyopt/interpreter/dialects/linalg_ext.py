@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.dialects import linalg_ext, ml_program, tm_tensor
+from pyopt.dialects import ml_program, tm_tensor
+from pyopt.dialects.common import linalg_ext
 from pyopt.interpreter.dialects.arith import literal
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.tensor import as_memref, require_sizes, sizes_of

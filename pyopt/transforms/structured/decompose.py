@@ -8,7 +8,7 @@ from math import prod
 
 from pyopt.dialects import affine, arith, linalg, math, memref, shaped, tensor
 from pyopt.dialects.builtin import Module
-from pyopt.dialects.shaped.ops import collapsed_shape
+from pyopt.dialects.shaped import collapsed_shape
 from pyopt.ir import (
     AffineMap,
     Block,

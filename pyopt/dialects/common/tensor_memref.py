@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any, Self
 
-from pyopt.dialects.checks import check_dynamic_count, check_element
-from pyopt.dialects.formats import CAST
+from pyopt.dialects.common.checks import check_dynamic_count, check_element
+from pyopt.dialects.common.formats import CAST
 from pyopt.ir import (
     Extent,
     Folded,
