@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
+from pyopt.analysis.calls import callee_of
+from pyopt.analysis.equivalence import EquivalenceClasses
 from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules, SharedExtent, SlidingWindow
 from pyopt.dialects import bufferization, func, linalg, memref, scf, shaped, tensor
 from pyopt.ir import (
@@ -67,18 +69,13 @@ def _effects_on(buffer: Value, symbols: Symbols) -> set[Effect]:
     return effects
 
 
-def _callee(op: Operation, symbols: Symbols) -> func.Func | None:
-    callee = symbols.lookup(op, op.callee) if isinstance(op, func.Call) else None
-    return callee if isinstance(callee, func.Func) else None
-
-
 def _defined_callee(op: Operation, symbols: Symbols) -> func.Func | None:
-    callee = _callee(op, symbols)
+    callee = callee_of(op, symbols)
     return callee if callee and not callee.is_declaration else None
 
 
 def _own_effects(op: Operation, buffer: Value, symbols: Symbols) -> list[Effect]:
-    if (callee := _callee(op, symbols)) and callee.only_reads_arguments:
+    if (callee := callee_of(op, symbols)) and callee.only_reads_arguments:
         return [Effect.READ]
     if isinstance(op, bufferization.ToTensor) and op.writable:
         return [Effect.WRITE]
@@ -107,17 +104,18 @@ def extent_rules(function: func.Function) -> ExtentRules:
     """
     facts = _Facts()
     facts.follow(function.body, 0)
+    leader = facts.classes.leader
     groups: dict[Hashable, list[ArgumentAxis]] = {}
     for argument in filter(_is_array, function.body.arguments):
         for dim, extent in enumerate(argument.type.shape):
             if extent is None:
-                groups.setdefault(facts.find((0, argument, dim)), []).append(ArgumentAxis(argument.position, dim))
+                groups.setdefault(leader((0, argument, dim)), []).append(ArgumentAxis(argument.position, dim))
     shared = [SharedExtent(tuple(axes), root if isinstance(root, int) else None) for root, axes in groups.items()]
     windows = []
     for indexed, subscript, loops in facts.windows:
-        roots = list(map(facts.find, loops))
+        roots = list(map(leader, loops))
         known = [root if isinstance(root, int) else groups[root][0] for root in roots if _is_known(root, groups)]
-        if (axes := groups.get(facts.find(indexed))) and len(known) == len(loops):
+        if (axes := groups.get(leader(indexed))) and len(known) == len(loops):
             windows.append(SlidingWindow(axes[0], subscript, tuple(known)))
     return ExtentRules([group for group in shared if len(group.axes) > 1 or group.fixed is not None], windows)
 
@@ -134,24 +132,17 @@ class _Facts:
     """Classes of equal extents. A member is a number, (call, index value), (call, array, dim) or (call, op, loop)."""
 
     def __init__(self) -> None:
-        self.parents: dict[Hashable, Hashable] = {}
+        self.classes = EquivalenceClasses[Hashable]()  # a class that has a number is led by it
         self.windows: list[tuple[Hashable, Expr, list[Hashable]]] = []
         self.symbols, self.calls = Symbols(), 0
 
-    def find(self, member: Hashable) -> Hashable:
-        """The member that stands for its class: the number, if it has one."""
-        while (parent := self.parents.get(member, member)) != member:
-            self.parents[member] = self.parents.get(parent, parent)
-            member = parent
-        return member
-
     def join(self, first: Sequence[Hashable], second: Sequence[Hashable]) -> None:
         for a, b in zip(first, second, strict=False):  # an unranked array has no extents to join
-            a, b = self.find(a), self.find(b)
+            a, b = self.classes.leader(a), self.classes.leader(b)
             if not isinstance(a, int):
-                self.parents[a] = b
+                self.classes.merge(a, into=b)
             elif not isinstance(b, int):
-                self.parents[b] = a
+                self.classes.merge(b, into=a)
 
     def follow(self, block: Block, call: int) -> None:
         for op in block:

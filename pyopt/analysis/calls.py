@@ -37,6 +37,12 @@ def _references_in(part: object) -> tuple[SymbolRef, ...]:
     return tuple(found for inner in parts if isinstance(inner, Interned | tuple) for found in _references_in(inner))
 
 
+def callee_of(op: Operation, symbols: Symbols) -> func.Func | None:
+    """The function that a func.call calls, and None for any other op."""
+    found = symbols.lookup(op, op.callee) if isinstance(op, func.Call) else None
+    return found if isinstance(found, func.Func) else None
+
+
 def direct_calls(root: Operation) -> Calls:
     """The calls of each function in `root` that is only ever called by name, and never referred to otherwise."""
     if not root.is_symbol_table:

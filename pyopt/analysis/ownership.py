@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyopt.analysis.aliasing import root_of
-from pyopt.analysis.calls import internal_calls, returns_of
+from pyopt.analysis.calls import callee_of, internal_calls, returns_of
 from pyopt.dialects import arith, bufferization, builtin, func, memref
 from pyopt.ir import Block, Effect, Operation, Symbols, Unregistered, Value
 from pyopt.ir.constraints import ANY_MEMREF
@@ -98,8 +98,7 @@ class BufferFlow:
             stale = list({caller: None for function in changed for caller in callers[function]})
 
     def callee(self, op: Operation) -> func.Func | None:
-        found = self.symbols.lookup(op, op.callee) if isinstance(op, func.Call) else None
-        return found if isinstance(found, func.Func) else None
+        return callee_of(op, self.symbols)
 
     def _revise(self, function: func.Func) -> bool:
         """Group the function's buffers again, and say whether its summary has changed."""

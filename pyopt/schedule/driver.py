@@ -33,6 +33,7 @@ from pyopt.schedule.kernels.weights import Weights
 from pyopt.target import Target
 from pyopt.target.machine import machine_of
 from pyopt.target.threads import available_threads, limit_threads
+from pyopt.transforms.utils.allocations import erase_if_unused
 from pyopt.transforms.utils.tidy import tidying
 
 
@@ -115,10 +116,8 @@ def _erase_unused_buffers(module: Module) -> None:
     for op in reversed(module.walk()):
         if isinstance(op, memref.ViewLike | memref.GetGlobal) and op.parent and is_dead(op):
             op.erase()
-        elif isinstance(op, memref.Alloc) and all(isinstance(user, memref.Dealloc) for user in op.result.users):
-            for user in list(op.result.users):
-                user.erase()
-            op.erase()
+        elif isinstance(op, memref.Alloc):
+            erase_if_unused(op)
 
 
 # One stage at a time. Each of these plans the steps as they stand, and applies only its own part of that plan.

@@ -9,8 +9,8 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from pyopt.analysis.aliasing import root_of
-from pyopt.analysis.calls import direct_calls
+from pyopt.analysis.aliasing import root_of, views_of
+from pyopt.analysis.calls import callee_of, direct_calls
 from pyopt.dialects import func, memref, shaped
 from pyopt.ir import Block, Effect, MemRefType, Operation, ScalarType, Symbols, Value, VectorType
 from pyopt.ir.interfaces.effects import escapes_through
@@ -66,8 +66,8 @@ class BufferOrigins:
 
     def is_pure_call(self, op: Operation) -> bool:
         """Whether it calls a function that only computes, and so touches no buffer."""
-        callee = self._symbols.lookup(op, op.callee) if isinstance(op, func.Call) else None
-        if not isinstance(callee, func.Func) or callee.is_declaration:
+        callee = callee_of(op, self._symbols)
+        if callee is None or callee.is_declaration:
             return False
         if callee not in self._is_pure:
             self._is_pure[callee] = False  # for a recursive call
@@ -152,13 +152,10 @@ def _origin_of(root: Value) -> Origin:
 
 def _escapes(buffer: Value) -> bool:
     """Whether anything is done with it but to take views, access it, free it and return it."""
-    pending = [buffer]
-    while pending:
-        view = pending.pop()
+    for view in views_of(buffer):
         for user in view.users:
-            if isinstance(user, memref.ViewLike) and user.operands[0] is view:
-                pending.append(user.results[0])
-            elif not isinstance(user, shaped.Dim | func.Return) and not _only_accesses(user, view):
+            takes_view = isinstance(user, memref.ViewLike) and user.viewed is view
+            if not (takes_view or isinstance(user, shaped.Dim | func.Return) or _only_accesses(user, view)):
                 return True
     return False
 

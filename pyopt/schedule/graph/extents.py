@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from pyopt.analysis.equivalence import EquivalenceClasses
 from pyopt.dialects import arith, cf, func, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Block, Builder, Index, Operation, TensorType, Value, as_int, i64, index
@@ -33,21 +34,17 @@ def unify_extents(module: Module) -> None:
 
 
 class EqualExtents:
-    """Classes of equal values, as a union-find forest. A class is named by its earliest value of type index."""
+    """Classes of equal values. The leader of a class is its earliest value of type index."""
 
     def __init__(self, block: Block) -> None:
         self.block = block
-        self.parents: dict[Value, Value] = {}
+        self.classes = EquivalenceClasses[Value]()
         self.measured: dict[DimOf, Value] = {}
 
-    def find(self, value: Value) -> Value:
-        while value in self.parents:
-            value = self.parents[value]
-        return value
-
     def unite(self, *extents: Index) -> None:
-        roots = sorted({self.find(extent) for extent in extents if isinstance(extent, Value)}, key=self._rank)
-        self.parents |= dict.fromkeys(roots[1:], roots[0]) if roots else {}
+        roots = sorted({self.classes.leader(extent) for extent in extents if isinstance(extent, Value)}, key=self._rank)
+        for root in roots[1:]:
+            self.classes.merge(root, into=roots[0])
 
     def _rank(self, value: Value) -> tuple[bool, float]:
         if value.block is not self.block or isinstance(value.owner, Block):
@@ -65,7 +62,7 @@ class EqualExtents:
                 b = b.after(owner) if isinstance(owner, Operation) and is_here else b.at_start(self.block)
                 self.measured[found] = b.index(shaped.dim(b, *found))
             found = self.measured[found]
-        return found if isinstance(found, int) else self.find(found)
+        return found if isinstance(found, int) else self.classes.leader(found)
 
     def visit(self, op: Operation) -> None:
         match op:
@@ -76,7 +73,7 @@ class EqualExtents:
             case cf.Assert(operands=[Value(owner=arith.CmpI(predicate="eq") as comparison)]):
                 self.unite(*(value for value in comparison.operands if value.constant is None))
             case tensor.Empty() | tensor.ExpandShape():
-                op.set_operands([self.find(value) if value.type is index else value for value in op.operands])
+                op.set_operands([self.classes.leader(value) if value.type is index else value for value in op.operands])
             case tensor.Reshape():
                 self._spell_out(op)
             case linalg.Structured() if op.results:
@@ -101,21 +98,23 @@ class EqualExtents:
         self._unite_by_count([self.extent(source, dim) for dim in range(source.type.rank)], sizes)
         if source.type.rank > 1:
             source = b(tensor.CollapseShape(source, reassociation=(tuple(range(source.type.rank)),)))
-        dynamic = [self.find(size) for size in sizes if isinstance(size, Value)]
+        dynamic = [self.classes.leader(size) for size in sizes if isinstance(size, Value)]
         groups = (tuple(range(type.rank)),)
         op.replace_with([b(tensor.ExpandShape(source, dynamic, reassociation=groups, static_output_shape=type.shape))])
 
     def _as_index(self, b: Builder, number: Value) -> Value:
-        if self.find(number).type is not index:
+        if self.classes.leader(number).type is not index:
             cast = b(arith.IndexCast(number, result=index))
             if number.type is not i64:
                 return cast
             self.unite(number, cast)
-        return self.find(number)
+        return self.classes.leader(number)
 
     def _unite_by_count(self, before: Sequence[Index], after: Sequence[Index]) -> None:
         """If 12 x n x n elements are 12 x m x m, then n is m."""
-        old, new = ([self.find(size) for size in sizes if isinstance(size, Value)] for sizes in (before, after))
+        old, new = (
+            [self.classes.leader(size) for size in sizes if isinstance(size, Value)] for sizes in (before, after)
+        )
         old_rest, new_rest = (math.prod(size for size in sizes if isinstance(size, int)) for sizes in (before, after))
         if len(old) == len(new) and len(set(old)) == len(set(new)) == 1 and old_rest == new_rest != 0:
             self.unite(old[0], new[0])
@@ -144,6 +143,6 @@ class EqualExtents:
                 return Dim(loop) if self.extent(op.operands[at], dim) == extent else None
             case arith.Select(operands=[Value(owner=arith.CmpI(predicate="eq") as test), zero, otherwise]):
                 # `extent == 1 ? 0 : i` is i, since that is 0 anyway if the extent is 1.
-                if self.find(test.lhs) is extent and as_int(test.rhs) == 1 and as_int(zero) == 0:
+                if self.classes.leader(test.lhs) is extent and as_int(test.rhs) == 1 and as_int(zero) == 0:
                     return self._subscript(op, otherwise, extent)
         return None

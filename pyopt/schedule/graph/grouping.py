@@ -10,8 +10,8 @@ from __future__ import annotations
 from itertools import count
 
 from pyopt.analysis import structured
+from pyopt.analysis.code_motion import segments_between_writes
 from pyopt.analysis.contraction import match_contraction
-from pyopt.analysis.lifetimes import segments_between_writes
 from pyopt.dialects import linalg, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, DenseArray, Operation, Value, i64

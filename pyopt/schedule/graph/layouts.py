@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from pyopt.analysis.lifetimes import segments_between_writes
+from pyopt.analysis.code_motion import segments_between_writes
 from pyopt.dialects import affine, func, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Index, Operation, ScalarType, TensorType, Value, as_int

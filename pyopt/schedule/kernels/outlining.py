@@ -26,6 +26,7 @@ from pyopt.ir import (
 from pyopt.schedule.kernels.group import Group
 from pyopt.syntax import print_ir
 from pyopt.target.tile_sizes import element_size
+from pyopt.transforms.utils.allocations import move_to_stack
 
 STACK_BYTES = 256 * 1024  # of scratch buffers, in one kernel
 
@@ -119,9 +120,7 @@ def put_scratch_on_stack(function: func.Func) -> None:
     room = STACK_BYTES
     for op in sorted(allocations, key=_bytes):
         if (room := room - _bytes(op)) >= 0:
-            for user in [user for user in op.result.users if isinstance(user, memref.Dealloc)]:
-                user.erase()
-            op.replace_with([Builder(op)(memref.Alloca([], alignment=op.alignment, result=op.result.type))])
+            move_to_stack(op)
 
 
 def _bytes(op: memref.Alloc) -> int:

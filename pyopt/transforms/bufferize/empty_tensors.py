@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.analysis.code_motion import is_defined_before
 from pyopt.dialects import bufferization, shaped, tensor
 from pyopt.ir import Builder, Effect, Operation, Value
 from pyopt.ir.interfaces.destination import DestinationStyle
@@ -33,7 +34,7 @@ def compute_in_destination(op: Arrival) -> Value | None:
         return None
     first, position = start
     empty, b = first.operands[position], Builder(first)
-    if not all(_is_available(value, first) for value in op.operands[1:]):
+    if not all(is_defined_before(value, first) for value in op.operands[1:]):
         raise Refused(op, "its destination is defined after the work on its source begins", "computed in place")
     if isinstance(op, tensor.Insertion):
         lists = op.mixed_offsets, op.mixed_sizes, op.mixed_strides
@@ -64,11 +65,6 @@ def _empty_start(op: Arrival) -> Use | None:
         else:
             return None
     return use if use[0] is not op and not is_masked(use[0]) else None
-
-
-def _is_available(value: Value, op: Operation) -> bool:
-    user = op.ancestor_in(value.block)
-    return user is not None and (not isinstance(value.owner, Operation) or value.owner.is_before(user))
 
 
 def _are_quiet(first: Operation, last: Operation) -> bool:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import takewhile
 from typing import Annotated
 
-from pyopt.analysis.aliasing import root_of, views_of
+from pyopt.analysis.aliasing import root_of
 from pyopt.analysis.footprints import bytes_of_element
 from pyopt.analysis.ownership import BufferFlow, Group
 from pyopt.dialects import arith, memref, shaped
@@ -16,6 +16,7 @@ from pyopt.ir import Block, Builder, Operation, Region
 from pyopt.ir.dominance import blocks_in_loops, immediate_dominators
 from pyopt.ir.interfaces.flow import RegionFlow
 from pyopt.rewrite import Refused, refusals_as
+from pyopt.transforms.utils.allocations import frees_of, move_to_stack
 
 
 def hoist_buffers(root: Operation) -> None:
@@ -97,7 +98,7 @@ class Placer:
         loops = list(takewhile(lambda holder: _is_loop(holder) and self.can_leave(op, holder), op.ancestors()))
         if not loops:
             return
-        group, frees = self.local_group(op, "hoisted"), _frees_of(op)
+        group, frees = self.local_group(op, "hoisted"), frees_of(op)
         if any(free.block is not op.block for free in frees):
             raise Refused(op, "it is freed under a condition", "hoisted")
         if not (loops := list(takewhile(lambda loop: loop not in group.crossed, loops))):
@@ -112,12 +113,7 @@ class Placer:
         place = self.stack_place(op, self.local_group(op, "put on the stack"))
         if place is not op and op.operands:
             raise Refused(op, "its size is not static, and it is in a loop", "put on the stack")
-        for free in _frees_of(op):
-            free.erase()
-        alloca = memref.Alloca(op.dynamic_sizes, op.symbol_operands, alignment=op.alignment, result=op.result.type)
-        alloca.attributes = op.attributes
-        op.replace_with(Builder(place, op.location).insert(alloca).results)
-        return alloca
+        return move_to_stack(op, place)
 
     def stack_place(self, op: memref.Alloc, group: Group) -> Operation:
         """Before every loop around it, and outside of every scope that its buffer outlives."""
@@ -162,10 +158,6 @@ def _is_loop(op: Operation) -> bool:
 def _is_freed_indirectly(group: Group) -> bool:
     frees = (free for free in group.frees if free.parent)
     return not all(isinstance(op, memref.Dealloc) and root_of(op.memref) in group.sources for op in frees)
-
-
-def _frees_of(op: memref.Allocation) -> list[memref.Dealloc]:
-    return [user for view in views_of(op.result) for user in view.users if isinstance(user, memref.Dealloc)]
 
 
 def _region(op: Operation) -> Region:

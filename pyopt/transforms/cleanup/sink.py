@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.analysis.code_motion import may_move_down, tensors_may_change
 from pyopt.dialects import linalg, scf
 from pyopt.dialects.affine.roles import Mapped
 from pyopt.ir import Block, Operation, index
@@ -13,8 +14,11 @@ def sink_into_branches(root: Operation) -> None:
     They then run only when that branch does. Nothing is moved into a loop.
     """
     with_affine_ops = {outer for op in root.walk(Mapped) for outer in op.ancestors()}
+    may_change = tensors_may_change(root)
     for op in reversed(root.walk()[1:]):  # users first, so that their producers can follow
         if op.is_terminator or isinstance(op, linalg.Index) or not (branches := _branches_around_users(op)):
+            continue
+        if may_change and not may_move_down(op, branches[-1].terminator):
             continue
         # An index that is defined at the top of a function is an affine symbol, and further in it may not be one.
         may_be_symbol = any(result.type is index for result in op.results) and op.constant_value() is None

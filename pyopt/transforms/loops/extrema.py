@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from pyopt.analysis.indices import Bounds, Indices
-from pyopt.dialects import affine, scf, shaped
+from pyopt.analysis.indices import Bounds, Indices, is_unsigned
+from pyopt.dialects import affine, shaped
 from pyopt.dialects.affine.builders import MAX_COMPARED
 from pyopt.dialects.shaped.patterns import ask_producer
 from pyopt.ir import Block, Builder, Value
@@ -31,7 +31,7 @@ def use_loop_bounds(op: affine.Extremum, b: Builder) -> Outcome:
 
 def _bounds_of_variable(value: Value, indices: Indices) -> Bounds | None:
     loop = value.owner.parent_op if isinstance(value.owner, Block) else None
-    if not isinstance(loop, Loop) or (isinstance(loop, scf.For) and loop.unsigned_cmp):
+    if not isinstance(loop, Loop) or is_unsigned(loop):
         return None
     return dict(zip(loop.induction_variables, indices.bounds(loop), strict=True)).get(value)
 

@@ -10,10 +10,10 @@ from pyopt.analysis.dependence import Access, BufferOrigins, Statement, accesses
 from pyopt.analysis.indices import Indices
 from pyopt.dialects import affine, memref, scf
 from pyopt.dialects.affine.builders import demote_symbols
-from pyopt.ir import Block, Operation, Value
-from pyopt.ir.interfaces.effects import escapes_through
+from pyopt.ir import Block, Operation
 from pyopt.ir.interfaces.loops import Loop
 from pyopt.rewrite import Refused
+from pyopt.transforms.utils.allocations import erase_if_unused
 
 MAX_BETWEEN = 200  # accesses to look at between two of one element, which keeps the pass linear
 
@@ -33,16 +33,13 @@ def replace_scalars(root: Operation, buffers: BufferOrigins | None = None) -> No
     for op in sweep.needless:
         op.erase()
     for buffer in changed:
-        if isinstance(buffer.owner, memref.Allocation) and all(_is_unseen(user, buffer) for user in buffer.users):
-            for user in [*buffer.users, buffer.owner]:
-                user.erase()
+        if isinstance(buffer.owner, memref.Allocation):
+            erase_if_unused(buffer.owner, _is_store_or_unused_load)
     demote_symbols(root.walk())
 
 
-def _is_unseen(user: Operation, buffer: Value) -> bool:
-    if isinstance(user, affine.Read):
-        return not user.result.users
-    return isinstance(user, affine.Write | memref.Dealloc) and not escapes_through(user, buffer)
+def _is_store_or_unused_load(op: Operation) -> bool:
+    return isinstance(op, affine.Write) or (isinstance(op, affine.Read) and not op.result.users)
 
 
 class _Sweep:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.analysis.code_motion import may_move_down
 from pyopt.analysis.dependence import BufferOrigins, Dependences, Statement, analysing
 from pyopt.dialects import scf
 from pyopt.ir import Builder, Operation, Value
@@ -61,6 +62,8 @@ def followers_of(
         op = op.next
     if _uses(second, produced):
         raise analysis.refusal("the second loop needs a value that is known only after the first")
+    if not all(may_move_down(moved, second) for moved in (first, *followers)):
+        raise analysis.refusal("a tensor that is read before the second loop may then be overwritten or freed")
     analysis.forbid(analysis.conflicts(statements, theirs))
     return followers
 

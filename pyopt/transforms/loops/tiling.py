@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from pyopt.analysis.dependence import BufferOrigins, accesses_of, analysing
 from pyopt.analysis.dependence.conflicts import Formulas, precedes
+from pyopt.analysis.footprints import bytes_of_element
 from pyopt.analysis.indices import Indices
 from pyopt.dialects import affine, arith, scf
 from pyopt.dialects.affine.ranges import Range
-from pyopt.ir import Block, Builder, ComplexType, Region, ScalarType, Type, Value, VectorType, as_int, index
+from pyopt.ir import Block, Builder, Region, Value, as_int, index
 from pyopt.ir.affine import Expr, dims
 from pyopt.ir.attributes import element_bytes
 from pyopt.ir.interfaces.loops import CountedLoop
@@ -149,14 +150,8 @@ def _footprint(loop: CountedLoop) -> int | None:
                 high = min(indices.range(span.start + span.size).high if span else math.inf, extent or math.inf)
                 box[dim] = Range(min(box[dim].low, low), max(box[dim].high, high))
     extents = {buffer: [max(high - low, 1) for low, high in box] for buffer, box in boxes.items()}
-    total = sum(math.prod(box) * _bytes(buffer.type.element) for buffer, box in extents.items())
+    total = sum(math.prod(box) * (bytes_of_element(buffer) or element_bytes(index)) for buffer, box in extents.items())
     return None if math.isinf(total) else int(total)
-
-
-def _bytes(element: Type) -> int:
-    if isinstance(element, VectorType):
-        return element.size * _bytes(element.element)
-    return element_bytes(element if isinstance(element, ScalarType | ComplexType) else index)
 
 
 def tile_parallel(loop: scf.Parallel, sizes: Sequence[int], with_guard: bool = False) -> scf.Parallel:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
-from pyopt.analysis.lifetimes import segments_between_writes
+from pyopt.analysis.code_motion import segments_between_writes
 from pyopt.analysis.structured import only_copies, output_maps
 from pyopt.dialects import affine, arith, linalg, shaped, tensor
 from pyopt.dialects.builtin import Module

@@ -9,21 +9,18 @@ from pyopt.dialects import affine, linalg, shaped
 from pyopt.dialects.builtin import Module
 from pyopt.ir import AffineMap, Builder, Index, Operation, Value
 from pyopt.ir.affine import Dim, Expr
-from pyopt.rewrite import Refused, is_masked
+from pyopt.rewrite import Refused
 
 
 def generalize_all(module: Module) -> None:
     """Rewrite every named structured op as a linalg.generic."""
     for op in module.walk(linalg.Structured):
-        _as_generic(op)
+        generalize(op)
 
 
 def generalize(op: Operation) -> linalg.Generic:
     """linalg.matmul  →  linalg.generic, with the maps and the body that the name stood for"""
-    return _as_generic(as_structured(op, "generalized"))
-
-
-def _as_generic(op: linalg.Structured) -> linalg.Generic:
+    op = as_structured(op, "generalized")
     if isinstance(op, linalg.Generic):
         return op
     generic = Builder(op).insert(op.generalized())
@@ -49,8 +46,6 @@ def interchange(op: Operation, order: Sequence[int]) -> linalg.Generic:
 def as_structured(op: Operation, action: str, on_tensors: bool = False) -> linalg.Structured:
     if not isinstance(op, linalg.Structured):
         raise Refused(op, "it is not a structured op", action)
-    if is_masked(op):
-        raise Refused(op, "it stands in a vector.mask", action)
     if on_tensors and not op.results:
         raise Refused(op, "it does not work on tensors", action)
     return op

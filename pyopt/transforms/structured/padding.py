@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from pyopt.analysis.bounds import upper_bound
+from pyopt.analysis.code_motion import is_defined_before
 from pyopt.analysis.padding import Padding, harmless_padding, padding_obstacle
 from pyopt.analysis.structured import is_array, linear_terms
 from pyopt.dialects import affine, bufferization, linalg, scf, shaped, tensor
@@ -28,7 +29,6 @@ from pyopt.rewrite import Refused
 from pyopt.transforms.structured.decompose import pad_high
 from pyopt.transforms.structured.generic import as_structured, transposed
 from pyopt.transforms.tile import StructuredTiling
-from pyopt.transforms.tile.api import is_available
 
 CopyBack = Literal["bufferization.materialize_in_destination", "linalg.copy", "none"]
 
@@ -104,7 +104,10 @@ def _rounding(op: linalg.Structured, loops: Sequence[int], multiples: Sequence[I
     if multiples and len(multiples) != len(loops):
         raise Refused(op, f"it is given {len(multiples)} multiples for {len(loops)} loops", "padded")
     for multiple in map(shaped.known, multiples):
-        if not (multiple > 0 if isinstance(multiple, int) else is_available(multiple, op)):
+        is_valid = (
+            multiple > 0 if isinstance(multiple, int) else multiple.type is index and is_defined_before(multiple, op)
+        )
+        if not is_valid:
             raise Refused(
                 op, "a multiple is neither a positive number nor an index that is computed before it", "padded"
             )

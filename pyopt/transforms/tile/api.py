@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from pyopt.analysis.code_motion import is_defined_before
 from pyopt.dialects import affine, scf
 from pyopt.ir import Block, Builder, DialectAttr, Error, Index, Operation, Value, as_int, index
 from pyopt.ir.affine import dims
-from pyopt.rewrite import Refused, is_masked
+from pyopt.rewrite import Refused
 from pyopt.transforms.tile.interface import Tile, Tileable
 from pyopt.transforms.tile.nest import Nest
 from pyopt.transforms.tile.ops import tiling_of
@@ -111,8 +112,6 @@ def split(op: Operation, loop: int, point: Index) -> Parts:
 def tiling_for(op: Operation, action: str = "tiled") -> Tileable:
     if (tiling := tiling_of(op)) is None:
         raise Refused(op, "it has no iteration space to cut", action)
-    if is_masked(op):
-        raise Refused(op, "it stands in a vector.mask", action)
     return tiling
 
 
@@ -144,15 +143,10 @@ def cuts_from(
 
 
 def _check_size(op: Operation, size: Index, action: str) -> None:
-    if isinstance(size, Value) and not is_available(size, op):
+    if isinstance(size, Value) and not (size.type is index and is_defined_before(size, op)):
         raise Refused(op, "a size is not an index that is computed before it", action)
     if (as_int(size) or 0) < 0:
         raise Refused(op, f"the size {as_int(size)} is negative", action)
-
-
-def is_available(size: Value, op: Operation) -> bool:
-    place = op.ancestor_in(size.block)
-    return size.type is index and place is not None and (isinstance(size.owner, Block) or size.owner.is_before(place))
 
 
 def require_parallel(tiling: Tileable, loops: Collection[int]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pyopt.analysis.code_motion import may_move_down
 from pyopt.analysis.partitions import is_partition
 from pyopt.dialects import scf, shaped, tensor
 from pyopt.ir import Builder, Operation, Value
@@ -41,6 +42,8 @@ def fuse_into(producer: Operation, loop: Operation) -> Tiled:
     carried = [_carried(tiling, loop, argument, result) for argument, result in starts if result.owner is producer]
     if not uses and not carried:
         raise Refused(producer, "the loop does not use it", "fused")
+    if not may_move_down(producer, loop):
+        raise Refused(producer, "a tensor that it reads may be overwritten or freed before the loop ends", "fused")
 
     pieces = [piece for result, user in uses if (piece := _fuse_use(tiling, result, user, loop))]
     for result, position, slices, starts_from_destination in carried:

@@ -10,7 +10,7 @@ from pyopt.analysis.padding import Padding, harmless_padding, padding_obstacle
 from pyopt.analysis.structured import is_array
 from pyopt.dialects import linalg, memref, scf, shaped
 from pyopt.ir import Attribute, Builder, Index, MemRefType, Operation, TensorType, Type, Value, split_indices
-from pyopt.rewrite import Refused, is_masked
+from pyopt.rewrite import Refused
 from pyopt.transforms.tile.interface import known_sizes
 
 
@@ -55,8 +55,8 @@ def promote(
 
     The operands in `full_tiles` are padded to the greatest size that they can have, and the op runs on all of that.
     """
-    if not isinstance(op, linalg.Structured) or is_masked(op):
-        raise Refused(op, "it is not a structured op that stands on its own", "promoted")
+    if not isinstance(op, linalg.Structured):
+        raise Refused(op, "it is not a structured op", "promoted")
     for at in positions:
         if not (0 <= at < len(op.operands) and is_array(op.operands[at])):
             raise Refused(op, f"its operand {at} is no tensor or memref", "promoted")

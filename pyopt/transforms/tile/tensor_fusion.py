@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
+from pyopt.analysis.code_motion import may_move_down
 from pyopt.dialects import linalg, shaped, tensor
 from pyopt.ir import Builder, Index, Operation, TensorType, Value
 from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable, Window
@@ -37,12 +38,13 @@ class FusedTiling(Tileable):
         self.pieces: list[Operation] = []  # the producers' tiles, as they are built
         pending = [consumer.op]
         while pending and len(self.producers) < MOST_PRODUCERS:
-            for op in (operand.owner for operand in pending.pop().operands):
+            user = pending.pop()
+            for op in (operand.owner for operand in user.operands):
                 if not isinstance(op, Operation) or op in self.producers or not (shared or self._is_private(op)):
                     continue
                 tiling = tiling_of(op)
                 is_fusable = _is_sliceable(tiling) if tiling else through_views and isinstance(op, VIEWS)
-                if is_fusable and not op.all_effects() and admits(op):
+                if is_fusable and not op.all_effects() and admits(op) and may_move_down(op, user):
                     self.producers[op] = tiling
                     pending.append(op)
 

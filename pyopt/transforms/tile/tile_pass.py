@@ -18,7 +18,6 @@ from pyopt.dialects.gpu import PROCESSOR_DIMENSIONS, PROCESSORS
 from pyopt.ir import OPS, DialectAttr, Error, Index, Operation
 from pyopt.ir.codecs import one_of
 from pyopt.ir.diagnostics import did_you_mean
-from pyopt.rewrite import is_masked
 from pyopt.target import Target
 from pyopt.target.machine import machine_of
 from pyopt.target.tile_sizes import tile_levels
@@ -106,9 +105,6 @@ def tile_where_possible(op: Operation, level: Level, target: Target | None = Non
 
     If the level has no sizes, there are several levels: those that suit the target, or else the default ones.
     """
-    if is_masked(op):
-        op.warn("is left whole: it stands in a vector.mask")
-        return []
     level = replace(level, warned=set())
     if level.sizes:
         return level.apply(op)

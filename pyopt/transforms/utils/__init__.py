@@ -1,6 +1,7 @@
 """Helpers that several transforms and conversions share. There is no pass here.
 
-tidy.py        erases the dead ops that a transform leaves behind, and merges its constants
-blocks.py      simplifies regions of several blocks, and flattens nested regions into blocks
-signatures.py  adds and drops a function's arguments and results, in its calls too
+tidy.py         erases the dead ops that a transform leaves behind, and merges its constants
+blocks.py       simplifies regions of several blocks, and flattens nested regions into blocks
+allocations.py  erases an allocation, or moves it to the stack
+signatures.py   adds and drops a function's arguments and results, in its calls too
 """

@@ -12,7 +12,7 @@ from pyopt.analysis.bounds import upper_bound, vscale_bound
 from pyopt.analysis.contraction import match_contraction
 from pyopt.dialects import affine, arith, linalg, tensor
 from pyopt.ir import AffineMap, Index, Operation, ScalarType
-from pyopt.rewrite import Refused, is_masked
+from pyopt.rewrite import Refused
 from pyopt.transforms.vectorize.space import restricted
 
 MOST_ELEMENTS = 4096
@@ -32,8 +32,6 @@ def refuse(op: Operation, reason: str) -> Refused:
 
 
 def check_body(op: linalg.Structured) -> None:
-    if is_masked(op):
-        raise refuse(op, "it stands in a vector.mask")
     for operand in op.operands:
         if not isinstance(element := linalg.scalar_type(operand.type), ScalarType):
             raise refuse(op, f"its elements are '{element}', which no vector holds")

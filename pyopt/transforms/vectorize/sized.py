@@ -21,7 +21,7 @@ from pyopt.ir import (
     as_int,
     i1,
 )
-from pyopt.rewrite import Refused, is_masked
+from pyopt.rewrite import Refused
 from pyopt.transforms.vectorize.plan import Width, check_size, refuse
 from pyopt.transforms.vectorize.structured import Vectorized, assert_fit, vectorize_structured
 
@@ -48,7 +48,7 @@ def vectorize_with_sizes(op: Operation, sizes: Sequence[int] = (), scalable: Col
     check_size(op, widths, MOST_ELEMENTS)
     if isinstance(op, linalg.Structured):
         return vectorize_structured(op, widths)
-    if not isinstance(op.operands[0].type.element, ScalarType) or is_masked(op):
+    if not isinstance(op.operands[0].type.element, ScalarType):
         raise refuse(op, "its elements are not numbers")
     if scalable:
         raise refuse(op, "only structured ops can have scalable sizes")
