@@ -6,18 +6,18 @@ import shlex
 from typing import Annotated
 
 from pyopt.passes.pipelines import PLUGIN_LOWERINGS
-from pyopt.schedule.kernels.plans import Depth, Order, Rows, Threads, Vectors, Width
+from pyopt.schedule.kernels.plans import DepthOption, OrderOption, RowsOption, ThreadsOption, VectorsOption, WidthOption
 from pyopt.target import Target
 
 
 def optimize(
     *,
-    rows: Rows = 0,
-    vectors: Vectors = 0,
-    depth: Depth = 0,
-    width: Width = 0,
-    order: Order = "rows",
-    threads: Threads = 0,
+    rows: RowsOption = 0,
+    vectors: VectorsOption = 0,
+    depth: DepthOption = 0,
+    width: WidthOption = 0,
+    order: OrderOption = "rows",
+    threads: ThreadsOption = 0,
     print_schedule: Annotated[bool, "instead, append a transform script with the same tile sizes"] = False,
     target: Target,
 ) -> str:

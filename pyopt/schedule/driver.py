@@ -11,22 +11,22 @@ from pyopt.explain.kernels import describe
 from pyopt.rewrite import is_dead
 from pyopt.schedule.kernels import stages
 from pyopt.schedule.kernels.collapsing import collapse_loops
-from pyopt.schedule.kernels.finding import Kernel, Span, find_kernels
-from pyopt.schedule.kernels.group import Group, extents_of
+from pyopt.schedule.kernels.finding import Kernel, StepSpan, find_kernels
+from pyopt.schedule.kernels.group import Group, extent_bounds
 from pyopt.schedule.kernels.outlining import Outliner, put_scratch_on_stack
 from pyopt.schedule.kernels.packing import pack, pack_groups
 from pyopt.schedule.kernels.planner import Planner
 from pyopt.schedule.kernels.plans import (
     Accumulate,
-    Depth,
-    Options,
-    Order,
+    DepthOption,
+    OrderOption,
     Plan,
-    Rows,
+    PlanOptions,
+    RowsOption,
     StepPlan,
-    Threads,
-    Vectors,
-    Width,
+    ThreadsOption,
+    VectorsOption,
+    WidthOption,
 )
 from pyopt.schedule.kernels.threads import spread
 from pyopt.schedule.kernels.weights import Weights
@@ -40,24 +40,24 @@ from pyopt.transforms.utils.tidy import tidying
 def schedule_kernels(
     module: Module,
     *,
-    rows: Rows = 0,
-    vectors: Vectors = 0,
-    depth: Depth = 0,
-    width: Width = 0,
-    order: Order = "rows",
-    threads: Threads = 0,
+    rows: RowsOption = 0,
+    vectors: VectorsOption = 0,
+    depth: DepthOption = 0,
+    width: WidthOption = 0,
+    order: OrderOption = "rows",
+    threads: ThreadsOption = 0,
     target: Target,
 ) -> None:
-    """Choose a plan for each kernel on memrefs, and apply it. What is left are tiles for -vectorize.
+    """Choose a plan for each kernel on memrefs, and apply it. That leaves register tiles, for -vectorize.
 
     Each distinct kernel becomes a private function that carries its plan, which --explain shows. Constant weights are
-    packed now.
+    packed when compiling.
     """
-    planner = _planner(target, Options(rows, vectors, depth, width, order, _thread_count(threads)))
+    planner = _planner(target, PlanOptions(rows, vectors, depth, width, order, _thread_count(threads)))
     outliner = Outliner(planner.weights.symbols)
     with tidying(module):
         for kernel in find_kernels(module):
-            if all(planner.is_small(op, extents_of(op)) for op in kernel.group.ops):
+            if all(planner.is_small(op, extent_bounds(op)) for op in kernel.group.ops):
                 continue
             if len(kernel.steps) == 1 and (group := collapse_loops(kernel.group)) is not kernel.group:
                 kernel = kernel._replace(group=group, shared=group.anchor.outputs[0].type.rank)
@@ -65,8 +65,10 @@ def schedule_kernels(
             plan = planner.kernel(kernel)
             lines = plan.lines([describe(op) for op in kernel.group.ops])
             group = _pack_weights(kernel.group, plan, planner.weights)
-            if inside := outliner.outline(group, lines) if _can_be_outlined(group) else group:
-                stages.apply_plan(inside, plan, planner)
+            if not _can_be_outlined(group):
+                stages.apply_plan(group, plan, planner)
+            elif outlined := outliner.outline(group, lines):
+                stages.apply_plan(outlined, plan, planner)
         _erase_unused_buffers(module)
     limit_threads(module, threads)
     for function in outliner.functions.values():
@@ -77,7 +79,7 @@ def schedule_kernels(
             original.erase()
 
 
-def _planner(target: Target, options: Options) -> Planner:
+def _planner(target: Target, options: PlanOptions) -> Planner:
     return Planner(machine_of(target), options.check(), Weights())
 
 
@@ -90,24 +92,27 @@ def _with_constant_groups(kernel: Kernel, planner: Planner) -> Kernel:
     group = kernel.group
     product = match_matrix_product(group.anchor) if len(kernel.steps) == 1 else None
     if product and planner.is_weights(group.anchor, product.b.position):
-        plan = planner.step(group.anchor, extents_of(group.anchor))
+        plan = planner.step(group.anchor, extent_bounds(group.anchor))
         if isinstance(plan, Accumulate) and plan.packs_groups:
             group = pack_groups(group, plan, planner.machine, planner.weights)[0]
-            return kernel._replace(group=group, steps=[Span(0, len(group.ops), group.at)])
+            return kernel._replace(group=group, steps=[StepSpan(0, len(group.ops), group.anchor_at)])
     return kernel
 
 
 def _pack_weights(group: Group, plan: Plan, weights: Weights) -> Group:
     for span, step in plan.steps:
-        for position, layout, when in step.packings if isinstance(step, Accumulate) else ():
+        if not isinstance(step, Accumulate):
+            continue
+        for position, layout, when in step.packings:
             if when == "when compiling":
-                group = weights.pack(group._replace(at=span.start + span.at), position, layout)._replace(at=group.at)
+                at_step = group._replace(anchor_at=span.start + span.anchor_at)
+                group = group._replace(ops=weights.pack(at_step, position, layout).ops)
     return group
 
 
 def _can_be_outlined(group: Group) -> bool:
-    """A tile of a loop that the user wrote stays where it is, since only there are its extents known to be small."""
-    bounds = (pair for op in group.ops for pair in zip(op.static_extents, extents_of(op), strict=True))
+    """A tile within the user's own loop is not outlined: a function would lose the bounds on its dynamic extents."""
+    bounds = (pair for op in group.ops for pair in zip(op.static_extents, extent_bounds(op), strict=True))
     return group.anchor.enclosing(func.Func) is not None and all(extent == bound for extent, bound in bounds)
 
 
@@ -131,19 +136,19 @@ def _planned_steps(module: Module, planner: Planner) -> Iterator[tuple[Group, St
 
 
 def transpose_operands(module: Module, *, target: Target) -> None:
-    """Copy A of a wide matrix product so that the reduction runs along its rows, where it is stored the other way."""
-    planner = _planner(target, Options())
+    """Transpose A of each large matrix product that stores it as [k, m], so that k runs along contiguous memory."""
+    planner = _planner(target, PlanOptions())
     for step, plan in _planned_steps(module, planner):
         if isinstance(plan, Accumulate) and plan.factors and (packing := plan.packing_of(plan.factors[0])):
             pack(step, packing, planner.machine)
 
 
-def spread_over_threads(module: Module, *, threads: Threads = 0, target: Target) -> None:
-    """Give each thread a share of every op that is large enough to repay it.
+def spread_over_threads(module: Module, *, threads: ThreadsOption = 0, target: Target) -> None:
+    """Give each thread a share of every op that is large enough to be worth it.
 
     The shares are an scf.forall. Where extents are dynamic, it has a single iteration while the op is small.
     """
-    planner = _planner(target, Options(threads=_thread_count(threads)))
+    planner = _planner(target, PlanOptions(threads=_thread_count(threads)))
     with tidying(module):
         for kernel in find_kernels(module):
             if shares := planner.kernel(kernel).shares:
@@ -153,22 +158,28 @@ def spread_over_threads(module: Module, *, threads: Threads = 0, target: Target)
 
 
 def tile_for_caches(
-    module: Module, *, depth: Depth = 0, width: Width = 0, rows: Rows = 0, vectors: Vectors = 0, target: Target
+    module: Module,
+    *,
+    depth: DepthOption = 0,
+    width: WidthOption = 0,
+    rows: RowsOption = 0,
+    vectors: VectorsOption = 0,
+    target: Target,
 ) -> None:
-    """Cut matrix products and transposes into blocks that fit the target's caches.
+    """Tile matrix products and transposes into blocks that fit the target's caches.
 
     Fills before a product and elementwise ops after it go into the same loops.
     """
-    for step, plan in _planned_steps(module, _planner(target, Options(rows, vectors, depth, width))):
-        stages.cut_for_caches(step, plan)
+    for step, plan in _planned_steps(module, _planner(target, PlanOptions(rows, vectors, depth, width))):
+        stages.apply_cache_blocks(step, plan)
 
 
-def pack_operands(module: Module, *, rows: Rows = 0, vectors: Vectors = 0, target: Target) -> None:
+def pack_operands(module: Module, *, rows: RowsOption = 0, vectors: VectorsOption = 0, target: Target) -> None:
     """Copy B of each matrix product into panels as wide as a register tile, where that pays.
 
     For bytes, both inputs are packed in the groups that the target's dot-product instruction takes.
     """
-    planner = _planner(target, Options(rows, vectors))
+    planner = _planner(target, PlanOptions(rows, vectors))
     for step, plan in _planned_steps(module, planner):
         if not isinstance(plan, Accumulate) or not plan.factors:
             continue
@@ -181,13 +192,13 @@ def pack_operands(module: Module, *, rows: Rows = 0, vectors: Vectors = 0, targe
 
 
 def tile_for_registers(
-    module: Module, *, rows: Rows = 0, vectors: Vectors = 0, order: Order = "rows", target: Target
+    module: Module, *, rows: RowsOption = 0, vectors: VectorsOption = 0, order: OrderOption = "rows", target: Target
 ) -> None:
-    """Cut each op into tiles that fit the target's vector registers.
+    """Tile each op so that a tile fits the target's vector registers.
 
-    A matrix product takes its elementwise neighbours into its tile. A sum along contiguous memory becomes a vector
+    The elementwise ops around a matrix product join its tiles. A sum along contiguous memory becomes a vector
     of partial sums, which reassociates it.
     """
-    planner = _planner(target, Options(rows, vectors, order=order))
+    planner = _planner(target, PlanOptions(rows, vectors, order=order))
     for step, plan in _planned_steps(module, planner):
-        stages.cut_for_registers(step, plan, planner.machine)
+        stages.apply_register_tiles(step, plan, planner.machine)

@@ -1,4 +1,4 @@
-"""One allocation for the temporaries of a function, in which those that are never needed together share a place."""
+"""-plan-memory: a function's temporaries share one allocation, and those whose lifetimes are apart share an offset."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def plan_memory(module: Module) -> None:
 
 
 def _temporaries(block: Block) -> list[_Temporary]:
-    """In the order of their first uses."""
+    """The buffers that the block allocates and frees, in the order of their first uses."""
     found = []
     block.number()
     for op in block:
@@ -44,7 +44,7 @@ def _temporaries(block: Block) -> list[_Temporary]:
 
 
 def _has_known_size(op: memref.Alloc) -> bool:
-    """From the start of the function: each dynamic extent is an argument's, and so cannot be absurdly large."""
+    """Whether its size can be computed when the function starts: each dynamic extent is a memref.dim of an argument."""
     type = op.result.type
     if type.layout or type.memory_space or (op.alignment or 1) > shaped.ALIGNMENT:
         return False
@@ -80,7 +80,7 @@ def _share(temporaries: list[_Temporary]) -> None:
 
 
 def _size(b: Builder, op: memref.Alloc) -> Index:
-    """In bytes, rounded up to keep the next slot aligned. The extents are measured again, since this comes earlier."""
+    """Its bytes, rounded up to keep the next slot aligned. The extents are measured anew, since `b` may be earlier."""
     extents: list[Index] = []
     for size in op.mixed_sizes:
         measure = size.owner if isinstance(size, Value) else None

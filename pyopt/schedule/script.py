@@ -12,9 +12,19 @@ from pyopt.dialects import linalg
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error
 from pyopt.rewrite import Refused
-from pyopt.schedule.kernels.group import extents_of
+from pyopt.schedule.kernels.group import extent_bounds
 from pyopt.schedule.kernels.planner import Planner
-from pyopt.schedule.kernels.plans import Accumulate, Cuts, Depth, Options, Order, Rows, Stream, Vectors, Width
+from pyopt.schedule.kernels.plans import (
+    Accumulate,
+    DepthOption,
+    OrderOption,
+    PlanOptions,
+    RowsOption,
+    Stream,
+    TileSizes,
+    VectorsOption,
+    WidthOption,
+)
 from pyopt.schedule.kernels.weights import Weights
 from pyopt.syntax import parse
 from pyopt.target import Target
@@ -23,7 +33,7 @@ from pyopt.transforms.bufferize import bufferize
 from pyopt.transforms.bufferize.memrefs import touches_tensors
 
 ACTION = "given a script"
-LEAST_STEPS = 2  # of a convolution's channels in a tile: a loop of one step would be dropped, and the FMA with it
+LEAST_STEPS = 2  # of a convolution's input channels in a tile; a unit dimension would be dropped, and the FMA with it
 
 SCRIPT = """!op = !transform.any_op
 !for = !transform.op<"scf.for">
@@ -44,11 +54,11 @@ VECTORIZE = """transform.foreach %tiles : !op { ^bb0(%each: !op):
 def append_script(
     module: Module,
     *,
-    rows: Rows = 0,
-    vectors: Vectors = 0,
-    depth: Depth = 0,
-    width: Width = 0,
-    order: Order = "rows",
+    rows: RowsOption = 0,
+    vectors: VectorsOption = 0,
+    depth: DepthOption = 0,
+    width: WidthOption = 0,
+    order: OrderOption = "rows",
     target: Target,
 ) -> None:
     """Append a transform script that tiles and vectorizes with the sizes that -optimize would choose.
@@ -65,8 +75,8 @@ def append_script(
     if not any(map(match_contraction, ops)):
         raise Error("there is no matrix product or convolution to write a script for", module.location)
 
-    planner = Planner(machine_of(target), Options(rows, vectors, depth, width, order).check(), Weights())
-    steps = [BUFFERIZE] * has_tensors + list(_steps(ops, planner, "%buffers" if has_tensors else "%root"))
+    planner = Planner(machine_of(target), PlanOptions(rows, vectors, depth, width, order).check(), Weights())
+    steps = [BUFFERIZE, *_steps(ops, planner, "%buffers")] if has_tensors else list(_steps(ops, planner, "%root"))
     module.body.insert(parse(SCRIPT.format(mark="consumed" if has_tensors else "readonly", steps="\n".join(steps))))
 
 
@@ -103,15 +113,16 @@ def _has_windows(op: linalg.Structured) -> bool:
 
 
 class _Tiler:
-    """The steps that cut one op into register tiles, and give each partial tile a loop of its own."""
+    """The steps that tile one op down to register tiles, and give each partial tile a loop of its own."""
 
     def __init__(self, op: linalg.Structured, handle: str) -> None:
         self.op, self.handle = op, handle
-        self.extents: list[set[int] | None] = [{n} if n else None for n in op.static_extents]  # that a tile can have
-        self.uneven: list[str] = []  # the handles of the loops to peel
+        # For each loop, the extents that it has in the tiles so far: a full and some partial ones. None is dynamic.
+        self.extents: list[set[int] | None] = [{n} if n else None for n in op.static_extents]
+        self.loops_to_peel: list[str] = []  # their handles
 
     def steps(self, planner: Planner) -> Iterator[str]:
-        plan = planner.step(self.op, extents_of(self.op))
+        plan = planner.step(self.op, extent_bounds(self.op))
         if _has_windows(self.op) and not isinstance(self.op, linalg.Generic):
             yield self.transform("generalize")
         if isinstance(plan, Stream):
@@ -121,7 +132,7 @@ class _Tiler:
             yield from self.accumulate(plan)
         else:
             raise Refused(self.op, f"its plan is no tiling, for it {next(plan.lines())}", ACTION)
-        for loop in reversed(self.uneven):
+        for loop in reversed(self.loops_to_peel):
             yield f"transform.loop.peel {loop} : (!for) -> (!for, !for)"
 
     def accumulate(self, plan: Accumulate) -> Iterator[str]:
@@ -154,20 +165,28 @@ class _Tiler:
         old, self.handle = self.handle, f"{self.handle}_"
         return f"{self.handle} = transform.structured.{name} {old} {attributes} : (!op) -> !op"
 
-    def tile(self, cuts: Cuts) -> Iterator[str]:
+    def is_longer(self, loop: int, size: int) -> bool:
+        extents = self.extents[loop]
+        return extents is None or max(extents) > size
+
+    def tile(self, tile_sizes: TileSizes) -> Iterator[str]:
         """A loop that is no longer than its tile is left whole."""
-        cuts = {loop: size for loop, size in cuts.items() if max(self.extents[loop] or {size + 1}) > size}
-        if not cuts:
+        tile_sizes = {loop: size for loop, size in tile_sizes.items() if self.is_longer(loop, size)}
+        if not tile_sizes:
             return
         old, self.handle = self.handle, f"{self.handle}_"
-        loops = [f"{old}loop{loop}" for loop in cuts]
-        for name, (loop, size) in zip(loops, cuts.items(), strict=True):
+        loops = [f"{old}loop{loop}" for loop in tile_sizes]
+        for name, (loop, size) in zip(loops, tile_sizes.items(), strict=True):
             known = self.extents[loop]
             if size > 1 and (known is None or any(extent % size for extent in known)):
-                self.uneven.append(name)
-            self.extents[loop] = {size} if size == 1 else known and {size, *(n % size or size for n in known)}
+                self.loops_to_peel.append(name)
+            if size == 1:
+                self.extents[loop] = {1}
+            elif known:
+                self.extents[loop] = {size, *(extent % size or size for extent in known)}
         every = range(len(self.extents))
-        sizes, order = [cuts.get(loop, 0) for loop in every], [*cuts, *(loop for loop in every if loop not in cuts)]
-        interchange = "" if list(cuts) == sorted(cuts) else f"interchange = {order}"
+        sizes = [tile_sizes.get(loop, 0) for loop in every]
+        order = [*tile_sizes, *(loop for loop in every if loop not in tile_sizes)]
+        interchange = "" if list(tile_sizes) == sorted(tile_sizes) else f"interchange = {order}"
         yield f"""{self.handle}, {", ".join(loops)} = transform.structured.tile_using_for {old} tile_sizes {sizes}
             {interchange} : (!op) -> (!op{", !for" * len(loops)})"""

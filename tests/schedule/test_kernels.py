@@ -73,3 +73,12 @@ def test_an_image_that_is_one_pixel_wider_than_a_tile():
     assert "the last of d1 gets tiles of d0=4 instead" in str(module)
     windows = np.lib.stride_tricks.sliding_window_view(image, (2, 2), (1, 2))
     np.testing.assert_array_equal(pyopt.interpret(module).f(image), np.einsum("nhwcij,ijcf->nhwf", windows, weights))
+
+
+def test_a_huge_prime_number_of_threads_is_no_trouble():
+    text = """!x = memref<?xf32> func.func @f(%a: memref<?xf32>, %b: memref<?xf32>) {
+      linalg.add ins(%a, %a : !x, !x) outs(%b : !x)
+      return }"""
+    a, b = np.arange(50, dtype="f"), np.zeros(50, "f")
+    pyopt.interpret(text, f"-optimize=threads={2**31 - 1}").f(a, b)
+    np.testing.assert_array_equal(b, a + a)

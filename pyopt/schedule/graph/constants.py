@@ -1,4 +1,4 @@
-"""Does the work that needs only constants once, when compiling. The interpreter does the arithmetic."""
+"""-fold-constants: computes what depends only on constants when compiling. The interpreter does the arithmetic."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ from pyopt.ir import Builder, DenseElements, Error, Operation, ScalarType, Tenso
 from pyopt.ir.attributes import element_bytes
 from pyopt.rewrite import simplify
 
-SMALL = 1024  # elements: a result of no more may be larger than the constants that it comes from
-STEPS = 50_000  # of the interpreter for one op, besides those that the size of its constants earns it
+SMALL_RESULT = 1024  # elements; up to this size, a result may be larger than the constants that it is computed from
+STEP_BUDGET = 50_000  # the interpreter's steps for one op; an op on large constants gets more
 
 
 def fold_constants(module: Module) -> None:
     """Replace ops on constant tensors by their results.
 
-    No splat or broadcast is expanded, and no op is folded whose result is larger than the constants that it reads. A
-    transpose that only linalg ops use stays too, since they can read the constant either way round.
+    No splat or broadcast is expanded. A result of over 1,024 elements is not folded if it is larger than the constants
+    that it comes from. A transpose that only linalg ops use stays too, since they can read the constant in any order.
     """
     for function in module.walk(func.Func):
         folder = _Folder(module)
@@ -36,7 +36,7 @@ def _has_plain_bytes(type: Type) -> bool:
 
 
 def _needs_vscale(op: Operation) -> bool:
-    """Only the machine that runs the code knows that."""
+    """Such an op cannot be folded, since only the machine that runs the code knows vscale."""
     is_scalable = any(isinstance(result.type, VectorType) and result.type.scalable for result in op.results)
     return is_scalable or isinstance(op, vector.VectorScale)
 
@@ -48,26 +48,27 @@ def _needed_by(op: Operation) -> list[Value]:
 class _Folder:
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.stored: dict[Value, int] = {}  # for each value that is known now: the elements stored behind it
+        # For each value that depends only on constants: how many elements those hold. A splat counts as none.
+        self.stored_elements: dict[Value, int] = {}
 
     def visit(self, op: Operation) -> None:
         if any(map(_needs_vscale, op.walk())):
             return
         if (constant := op.constant_value()) is not None:
             is_stored = isinstance(constant, DenseElements) and not constant.is_splat
-            self.stored[op.result] = op.result.type.size if is_stored else 0
+            self.stored_elements[op.result] = op.result.type.size if is_stored else 0
             return
         if not op.results or not all(_has_plain_bytes(result.type) for result in op.results):
             return
         needed = set(_needed_by(op))
         # An assertion that fails stops the interpreter, and the op then stays to fail when it is run.
         has_effects = any(inner.effects() for inner in op.walk() if not isinstance(inner, cf.Assert))
-        if has_effects or not needed <= self.stored.keys():
+        if has_effects or not needed <= self.stored_elements.keys():
             return
-        stored = sum(self.stored[value] for value in needed)
+        stored = sum(self.stored_elements[value] for value in needed)
         if not self._is_worth_folding(op, stored):
-            self.stored |= dict.fromkeys(op.results, stored)
-        elif results := self._evaluated(op, STEPS + stored // 16):
+            self.stored_elements |= dict.fromkeys(op.results, stored)
+        elif results := self._evaluated(op, STEP_BUDGET + stored // 16):
             b = Builder(op)
             op.replace_with([b.materialize(result) for result in results])
             for constant_op in b.created:
@@ -80,7 +81,7 @@ class _Folder:
         if isinstance(op, shaped.Regroup) or (isinstance(op, linalg.Structured) and only_copies(op)):
             users = (user for result in op.results for user in result.users)
             return size <= stored and not all(isinstance(user, linalg.Structured | shaped.Regroup) for user in users)
-        return size <= max(stored, SMALL)
+        return size <= max(stored, SMALL_RESULT)
 
     def _evaluated(self, op: Operation, steps: int) -> list[DenseElements] | None:
         """None if the op is undefined on these operands, is too slow, or is beyond the interpreter."""

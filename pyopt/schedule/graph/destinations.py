@@ -1,4 +1,4 @@
-"""Has a tensor computed right where it will be inserted, so that padding and concatenating copy nothing.
+"""-compute-in-place: a tensor is computed in the slice where it will be inserted, so that the insertion copies nothing.
 
 %x = op outs(%empty); ...; insert_slice %x into %t   →   %x = op outs(extract_slice %t); insert_slice %x into %t
 """
@@ -14,20 +14,22 @@ from pyopt.rewrite import simplify
 
 
 def compute_in_place(module: Module) -> None:
-    """Let the op that starts a tensor work in the slice that the tensor is later inserted into.
+    """Compute a tensor inside the larger one that it is inserted into, so that padding and concatenating copy nothing.
 
-    Other users of the tensor then read it from that slice. After bufferization the insertion is gone.
+    The slice becomes the destination of the tensor's first producer. After bufferization the insertion is gone.
     """
     for function in module.walk(func.Func):
         for block in function.region.blocks:
             # The last insertion goes first, so that an inner concatenation can start from the outer one's slice.
-            for op in [op for op in reversed(block.ops) if isinstance(op, tensor.InsertSlice) and _is_new(op.dest)]:
-                _place(op)
+            for op in [
+                op for op in reversed(block.ops) if isinstance(op, tensor.InsertSlice) and _is_being_assembled(op.dest)
+            ]:
+                _compute_in_slice(op)
     simplify(module)
 
 
-def _is_new(value: Value) -> bool:
-    """Whether it is a tensor that insertions are only just putting together."""
+def _is_being_assembled(value: Value) -> bool:
+    """Whether it is an empty or filled tensor that has had nothing but insertions so far."""
     while isinstance(value.owner, tensor.InsertSlice) and len(value.users) == 1:
         value = value.owner.dest
     if isinstance(filling := value.owner, linalg.Fill) and len(value.users) == 1:
@@ -35,8 +37,8 @@ def _is_new(value: Value) -> bool:
     return isinstance(value.owner, tensor.Empty)
 
 
-def _start(value: Value) -> tuple[Operation, int] | None:
-    """The op and operand from which a chain of updates leads to the value, if that operand is an empty tensor."""
+def _first_writer(value: Value) -> tuple[Operation, int] | None:
+    """Follows the value's destinations back to a tensor.empty. Gives the op that uses it, and the operand's number."""
     block = value.block
     while isinstance(op := value.owner, linalg.Structured | tensor.InsertSlice) and op.parent is block:
         position = op.tied_position(value)
@@ -48,13 +50,13 @@ def _start(value: Value) -> tuple[Operation, int] | None:
     return None
 
 
-def _place(op: tensor.InsertSlice) -> None:
+def _compute_in_slice(op: tensor.InsertSlice) -> None:
     if isinstance(empty := op.dest.owner, tensor.Empty) and len(op.dest.users) > 1:  # it must be a buffer of its own
         op.set_operand(1, Builder(op).insert(empty.clone()).result)
-    start = _start(op.source) if op.source.block is op.parent else None
+    start = _first_writer(op.source) if op.source.block is op.parent else None
     moving = _to_move_before(start[0], op.operands[1:]) if start else None
     if start is None or moving is None or _would_skip_a_check(start[0], [*moving, op]):
-        # A copy of its own is a kernel like any other, where the bufferizer's would be a plain loop.
+        # A copy cannot be avoided. A linalg.copy becomes a tiled kernel, whereas the bufferizer's would be plain loops.
         b = Builder(op)
         copy = b.insert(linalg.copy(op.source, shaped.allocate_as(b, op.source.type, shaped.sizes(b, op.source))))
         op.set_operand(0, copy.result)
@@ -82,7 +84,7 @@ def _to_move_before(place: Operation, values: list[Value]) -> list[Operation] | 
 
 
 def _would_skip_a_check(place: Operation, ops: list[Operation]) -> bool:
-    """Whether the ops would touch a slice ahead of an assertion that may be what keeps it in bounds."""
+    """Whether moving the ops to `place` would put a slice ahead of an assertion that may keep it in bounds."""
     unsure = [op for op in ops if isinstance(op, tensor.InsertSlice | tensor.ExtractSlice) and not _is_in_bounds(op)]
     passed: Operation | None = place
     while unsure and passed and passed is not unsure[-1]:
@@ -93,7 +95,7 @@ def _would_skip_a_check(place: Operation, ops: list[Operation]) -> bool:
 
 
 def _is_in_bounds(op: tensor.InsertSlice | tensor.ExtractSlice) -> bool:
-    """In each dimension the slice is either all there is, or static, and then the verifier has checked it."""
+    """Whether in each dimension the slice is either the whole extent, or static and so checked by the verifier."""
     whole = op.dest if isinstance(op, tensor.InsertSlice) else op.source
     for dim, (offset, size, stride) in enumerate(zip(op.mixed_offsets, op.mixed_sizes, op.mixed_strides, strict=True)):
         is_static = all(isinstance(number, int) for number in (offset, size, stride, whole.type.shape[dim]))
@@ -103,7 +105,7 @@ def _is_in_bounds(op: tensor.InsertSlice | tensor.ExtractSlice) -> bool:
 
 
 def _is_cheap(op: Operation) -> bool:
-    """It sets up a tensor, or computes a size without a division, which an assertion on the way may guard."""
+    """Whether it only sets up a tensor or computes a size. A division does not count: an assertion may guard it."""
     if isinstance(op, linalg.Structured):
         return structured.only_copies(op) and bool(op.results)
     if any(isinstance(result.type, TensorType) for result in op.results):

@@ -1,6 +1,6 @@
 """Finds the dynamic extents that must be equal, and gives them one SSA value.
 
-An export with a free dimension works that dimension out afresh for every reshape, so nothing in it looks equal. But a
+An exported model computes a dynamic extent afresh for every reshape, so no two of its extents look equal. But a
 linalg op is defined only if its operands agree, and a reshape only if it keeps the number of elements. Each such fact
 is used only after the op that shows it, so an assertion still gets to catch arguments that disagree.
 """
@@ -75,7 +75,7 @@ class EqualExtents:
             case tensor.Empty() | tensor.ExpandShape():
                 op.set_operands([self.classes.leader(value) if value.type is index else value for value in op.operands])
             case tensor.Reshape():
-                self._spell_out(op)
+                self._split_reshape(op)
             case linalg.Structured() if op.results:
                 for sources in linalg.loop_sources(op.maps).values():
                     self.unite(*(self.extent(op.operands[at], dim) for at, dim in sources))
@@ -83,7 +83,7 @@ class EqualExtents:
                     for extract in (inner for inner in op.body if isinstance(inner, tensor.Extract)):
                         self._read_directly(op, extract)
 
-    def _spell_out(self, op: tensor.Reshape) -> None:
+    def _split_reshape(self, op: tensor.Reshape) -> None:
         """reshape %t(from_elements ...)  →  expand_shape (collapse_shape %t)"""
         source, type, shape = op.source, op.result.type, op.shape.owner
         if not isinstance(source.type, TensorType) or not isinstance(type, TensorType):

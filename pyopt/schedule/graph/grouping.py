@@ -1,6 +1,6 @@
 """Says which ops on tensors make up each kernel, by following the dataflow.
 
-A *step* is an op with a reduction, the op that gives its first value, and the elementwise ops that follow it: a fill,
+A *step* is an op with a reduction, the op that initializes its output, and the elementwise ops that follow it: a fill,
 a matmul, a bias and an activation. A tile of a step can stay in registers from start to end. A *kernel* is one step, or
 several that work on the same rows, as in a softmax, a normalization or attention. A few rows of it stay in a cache.
 """
@@ -43,21 +43,21 @@ def group_kernels(module: Module) -> None:
                 member.move_before(ops[-1])
 
 
-def _is_plain(op: linalg.Structured) -> bool:
-    """Whether it needs no tensor but its operands, has no effects, and can be cut along its outputs' dimensions."""
+def _can_be_grouped(op: linalg.Structured) -> bool:
+    """Whether it needs no tensor but its operands, has no effects, and can be tiled along its outputs' dimensions."""
     is_pure = not any(inner.effects() or isinstance(inner, tensor.Extract) for inner in op.body.walk())
     return is_pure and bool(op.results) and structured.result_loops(op) is not None
 
 
 def _steps(run: list[Operation]) -> Steps:
-    """Where an elementwise op could follow either of two reductions, it takes the later one."""
+    """Puts each op in a step. An elementwise op that could follow either of two reductions joins the later one."""
     steps: Steps = {}
     for op in run:
-        if isinstance(op, linalg.Structured) and _is_plain(op):
-            # An elementwise op joins a step that has its reduction, and a reduction joins the op that starts it.
+        if isinstance(op, linalg.Structured) and _can_be_grouped(op):
+            # An elementwise op joins a step that has its reduction, and a reduction joins the op that initializes it.
             is_elementwise = structured.is_elementwise(op)
             sources = [value for value in (op.operands if is_elementwise else op.outputs) if value.owner in steps]
-            earlier = [steps[value.owner] for value in sources if _flows_in(value, op)]
+            earlier = [steps[value.owner] for value in sources if _is_consumed_elementwise(value, op)]
             fitting = [step for step in earlier if _has_reduction(step) == is_elementwise]
             steps[op] = max(fitting, key=lambda step: step[-1].order, default=[])
             steps[op].append(op)
@@ -68,8 +68,8 @@ def _has_reduction(ops: Ops) -> bool:
     return not all(map(structured.is_elementwise, ops))
 
 
-def _flows_in(value: Value, user: linalg.Structured) -> bool:
-    """Whether the user alone needs the value, and needs each element just where it gives its own."""
+def _is_consumed_elementwise(value: Value, user: linalg.Structured) -> bool:
+    """Whether this is the value's only user, and reads it at the same indices at which it writes its own result."""
     producer = value.owner
     if not isinstance(producer, linalg.Structured) or len(producer.results) > 1 or list(value.users) != [user]:
         return False
@@ -77,17 +77,17 @@ def _flows_in(value: Value, user: linalg.Structured) -> bool:
 
 
 def _shared_dims(value: Value, user: linalg.Structured) -> int:
-    """In how many of its leading dimensions the value runs along with the user's result."""
+    """How many of the value's leading dimensions are indexed by the same loops as those of the user's result."""
     loops = structured.result_loops(user) or ()
     maps = [map for operand, map in zip(user.operands, user.maps, strict=True) if operand is value]
     for dim, loop in enumerate(loops):
-        if not all(map.results[dim:][:1] == (Dim(loop),) for map in maps):
+        if not all(dim < len(map.results) and map.results[dim] is Dim(loop) for map in maps):
             return dim
     return len(loops)
 
 
 def _kernel_ending_in(last: Ops, steps: Steps) -> tuple[Ops, int]:
-    """The ops in order, and the number of dimensions that they share: as many as let another reduction join."""
+    """The kernel's ops in order, and how many leading dimensions they share: the most that let other steps join."""
     rank = last[-1].results[0].type.rank
     for shared in range(rank - 1, 0, -1):
         found = _with_producers(last, shared, steps) if _works_on_rows(last, shared) else []
@@ -114,7 +114,7 @@ def _with_producers(last: Ops, shared: int, steps: Steps) -> list[Ops]:
 
 
 def _works_on_rows(step: Ops, shared: int) -> bool:
-    """Whether the step loses nothing by being done a few rows at a time, as a product with weights would."""
+    """Whether the step can be done a few rows at a time at no cost. A product would read its weights many times."""
     for op in step:
         loops = structured.result_loops(op) or ()
         if len(loops) < shared or not all(map.is_projected_permutation for map in op.maps):

@@ -1,8 +1,8 @@
-"""Chooses how each tensor of a function is stored.
+"""-choose-layouts: chooses how each tensor of a function is stored.
 
-One walk goes through the ops and keeps a View of each result. An op that only rearranges elements just changes the
-view. An op that computes is built again as a linalg.generic that reads what is stored, with a loop for each factor,
-and that stores its result in the order which suits it. An op that is neither gets real tensors.
+One walk goes through the ops and keeps a View of each result; views.py explains views and their factors. An op that
+only rearranges elements just changes the view. An op that computes is built again as a linalg.generic that reads what
+is stored, and stores its result in the order that suits it. Any other op is given real tensors.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Index, Operation, ScalarType, TensorType, Value, as_int
 from pyopt.ir.affine import dims
 from pyopt.rewrite import is_dead, simplify
-from pyopt.schedule.graph.loops import rebuild, with_common_factors
-from pyopt.schedule.graph.views import Factor, Key, NoView, Sizes, View, common_parts
+from pyopt.schedule.graph.rebuilding import rebuild, with_common_factors
+from pyopt.schedule.graph.views import DimFactor, FactorId, NoView, Sizes, View, common_parts
 from pyopt.transforms.structured.fuse_elementwise import uniform_element
 
 d0, d1, d2 = dims(3)
@@ -32,7 +32,7 @@ def choose_layouts(module: Module) -> None:
     """
     for run in segments_between_writes(module):
         if isinstance(run[0].parent_op, func.Func):  # what a loop carries stays as it is, to be updated in place
-            _Walk(run[0].block).run(run)
+            _LayoutChooser(run[0].block).run(run)
     simplify(module)
 
 
@@ -47,8 +47,8 @@ def _unit_as_number(size: Index) -> Index:
     return 1 if as_int(size) == 1 else size
 
 
-def _keeps_only_some(old: Sizes, new: Sizes) -> bool:
-    """As from [n, 4] to [n, m]. That does not make m 4, since n may be 0."""
+def _keeps_only_some_dynamic(old: Sizes, new: Sizes) -> bool:
+    """Whether some new dynamic sizes are old ones and some are not: [n, 4] to [n, m]. If n is 0, m need not be 4."""
     kept = [size in old for size in new if isinstance(size, Value)]
     return any(kept) and not all(kept)
 
@@ -56,28 +56,30 @@ def _keeps_only_some(old: Sizes, new: Sizes) -> bool:
 class _Window(NamedTuple):
     """Where a part goes in a tensor, by the factors of that tensor."""
 
-    offsets: dict[Key, Index]
-    sizes: dict[Key, Index]
+    offsets: dict[FactorId, Index]
+    sizes: dict[FactorId, Index]
 
 
-class _Walk:
+class _LayoutChooser:
     def __init__(self, block: Block) -> None:
         self.block, self.b = block, Builder(block)
         self.views: dict[Value, View] = {}
 
     def run(self, ops: list[Operation]) -> None:
-        followed = set()
+        replaced = set()
         for op in ops:
             self.b = Builder(op)
             if op.results and all(map(_can_be_viewed, op.operands + op.results)):
                 with suppress(NoView):
-                    self.views.update(zip(op.results, self.follow(op), strict=True))
-                    followed.add(op)
+                    self.views.update(zip(op.results, self.result_views(op), strict=True))
+                    replaced.add(op)
+        # Consumers go first. The uses that are left of a replaced op's results are then those that need real tensors.
         for op in reversed(ops):
-            if op in followed:
-                for result in (result for result in op.results if result.users):
-                    result.replace_uses(self.views[result].as_tensor(Builder(op), result.type))
-            if op.parent and (op in followed or is_dead(op)):
+            if op in replaced:
+                for result in op.results:
+                    if result.users:
+                        result.replace_uses(self.views[result].as_tensor(Builder(op), result.type))
+            if op.parent and (op in replaced or is_dead(op)):
                 op.erase()
 
     def view(self, value: Value) -> View:
@@ -99,7 +101,7 @@ class _Walk:
         sizes = zip(value.type.shape, shaped.sizes(self.b, value), strict=True)
         return [self.b.index(size) if extent is None else extent for extent, size in sizes]
 
-    def follow(self, op: Operation) -> Sequence[View]:
+    def result_views(self, op: Operation) -> Sequence[View]:
         match op:
             case linalg.Structured() if not isinstance(op, linalg.Fill):
                 return rebuild(self.b, op, self.view)
@@ -107,9 +109,8 @@ class _Walk:
                 view = self.view(op.src)
                 if not op.reassociation and view.factors:
                     raise NoView
-                return [
-                    view._replace(dims=[[f for dim in group for f in view.dims[dim]] for group in op.reassociation])
-                ]
+                joined = [[factor for dim in group for factor in view.dims[dim]] for group in op.reassociation]
+                return [view._replace(dims=joined)]
             case tensor.ExpandShape():
                 return [self.expand(op)]
             case tensor.ExtractSlice():
@@ -117,18 +118,19 @@ class _Walk:
             case tensor.Pad():
                 return [self.pad(op)]
             case tensor.InsertSlice():
-                return [self.spread(op)]
+                return [self.insert_into_uniform(op)]
             case tensor.Concat():
                 return [self.concatenate(op)]
         raise NoView
 
     def expand(self, op: tensor.ExpandShape) -> View:
+        """The factors of each old dimension are dealt out to its new dimensions, and split where need be."""
         view, sizes = self.view(op.src), list(map(_unit_as_number, op.mixed_sizes))
         counts = [0] * len(sizes)  # of the factors in each new dimension
         for dim, group in enumerate(op.reassociation):
             real = [at for at in group if sizes[at] != 1]
             new = [sizes[at] for at in real]
-            if common_parts(view.sizes(dim), new) is None or _keeps_only_some(view.sizes(dim), new):
+            if common_parts(view.sizes(dim), new) is None or _keeps_only_some_dynamic(view.sizes(dim), new):
                 view = view.merged(self.b, dim)
             if (parts := common_parts(view.sizes(dim), new)) is None:
                 raise NoView
@@ -139,25 +141,30 @@ class _Walk:
         return view._replace(dims=[[next(factors) for _ in range(count)] for count in counts])
 
     def slice(self, op: tensor.ExtractSlice) -> View:
-        view, cuts = self.view(op.source), {}
+        """The same slice of what is stored, without the dimensions of which it takes one element."""
+        view = self.view(op.source)
+        ranges = {}  # the offset, size and stride of each dimension that is not taken whole
         wanted = zip(op.mixed_offsets, map(_unit_as_number, op.mixed_sizes), op.mixed_strides, strict=True)
-        for dim, cut in enumerate(wanted):
-            if cut != (0, op.source.type.shape[dim], 1):
+        for dim, taken in enumerate(wanted):
+            if taken != (0, op.source.type.shape[dim], 1):
                 view = view.merged(self.b, dim)
                 if view.dims[dim]:
-                    cuts[dim] = cut
-                elif cut[1] != 1:
+                    ranges[dim] = taken
+                elif taken[1] != 1:
                     raise NoView
+        new_sizes = {dim: size for dim, (_, size, _) in ranges.items()}
         stored, order, factors = view.stored, view.stored_order, view.factors
-        units = [place for place, (dim, _) in enumerate(order) if dim in cuts and cuts[dim][1] == 1]
-        if stored is not None and any(dim in cuts for dim, _ in order):
-            window = [cuts.get(key[0], (0, factors[key].size, 1)) for key in order]
+        dropped = [stored_dim for stored_dim, (dim, _) in enumerate(order) if new_sizes.get(dim) == 1]
+        if stored is not None and any(dim in ranges for dim, _ in order):
+            window = [ranges.get(dim, (0, factors[dim, at].size, 1)) for dim, at in order]
             offsets, sizes, strides = zip(*window, strict=True)
-            stored = shaped.take_slice(self.b, stored, offsets, sizes, strides, drop=units)
+            stored = shaped.take_slice(self.b, stored, offsets, sizes, strides, drop=dropped)
 
-        def sliced(dim: int, factor: Factor) -> Factor:
-            size, place = cuts[dim][1] if dim in cuts else factor.size, factor.stored_dim
-            return Factor(size, None if place is None else place - sum(unit < place for unit in units))
+        def sliced(dim: int, factor: DimFactor) -> DimFactor:
+            size, stored_dim = factor
+            if stored_dim is not None:
+                stored_dim -= sum(gone < stored_dim for gone in dropped)
+            return DimFactor(new_sizes.get(dim, size), stored_dim)
 
         new = [[sliced(dim, factor) for factor in view.dims[dim]] for dim in op.kept_dims]
         return View(stored, [[factor for factor in own if factor.size != 1] for own in new], view.element)
@@ -167,9 +174,8 @@ class _Walk:
         b, view, padding = self.b, self.view(op.source), op.yielded
         if (constant := padding.constant) is not None:
             padding = b.materialize(constant)
-        amounts = {
-            dim: pair for dim, pair in enumerate(zip(op.mixed_low, op.mixed_high, strict=True)) if pair != (0, 0)
-        }
+        lows_and_highs = zip(op.mixed_low, op.mixed_high, strict=True)
+        amounts = {dim: pair for dim, pair in enumerate(lows_and_highs) if pair != (0, 0)}
         is_negative = any((as_int(amount) or 0) < 0 for pair in amounts.values() for amount in pair)
         if padding.is_defined_in(op) or is_negative or not all(view.dims[dim] for dim in amounts):
             raise NoView
@@ -191,8 +197,8 @@ class _Walk:
             rest.offsets[key], rest.sizes[key] = low, inner[key]
         return _stored_as(self.insert(view.arranged(b, order).stored, whole, order, rest), order, outer, view)
 
-    def spread(self, op: tensor.InsertSlice) -> View:
-        """Into a tensor that is the same all over, as when a transposed convolution puts zeros between its pixels."""
+    def insert_into_uniform(self, op: tensor.InsertSlice) -> View:
+        """An insertion into a tensor of equal elements, as when a transposed convolution puts zeros between pixels."""
         b, part, whole = self.b, self.view(op.source), self.view(op.dest)
         for dim in range(len(part.dims)):
             part = part.merged(b, dim)
@@ -219,32 +225,33 @@ class _Walk:
             raise NoView
         sizes = {key: factor.size for key, factor in views[0].factors.items()} | {along: offsets[-1]}
         orders = [view.stored_order for view in views if len(view.stored_order) == len(sizes)]
-        order = next((order for order in orders if order != sorted(sizes)), sorted(sizes))  # one that was chosen
+        row_major = sorted(sizes)
+        order = next((order for order in orders if order != row_major), row_major)  # any other order has a reason
         whole = shaped.allocate(b, TensorType, [sizes[key] for key in order], views[0].element)
-        for at in sorted(range(len(views)), key=lambda at: self.age(op.inputs[at])):
+        for at in sorted(range(len(views)), key=lambda at: self.definition_order(op.inputs[at])):
             part = views[at].arranged(b, [key for key in order if key in views[at].factors])
             own = {along: 1} | {key: factor.size for key, factor in part.factors.items()}
             whole = self.insert(part.stored, whole, order, _Window({along: offsets[at]}, own))
         return _stored_as(whole, order, sizes, views[0])
 
-    def age(self, value: Value) -> float:
+    def definition_order(self, value: Value) -> float:
         """Less for a value that is defined earlier."""
         if not self.block.is_numbered:
             self.block.number()
         return value.owner.order if isinstance(value.owner, Operation) and value.block is self.block else -1e9
 
-    def insert(self, part: Value | None, whole: Value, order: Sequence[Key], window: _Window) -> Value:
+    def insert(self, part: Value | None, whole: Value, order: Sequence[FactorId], window: _Window) -> Value:
         assert part is not None
         own = iter(self.sizes_as_typed(part))
         sizes = [1 if window.sizes[key] == 1 else next(own) for key in order]
         return shaped.insert_slice(self.b, part, whole, [window.offsets.get(key, 0) for key in order], sizes)
 
 
-def _order_of(view: View) -> list[Key]:
-    """The order in which its factors are stored, if all of them are."""
+def _order_of(view: View) -> list[FactorId]:
+    """The order in which the factors are stored, or row-major order if some of them are broadcasts."""
     return view.stored_order if len(view.stored_order) == len(view.factors) else list(view.factors)
 
 
-def _stored_as(stored: Value, order: Sequence[Key], sizes: dict[Key, Index], like: View) -> View:
+def _stored_as(stored: Value, order: Sequence[FactorId], sizes: dict[FactorId, Index], like: View) -> View:
     by_dim = [[sizes[key] for key in sorted(sizes) if key[0] == dim] for dim in range(len(like.dims))]
-    return View.storing(stored, order, by_dim)
+    return View.storing(stored, order, by_dim, like.element)

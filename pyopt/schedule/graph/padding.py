@@ -30,9 +30,10 @@ def fuse_padding(module: Module, *, target: Target) -> None:
             if pad.parent and _is_large_argument(pad, machine_of(target).l2_bytes) and (op := _pooling_of(pad)):
                 tiling = FusedTiling(StructuredTiling(op))
                 planes: dict[int, Index] = {loop: 1 for loop in _plane_loops(pad, op) if tiling.is_independent(loop)}
-                sizes, _ = Nest(tiling).possible(planes, [])
+                nest = Nest(tiling)
+                sizes, _ = nest.possible(planes)
                 if sizes:
-                    Nest(tiling).parallel(sizes, "forall")
+                    nest.parallel(sizes, "forall")
 
 
 def _is_large_argument(pad: tensor.Pad, cache_bytes: int) -> bool:
@@ -42,7 +43,7 @@ def _is_large_argument(pad: tensor.Pad, cache_bytes: int) -> bool:
 
 
 def _pooling_of(pad: tensor.Pad) -> linalg.Structured | None:
-    """Its only user, if that reduces it and is no product. The weights of a product decide its layout instead."""
+    """The pad's only user, if that is a reduction but no contraction. -choose-layouts sees to convolutions."""
     op = next(iter(pad.result.users), None)
     if len(pad.result.uses()) != 1 or not isinstance(op, linalg.Structured) or op.parent is not pad.parent:
         return None
@@ -52,7 +53,7 @@ def _pooling_of(pad: tensor.Pad) -> linalg.Structured | None:
 
 def _plane_loops(pad: tensor.Pad, op: linalg.Structured) -> list[int]:
     """The loops along the leading dimensions that are not padded, as far as they leave planes of a useful size."""
-    shape = [extent or 0 for extent in pad.result.type.shape]  # all static
+    shape = pad.result.type.static_shape
     loops: list[int] = []
     for dim, expr in enumerate(op.maps[op.operands.index(pad.result)].results):
         is_padded = pad.mixed_low[dim] != 0 or pad.mixed_high[dim] != 0

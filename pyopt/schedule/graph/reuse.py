@@ -11,7 +11,7 @@ from pyopt.ir import Builder
 
 
 def reuse_inputs(
-    module: Module, *, reductions_only: Annotated[bool, "overwrite only what a reduction has just given"] = False
+    module: Module, *, reductions_only: Annotated[bool, "overwrite only the result of a reduction"] = False
 ) -> None:
     """Let elementwise ops on tensors overwrite an intermediate result, instead of filling a new tensor.
 
@@ -21,14 +21,19 @@ def reuse_inputs(
         is_fresh = len(op.results) == 1 and isinstance(op.outputs[0].owner, tensor.Empty)
         if not is_fresh or op.body_arguments[-1].users or not structured.is_elementwise(op):
             continue
-        spare = {at: producer for at in range(len(op.inputs)) if (producer := _spare_producer(op, at))}
-        reduced = [at for at in spare if linalg.REDUCTION in spare[at].iterators and len(op.inputs[at].users) == 1]
-        if candidates := reduced or ([] if reductions_only else list(spare)):
-            _overwrite(op, max(candidates, key=lambda at: spare[at].order))
+        producers = {at: producer for at in range(len(op.inputs)) if (producer := _overwritable_producer(op, at))}
+        # The result of a reduction is the best choice, since this op can then join the reduction's register tiles.
+        candidates = [
+            at for at in producers if linalg.REDUCTION in producers[at].iterators and len(op.inputs[at].users) == 1
+        ]
+        if not candidates and not reductions_only:
+            candidates = list(producers)
+        if candidates:
+            _overwrite(op, max(candidates, key=lambda at: producers[at].order))
 
 
-def _spare_producer(op: linalg.Structured, at: int) -> linalg.Structured | None:
-    """The op that gave this input, if the input fits the output and nothing needs it afterwards."""
+def _overwritable_producer(op: linalg.Structured, at: int) -> linalg.Structured | None:
+    """The producer of an input, if the input has the output's type and map, and no later op needs it."""
     value, producer = op.inputs[at], op.inputs[at].owner
     if value.type is not op.result.type or op.maps[at] is not op.maps[-1] or op.operands.count(value) > 1:
         return None
@@ -43,8 +48,7 @@ def _spare_producer(op: linalg.Structured, at: int) -> linalg.Structured | None:
 def _overwrite(op: linalg.Structured, at: int) -> None:
     """f(ins(x, y), outs(empty))  →  f(ins(y), outs(x))"""
     generic = op.generalized()
-    generic.body.arguments.pop(at).replace_uses(generic.body.arguments[-1])
-    generic.inputs = op.inputs[:at] + op.inputs[at + 1 :]
+    generic.body.arguments[at].replace_uses(generic.body.arguments[-1])
     generic.outputs = [op.inputs[at]]
-    generic.indexing_maps = op.maps[:at] + op.maps[at + 1 :]
+    generic.erase_inputs([at])
     op.replace_with(Builder(op).insert(generic).results)

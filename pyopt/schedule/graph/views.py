@@ -7,7 +7,7 @@ stored, or else a broadcast. If tensor<128x12x32> is stored, then
     its collapse  <128x384>         is  [d0] [d1, d2]
     a broadcast   <1x5x128x12x32>   is  [] [5 times] [d0] [d1] [d2]
 
-so none of these ops moves an element. No factor is known to be 1, even where a type says `?`.
+so none of these ops moves an element. A dimension that is known to be 1 has no factors, even where its type says `?`.
 """
 
 from __future__ import annotations
@@ -22,30 +22,30 @@ from pyopt.ir import AffineMap, Builder, Index, TensorType, Type, Value, split_i
 from pyopt.ir.affine import as_expr, dims
 
 Sizes = list[Index]
-Key = tuple[int, int]  # names a factor: its dimension, and its number there
+FactorId = tuple[int, int]  # a dimension of the tensor, and the factor's position among those of that dimension
 
 
 class NoView(Exception):
-    """The op cannot be followed, so it stays as it is and gets real tensors."""
+    """An op's result cannot be described as a View. The op stays as it is, and its operands become real tensors."""
 
 
-class Factor(NamedTuple):
+class DimFactor(NamedTuple):
     size: Index
     stored_dim: int | None  # None for a broadcast
 
 
 class View(NamedTuple):
     stored: Value | None  # a tensor; a scalar, if all elements are that one; None, if they are unspecified
-    dims: Sequence[Sequence[Factor]]
+    dims: Sequence[Sequence[DimFactor]]
     element: Type
 
     @staticmethod
     def of(b: Builder, value: Value) -> View:
-        """The tensor just as it is, but for its unit dimensions."""
+        """The view of a tensor that is stored as it is, except that its unit dimensions are dropped."""
         sizes = shaped.sizes(b, value)
         shape = tuple(1 if size == 1 else extent for size, extent in zip(sizes, value.type.shape, strict=True))
         kept = [dim for dim, extent in enumerate(shape) if extent != 1]
-        factors = [[Factor(sizes[dim], kept.index(dim))] if dim in kept else [] for dim in range(len(shape))]
+        factors = [[DimFactor(sizes[dim], kept.index(dim))] if dim in kept else [] for dim in range(len(shape))]
         if len(kept) < len(shape):
             value = shaped.cast(b, value, value.type.replace(shape=shape))
             value = b(tensor.CollapseShape(value, reassociation=_groups_around(kept, len(shape))))
@@ -53,20 +53,24 @@ class View(NamedTuple):
 
     @staticmethod
     def uniform(scalar: Value | None, sizes: Sizes, element: Type) -> View:
-        return View(scalar, [[] if size == 1 else [Factor(size, None)] for size in sizes], element)
+        return View(scalar, [[] if size == 1 else [DimFactor(size, None)] for size in sizes], element)
 
     @staticmethod
-    def storing(stored: Value, order: Sequence[Key], sizes: Sequence[Sizes]) -> View:
-        """With factors of these sizes in each dimension, which are stored in that order."""
-        factors = [[Factor(n, order.index((dim, at))) for at, n in enumerate(own)] for dim, own in enumerate(sizes)]
-        return View(stored, factors, stored.type.element)
+    def storing(stored: Value | None, order: Sequence[FactorId], sizes: Sequence[Sizes], element: Type) -> View:
+        """`sizes` has the factors of each dimension. Those in `order` are stored so, and the others are broadcasts."""
+        stored_dims = {key: stored_dim for stored_dim, key in enumerate(order)}
+        factors = [
+            [DimFactor(size, stored_dims.get((dim, at))) for at, size in enumerate(own)]
+            for dim, own in enumerate(sizes)
+        ]
+        return View(stored, factors, element)
 
     @property
-    def factors(self) -> dict[Key, Factor]:
+    def factors(self) -> dict[FactorId, DimFactor]:
         return {(dim, at): factor for dim, own in enumerate(self.dims) for at, factor in enumerate(own)}
 
     @property
-    def stored_order(self) -> list[Key]:
+    def stored_order(self) -> list[FactorId]:
         """The factors that are no broadcasts, slowest in memory first."""
         places = {factor.stored_dim: key for key, factor in self.factors.items() if factor.stored_dim is not None}
         return [places[dim] for dim in sorted(places)]
@@ -82,7 +86,7 @@ class View(NamedTuple):
         sizes = self.sizes(dim)
         return sizes[0] if len(sizes) == 1 else affine.apply(b, math.prod(dims(len(sizes)), start=as_expr(1)), sizes)
 
-    def arranged(self, b: Builder, order: Sequence[Key]) -> View:
+    def arranged(self, b: Builder, order: Sequence[FactorId]) -> View:
         """The same tensor, with all its factors stored in that order. This is the one place that copies."""
         if list(order) == self.stored_order and not self.is_uniform:
             return self
@@ -92,29 +96,28 @@ class View(NamedTuple):
             result = b(linalg.fill(self.stored, result))
         elif self.stored is not None:
             maps = AffineMap.projection(len(order), map(order.index, self.stored_order)), AffineMap.identity(len(order))
-            result = b(
-                linalg.generic([self.stored], [result], maps, [linalg.PARALLEL] * len(order), lambda _, x: x[:1])
-            )
-        return View.storing(result, order, [self.sizes(dim) for dim in range(len(self.dims))])
+            iterators = [linalg.PARALLEL] * len(order)
+            result = b(linalg.generic([self.stored], [result], maps, iterators, lambda _, elements: elements[:1]))
+        return View.storing(result, order, [self.sizes(dim) for dim in range(len(self.dims))], self.element)
 
     def merged(self, b: Builder, dim: int) -> View:
-        """With one factor at most in that dimension."""
+        """The same tensor, with the factors of one dimension merged. It is copied unless they are neighbours."""
         places = [factor.stored_dim for factor in self.dims[dim]]
         if len(places) < 2:
             return self
         size, first = self.extent(b, dim), places[0]
         if set(places) == {None}:
-            return self._replace(dims=[*self.dims[:dim], [Factor(size, None)], *self.dims[dim + 1 :]])
+            return self._replace(dims=[*self.dims[:dim], [DimFactor(size, None)], *self.dims[dim + 1 :]])
         if first is None or places != list(range(first, first + len(places))):
             return self.arranged(b, list(self.factors)).merged(b, dim)
         order = [key for key in self.stored_order if key[0] != dim or key[1] == 0]
         groups = _groups_of([len(places) if key == (dim, 0) else 1 for key in order])
         stored = b(tensor.CollapseShape(self.stored, reassociation=groups))
         sizes = [[size] if at == dim else self.sizes(at) for at in range(len(self.dims))]
-        return self._restored(stored, order, sizes)
+        return View.storing(stored, order, sizes, self.element)
 
     def split(self, b: Builder, dim: int, parts: Sequence[Sizes]) -> View:
-        """With each factor of that dimension cut into factors of these sizes."""
+        """The same tensor, with each factor of one dimension split into factors of the sizes in its part."""
         if all(len(part) == 1 for part in parts):
             return self
         sizes = [[n for part in parts for n in part] if at == dim else self.sizes(at) for at in range(len(self.dims))]
@@ -124,13 +127,7 @@ class View(NamedTuple):
         if len(order) > len(groups):
             assert stored is not None
             stored = _expanded(b, stored, _groups_of(list(map(len, groups))), [sizes[own][at] for own, at in order])
-        return self._restored(stored, order, sizes)
-
-    def _restored(self, stored: Value | None, order: Sequence[Key], sizes: Sequence[Sizes]) -> View:
-        """As `storing`, where a factor that is not in the order is a broadcast."""
-        places = {key: place for place, key in enumerate(order)}
-        factors = [[Factor(n, places.get((dim, at))) for at, n in enumerate(own)] for dim, own in enumerate(sizes)]
-        return View(stored, factors, self.element)
+        return View.storing(stored, order, sizes, self.element)
 
     def as_tensor(self, b: Builder, type: TensorType) -> Value:
         """The tensor itself, for a user that knows nothing of views."""
@@ -147,7 +144,7 @@ class View(NamedTuple):
 
 
 def _expanded(b: Builder, value: Value, groups: Sequence[Sequence[int]], sizes: Sizes) -> Value:
-    """The types must agree on which dimensions are dynamic, even where more is known."""
+    """An expand_shape. A dynamic dimension must expand to a dynamic one, so a known size may be given as a value."""
     sizes = list(sizes)
     for group, extent in zip(groups, value.type.shape, strict=True):
         numbers = {dim: size for dim in group if isinstance(size := sizes[dim], int)}
@@ -174,37 +171,46 @@ def _groups_around(kept: Sequence[int], rank: int) -> tuple[tuple[int, ...], ...
 
 
 def common_parts(these: Sizes, those: Sizes) -> tuple[list[Sizes], list[Sizes]] | None:
-    """For two ways to factor one extent: how to cut each factor, so that both ways become the same.
+    """For two ways to factor one extent: how to split each factor so that both become the same, if that can be done.
 
     [384] and [12, 32]  →  [[12, 32]] and [[12], [32]]
     """
-    rests = list(these), list(those)  # the factors still to be cut, of which the first may have been started
-    parts: tuple[list[Sizes], list[Sizes]] = [[] for _ in these], [[] for _ in those]
-
-    def take(side: int, size: Index, rest: Index = 1) -> None:
-        parts[side][-len(rests[side])].append(size)
-        rests[side][:1] = [] if rest == 1 else [rest]
-
-    while rests[0] and rests[1]:
-        first, second = rests[0][0], rests[1][0]
-        if first == second or _must_start_alike(*rests):
-            take(0, first)
-            take(1, second)
+    left, right = _Splitter(these), _Splitter(those)
+    while left.rest and right.rest:
+        first, second = left.rest[0], right.rest[0]
+        if first == second or _must_start_alike(left.rest, right.rest):
+            left.take([first])
+            right.take([second])
         elif isinstance(first, int) and isinstance(second, int):
             size = min(first, second)
             if size == 0 or max(first, second) % size:
                 return None
-            take(0, size, first // size)
-            take(1, size, second // size)
-        else:
-            whole = int(len(rests[1]) == 1)  # a last dynamic factor can be cut in any way
-            if len(rests[whole]) > 1 or isinstance(rests[whole][0], int):
+            left.take([size], first // size)
+            right.take([size], second // size)
+        else:  # a last factor that is dynamic can be split into all that the other side has left
+            last, other = (right, left) if len(right.rest) == 1 else (left, right)
+            if len(last.rest) > 1 or isinstance(last.rest[0], int):
                 return None
-            parts[whole][-1] += rests[1 - whole]
-            rests[whole].clear()
-            while rests[1 - whole]:
-                take(1 - whole, rests[1 - whole][0])
-    return None if rests[0] or rests[1] else parts
+            last.take(other.rest)
+            while other.rest:
+                other.take(other.rest[:1])
+    return None if left.rest or right.rest else (left.parts, right.parts)
+
+
+class _Splitter:
+    """One side of `common_parts`."""
+
+    def __init__(self, sizes: Sizes) -> None:
+        self.rest = list(sizes)  # the factors still to be split; the first may have given up some parts already
+        self.parts: list[Sizes] = [[] for _ in sizes]
+
+    def take(self, sizes: Sizes, remainder: int = 1) -> None:
+        """Split these off the current factor, which is finished unless it leaves a remainder."""
+        self.parts[-len(self.rest)] += sizes
+        if remainder == 1:
+            del self.rest[0]
+        else:
+            self.rest[0] = remainder
 
 
 def _must_start_alike(these: Sizes, those: Sizes) -> bool:

@@ -20,6 +20,7 @@ Views = dict[tuple[Value, Reassociation], Value]
 
 
 def collapse_loops(group: Group) -> Group:
+    """Gives the group of new ops, or the same group if no loops can be merged."""
     loops = [structured.result_loops(op) for op in group.ops]
     if None in loops or any(op.index_ops or structured.has_side_effects(op) for op in group.ops):
         return group
@@ -34,28 +35,32 @@ def collapse_loops(group: Group) -> Group:
         ops.append(_collapsed(b, op, pairs, views))
     for old, new in zip(group.ops, ops, strict=True):
         old.replace_with([], Builder(old).insert(new))
-    temporaries = [_own_buffer(buffer, views, ops[-1]) for buffer in group.temporaries]
-    return Group(ops, group.at, frozenset(temporaries))
+    temporaries = [_collapsed_temporary(buffer, views, ops[-1]) for buffer in group.temporaries]
+    return Group(ops, group.anchor_at, frozenset(temporaries))
 
 
 def _can_join(op: linalg.Structured, pair: Pair) -> bool:
+    """Whether each operand has either none of the two loops, or both as neighbouring dimensions that can collapse."""
     outer, inner = map(Dim, pair)
     for operand, indexing in zip(op.operands, op.maps, strict=True):
         uses = [(dim, expr) for dim, expr in enumerate(indexing.results) if expr.dims & set(pair)]
         if not uses:
             continue
         dim = uses[0][0]
-        if uses != [(dim, outer), (dim + 1, inner)] or not _is_contiguous(operand.type, dim):
+        if uses != [(dim, outer), (dim + 1, inner)] or not _can_collapse(operand.type, dim):
             return False
     return op.iterators[pair[0]] == op.iterators[pair[1]]
 
 
-def _is_contiguous(type: MemRefType, dim: int) -> bool:
-    """Whether this dimension and the next can be one, of a stride that is as well known as the next one's."""
+def _can_collapse(type: MemRefType, dim: int) -> bool:
+    """Whether this dimension's stride is known to be the next one's times its extent."""
     if type.layout is None:
         return True
-    strides, extent = type.strided.strides[dim : dim + 2] if type.strided else (None, None), type.shape[dim + 1]
-    return bool(extent and strides[1] and strides[0] == extent * strides[1])
+    if type.strided is None:
+        return False
+    outer_stride, inner_stride = type.strided.strides[dim : dim + 2]
+    inner_extent = type.shape[dim + 1]
+    return bool(inner_extent and inner_stride and outer_stride == inner_extent * inner_stride)
 
 
 def _reassociation(rank: int, joining: set[int]) -> Reassociation:
@@ -83,8 +88,8 @@ def _collapsed(b: Builder, op: linalg.Structured, pairs: Sequence[Pair], views: 
     return new
 
 
-def _own_buffer(temporary: Value, views: Views, last: Operation) -> Value:
-    """A temporary is allocated in its collapsed shape, so that it stays one."""
+def _collapsed_temporary(temporary: Value, views: Views, last: Operation) -> Value:
+    """Allocate the temporary in its collapsed shape: only a whole allocation can later shrink to a scratch buffer."""
     for (buffer, _), view in views.items():
         if buffer is temporary and isinstance(collapse := view.owner, memref.CollapseShape):
             b = Builder(collapse)

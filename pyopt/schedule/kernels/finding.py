@@ -23,18 +23,18 @@ Ops = list[linalg.Structured]
 LONGEST_STEP = 32  # ops: each is checked against all the others, and all are unrolled for each register
 
 
-class Span(NamedTuple):
+class StepSpan(NamedTuple):
     """A step, by its place among the ops of its kernel."""
 
     start: int
     stop: int
-    at: int  # its anchor, counted from its start
+    anchor_at: int  # counted from its start
 
 
 class Kernel(NamedTuple):
     group: Group
-    steps: Sequence[Span]
-    shared: int  # how many leading dimensions of the ops' outputs may be cut together
+    steps: Sequence[StepSpan]
+    shared: int  # how many leading dimensions of the ops' outputs may be tiled together
 
 
 def find_kernels(module: Module) -> list[Kernel]:
@@ -44,12 +44,13 @@ def find_kernels(module: Module) -> list[Kernel]:
             for mark, marked in groupby(run, key=lambda op: op.attributes.pop(KERNEL, None)):
                 ops = list(marked)
                 steps = list(_steps(ops))
-                if isinstance(mark, DenseArray) and len(steps) > 1 and _can_share(ops, sum(mark.bits[1:])):
-                    kernels.append(_kernel(ops, steps, sum(mark.bits[1:])))
+                shared = sum(mark.bits[1:]) if isinstance(mark, DenseArray) else 0
+                if shared and len(steps) > 1 and _can_tile_together(ops, shared):
+                    kernels.append(_kernel(ops, steps, shared))
                     continue
                 for start, stop, at in steps:
                     shared = len(structured.result_loops(ops[start]) or ())
-                    kernels.append(_kernel(ops[start:stop], [Span(0, stop - start, at)], shared))
+                    kernels.append(_kernel(ops[start:stop], [StepSpan(0, stop - start, at)], shared))
     return kernels
 
 
@@ -68,47 +69,49 @@ def _runs(block: Block) -> Iterator[Ops]:
     yield run
 
 
-def _steps(ops: Ops) -> Iterator[Span]:
+def _steps(ops: Ops) -> Iterator[StepSpan]:
+    """Splits ops into steps: perhaps an op that initializes, then the anchor, and then its elementwise consumers."""
     start = 0
     while start < len(ops):
-        at = int(start + 1 < len(ops) and _starts(ops[start], ops[start + 1]))
+        at = 1 if start + 1 < len(ops) and _initializes(ops[start], ops[start + 1]) else 0
         stop = start + at + 1
         while stop < min(len(ops), start + LONGEST_STEP) and _follows(ops[start:stop], ops[stop]):
             stop += 1
-        yield Span(start, stop, at)
+        yield StepSpan(start, stop, at)
         start = stop
 
 
-def _starts(op: linalg.Structured, reduction: linalg.Structured) -> bool:
-    """Whether the op gives the reduction its first value."""
+def _initializes(op: linalg.Structured, reduction: linalg.Structured) -> bool:
+    """Whether the op writes the initial value of the reduction's output, as a fill does."""
     if not structured.is_elementwise(op) or structured.is_elementwise(reduction) or op.outputs != reduction.outputs:
         return False
-    return _can_share([op, reduction], op.outputs[0].type.rank)
+    return _can_tile_together([op, reduction], op.outputs[0].type.rank)
 
 
 def _follows(step: Ops, op: linalg.Structured) -> bool:
-    """Whether the op goes on with the elements that the step has just given."""
+    """Whether the op is an elementwise consumer of the step's output, and can share its tiles."""
     output = step[-1].outputs[0]
     if not structured.is_elementwise(op) or output not in op.operands or len(op.iterators) != output.type.rank:
         return False
-    return _can_share([*step, op], output.type.rank)
+    return _can_tile_together([*step, op], output.type.rank)
 
 
-def _can_share(ops: Ops, count: int) -> bool:
+def _can_tile_together(ops: Ops, count: int) -> bool:
+    """Whether the ops can share loops over the first `count` dimensions of their outputs."""
     loops = [structured.result_loops(op) for op in ops]
     if not all(own is not None and len(own) >= count for own in loops) or not all(map(touches_only_operands, ops)):
         return False
-    for op, own in zip(ops, loops, strict=True):  # the cuts of a reduction are checked when they are made
+    for op, own in zip(ops, loops, strict=True):  # an op with a reduction is checked when it is tiled
         if structured.is_elementwise(op) and not StructuredTiling(op).can_cut_freely(own or ()):
             return False
     return count > 0 and Group(ops).tiling((loops[0] or ())[:count]).is_legal()
 
 
-def _kernel(ops: Ops, steps: Sequence[Span], shared: int) -> Kernel:
+def _kernel(ops: Ops, steps: Sequence[StepSpan], shared: int) -> Kernel:
     members = set[Operation](ops)
     temporaries = frozenset(output for op in ops for output in op.outputs if _is_private(output, members))
-    group = Group(ops, steps[-1].start + steps[-1].at, temporaries if len(ops) > 1 else frozenset())
-    return Kernel(group.gathered(), steps, shared)
+    group = Group(ops, steps[-1].start + steps[-1].anchor_at, temporaries if len(ops) > 1 else frozenset())
+    return Kernel(group.made_adjacent(), steps, shared)
 
 
 def _is_private(buffer: Value, ops: set[Operation]) -> bool:

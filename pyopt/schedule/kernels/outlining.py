@@ -37,7 +37,7 @@ class Outliner:
         self.functions: dict[tuple[Operation | None, str], func.Func] = {}  # by their module and their text
 
     def outline(self, group: Group, plan: Iterable[str]) -> Group | None:
-        """Replace the ops by a call. Gives them as they stand in the function, unless an equal function exists."""
+        """Replace the ops by a call. Gives their copies in the new function, or None if an equal one exists already."""
         b = group.builder
         arguments = [value for value in _needed(group) if value.constant is None and value not in group.temporaries]
         passed = [shaped.cast(b, value, _parameter_type(value.type)) for value in arguments]
@@ -67,16 +67,15 @@ class Outliner:
 
 
 def _needed(group: Group) -> list[Value]:
-    """What the ops use, after the sizes of the temporaries."""
+    """The values that the ops use. The sizes of the temporaries come first, since the allocations need them."""
     used = dict.fromkeys(value for op in group.ops for value in (*op.operands, *op.captured_values()))
-    allocations = (value.owner for value in used if value in group.temporaries)
-    return list(
-        dict.fromkeys([*(size for op in allocations if isinstance(op, Operation) for size in op.operands), *used])
-    )
+    allocations = [value.owner for value in used if value in group.temporaries]
+    sizes = [size for op in allocations if isinstance(op, Operation) for size in op.operands]
+    return list(dict.fromkeys([*sizes, *used]))
 
 
 def _parameter_type(type: Type) -> Type:
-    """Slices that differ only in where they start can share a kernel."""
+    """Makes the offset dynamic, so that slices which differ only in where they start can share a kernel."""
     if isinstance(type, MemRefType) and isinstance(type.layout, StridedLayout):
         return type.replace(layout=type.layout.replace(offset=None))
     return type
@@ -107,7 +106,7 @@ def _copy_into(b: Builder, group: Group, mapping: dict[Value, Value]) -> Group:
     for temporary in temporaries:
         b.insert(memref.Dealloc(temporary))
     b.insert(func.Return([]))
-    return Group(ops, group.at, frozenset(temporaries))
+    return Group(ops, group.anchor_at, frozenset(temporaries))
 
 
 def put_scratch_on_stack(function: func.Func) -> None:

@@ -16,7 +16,7 @@ from pyopt.analysis.contraction import Factor, match_contraction
 from pyopt.dialects import affine, arith, linalg, memref, shaped
 from pyopt.dialects.linalg.structured import BodyBuilder
 from pyopt.ir import AffineMap, Builder, Index, Operation, Shape, Type, Value, i8, i32, split_indices
-from pyopt.ir.affine import Binary, Dim, Expr, ceildiv
+from pyopt.ir.affine import Dim, Expr, ceildiv
 from pyopt.schedule.kernels.group import Group
 from pyopt.schedule.kernels.plans import Accumulate, Packing
 from pyopt.schedule.kernels.weights import Weights, rearranged, with_input
@@ -26,20 +26,22 @@ from pyopt.transforms.tile import Nest, StructuredTiling
 from pyopt.transforms.tile.ops.structured import remapped
 from pyopt.transforms.tile.promotion import scratch_buffer
 
-ROWS_AT_ONCE = 4  # into a panel: all panels may share a cache set, so going round them line by line is slow
+ROWS_AT_ONCE = 4  # copied into a panel; the panels may all share one cache set, so a row of each in turn is slow
 SIGN_BIT = 128
 
 Encoder = Callable[[Builder, Value], Value]
 
 
 def pack(step: Group, packing: Packing, machine: Machine, widens: bool = False) -> Group:
-    """With `widens`, the copy also does the conversion that the product would do."""
+    """Copy one input of the anchor into its new layout. With `widens`, the copy also does the product's conversion."""
     op, (position, layout, _) = step.anchor, packing
     cast = _cast_of(op, position) if widens else None
     element = cast.result.type if cast else op.inputs[position].type.element
-    buffer = _Packer(step, machine).copy(
-        position, list(layout), element, lambda b, x: b(cast.remade([x])) if cast else x
-    )
+
+    def convert(b: Builder, value: Value) -> Value:
+        return b(cast.remade([value])) if cast else value
+
+    buffer = _Packer(step, machine).copy(position, list(layout), element, convert)
     return step.with_anchor(_without_cast(with_input(op, position, buffer, layout), position, cast))
 
 
@@ -60,7 +62,7 @@ def _cast_of(op: linalg.Structured, position: int) -> Operation:
 
 
 def _without_cast(op: linalg.Structured, position: int, cast: Operation | None) -> linalg.Structured:
-    """Of a copy of the op that had this cast."""
+    """Drop the cast from the body of an op whose input has been converted already. `cast` is the original op's."""
     if cast:
         own = _cast_of(op, position)
         op.body.arguments[position] = Value(cast.result.type, op.body)
@@ -80,6 +82,7 @@ def pack_groups(
     assert unit and product and plan.factors and plan.row is not None
     a, b = (product.lhs, product.rhs) if plan.factors[0] == product.lhs.position else (product.rhs, product.lhs)
     depth, count = Dim(plan.reductions[-1]), len(op.iterators)
+    # The instruction wants inputs of equal signs, or of mixed ones. If they are not so, A's sign bit is flipped.
     flips = unit.signs != "signed" and (a.is_unsigned == b.is_unsigned) == (unit.signs == "mixed")
     a_layout = panel_layout(a.map, plan.row, plan.reductions, plan.tile.rows if unit.rows > 1 else None)
     if unit.rows == 1:
@@ -109,7 +112,7 @@ def pack_groups(
 
     maps.append(op.maps[-1].replace(num_dims=count + 1))
     new = linalg.generic(inputs, op.outputs, maps, [*op.iterators, linalg.REDUCTION], multiply_add)
-    step = step.with_anchor(*([packer.correction(a, b, weights)] if flips else []), new)
+    step = step.with_anchor(packer.correction(a, b, weights), new) if flips else step.with_anchor(new)
     return step, plan._replace(reductions=(*plan.reductions, count), factors=(0, 1))
 
 
@@ -150,7 +153,7 @@ class _Packer:
         return sums
 
     def copy(self, position: int, layout: list[Expr], element: Type, encode: Encoder = lambda _, x: x) -> Value:
-        """A new buffer with an input in that layout, and zeros in the rest of its last blocks."""
+        """A new buffer with a copy of an input in that layout. Zeros fill up a partial last block."""
         b = self.b
         sizes = [self.size_of(expr) for expr in layout]
         buffer = target = self.scratch(sizes, element)
@@ -163,23 +166,25 @@ class _Packer:
                 last = shaped.take_slice(b, buffer, [*offsets[:dim], full, *offsets[dim + 1 :]], lengths)
                 b.insert(linalg.fill(b.constant(0, element), last))
         if (block := structured.block_of(layout[-1])) and layout[-2] is Dim(block[0]) // block[1]:
+            # [..., k floordiv n, k mod n] is just [..., k], which is simpler to copy into.
             groups = [(dim,) for dim in range(len(layout) - 2)] + [(len(layout) - 2, len(layout) - 1)]
-            whole = b(memref.CollapseShape(buffer, reassociation=tuple(groups)))  # these two are simply the loop
+            whole = b(memref.CollapseShape(buffer, reassociation=tuple(groups)))
             layout = [*layout[:-2], Dim(block[0])]
             target = shaped.take_slice(b, whole, [0] * len(layout), [self.size_of(expr) for expr in layout])
         self.stream(position, target, layout, lambda inner, values: [encode(inner, values[0])])
         return buffer
 
     def size_of(self, expr: Expr) -> Index:
+        """The extent of the dimension that has this subscript."""
         if block := structured.block_of(expr):
-            assert isinstance(expr, Binary)
-            return (
-                block[1] if expr.kind == "mod" else affine.apply(self.b, ceildiv(Dim(block[0]), block[1]), self.extents)
-            )
+            loop, size = block
+            if expr is Dim(loop) % size:
+                return size
+            expr = ceildiv(Dim(loop), size)
         return affine.apply(self.b, expr, self.extents)
 
     def stream(self, position: int, target: Value, layout: list[Expr], body: BodyBuilder) -> None:
-        """Go through an input in the order in which it lies, a few vectors at a time."""
+        """Apply `body` to an input and the target, in the input's order in memory, a few vectors at a time."""
         source, indexing = self.op.inputs[position], self.op.maps[position]
         loops = list(dict.fromkeys([*structured.loops_along(self.op, indexing), *sorted(indexing.dims)]))
         renamed = [Dim(loops.index(loop)) if loop in loops else Dim(0) for loop in range(len(self.extents))]
@@ -187,34 +192,38 @@ class _Packer:
             AffineMap.of(len(loops), (e.substitute(renamed) for e in exprs)) for exprs in (indexing.results, layout)
         ]
         fields = {"indexing_maps": maps, "iterator_types": linalg.iterators_for(maps[1])}
-        op = _Draft([source], [target], body=linalg.build_body([source, target], body), **fields)
-        op.known = [self.extents[loop] for loop in loops]
+        op = _CopyWithExtents([source], [target], body=linalg.build_body([source, target], body), **fields)
+        op.given_extents = [self.extents[loop] for loop in loops]
         vectors = streaming_tile(self.b.insert(op), self.machine)
         blocks = dict(filter(None, map(structured.block_of, maps[1].results)))
         sizes = {loop: math.gcd(vectors.get(loop, 0), blocks.get(loop, 0)) or 1 for loop in range(len(loops))}
         if len(loops) - 1 in blocks and sizes.get(len(loops) - 2) == 1:
             sizes[len(loops) - 2] = ROWS_AT_ONCE
-        Nest(_DraftTiling(op)).sequential(sizes, peel=sizes)
+        Nest(_CopyTiling(op)).sequential(sizes, peel=sizes)
 
 
-class _Draft(linalg.Generic):
-    """A copy that is about to be tiled. Between a window and a packed layout, no operand may give a loop's extent."""
+class _CopyWithExtents(linalg.Generic):
+    """A copy that is told its loops' extents. It exists only until it is tiled.
 
-    known: list[Index]
+    A linalg op takes each extent from an operand that the loop indexes plainly. A copy from a convolution's window,
+    d0 + d1, to a packed layout, d0 floordiv 16, has no such operand.
+    """
+
+    given_extents: list[Index]
 
     @property
     def static_extents(self) -> Shape:
-        return split_indices(self.known)[0]
+        return split_indices(self.given_extents)[0]
 
     def on(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Any:
         return remapped(self, inputs, outputs, self.maps)
 
 
-class _DraftTiling(StructuredTiling):
-    op: _Draft
+class _CopyTiling(StructuredTiling):
+    op: _CopyWithExtents
 
     def known_extents(self) -> Sequence[Index]:
-        return self.op.known
+        return self.op.given_extents
 
     def extents(self, b: Builder) -> Sequence[Index]:
-        return self.op.known
+        return self.op.given_extents

@@ -1,4 +1,8 @@
-"""A plan is data: all that is decided about a kernel, in terms of the loops of each step's anchor."""
+"""A plan is data: all that is decided about a kernel, in terms of the loops of each step's anchor.
+
+A matrix product is C[row, column] += A[row, depth] * B[depth, column]. A *strip* is the rows of A that one register
+tile reads, and a *panel* is the columns of B that it reads. `lines` gives the text that --explain shows.
+"""
 
 from __future__ import annotations
 
@@ -7,23 +11,25 @@ from typing import Annotated, Literal, NamedTuple
 
 from pyopt.ir import Error
 from pyopt.ir.affine import Expr
-from pyopt.schedule.kernels.finding import Span
+from pyopt.schedule.kernels.finding import StepSpan
 from pyopt.target.tile_sizes import RegisterTile
 
-Cuts = Mapping[int, int]  # the tile size of each loop, outermost first
+TileSizes = Mapping[int, int]  # the tile size of each loop, outermost first
 When = Literal["when compiling", "once", "for each block"]
 MOST_ROWS = 32
 
-Rows = Annotated[int, "the rows of a matrix product's register tile; 0 leaves it to the model"]
-Vectors = Annotated[int, "the vectors in each of those rows; 0 leaves it to the model"]
-Depth = Annotated[int, "the length of a matrix product's reduction in one block; 0 leaves it to the model"]
-Width = Annotated[int, "the columns in one block; 0 leaves it to the model"]
-Order = Annotated[Literal["rows", "columns"], "which loop over a matrix product's register tiles is the outer one"]
-Threads = Annotated[int, "the most threads to use; 0 is OMP_NUM_THREADS, or the cores available now"]
+RowsOption = Annotated[int, "the rows of a matrix product's register tile; 0 leaves it to the model"]
+VectorsOption = Annotated[int, "the vectors in each of those rows; 0 leaves it to the model"]
+DepthOption = Annotated[int, "the length of a matrix product's reduction in one block; 0 leaves it to the model"]
+WidthOption = Annotated[int, "the columns in one block; 0 leaves it to the model"]
+OrderOption = Annotated[
+    Literal["rows", "columns"], "which loop over a matrix product's register tiles is the outer one"
+]
+ThreadsOption = Annotated[int, "the most threads to use; 0 is OMP_NUM_THREADS, or the cores available now"]
 
 
-class Options(NamedTuple):
-    """What the user has decided in the planner's stead."""
+class PlanOptions(NamedTuple):
+    """The options of -optimize. 0 leaves a size to the planner."""
 
     rows: int = 0
     vectors: int = 0
@@ -32,7 +38,7 @@ class Options(NamedTuple):
     order: str = "rows"
     threads: int = 1
 
-    def check(self) -> Options:
+    def check(self) -> PlanOptions:
         if not 0 <= self.rows <= MOST_ROWS:
             raise Error(f"rows must be between 0 and {MOST_ROWS}")
         if self.vectors not in (0, 1, 2, 4, 8):
@@ -53,20 +59,25 @@ class Packing(NamedTuple):
 class Accumulate(NamedTuple):
     """For a product, a convolution or a pooling: a tile of the output stays in registers while the reductions run.
 
-    for blocks: (for depth blocks:) pack; for outer: for rows: for columns: start; for reductions: update; finish
+    for each cache block:
+      pack the inputs
+      for the outer loops, and each register tile of rows and columns:
+        initialize the tile
+        for the reductions: update the tile
+        apply the elementwise ops
     """
 
-    outer: tuple[int, ...]
+    outer: tuple[int, ...]  # the other parallel loops, such as a batch; a tile has one iteration of each
     row: int | None
     column: int
     reductions: tuple[int, ...]
     tile: RegisterTile
     order: str = "rows"
     factors: tuple[int, int] | None = None  # of a matrix product: the positions of A and B
-    blocks: Cuts = {}
-    depth_blocks: Cuts = {}  # where there are any, the step's other ops cannot join the anchor's register tiles
+    blocks: TileSizes = {}
+    depth_blocks: TileSizes = {}  # where there are any, the step's other ops cannot join the anchor's register tiles
     packings: Sequence[Packing] = ()
-    turned_rows: int = 0  # if not 0, one row is left over, and gets tiles of this many along the last outer loop
+    leftover_rows: int = 0  # if not 0: the row after the one full tile is tiled by this along the last outer loop
     widens: tuple[int, ...] = ()  # the inputs that are converted ahead of the tiles: as they are packed, or else once
     packs_groups: bool = False  # of both factors, for the tile's dot-product instruction
     prefetches: Literal["", "the next tiles", "the next weights"] = ""
@@ -85,8 +96,8 @@ class Accumulate(NamedTuple):
             yield f"the inputs are packed in groups of {self.tile.unit.group}, for a dot-product instruction"
         rows = {} if self.row is None else {self.row: self.tile.rows}
         yield f"register tiles of {_spell({**rows, self.column: self.tile.columns})}, {self.order} outermost"
-        if self.turned_rows:
-            yield f"the last of d{self.row} gets tiles of d{self.outer[-1]}={self.turned_rows} instead"
+        if self.leftover_rows:
+            yield f"the last of d{self.row} gets tiles of d{self.outer[-1]}={self.leftover_rows} instead"
         if self.prefetches:
             yield f"each tile prefetches {self.prefetches}"
 
@@ -94,9 +105,9 @@ class Accumulate(NamedTuple):
 class Stream(NamedTuple):
     """For ops that use each element about once: a few vectors at a time, in the order of memory."""
 
-    sizes: Cuts
+    sizes: TileSizes
     vector_loops: tuple[int, ...] = ()
-    blocks: Cuts = {}  # for a transpose
+    blocks: TileSizes = {}  # for a transpose
     is_scalable: bool = False
 
     def lines(self) -> Iterator[str]:
@@ -109,7 +120,7 @@ class Stream(NamedTuple):
 class PartialSums(NamedTuple):
     """For a reduction along contiguous memory: a partial result in each lane, and those combined at the end."""
 
-    rows: Cuts
+    rows: TileSizes
     loop: int
     width: int
     as_integers: bool = False  # for a maximum or minimum of floats, which x86 has no instruction for
@@ -118,7 +129,7 @@ class PartialSums(NamedTuple):
         yield f"reduces d{self.loop} in {self.width} lanes" + (f", for {_spell(self.rows)}" if self.rows else "")
 
 
-class Loops(NamedTuple):
+class PlainLoops(NamedTuple):
     """For an op that cannot be vectorized."""
 
     reason: str
@@ -127,21 +138,21 @@ class Loops(NamedTuple):
         yield f"stays plain loops: {self.reason}"
 
 
-StepPlan = Accumulate | Stream | PartialSums | Loops
+StepPlan = Accumulate | Stream | PartialSums | PlainLoops
 
 
 class Shares(NamedTuple):
     """How a kernel is spread over threads."""
 
-    counts: Cuts  # how many pieces each loop is cut into
-    granules: Cuts  # what each piece is a multiple of
-    work: Expr  # how many threads the kernel would repay, from the extents of its anchor
+    counts: Mapping[int, int]  # how many shares each loop is split into
+    multiples: Mapping[int, int]  # what the size of a share must be a multiple of, for each loop
+    work: Expr  # how many threads the kernel is worth, as a function of its anchor's extents
 
 
 class Plan(NamedTuple):
     shares: Shares | None
-    rows: Cuts  # that all steps work on before going on to the next ones
-    steps: Sequence[tuple[Span, StepPlan]]
+    rows: TileSizes  # a block of rows, which goes through all the steps before the next block starts
+    steps: Sequence[tuple[StepSpan, StepPlan]]
 
     def lines(self, names: Sequence[str]) -> Iterator[str]:
         """`names` has a description of each op of the kernel."""
@@ -154,5 +165,5 @@ class Plan(NamedTuple):
             yield from (f"  {line}" for line in plan.lines())
 
 
-def _spell(cuts: Cuts) -> str:
-    return ", ".join(f"d{loop}={size}" for loop, size in cuts.items())
+def _spell(sizes: TileSizes) -> str:
+    return ", ".join(f"d{loop}={size}" for loop, size in sizes.items())

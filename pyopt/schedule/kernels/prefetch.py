@@ -1,6 +1,6 @@
-"""While one register tile of a matrix product is computed, it asks for the memory that a later one will need.
+"""While one register tile of a matrix product is computed, it prefetches the memory that a later one will need.
 
-Asking for what lies past the end of a buffer does no harm.
+Prefetching past the end of a buffer does no harm.
 """
 
 from __future__ import annotations
@@ -16,15 +16,15 @@ from pyopt.schedule.kernels.plans import Accumulate
 from pyopt.target.machine import LINE_BYTES
 from pyopt.target.tile_sizes import NARROW_BLOCK, element_size
 
-OUTPUT = -1  # as an operand's position
-TO_L2 = 2  # as a locality hint
-SHORT_STRIP = 4  # tiles
-ROWS_PER_STEP = 2  # at most, or they would crowd out the step's own loads
+OUTPUT = -1  # the position of the output among the operands
+TO_L2 = 2  # the locality hint of memref.prefetch
+SHORT_STRIP = 4  # register tiles across
+ROWS_PER_STEP = 2  # the most rows of A to prefetch in one step of the depth, or they would crowd out its loads
 ASSUMED_TRIPS = 16  # of a loop with dynamic bounds
 
 
 def next_output(op: linalg.Structured, plan: Accumulate, width: int | None) -> None:
-    """A tile asks for the next tile of C, or for the one below if its strip is short: `width` columns at most."""
+    """Prefetch the tile of C to the right, or the one below if the block is narrow. It has `width` columns at most."""
     tile, per_line = plan.tile, _per_line(op.outputs[0])
     assert plan.row is not None
     is_short = width is not None and width <= SHORT_STRIP * tile.columns
@@ -35,9 +35,9 @@ def next_output(op: linalg.Structured, plan: Accumulate, width: int | None) -> N
 
 
 def next_strip(update: linalg.Structured, plan: Accumulate, columns: scf.For, width: int | None) -> None:
-    """The tiles of a strip take turns to ask for the rows of A's next strip, a little at each step of the depth.
+    """The tiles of a strip take turns to prefetch the rows of A's next strip, a little at each step of the depth.
 
-    In a wide strip that costs more than it saves, since only the first of many tiles would have waited.
+    In a wide block that costs more than it saves, since only the first of many tiles would have waited for A.
     """
     assert plan.factors is not None and plan.row is not None
     tile, a = plan.tile, plan.factors[0]
@@ -52,7 +52,7 @@ def next_strip(update: linalg.Structured, plan: Accumulate, columns: scf.For, wi
 
 
 class NextWeights:
-    """The block of packed weights after the one that an op reads. It comes from memory, unlike the op's other data."""
+    """Prefetches the next block of packed weights. Unlike the op's other data, they are in no cache yet."""
 
     def __init__(self, op: linalg.Structured, plan: Accumulate) -> None:
         assert plan.factors is not None
@@ -61,7 +61,7 @@ class NextWeights:
         self.size = depth * plan.blocks[plan.column]
 
     def spread_over(self, update: linalg.Structured, outside: Operation | None) -> None:
-        """Each time that the update runs in the loops within `outside`, it asks for an equal part."""
+        """Each run of the update, in the loops between it and `outside`, prefetches an equal part of the block."""
         loops = [op for op in takewhile(lambda op: op is not outside, update.ancestors()) if isinstance(op, scf.For)]
         strides, count = [], 1
         for loop in loops:
@@ -81,7 +81,7 @@ def _per_line(buffer: Value) -> int:
 
 
 def _prefetch_at(op: linalg.Structured, position: int, point: Mapping[int, Index]) -> None:
-    """The element of an operand at that point of the op's loops. Those that it does not name are at 0."""
+    """Prefetch an operand's element at one point of the iteration space. Loops that the point leaves out are at 0."""
     b, loops = Builder(op), [point.get(loop, 0) for loop in range(len(op.iterators))]
     indices = [affine.apply(b, expr, loops) for expr in op.maps[position].results]
     _prefetch(b, op.operands[position], indices, is_write=position == OUTPUT)

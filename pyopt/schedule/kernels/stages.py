@@ -10,11 +10,11 @@ from pyopt.dialects import affine, arith, linalg, scf, vector
 from pyopt.ir import Builder, Index, Operation, f32, f64
 from pyopt.ir.affine import Dim
 from pyopt.schedule.kernels import prefetch
-from pyopt.schedule.kernels.group import Group, extents_of
+from pyopt.schedule.kernels.group import Group, extent_bounds
 from pyopt.schedule.kernels.packing import pack, pack_groups, widen
 from pyopt.schedule.kernels.partial_sums import split_reduction
 from pyopt.schedule.kernels.planner import Planner
-from pyopt.schedule.kernels.plans import Accumulate, Cuts, Loops, PartialSums, Plan, StepPlan, Stream, When
+from pyopt.schedule.kernels.plans import Accumulate, PartialSums, PlainLoops, Plan, StepPlan, Stream, TileSizes, When
 from pyopt.schedule.kernels.threads import spread
 from pyopt.target.machine import Machine
 from pyopt.transforms.loops.unroll import unroll_fully
@@ -23,27 +23,27 @@ LARGEST_UNROLLED = 9  # elements of a pooling's window
 
 
 def apply_plan(group: Group, plan: Plan, planner: Planner) -> None:
-    """All of it but the packing of constants, which is done where the kernel is called."""
+    """Apply all of the plan but the packing of constants, which was done before the kernel was outlined."""
     machine = planner.machine
     for op in group.ops:
         _allow_fma(op)
     if plan.shares:
         group = spread(group, plan.shares)
-    group = _cut_once(group, plan.rows)
+    group = _tile_unpeeled(group, plan.rows)
     for step, step_plan in [(group.part(*span), step_plan) for span, step_plan in plan.steps]:
         step = _pack_inputs(step, step_plan, "once", machine)
         step, conversions = _widen_inputs(step, step_plan)
-        step, others = cut_for_caches(step, step_plan)
+        step, others = apply_cache_blocks(step, step_plan)
         step = _pack_inputs(step, step_plan, "for each block", machine)
         if isinstance(step_plan, Accumulate) and step_plan.packs_groups:
             step, step_plan = pack_groups(step, step_plan, machine)
-        cut_for_registers(step, step_plan, machine)
+        apply_register_tiles(step, step_plan, machine)
         for op in conversions + others:
-            cut_for_registers(Group([op]), planner.step(op, extents_of(op)), machine)
+            apply_register_tiles(Group([op]), planner.step(op, extent_bounds(op)), machine)
 
 
 def _allow_fma(op: linalg.Structured) -> None:
-    """A product that is only added to something need not be rounded first."""
+    """Mark each mulf that feeds only an addf as fastmath<contract>, so that the two may become one FMA."""
     for inner in op.body:
         if isinstance(inner, arith.MulF) and inner.result.type in (f32, f64) and len(inner.result.uses()) == 1:
             [user] = inner.result.users
@@ -51,8 +51,8 @@ def _allow_fma(op: linalg.Structured) -> None:
                 inner.fastmath = user.fastmath = "contract"
 
 
-def _cut_once(group: Group, sizes: Cuts) -> Group:
-    return group.cut(group.useful(sizes))[0]
+def _tile_unpeeled(group: Group, sizes: TileSizes) -> Group:
+    return group.tile(group.useful_sizes(sizes))[0]
 
 
 def _pack_inputs(step: Group, plan: StepPlan, when: When, machine: Machine) -> Group:
@@ -63,7 +63,7 @@ def _pack_inputs(step: Group, plan: StepPlan, when: When, machine: Machine) -> G
 
 
 def _widen_inputs(step: Group, plan: StepPlan) -> tuple[Group, list[linalg.Structured]]:
-    """Those that are not widened as they are packed. Also gives the ops that do it."""
+    """Convert the inputs that are not converted as they are packed. Also gives the ops that do it."""
     conversions = []
     if isinstance(plan, Accumulate):
         for position in (position for position in plan.widens if not plan.packing_of(position)):
@@ -72,37 +72,40 @@ def _widen_inputs(step: Group, plan: StepPlan) -> tuple[Group, list[linalg.Struc
     return step, conversions
 
 
-def cut_for_caches(step: Group, plan: StepPlan) -> tuple[Group, list[linalg.Structured]]:
-    """for blocks: start; (for depth blocks: anchor); finish
+def apply_cache_blocks(step: Group, plan: StepPlan) -> tuple[Group, list[linalg.Structured]]:
+    """Tile the step for the caches. Gives the step within one block, and the ops that had to leave it.
 
-    Gives the step in one block, and the ops that have had to leave it because the depth is cut too.
+    If the depth is tiled too, only the anchor goes into those loops, and the other ops stay before and after them.
     """
     if isinstance(plan, Accumulate | Stream):
-        step = _cut_once(step, plan.blocks)
-    if not isinstance(plan, Accumulate) or not step.useful(plan.depth_blocks):
+        step = _tile_unpeeled(step, plan.blocks)
+    if not isinstance(plan, Accumulate) or not step.useful_sizes(plan.depth_blocks):
         return step, []
-    return _cut_once(Group([step.anchor]), plan.depth_blocks), [op for op in step.ops if op is not step.anchor]
+    return _tile_unpeeled(Group([step.anchor]), plan.depth_blocks), [op for op in step.ops if op is not step.anchor]
 
 
-def cut_for_registers(step: Group, plan: StepPlan, machine: Machine) -> None:
+def apply_register_tiles(step: Group, plan: StepPlan, machine: Machine) -> None:
     match plan:
-        case Loops(reason):
+        case PlainLoops(reason):
             step.anchor.remark(f"is not tiled for registers: {reason}")
         case PartialSums():
             split_reduction(step, plan)
         case Stream(sizes, vector_loops, _, is_scalable):
             scaled = {loop: _times_vscale(step.builder, sizes[loop]) for loop in vector_loops if is_scalable}
-            step.cut(step.useful({**sizes, **scaled}), peel=() if is_scalable else vector_loops)
-        case Accumulate(row=int(row), outer=(*outer, above), turned_rows=rows) if rows and _has_spare_row(step, plan):
+            step.tile(step.useful_sizes({**sizes, **scaled}), peel=() if is_scalable else vector_loops)
+        case Accumulate(row=int(row), outer=(*outer, above), leftover_rows=rows) if rows and _has_leftover_row(
+            step, plan
+        ):
             most, last = step.split(row, plan.tile.rows)
             _accumulate(most, plan, machine)
-            turned = plan._replace(outer=(*outer, row), row=above, tile=plan.tile._replace(rows=rows), prefetches="")
-            _accumulate(last, turned, machine)
+            # For the last row, the row loop and the outer loop above it swap their roles.
+            swapped = plan._replace(outer=(*outer, row), row=above, tile=plan.tile._replace(rows=rows), prefetches="")
+            _accumulate(last, swapped, machine)
         case Accumulate():
             _accumulate(step, plan, machine)
 
 
-def _has_spare_row(step: Group, plan: Accumulate) -> bool:
+def _has_leftover_row(step: Group, plan: Accumulate) -> bool:
     return plan.row is not None and step.anchor.static_extents[plan.row] == plan.tile.rows + 1
 
 
@@ -111,33 +114,33 @@ def _times_vscale(b: Builder, size: int) -> Index:
 
 
 def _accumulate(step: Group, plan: Accumulate, machine: Machine) -> None:
-    """for outer: for rows: for columns: start; for reductions: update; finish"""
+    """Build the loops over register tiles, and within each tile the loops of the reductions."""
     op, tile, row, column = step.anchor, plan.tile, plan.row, plan.column
     inner: dict[int, Index] = {} if row is None else {row: tile.rows}
     inner[column] = _times_vscale(step.builder, tile.columns) if machine.is_scalable else tile.columns
     wanted = dict.fromkeys(plan.outer, 1) | (inner if plan.order == "rows" else dict(reversed(inner.items())))
-    # A packed operand is indexed plainly only once its loop has been cut, even if to a single tile.
+    # Only tiling removes the floordiv and mod from a packed operand's map, so its loop is tiled even for a single tile.
     packed = structured.blocked_loops(op)
-    sizes = step.useful(wanted, needed=packed)
+    sizes = step.useful_sizes(wanted, needed=packed)
     peel = []
     if row is not None and (row not in packed or op.static_extents[row] is not None):  # a packed A has whole strips
         peel.append(row)
     if not machine.is_scalable:  # scalable vectors have masks anyway
         peel.append(column)
-    outside, width = op.parent_op, extents_of(op)[column]
+    outside, width = op.parent_op, extent_bounds(op)[column]
     weights = prefetch.NextWeights(op, plan) if plan.prefetches == "the next weights" else None
-    for part in step.cut(sizes, peel, singly=[] if row is None else [row]):
+    for part in step.tile(sizes, peel, singly=[] if row is None else [row]):
         piece, shape = part.anchor, part.anchor.static_extents
         is_full = shape[column] == tile.columns and (row is None or shape[row] == tile.rows)
-        asks_for_tiles = is_full and plan.prefetches == "the next tiles" and plan.order == "rows" and column in sizes
+        prefetches_tiles = is_full and plan.prefetches == "the next tiles" and plan.order == "rows" and column in sizes
         columns = piece.parent_op
-        if asks_for_tiles:
+        if prefetches_tiles:
             prefetch.next_output(piece, plan, width)
         is_small_window = _is_small_window(piece, plan)
-        update = _cut_reductions(Group([piece]), plan, tile.steps if is_full else 1)
+        update = _tile_reductions(Group([piece]), plan, tile.steps if is_full else 1)
         if is_small_window:
             _unroll_up_to(update, columns)
-        if asks_for_tiles and isinstance(columns, scf.For):
+        if prefetches_tiles and isinstance(columns, scf.For):
             prefetch.next_strip(update, plan, columns, width)
         if weights and is_full:
             weights.spread_over(update, outside)
@@ -157,11 +160,11 @@ def _unroll_up_to(op: Operation, outside: Operation | None) -> None:
         unroll_fully(inner)
 
 
-def _cut_reductions(tile: Group, plan: Accumulate, steps: int) -> linalg.Structured:
-    """One update at a time, or a few, with a dot-product instruction's group whole. Gives the main update."""
+def _tile_reductions(tile: Group, plan: Accumulate, steps: int) -> linalg.Structured:
+    """Tile the reductions by 1, and the last by `steps` unless it is a dot-product group. Gives the main update."""
     *outer, depth = plan.reductions
     sizes, extent = dict.fromkeys(outer, 1), tile.anchor.static_extents[depth]
     if not plan.tile.unit or extent != plan.tile.unit.group:
         sizes[depth] = steps if extent is None or extent % steps == 0 or extent > 8 * steps else 1
-    cuts = tile.useful(sizes)
-    return tile.cut(cuts, peel=cuts, singly=cuts)[0].anchor
+    useful = tile.useful_sizes(sizes)
+    return tile.tile(useful, peel=useful, singly=useful)[0].anchor

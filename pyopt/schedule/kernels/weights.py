@@ -22,15 +22,15 @@ if TYPE_CHECKING:
 
 
 class Weights:
-    """The constant globals of a module. Kernels that want one in the same layout share it."""
+    """The constant globals of a module. Kernels that need the same one in the same layout share its packed copy."""
 
     def __init__(self) -> None:
         self.symbols = Symbols()
         self.packed: dict[tuple[Module | None, DenseElements], memref.Global] = {}
         self.originals: dict[memref.Global, None] = {}
 
-    def behind(self, buffer: Value) -> memref.Global | None:
-        """The constant global that a buffer is all of, perhaps reshaped. A splat is better left as it is."""
+    def global_of(self, buffer: Value) -> memref.Global | None:
+        """The constant global that the buffer is, perhaps reshaped, if it can be packed. A splat would only grow."""
         type = buffer.type
         while isinstance(buffer.owner, memref.CollapseShape | memref.ExpandShape):
             buffer = buffer.owner.src
@@ -47,20 +47,18 @@ class Weights:
         """The elements of a constant buffer as integers, which for floats are their bits."""
         import numpy as np
 
-        original = self.behind(buffer)
+        original = self.global_of(buffer)
         assert original is not None and isinstance(original.initial_value, DenseElements)
         self.originals[original] = None
         dtype = f"<{'u' if is_unsigned else 'i'}{element_bytes(buffer.type.element)}"
         return np.frombuffer(original.initial_value.data, dtype).reshape(buffer.type.static_shape)
 
     def buffer(self, b: Builder, numbers: Array, element: ScalarType) -> Value:
-        """A constant global that holds them."""
+        """A constant global that holds these numbers."""
         assert isinstance(b.place, Operation)
         data = numbers.astype(f"<u{element_bytes(element)}", order="C", copy=False).tobytes()
-        dense, type = (
-            DenseElements.from_data(TensorType(numbers.shape, element), data),
-            MemRefType(numbers.shape, element),
-        )
+        dense = DenseElements.from_data(TensorType(numbers.shape, element), data)
+        type = MemRefType(numbers.shape, element)
         if (key := (b.place.enclosing(Module), dense)) not in self.packed:
             name = self.symbols.fresh_name(b.place, "__packed_" + "x".join(map(str, (*type.shape, element))))
             fields = {"sym_visibility": "private", "constant": True, "alignment": shaped.ALIGNMENT}
@@ -72,9 +70,8 @@ class Weights:
     def pack(self, group: Group, position: int, layout: Sequence[Expr]) -> Group:
         op, source = group.anchor, group.anchor.inputs[position]
         numbers = rearranged(self.numbers(source), op.maps[position], layout)
-        return group.with_anchor(
-            with_input(op, position, self.buffer(group.builder, numbers, source.type.element), layout)
-        )
+        packed = self.buffer(group.builder, numbers, source.type.element)
+        return group.with_anchor(with_input(op, position, packed, layout))
 
 
 def with_input(op: linalg.Structured, position: int, buffer: Value, layout: Sequence[Expr]) -> linalg.Structured:
@@ -85,7 +82,7 @@ def with_input(op: linalg.Structured, position: int, buffer: Value, layout: Sequ
 
 
 def rearranged(array: Array, map: AffineMap, layout: Sequence[Expr]) -> Array:
-    """The map picks loops. The layout has the same loops, some cut in blocks, of which zeros fill up the last."""
+    """An array that `map` indexes, rearranged so that `layout` indexes it. Zeros fill up a partial last block."""
     import numpy as np
 
     subscripts = list(map.results)
