@@ -1,4 +1,4 @@
-"""Lowers affine maps to arithmetic, and affine loops, branches and accesses to their scf, memref and vector twins."""
+"""Lowers affine maps to arithmetic, and affine loops, branches and accesses to those of scf, memref and vector."""
 
 from __future__ import annotations
 
@@ -62,18 +62,17 @@ class Expander:
             return b(arith.AndI(self(lhs), b.index(divisor - 1)))
         if kind == "floordiv":
             return b(arith.ShRSI(self(lhs), b.index(divisor.bit_length() - 1)))
-        if not self.is_natural(lhs):  # subtracting 1 could overflow
+        if not self.is_non_negative(lhs):  # subtracting 1 could overflow
             return self.divide(kind, lhs, Constant(divisor))
         return self(Binary("+", Binary("floordiv", lhs - 1, Constant(divisor)), Constant(1)))
 
-    def is_natural(self, expr: Expr) -> bool:
-        """Whether it is known not to be negative."""
+    def is_non_negative(self, expr: Expr) -> bool:
         ranges = [range_of(operand) for operand in self.operands]
         return range_of_expr(expr, ranges, ranges[self.num_dims :]).low >= 0
 
     def divide(self, kind: str, lhs: Expr, rhs: Expr) -> Value:
         b, dividend, divisor = self.b, self(lhs), self(rhs)
-        is_unsigned = self.is_natural(lhs) and self.is_natural(rhs)
+        is_unsigned = self.is_non_negative(lhs) and self.is_non_negative(rhs)
         if kind == "floordiv":
             return b((arith.DivUI if is_unsigned else arith.FloorDivSI)(dividend, divisor))
         if kind == "ceildiv":
@@ -112,11 +111,17 @@ def lower_computation(op: affine.Apply | affine.Extremum, b: Builder) -> Outcome
 def lower_delinearize(op: affine.DelinearizeIndex, b: Builder) -> Outcome:
     """delinearize i into (a, b, c)  →  i floordiv c floordiv b,  i floordiv c mod b,  i mod c"""
     operands = [op.linear_index, *op.inner_basis]
-    rest, *radices = (as_expr(item if isinstance(item, int) else Dim(at)) for at, item in enumerate(operands))
-    digits: list[Expr] = []
+    number, *radices = (as_expr(item if isinstance(item, int) else Dim(at)) for at, item in enumerate(operands))
+    return expand(b, AffineMap.of(len(operands), digits_of(number, radices)[: len(op.results)]), operands)
+
+
+def digits_of(number: Expr, radices: Sequence[Expr]) -> list[Expr]:
+    """The number in a mixed radix, most significant digit first. That digit has no radix, so it has no bound."""
+    digits = []
     for radix in reversed(radices):
-        rest, digits = rest // radix, [rest % radix, *digits]
-    return expand(b, AffineMap.of(len(operands), [rest, *digits][: len(op.results)]), operands)
+        digits.append(number % radix)
+        number //= radix
+    return [number, *reversed(digits)]
 
 
 @RULES.on(affine.LinearizeIndex)

@@ -56,7 +56,7 @@ class Precision:
         self.fraction_bits, self.bias = type.format.fraction_bits, type.format.bias
         self.ln2 = type.format.decode(type.format.encode(float(LN2)))
         self.ln2_rest = float(LN2 - Fraction(self.ln2))
-        self.rounder = 1.5 * 2**self.fraction_bits  # a sum with this has no fraction, and its low bits are a count
+        self.rounder = 1.5 * 2**self.fraction_bits  # adding this rounds to a whole number, which is in the low bits
 
     def reduce(self, x: Term, offset: int) -> tuple[Term, Term]:
         """With x = k ln 2 + r for a whole k: an integer whose low bits are k + offset, and r."""
@@ -168,7 +168,7 @@ def cosine(x: Term) -> Term:
 
 
 @FUNCTIONS.on(math.SinCos)
-def separate(op: math.SinCos, b: Builder) -> Outcome:
+def split_sincos(op: math.SinCos, b: Builder) -> Outcome:
     """sincos x  →  sin x, cos x"""
     return [b(kind(op.operand, fastmath=op.fastmath)) for kind in (math.Sin, math.Cos)]
 
@@ -216,11 +216,8 @@ def _whole_number(value: Value) -> int | None:
             number = dense.values[0]
         case _:
             return None
-    return (
-        int(number)
-        if element_of(value.type).width > 1 and abs(number) <= LARGEST_EXPONENT and number % 1 == 0
-        else None
-    )
+    is_modest = element_of(value.type).width > 1 and abs(number) <= LARGEST_EXPONENT
+    return int(number) if is_modest and number % 1 == 0 else None
 
 
 def _power(x: Term, exponent: int) -> Term:
@@ -240,11 +237,9 @@ def square_and_multiply(op: math.FPowI, b: Builder) -> Outcome:
         return x.to(f64).apply(math.FPowI, exponent).to(x.element).value
 
     def has_bits(bits: Term, *_: Term) -> Term:
-        dims = range(op.result.type.rank)
-        merged = vector.MultiDimReduction(
-            bits.value, b.constant(0, bits.element), kind="or", reduction_dims=tuple(dims)
-        )
-        return Term(b, b(merged)).compare("ne", 0)
+        zero, dims = b.constant(0, bits.element), tuple(range(op.result.type.rank))
+        merged = b(vector.MultiDimReduction(bits.value, zero, kind="or", reduction_dims=dims))
+        return Term(b, merged).compare("ne", 0)
 
     def step(bits: Term, square: Term, power: Term) -> list[Term]:
         return [bits.apply(arith.ShRUI, 1), square * square, power.replaced((bits & 1).equals(1), power * square)]

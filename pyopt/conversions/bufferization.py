@@ -30,18 +30,18 @@ def lower_deallocations(module: Module) -> None:
 def free_unless_retained(op: bufferization.Dealloc, b: Builder) -> Outcome:
     """dealloc (m) if (c) retain (r)  →  if (c and m is not r) { memref.dealloc m },  giving (c and m is r)"""
     results = [b.constant(0, i1) for _ in op.retained]
-    duties: list[tuple[Value, Value]] = []
+    to_free: list[tuple[Value, Value]] = []  # each buffer, and whether to free it
     for buffer, condition in zip(op.memrefs, op.conditions, strict=True):
-        duty = condition
+        must_free = condition
         for at, retained in enumerate(op.retained):
             same = same_buffer(b, buffer, retained)
             results[at] = b(arith.OrI(results[at], b(arith.AndI(condition, same))))
-            duty = and_not(b, duty, same)
-        for earlier, is_freed in duties:
-            duty = and_not(b, duty, b(arith.AndI(is_freed, same_buffer(b, buffer, earlier))))
-        duties.append((buffer, duty))
-    for buffer, duty in duties:
-        free_if(b, buffer, duty)
+            must_free = and_not(b, must_free, same)
+        for earlier, is_freed in to_free:
+            must_free = and_not(b, must_free, b(arith.AndI(is_freed, same_buffer(b, buffer, earlier))))
+        to_free.append((buffer, must_free))
+    for buffer, must_free in to_free:
+        free_if(b, buffer, must_free)
     return results
 
 
@@ -70,7 +70,7 @@ def allocate_and_copy(op: bufferization.Clone, b: Builder) -> Outcome:
 
 
 def _clone_unranked(op: bufferization.Clone, b: Builder) -> Outcome:
-    """A flat buffer of as many elements, reshaped."""
+    """Allocates a 1-D buffer with as many elements, and reshapes it to the source's shape."""
     source = op.operands[0]
     rank = b(memref.Rank(source))
     shape = b(memref.Alloca([rank], result=MemRefType((None,), index)))
@@ -79,9 +79,8 @@ def _clone_unranked(op: bufferization.Clone, b: Builder) -> Outcome:
     size = inner(memref.Dim(source, loop.induction_variable))
     inner.insert(memref.Store(size, shape, [loop.induction_variable]))
     loop.body.terminator.set_operands([inner(arith.MulI(loop.iter_args[0], size))])
-    flat = b(
-        memref.Alloc(loop.results, result=MemRefType((None,), source.type.element, None, source.type.memory_space))
-    )
+    flat_type = MemRefType((None,), source.type.element, None, source.type.memory_space)
+    flat = b(memref.Alloc(loop.results, result=flat_type))
     copy = b(memref.Reshape(flat, shape, result=source.type))
     b.insert(memref.Copy(source, copy))
     return shaped.cast(b, copy, op.result.type)

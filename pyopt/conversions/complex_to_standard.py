@@ -16,7 +16,7 @@ from pyopt.dialects.builtin import Module, UnrealizedConversionCast
 from pyopt.ir import Builder, ComplexType, IntegerType, Operation, Type, Value, f64
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
-Range = Annotated[
+ComplexRange = Annotated[
     Literal["improved", "basic", "none"], "how to divide: improved avoids needless overflow, and the others do not"
 ]
 
@@ -32,7 +32,7 @@ class Pair(NamedTuple):
         return Pair(self.re.to(element), self.im.to(element))
 
 
-def complex_to_standard(module: Module, *, complex_range: Range = "improved") -> None:
+def complex_to_standard(module: Module, *, complex_range: ComplexRange = "improved") -> None:
     """Rewrite complex arithmetic as arith and math ops. Only complex.constant, create, re and im are left."""
     apply_rules(module, rules_for(complex_range))
 
@@ -202,7 +202,7 @@ def _compute(formula: Formula, op: Operation, b: Builder, widens: bool = False) 
     return b(complex.Create(result.re.value, result.im.value)) if isinstance(result, Pair) else result.value
 
 
-def _as(b: Builder, value: Value, type: Any) -> Value:
+def _reinterpret(b: Builder, value: Value, type: Any) -> Value:
     """The same bits as another scalar type. arith.bitcast takes no si32 or ui32."""
     if getattr(type, "sign", "") or getattr(value.type, "sign", ""):
         return b(UnrealizedConversionCast([value], outputs=[type]))
@@ -220,8 +220,8 @@ def recast_parts(op: complex.Bitcast, b: Builder) -> Outcome:
         return None
     if isinstance(z := _term(b, source), Pair):
         low, high = (part.bitcast(half).to(whole, unsigned=True) for part in z)
-        return _as(b, (low | (high << half.width)).value, type)
-    bits = Term(b, _as(b, source, whole))
+        return _reinterpret(b, (low | (high << half.width)).value, type)
+    bits = Term(b, _reinterpret(b, source, whole))
     return b(complex.Create(*(part.to(half).bitcast(element).value for part in (bits, bits >> half.width))))
 
 

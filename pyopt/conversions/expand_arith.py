@@ -1,4 +1,4 @@
-"""Spells out the arith ops that no machine has an instruction for, in terms of those that all have."""
+"""Expands arith ops that machines lack an instruction for, in terms of those that every machine has."""
 
 from __future__ import annotations
 
@@ -42,8 +42,12 @@ def expand_arith(
     include_f8e8m0: Annotated[bool, "the same as include-f4e2m1"] = False,
 ) -> None:
     """Expand rounded divisions, minima, maxima and scaled casts to simpler arith ops."""
-    extras = [BF16] * include_bf16 + [narrow_floats.CASTS] * (include_f4e2m1 or include_f8e8m0)
-    apply_rules(module, sum(extras, DIVISIONS + EXTREMA + SCALING).where(can_have_constants))
+    rules = DIVISIONS + EXTREMA + SCALING
+    if include_bf16:
+        rules += BF16
+    if include_f4e2m1 or include_f8e8m0:
+        rules += narrow_floats.CASTS
+    apply_rules(module, rules.where(can_have_constants))
 
 
 def _is_negative(b: Builder, value: Value) -> Value:
@@ -56,7 +60,7 @@ def _bits(b: Builder, value: Value) -> Value:
 
 @DIVISIONS.on(arith.CeilDivSI, arith.FloorDivSI)
 def round_signed_quotient(op: arith.CeilDivSI | arith.FloorDivSI, b: Builder) -> Outcome:
-    """a ceildiv b  →  a / b, plus 1 if that dropped a positive fraction.  For floordiv: minus 1, and negative."""
+    """a ceildiv b  →  a / b, plus 1 if that dropped a positive fraction; for floordiv, minus 1 for a negative one"""
     is_ceiling = isinstance(op, arith.CeilDivSI)
     quotient = b(arith.DivSI(op.lhs, op.rhs))
     is_inexact = b(arith.CmpI(b(arith.MulI(quotient, op.rhs)), op.lhs, predicate="ne"))

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from pyopt.analysis.indices import Indices
-from pyopt.conversions.affine_to_scf import lower_delinearize, lower_linearize
+from pyopt.conversions.affine_to_scf import digits_of, lower_delinearize, lower_linearize
 from pyopt.dialects import affine
 from pyopt.dialects.affine.arithmetic import MixedRadix
 from pyopt.dialects.affine.roles import Role, Roles
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Value
-from pyopt.ir.affine import Expr
 from pyopt.rewrite import Rules, apply_rules
 from pyopt.transforms.loops.bounds import are_symbols
 
@@ -22,9 +21,8 @@ def expand_index_ops(module: Module) -> None:
     Where the result is a dimension of an affine nest, they become affine.apply instead, so that it stays one.
     """
     roles = Roles(trusts_regions=True)
-    dimensions = dict.fromkeys(
-        op for op in module.walk(MixedRadix) if op.results and roles[op.result] is Role.DIMENSION
-    )
+    ops = [op for op in module.walk(MixedRadix) if op.results]
+    dimensions = dict.fromkeys(op for op in ops if roles[op.result] is Role.DIMENSION)
     for op in dimensions:
         if are_symbols([radix for radix in op.inner_basis if isinstance(radix, Value)]):
             op.replace_with(_as_maps(op))
@@ -35,12 +33,10 @@ def expand_index_ops(module: Module) -> None:
 
 def _as_maps(op: MixedRadix) -> list[Value]:
     b, indices = Builder(op), Indices()
-    total, digits = indices.expr(op.operands[0]), list[Expr]()
+    number = indices.expr(op.operands[0])
     radices = [indices.expr(radix) for radix in op.inner_basis]
-    if isinstance(op, affine.LinearizeIndex):
-        for digit, radix in zip(op.multi_index[1:], radices, strict=True):
-            total = total * radix + indices.expr(digit)
-    else:
-        for radix in reversed(radices):
-            total, digits = total // radix, [total % radix, *digits]
-    return [indices.build(b, expr) for expr in (total, *digits)]
+    if not isinstance(op, affine.LinearizeIndex):
+        return [indices.build(b, digit) for digit in digits_of(number, radices)]
+    for digit, radix in zip(op.multi_index[1:], radices, strict=True):
+        number = number * radix + indices.expr(digit)
+    return [indices.build(b, number)]

@@ -7,7 +7,7 @@ from functools import partial
 from math import inf, log, nan
 from typing import Annotated
 
-from pyopt.conversions.approximate_math import POWERS, separate
+from pyopt.conversions.approximate_math import POWERS, split_sincos
 from pyopt.conversions.formulas import Term, can_have_constants
 from pyopt.dialects import arith, math
 from pyopt.dialects.arith.elementwise import FAST
@@ -37,12 +37,14 @@ def uplift_to_fma(module: Module) -> None:
 @UPLIFTS.on(arith.AddF)
 def fuse_product(op: arith.AddF, b: Builder) -> Outcome:
     """a * b + c  →  fma a, b, c"""
-    for term, addend in (op.operands, op.operands[::-1]) if op.allows("contract") else ():
+    if not op.allows("contract"):
+        return None
+    for term, addend in op.operands, op.operands[::-1]:
         if isinstance(product := term.owner, arith.MulF) and product.allows("contract"):
             shared = [flag for flag in FAST if op.allows(flag) and product.allows(flag)]
             flags = "fast" if len(shared) == len(FAST) else ",".join(shared)
             fused = b(math.Fma(product.lhs, product.rhs, addend, fastmath=flags))
-            op.set_operands([])
+            op.set_operands([])  # so that this op no longer counts as a user of the product
             if not term.users:
                 product.erase()
             return fused
@@ -67,11 +69,11 @@ def classify(op: math.Classification, b: Builder) -> Outcome:
     return (size.equals(inf) if isinstance(op, math.IsInf) else size < inf).value
 
 
-ALWAYS.on(math.SinCos)(separate)
+ALWAYS.on(math.SinCos)(split_sincos)
 
 
 def round_to_even(x: Term) -> Term:
-    """A sum with `whole` has no room for a fraction, and so is rounded. From `whole` on, no number has one."""
+    """Floats from `whole` on have no fraction, so adding `whole` and subtracting it again rounds a smaller one."""
     size, whole = abs(x), 2.0**x.element.format.fraction_bits
     return size.replaced(size < whole, size + whole - whole).with_sign_of(x)
 
@@ -121,25 +123,25 @@ def _log_of_twice_if_large(x: Term, otherwise: Term) -> Term:
     return otherwise.replaced(x > 2.0**60, x.apply(math.Log) + log(2))
 
 
-def area_sine(x: Term) -> Term:
+def inverse_sinh(x: Term) -> Term:
     size, square = abs(x), x * x
     near = (size + square / ((square + 1).apply(math.Sqrt) + 1)).apply(math.Log1p)
     return _log_of_twice_if_large(size, near).with_sign_of(x)
 
 
-def area_cosine(x: Term) -> Term:
+def inverse_cosh(x: Term) -> Term:
     excess = x - 1
     near = (excess + (excess * (x + 1)).apply(math.Sqrt)).apply(math.Log1p)
     return _log_of_twice_if_large(x, near).replaced(x < 1, nan)
 
 
-def area_tangent(x: Term) -> Term:
+def inverse_tanh(x: Term) -> Term:
     size = abs(x)
     return ((size * 2 / (1 - size)).apply(math.Log1p) * 0.5).with_sign_of(x)
 
 
 def power(x: Term, y: Term) -> Term:
-    """exp(y log |x|), with C's rules for a negative x, and for what is 1 whatever the other operand."""
+    """exp(y log |x|), with C's rules for a negative x, and for the cases that give 1 even with a NaN."""
     size = (y * abs(x).apply(math.Log)).apply(math.Exp)
     is_whole, is_even = round_to_even(y).equals(y), round_to_even(y * 0.5).equals(y * 0.5)
     size = size.replaced(y.equals(0) | x.equals(1) | (x.equals(-1) & is_whole), 1)
@@ -160,9 +162,9 @@ IN_SINGLE: dict[type[Operation], Formula] = {
     math.Sinh: hyperbolic_sine,
     math.Cosh: hyperbolic_cosine,
     math.Tanh: hyperbolic_tangent,
-    math.Asinh: area_sine,
-    math.Acosh: area_cosine,
-    math.Atanh: area_tangent,
+    math.Asinh: inverse_sinh,
+    math.Acosh: inverse_cosh,
+    math.Atanh: inverse_tanh,
     math.Tan: lambda x: x.apply(math.Sin) / x.apply(math.Cos),
 }
 IN_DOUBLE: dict[type[Operation], Formula] = {  # exp magnifies the error in its argument

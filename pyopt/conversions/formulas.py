@@ -29,7 +29,7 @@ def _comparison(relation: str) -> Callable[[Term, Term | float], Term]:
 
 
 class Term:
-    """A scalar, vector or tensor, with the builder that computes on it. A number beside it becomes a constant.
+    """A scalar, vector or tensor value, with the builder that computes on it. A Python number becomes a constant.
 
     Integers are signed, and a comparison with NaN is false.
     """
@@ -46,6 +46,7 @@ class Term:
         return isinstance(self.element, FloatType)
 
     def like(self, other: Term | float) -> Term:
+        """A number as a constant of this term's type. A term stays as it is."""
         return other if isinstance(other, Term) else Term(self.b, self.b.constant(other, self.value.type))
 
     def apply(self, kind: type[Operation], *others: Term | float, **fields: Any) -> Term:

@@ -46,12 +46,12 @@ def _run_body(op: linalg_ext.WithBody, *arguments: Term) -> Term:
     return Term(b, b.copy_body(op.body, [argument.value for argument in arguments])[0])
 
 
-def _across(op: linalg_ext.AlongRows, point: Sequence[T]) -> list[T]:
-    """The coordinates of a point's row: all of the point's but that of the op's dimension."""
+def _row_of(op: linalg_ext.AlongRows, point: Sequence[T]) -> list[T]:
+    """A point or a shape, without the dimension that the op works along."""
     return [*point[: op.dimension], *point[op.dimension + 1 :]]
 
 
-def _along(op: linalg_ext.AlongRows, row: Sequence[Term], position: Term) -> list[Term]:
+def _point_in_row(op: linalg_ext.AlongRows, row: Sequence[Term], position: Term) -> list[Term]:
     """The coordinates of the element at a position in a row."""
     return [*row[: op.dimension], position, *row[op.dimension :]]
 
@@ -66,10 +66,10 @@ def scan(op: linalg_ext.Scan, b: Builder) -> Outcome:
     source = Term(b, op.inputs[0])
 
     def step(point: list[Term], output: Term, totals: Term) -> list[Term]:
-        row, position = _across(op, point), point[op.dimension]
+        row, position = _row_of(op, point), point[op.dimension]
 
         def later() -> list[Term]:
-            return [_run_body(op, totals[row], source[point if op.inclusive else _along(op, row, position - 1)])]
+            return [_run_body(op, totals[row], source[point if op.inclusive else _point_in_row(op, row, position - 1)])]
 
         (total,) = if_else(position.equals(0), lambda: [source[point] if op.inclusive else totals[row]], later)
         return [output.updated(point, total), totals.updated(row, total)]
@@ -95,7 +95,7 @@ def sort(op: linalg_ext.Sort, b: Builder) -> Outcome:
 
     def sort_row(row: list[Term], order: Term, *outputs: Term) -> list[Term]:
         def elements(position: Term) -> list[Term]:
-            return [source[_along(op, row, position)] for source in sources]
+            return [source[_point_in_row(op, row, position)] for source in sources]
 
         def merge_all(order: Term, plane: Term, width: Term) -> list[Term]:
             def merge(start: Term, order: Term) -> list[Term]:
@@ -115,7 +115,7 @@ def sort(op: linalg_ext.Sort, b: Builder) -> Outcome:
 
         def copy_one(at: Term, *outputs: Term) -> list[Term]:
             pairs = zip(outputs, elements(order[plane, at]), strict=True)
-            return [output.updated(_along(op, row, at), element) for output, element in pairs]
+            return [output.updated(_point_in_row(op, row, at), element) for output, element in pairs]
 
         (order,) = for_range(zero, length, [order], lambda at, order: [order.updated([zero, at], at)])
         order, plane, _ = while_true(lambda order, plane, width: width < length, [order, zero, one], merge_all)
@@ -123,7 +123,7 @@ def sort(op: linalg_ext.Sort, b: Builder) -> Outcome:
 
     planes = shaped.allocate(b, TensorType, [2, sizes[op.dimension]], index)
     outputs = op.outputs if op.inputs else [shaped.allocate_as(b, output.type, sizes) for output in op.outputs]
-    return values_of(for_each(b, _across(op, sizes), terms(b, [planes, *outputs]), sort_row)[1:])
+    return values_of(for_each(b, _row_of(op, sizes), terms(b, [planes, *outputs]), sort_row)[1:])
 
 
 @ON_TENSORS.on(linalg_ext.TopK)
@@ -133,18 +133,18 @@ def top_k(op: linalg_ext.TopK, b: Builder) -> Outcome:
     count, sizes = _index(b, shaped.dim(b, op.outputs[0], op.dimension)), shaped.sizes(b, source.value)
 
     def offer(point: list[Term], best: Term, indices: Term) -> list[Term]:
-        row, element = _across(op, point), source[point]
+        row, element = _row_of(op, point), source[point]
         number = given[0][point] if given else point[op.dimension].to(indices.element)
 
         def beats_next(slot: Term, best: Term, indices: Term) -> Term:
-            ahead = _along(op, row, (slot - 1).at_least(0))
+            ahead = _point_in_row(op, row, (slot - 1).at_least(0))
             wins, ties = _compare(op, [element], [best[ahead]])
             if element.is_float:  # a NaN only seems to tie
                 ties &= ~element.is_nan()
             return (slot > 0) & (wins | (ties & (number < indices[ahead])))
 
         def move_up(slot: Term, best: Term, indices: Term) -> list[Term]:
-            here, ahead = _along(op, row, slot.at_most(count - 1)), _along(op, row, slot - 1)
+            here, ahead = _point_in_row(op, row, slot.at_most(count - 1)), _point_in_row(op, row, slot - 1)
             best, indices = best.updated(here, best[ahead]), indices.updated(here, indices[ahead])
             return [slot - 1, best.updated(ahead, element), indices.updated(ahead, number)]
 

@@ -17,7 +17,7 @@ from pyopt.ir.affine import Dim, Expr
 from pyopt.rewrite import Outcome, Refused, Rules, apply_rules, is_masked
 from pyopt.transforms.structured.decompose import decompose_softmax
 
-Nest = tuple[Builder, list[Value]]  # the place inside some loops, and their variables
+Innermost = tuple[Builder, list[Value]]  # a builder in the innermost loop of a nest, and the induction variables
 
 
 def linalg_to_loops(module: Module) -> None:
@@ -38,7 +38,7 @@ def linalg_to_affine_loops(module: Module) -> None:
 
 
 def linalg_to_parallel_loops(module: Module) -> None:
-    """Rewrite linalg ops on memrefs as scf.parallel loops, with an scf.for for each reduction."""
+    """Rewrite linalg ops on memrefs as scf.parallel loops. Reductions, and ops with side effects, get scf.for."""
     apply_rules(module, _rules(_parallel_nest))
 
 
@@ -53,35 +53,39 @@ def convert_to_loops(op: Operation) -> list[scf.For]:
     return loops
 
 
-def _rules(make_nest: Callable[[linalg.Structured, Builder], Nest]) -> Rules:
+def _rules(make_nest: Callable[[linalg.Structured, Builder], Innermost]) -> Rules:
     rule = partial(to_loops, make_nest=make_nest)
     return Rules([(linalg.Structured, rule), (linalg.Softmax, decompose_first), (linalg.Relayout, decompose_first)])
 
 
-def _for_nest(op: linalg.Structured, b: Builder) -> Nest:
+def _for_nest(op: linalg.Structured, b: Builder) -> Innermost:
     return _scf_nest(op, b, parallel=())
 
 
-def _parallel_nest(op: linalg.Structured, b: Builder) -> Nest:
+def _parallel_nest(op: linalg.Structured, b: Builder) -> Innermost:
     loops = () if has_side_effects(op) else range(len(op.iterators))
     return _scf_nest(op, b, parallel=[loop for loop in loops if is_independent(op, loop)])
 
 
-def _scf_nest(op: linalg.Structured, b: Builder, parallel: Collection[int]) -> Nest:
+def _scf_nest(op: linalg.Structured, b: Builder, parallel: Collection[int]) -> Innermost:
     """Each run of parallel loops becomes one scf.parallel."""
     point: list[Value] = []
     zero, one, *extents = b.indices([0, 1, *op.extents(b)])
     for is_parallel, run in groupby(range(len(extents)), key=parallel.__contains__):
         uppers = [extents[loop] for loop in run]
-        for group in [uppers] if is_parallel else [[upper] for upper in uppers]:
-            zeros, ones = [zero] * len(group), [one] * len(group)
-            loop = scf.parallel_loop(b, zeros, group, ones) if is_parallel else scf.for_loop(b, zero, group[0], one)
+        if is_parallel:
+            loop = scf.parallel_loop(b, [zero] * len(uppers), uppers, [one] * len(uppers))
             point += loop.induction_variables
             b = b.at(loop.body.terminator)
+            continue
+        for upper in uppers:
+            serial = scf.for_loop(b, zero, upper, one)
+            point.append(serial.induction_variable)
+            b = b.at(serial.body.terminator)
     return b, point
 
 
-def _affine_nest(op: linalg.Structured, b: Builder) -> Nest:
+def _affine_nest(op: linalg.Structured, b: Builder) -> Innermost:
     indices, point = Indices(), []
     uppers = [indices.as_map([indices.expr(extent)]) for extent in op.extents(b)]
     if Roles().first_misuse(uppers):
@@ -97,7 +101,7 @@ def _affine_nest(op: linalg.Structured, b: Builder) -> Nest:
 
 
 def to_loops(
-    op: linalg.Structured, b: Builder, make_nest: Callable[[linalg.Structured, Builder], Nest] = _for_nest
+    op: linalg.Structured, b: Builder, make_nest: Callable[[linalg.Structured, Builder], Innermost] = _for_nest
 ) -> Outcome:
     """linalg.generic  →  for i, j, ... { load what the body reads; the body; store what it yields }"""
     if _needs_bufferizing(op):
@@ -129,7 +133,7 @@ def to_loops(
 
 
 def decompose_first(op: Operation, b: Builder) -> Outcome:
-    """softmax  →  structured ops, which become loops in their turn"""
+    """softmax  →  structured ops, which become loops in their turn. A pack or unpack only gets the warning."""
     return decompose_softmax(op, b) if not _needs_bufferizing(op) and isinstance(op, linalg.Softmax) else None
 
 

@@ -72,12 +72,12 @@ def encode(op: arith.TruncF, b: Builder) -> Outcome:
     nudged = _with_constant(b, arith.AddI, positive, (1 << dropped - 1) - bool(fraction))
     rounded = _with_constant(b, arith.ShRUI, b(arith.AddI(nudged, is_odd)) if fraction else nudged, dropped)
     bits = _with_constant(b, arith.SubI, rounded, (DOUBLE.bias - format.bias) << fraction)
-    if fraction:  # adding a number whose last place is worth the smallest subnormal leaves the count in the low bits
+    if fraction:
+        # The anchor's last place is worth the smallest subnormal. So the low bits of a sum with it count those.
         anchor = math.ldexp(format.decode(1), DOUBLE.fraction_bits)
         anchored = _bitcast(b, _with_constant(b, arith.AddF, _bitcast(b, positive, f64), anchor), i64)
-        is_subnormal = _with_constant(
-            b, arith.CmpI, positive, DOUBLE.encode(format.decode(1 << fraction)), predicate="ult"
-        )
+        least_normal = DOUBLE.encode(format.decode(1 << fraction))
+        is_subnormal = _with_constant(b, arith.CmpI, positive, least_normal, predicate="ult")
         bits = b(arith.Select(is_subnormal, _with_constant(b, arith.SubI, anchored, DOUBLE.encode(anchor)), bits))
     bits = _with_constant(b, arith.MinSI, _with_constant(b, arith.MaxSI, bits, 0), format.encode(math.inf))
     bits = _replace_where(b, b(arith.CmpF(number, number, predicate="uno")), format.encode(math.nan), bits)

@@ -24,7 +24,7 @@ def scf_to_cf(module: Module) -> None:
     """
     for function in module.walk(func.Function):
         if any(op.dialect == "scf" or isinstance(op, memref.AllocaScope) for op in function.walk()):
-            _Lowering(function.region).run()
+            _ScfFlattener(function.region).run()
     for op in module.walk():
         holder = op.parent_op
         if op.dialect == "scf" and op.regions and holder and holder.dialect != "scf":
@@ -35,12 +35,12 @@ def scf_to_cf(module: Module) -> None:
 
 
 class Stack(IntEnum):
-    """What the ops of a body have put on the stack."""
+    """What the allocas of a body have put on the stack: ESCAPING if a buffer may outlive the body."""
 
-    NOTHING, TEMPORARIES, SURVIVORS = range(3)
+    NOTHING, TEMPORARIES, ESCAPING = range(3)
 
 
-class _Lowering(Flattener):
+class _ScfFlattener(Flattener):
     def __init__(self, region: Region) -> None:
         super().__init__(region)
         self.stack = Stack.NOTHING
@@ -84,16 +84,19 @@ class _Lowering(Flattener):
         if self.stack is Stack.TEMPORARIES:
             b = self.after(previous) if previous else self.at_start(first_block)
             self.insert(llvm.StackRestore(b(llvm.StackSave())))
-        self.stack = self.stack if self.stack is Stack.SURVIVORS else outer
+        if self.stack is not Stack.ESCAPING:
+            self.stack = outer
         return yielded
 
     def alloca(self, op: memref.Alloca) -> list[Value] | None:
         """Move a small alloca to the entry block, where LLVM looks for those that can live in registers."""
-        survives = _may_survive(op.result)
-        if survives or op.operands or op.result.type.size > MAX_HOISTED:
-            self.stack = max(self.stack, Stack.SURVIVORS if survives else Stack.TEMPORARIES)
+        escapes = _may_escape(op.result)
+        if escapes or op.operands or op.result.type.size > MAX_HOISTED:
+            self.stack = max(self.stack, Stack.ESCAPING if escapes else Stack.TEMPORARIES)
             return None
-        return None if self.block is self.region.entry else self.at_start(self.region.entry).insert(op.clone()).results
+        if self.block is self.region.entry:
+            return None
+        return self.at_start(self.region.entry).insert(op.clone()).results
 
     def nest(
         self, ranges: Sequence[tuple[Index, Index, Index]], inits: list[Value], iteration: Iteration, op: Operation
@@ -150,17 +153,14 @@ class _Lowering(Flattener):
         return self.start(end)
 
 
-def _may_survive(buffer: Value) -> bool:
+def _may_escape(buffer: Value) -> bool:
     """Whether the buffer, or anything made from it, may be yielded or stored."""
     pending, seen = [buffer], {buffer}
     while pending:
         value = pending.pop()
         for user in value.users:
-            if (
-                user.is_terminator
-                or isinstance(user, memref.ExtractAlignedPointerAsIndex)
-                or escapes_through(user, value)
-            ):
+            takes_address = isinstance(user, memref.ExtractAlignedPointerAsIndex)
+            if user.is_terminator or takes_address or escapes_through(user, value):
                 return True
             arguments = [argument for region in user.regions for block in region.blocks for argument in block.arguments]
             derived = [v for v in user.results + arguments if v not in seen and not PLAIN_DATA.accepts(v.type)]

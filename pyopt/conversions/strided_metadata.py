@@ -14,7 +14,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, Extent, Index, MemRefType, Operation, Value, index
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
-RESTRIDING = (memref.SubView, memref.Transpose, memref.ExpandShape, memref.CollapseShape)
+STRIDED_VIEWS = (memref.SubView, memref.Transpose, memref.ExpandShape, memref.CollapseShape)
 
 
 class Layout(NamedTuple):
@@ -22,7 +22,7 @@ class Layout(NamedTuple):
     sizes: Sequence[Index]
     strides: Sequence[Index]
 
-    def sharpened(self, type: MemRefType) -> Layout:
+    def refined_by(self, type: MemRefType) -> Layout:
         """This layout, with a constant for each offset, size and stride that is static in the type."""
         assert type.strided is not None
         (offset,) = _prefer_static([type.strided.offset], [self.offset])
@@ -35,7 +35,7 @@ def _prefer_static(static: Sequence[Extent], computed: Sequence[Index]) -> list[
 
 
 def view_layout(b: IndexBuilder, op: Operation, source: Layout) -> Layout:
-    """The layout of the result of one of the RESTRIDING ops."""
+    """The layout of the result of one of the STRIDED_VIEWS ops."""
     offset, sizes, strides = source
     match op:
         case memref.SubView():
@@ -79,12 +79,12 @@ def _layout_of(b: Builder, source: Value[MemRefType]) -> tuple[Value, Layout]:
         types = [base_type, *[index] * (1 + 2 * source.type.rank)]
         fields = b.insert(memref.ExtractStridedMetadata.assemble([source], types))
         base, layout = fields.base_buffer, Layout(fields.offset, fields.sizes, fields.strides)
-    return base, layout.sharpened(source.type)
+    return base, layout.refined_by(source.type)
 
 
-@RULES.on(*RESTRIDING)
+@RULES.on(*STRIDED_VIEWS)
 def reinterpret_view(op: memref.ViewLike, b: IndexBuilder) -> Outcome:
     """subview m[i] [n] [s]  →  reinterpret_cast base(m) to offset(m) + i * stride(m), [n], [s * stride(m)]"""
     base, layout = _layout_of(b, op.viewed)
-    offset, sizes, strides = view_layout(b, op, layout).sharpened(op.result.type)
+    offset, sizes, strides = view_layout(b, op, layout).refined_by(op.result.type)
     return b(memref.ReinterpretCast.of([base], [offset], sizes, strides, result=op.result.type))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from pyopt.conversions.dot_products.operands import Side, row_type
+from pyopt.conversions.dot_products.operands import NarrowInput, register_type
 from pyopt.conversions.dot_products.product import Instruction, lower_products, splat_group
 from pyopt.dialects import arm_neon, arm_sve, llvm, ub, vector  # noqa: F401 (the Arm ops are looked up by name)
 from pyopt.dialects.builtin import Module
@@ -35,7 +35,7 @@ def _features(target: Target) -> frozenset[str]:
     return target.features if target.architecture == "aarch64" else frozenset({"dotprod", "i8mm"})
 
 
-def _choose(features: frozenset[str], is_sve: bool, a: Side, b: Side) -> Instruction | str:
+def _choose(features: frozenset[str], is_sve: bool, a: NarrowInput, b: NarrowInput) -> Instruction | str:
     if a.element is not i8 or b.is_scalable != is_sve:
         return f"it does not multiply {'scalable' if is_sve else 'fixed-length'} vectors of i8"
     prefix = PREFIXES.get((a.is_unsigned, b.is_unsigned))
@@ -62,21 +62,21 @@ def _emit(mnemonic: str, is_sve: bool, b: Builder, acc: Value, lhs: Value, rhs: 
     return b(llvm.CallIntrinsic([acc, lhs, rhs], intrin=f"llvm.aarch64.neon.{mnemonic}", output=acc.type))
 
 
-def _pair(b: Builder, a: Side, row: int, start: int) -> Value:
+def _pair(b: Builder, a: NarrowInput, row: int, start: int) -> Value:
     return a.register(row, 2, start, 8)
 
 
-def _pair_in_every_segment(b: Builder, a: Side, row: int, start: int) -> Value:
+def _pair_in_every_segment(b: Builder, a: NarrowInput, row: int, start: int) -> Value:
     """Two rows of A, repeated in each 128 bits of a register. LLVM turns the ops for this into one ld1rqb."""
-    type = row_type(16, i8, is_scalable=True)
+    type = register_type(16, i8, is_scalable=True)
     first = b(vector.ScalableInsert(_pair(b, a, row, start), b(ub.Poison(result=type)), pos=0))
     return b(llvm.CallIntrinsic([first, b.constant(0, i64)], intrin="llvm.aarch64.sve.dupq.lane", output=type))
 
 
-def _group_from_four(b: Builder, a: Side, row: int, start: int) -> Value:
+def _group_from_four(b: Builder, a: NarrowInput, row: int, start: int) -> Value:
     """Four bytes of a row of A, in every lane. Four rows share one load, since the instruction can pick a lane."""
     return splat_group(b, a.register(row - row % LANES, LANES, start, 4), row % LANES, LANES)
 
 
-def _group_in_every_lane(b: Builder, a: Side, row: int, start: int) -> Value:
+def _group_in_every_lane(b: Builder, a: NarrowInput, row: int, start: int) -> Value:
     return splat_group(b, a.register(row, 1, start, 4), 0, LANES, is_scalable=True)

@@ -12,7 +12,7 @@ from pyopt.ir.affine import dims
 SCALABLE = frozenset({0})
 
 
-def row_type(length: int, element: Type, is_scalable: bool = False) -> VectorType:
+def register_type(length: int, element: Type, is_scalable: bool = False) -> VectorType:
     return VectorType((length,), element, SCALABLE if is_scalable else frozenset())
 
 
@@ -46,7 +46,7 @@ def joined(b: Builder, parts: Sequence[Value]) -> Value:
     return whole
 
 
-class Side:
+class NarrowInput:
     """One input, before it was widened: `count` lines (rows of A, or columns of B) of `depth` integers each."""
 
     def __init__(self, b: Builder, operand: Value, depth_dim: int) -> None:
@@ -64,7 +64,7 @@ class Side:
         return not self.is_scalable or self.is_transposed or self._contiguous_read(2, group) is not None
 
     def register(self, first: int, count: int, start: int, group: int) -> Value:
-        """`group` integers from `start` on, of each of `count` lines in turn. What does not exist is zero."""
+        """A register with `group` integers from `start` on, of each of `count` lines in turn. Zeros fill any gaps."""
         key = first, count, start, group
         if key not in self._registers:
             read = self._contiguous_read(count, group) if first + count <= self.count else None
@@ -74,20 +74,20 @@ class Side:
     def _shuffle(self, first: int, count: int, start: int, group: int) -> Value:
         b = self.b
         if self.is_transposed:
-            zeros = row_type(self.count, self.element, self.is_scalable)
+            zeros = register_type(self.count, self.element, self.is_scalable)
             rows = [self._row(k) if k < self.depth else b.constant(0, zeros) for k in range(start, start + group)]
             return part_of(b, _interleaved(b, rows), first * group, count * group)
-        zeros = row_type(self.depth, self.element)
+        zeros = register_type(self.depth, self.element)
         lines = [self._row(n) if n < self.count else b.constant(0, zeros) for n in range(first, first + count)]
         return joined(b, [part_of(b, line, start, group) for line in lines])
 
     def _row(self, position: int) -> Value:
-        return (
-            self.b(vector.Extract(self.value, static_position=(position,))) if self.value.type.rank > 1 else self.value
-        )
+        if self.value.type.rank == 1:
+            return self.value
+        return self.b(vector.Extract(self.value, static_position=(position,)))
 
     def _contiguous_read(self, count: int, group: int) -> vector.TransferRead | None:
-        """The read that gave this side, if `count` of its lines lie end to end in memory."""
+        """The read that gave this input, if `count` of its lines lie end to end in memory."""
         read = self.value.owner
         if not isinstance(read, vector.TransferRead) or self.is_transposed or self.depth != group:
             return None
@@ -96,9 +96,8 @@ class Side:
             return None
         if read.base_dims[-1] != type.rank - 1 or type.strided.strides[-1] != 1 or None in read.base_dims:
             return None
-        if count > 1 and (
-            read.base_dims[0] != type.rank - 2 or not type.shape[-1] == type.strided.strides[-2] == group
-        ):
+        has_no_gaps = type.rank > 1 and type.shape[-1] == type.strided.strides[-2] == group
+        if count > 1 and not (read.base_dims[0] == type.rank - 2 and has_no_gaps):
             return None
         mask = read.mask and read.mask.owner
         # Lanes that the mask turns off are loaded as zero.
@@ -107,7 +106,7 @@ class Side:
 
     def _load(self, read: vector.TransferRead, first: int, count: int) -> Value:
         """Load `count` lines from memory again, at the place of the transfer_read that read them all."""
-        b, type = self.b.at(read), row_type(count * self.depth, self.element, self.is_scalable)
+        b, type = self.b.at(read), register_type(count * self.depth, self.element, self.is_scalable)
         indices, (d0, d1, d2) = list(read.indices), dims(3)
         skipped = affine.apply(b, d0 * first, [b(vector.VectorScale()) if self.is_scalable else 1])
         if count == 1:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from pyopt.conversions.dot_products.operands import Side, bitcast, joined, part_of, row_type
+from pyopt.conversions.dot_products.operands import NarrowInput, bitcast, joined, part_of, register_type
 from pyopt.dialects import scf, vector
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Value, VectorType, i32, i64
@@ -20,11 +21,11 @@ class Instruction(NamedTuple):
     group: int
     rows: int
     lanes: int
-    spread: Callable[[Builder, Side, int, int], Value]  # the register `a`, for a first row and a start in the depth
+    spread: Callable[[Builder, NarrowInput, int, int], Value]  # builds `a`, given a first row and a start in the depth
     emit: Callable[[Builder, Value, Value, Value], Value]
 
 
-Chooser = Callable[[Side, Side], Instruction | str]  # a string says why there is none
+Chooser = Callable[[NarrowInput, NarrowInput], Instruction | str]  # a string says why there is none
 
 
 def lower_products(module: Module, choose: Chooser) -> None:
@@ -32,12 +33,12 @@ def lower_products(module: Module, choose: Chooser) -> None:
 
     @rules.on(vector.Contraction)
     def lower(op: vector.Contraction, b: Builder) -> Outcome:
-        if (sides := _sides(op, b)) is None:
+        if (pair := _inputs_of(op, b)) is None:
             return None
-        if isinstance(instruction := choose(*sides), str):
+        if isinstance(instruction := choose(*pair), str):
             op.remark(f"is left as it is: {instruction}")
             return None
-        return _unroll(op, b, *sides, instruction)
+        return _unroll(op, b, *pair, instruction)
 
     with tidying(module):
         inputs = [operand for op in module.walk(vector.Contraction) for operand in op.operands[:2]]
@@ -48,7 +49,7 @@ def lower_products(module: Module, choose: Chooser) -> None:
                 op.erase()
 
 
-def _sides(op: vector.Contraction, b: Builder) -> tuple[Side, Side] | None:
+def _inputs_of(op: vector.Contraction, b: Builder) -> tuple[NarrowInput, NarrowInput] | None:
     """A and B, if it is C[m, n] += A[m, k] * B[n, k] on i32 with either input either way round. There may be no m."""
     type = op.result.type
     if op.kind != "add" or op.is_masked or not isinstance(type, VectorType) or type.element is not i32:
@@ -60,13 +61,15 @@ def _sides(op: vector.Contraction, b: Builder) -> tuple[Side, Side] | None:
         return None
     if len(output) > 2 or inputs[0][0].type.scalable:
         return None
-    a, columns = (Side(b, value, loops.index(min(depths))) for value, loops in inputs)
+    a, columns = (NarrowInput(b, value, loops.index(min(depths))) for value, loops in inputs)
     return (a, columns) if a.element is columns.element and a.element.width < 32 else None
 
 
-def _unroll(op: vector.Contraction, b: Builder, a: Side, columns: Side, instruction: Instruction) -> Outcome:
+def _unroll(
+    op: vector.Contraction, b: Builder, a: NarrowInput, columns: NarrowInput, instruction: Instruction
+) -> Outcome:
     layout = _Accumulators(op.result.type, instruction)
-    loop = _round_trip(op.acc, op.result)
+    loop = _carrying_loop(op.acc, op.result)
     if loop:  # carry the registers themselves, or their layout would be changed twice in every iteration
         initial = layout.split(b.at(loop), loop.init_args[loop.iter_args.index(op.acc)])
         registers, finals = map(list, zip(*(loop.add_carried(value, value) for value in initial), strict=True))
@@ -78,9 +81,8 @@ def _unroll(op: vector.Contraction, b: Builder, a: Side, columns: Side, instruct
             spread = instruction.spread(b, a, row * instruction.rows, start)
             for column in range(layout.width):
                 at = row * layout.width + column
-                registers[at] = instruction.emit(
-                    b, registers[at], spread, columns.register(column * width, width, start, group)
-                )
+                of_columns = columns.register(column * width, width, start, group)
+                registers[at] = instruction.emit(b, registers[at], spread, of_columns)
     if not loop:
         return layout.merge(b, registers)
     end, carried = loop.body.terminator, op.acc
@@ -99,19 +101,15 @@ class _Accumulators:
         self.height, self.width = ceildiv(self.count, self.rows), ceildiv(type.shape[-1], self.lanes) * self.rows
 
     def split(self, b: Builder, whole: Value) -> list[Value]:
-        rows = (
-            [b(vector.Extract(whole, static_position=(n,))) for n in range(self.count)]
-            if whole.type.rank > 1
-            else [whole]
-        )
+        rows = [whole]
+        if whole.type.rank > 1:
+            rows = [b(vector.Extract(whole, static_position=(n,))) for n in range(self.count)]
         rows += [b.constant(0, rows[0].type)] * (-len(rows) % self.rows)
         starts = range(0, self.type.shape[-1], self.lanes)
         grid = [[part_of(b, row, start, self.lanes) for start in starts] for row in rows]
         if self.rows == 1:
             return [register for row in grid for register in row]
-        pairs = [
-            pair for upper, lower in zip(grid[::2], grid[1::2], strict=True) for pair in zip(upper, lower, strict=True)
-        ]
+        pairs = zip(chain(*grid[::2]), chain(*grid[1::2]), strict=True)  # each register, and the one below it
         zipped = [bitcast(b, b(vector.Interleave(*(bitcast(b, x, i64) for x in pair))), i32) for pair in pairs]
         return [part_of(b, both, start, self.lanes) for both in zipped for start in (0, self.lanes)]
 
@@ -132,10 +130,10 @@ class _Accumulators:
 def splat_group(b: Builder, groups: Value, position: int, lanes: int, is_scalable: bool = False) -> Value:
     """One 32-bit group of a vector of narrow integers, in every lane."""
     word = b(vector.Extract(bitcast(b, groups, i32), static_position=(position,)))
-    return bitcast(b, b(vector.Broadcast(word, result=row_type(lanes, i32, is_scalable))), groups.type.element)
+    return bitcast(b, b(vector.Broadcast(word, result=register_type(lanes, i32, is_scalable))), groups.type.element)
 
 
-def _round_trip(argument: Value, updated: Value) -> scf.For | None:
+def _carrying_loop(argument: Value, updated: Value) -> scf.For | None:
     """The loop that has `argument` as an iter_arg and yields `updated` for it, if each has just that one use."""
     loop = argument.block.parent_op
     if not isinstance(loop, scf.For) or argument not in loop.iter_args or len(argument.uses()) != 1:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from pyopt.conversions.dot_products.operands import Side, bitcast
+from pyopt.conversions.dot_products.operands import NarrowInput, bitcast
 from pyopt.conversions.dot_products.product import Instruction, lower_products, splat_group
 from pyopt.dialects import arith, llvm
 from pyopt.dialects.builtin import Module
@@ -24,7 +24,7 @@ def lower_to_x86(module: Module, *, target: Target) -> None:
     lower_products(module, partial(_choose, target.features))
 
 
-def _choose(features: frozenset[str], a: Side, b: Side) -> Instruction | str:
+def _choose(features: frozenset[str], a: NarrowInput, b: NarrowInput) -> Instruction | str:
     if "sse2" not in features or b.is_scalable:
         return "it is not for x86"
     if a.element is i8 and a.is_unsigned != b.is_unsigned and features & {"avx512vnni", "avxvnni"}:
@@ -36,11 +36,11 @@ def _choose(features: frozenset[str], a: Side, b: Side) -> Instruction | str:
     return Instruction(2, 1, lanes, partial(_spread_words, lanes), partial(_pmaddwd, b.is_unsigned))
 
 
-def _spread_bytes(lanes: int, b: Builder, a: Side, row: int, start: int) -> Value:
+def _spread_bytes(lanes: int, b: Builder, a: NarrowInput, row: int, start: int) -> Value:
     return splat_group(b, a.register(row, 1, start, 4), 0, lanes)
 
 
-def _spread_words(lanes: int, b: Builder, a: Side, row: int, start: int) -> Value:
+def _spread_words(lanes: int, b: Builder, a: NarrowInput, row: int, start: int) -> Value:
     return splat_group(b, _as_words(b, a.register(row, 1, start, 2), a.is_unsigned), 0, lanes)
 
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from pyopt.conversions.threads.eligibility import printing_functions, why_serial
 from pyopt.conversions.threads.openmp import run_on_threads
-from pyopt.conversions.threads.ranges import Space, combine, share_start
-from pyopt.conversions.to_llvm.builder import Lowering, Options
+from pyopt.conversions.threads.ranges import IterationSpace, combine, share_start
+from pyopt.conversions.to_llvm.builder import Lowering, LoweringOptions
 from pyopt.dialects import arith, memref, scf
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Builder, MemRefType, Value
@@ -24,7 +24,7 @@ def scf_to_threads(module: Module) -> None:
     Each thread gets one contiguous share of the iterations, and OMP_NUM_THREADS says how many there are. A reduction
     gives the same result on any number of threads. A loop that prints stays serial, so its output keeps its order.
     """
-    lowering = Lowering(module, Options())
+    lowering = Lowering(module, LoweringOptions())
     printers = printing_functions(module, lowering.symbols)
     for op in module.walk():
         if isinstance(op, scf.Forall | scf.Parallel) and op.parent is not None:
@@ -36,7 +36,7 @@ def scf_to_threads(module: Module) -> None:
 
 
 def _spread(op: scf.RangeLoop, b: Lowering) -> list[Value]:
-    space = Space(b, op)
+    space = IterationSpace(b, op)
     run_on_threads(b, space.total, space.run)
     return []
 
@@ -44,7 +44,7 @@ def _spread(op: scf.RangeLoop, b: Lowering) -> list[Value]:
 def _reduce(op: scf.RangeLoop, b: Lowering) -> list[Value]:
     """Threads reduce whole chunks, each into its own slot. Then the slots are combined in order."""
     assert isinstance(op, scf.Parallel)
-    space = Space(b, op)
+    space = IterationSpace(b, op)
     chunks = b(arith.MinSI(space.total, b.index(CHUNKS)))
     slots = [b(memref.Alloc(result=MemRefType((CHUNKS,), result.type))) for result in op.results]
 

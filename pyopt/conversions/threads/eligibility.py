@@ -52,8 +52,8 @@ def why_serial(op: scf.RangeLoop, printers: set[Operation], symbols: Symbols) ->
         return "it may print"
     for value in op.captured_values() + op.results:
         can_be_stored = has_llvm_type(value.type) and not getattr(value.type, "scalable", False)
-        if not can_be_stored or (
-            value.owner is op and not isinstance(value.type, ScalarType | VectorType | ComplexType)
-        ):
+        if value.owner is op:  # the partial results of a reduction lie in a memref
+            can_be_stored = can_be_stored and isinstance(value.type, ScalarType | VectorType | ComplexType)
+        if not can_be_stored:
             return f"a value of type '{value.type}' cannot be passed between threads"
     return None

@@ -35,10 +35,10 @@ from pyopt.ir import (
 )
 from pyopt.target.threads import thread_limit
 
-Work = Callable[[Builder, Value, Value], object]  # builds the code for the items from `begin` up to `end`
+RangeBuilder = Callable[[Builder, Value, Value], object]  # builds the code for the items from `begin` up to `end`
 
 
-def run_on_threads(b: Lowering, count: Value, work: Work) -> None:
+def run_on_threads(b: Lowering, count: Value, work: RangeBuilder) -> None:
     """Do the items from 0 up to `count`. The runtime is not asked when there is nothing to share."""
     task, captures = _outline(b, work)
     if as_int(count) is None:
@@ -80,7 +80,7 @@ def _new_function(b: Lowering, role: str, inputs: Sequence[Type]) -> func.Func:
     return function
 
 
-def _outline(b: Lowering, work: Work) -> tuple[func.Func, list[Value]]:
+def _outline(b: Lowering, work: RangeBuilder) -> tuple[func.Func, list[Value]]:
     """A function of the range and of the values that the work needs from outside, and those values."""
     task = _new_function(b, "range", [index, index])
     begin, end = task.body.arguments
@@ -103,7 +103,7 @@ def _outline(b: Lowering, work: Work) -> tuple[func.Func, list[Value]]:
 
 
 def _distinct_buffers(task: func.Func, captures: Sequence[Value]) -> set[Value]:
-    """The captures that are the task's only way to their memory, which LLVM could see before they were outlined."""
+    """The captured buffers that alias no other. LLVM could see that before outlining, and now needs noalias."""
     if any(map(_finds_unknown_memory, task.walk())):
         return set()
     roots = {value: _root(value) for value in captures if is_memref(value.type)}
@@ -120,7 +120,7 @@ def _root(buffer: Value) -> Value:
 
 
 def _is_whole_object(buffer: Value) -> bool:
-    """Whether it is surely not some other allocation of this function under another name."""
+    """Whether it surely is no alias of another allocation of this function."""
     if isinstance(block := buffer.owner, Block):
         return isinstance(function := block.parent_op, func.Function) and block is function.body
     return isinstance(buffer.owner, memref.Allocation | memref.GetGlobal)
@@ -129,18 +129,20 @@ def _is_whole_object(buffer: Value) -> bool:
 def _finds_unknown_memory(op: Operation) -> bool:
     if isinstance(op, memref.Load):
         return is_memref(op.result.type)
-    return isinstance(op, func.Call | func.CallIndirect | UnrealizedConversionCast) or (
-        op.dialect == "llvm" and not op.is_pure
-    )
+    if op.dialect == "llvm":
+        return not op.is_pure
+    return isinstance(op, func.Call | func.CallIndirect | UnrealizedConversionCast)
 
 
 def _worker(b: Lowering, task: func.Func, struct: llvm.StructType, types: Sequence[Type]) -> func.Func:
     worker = _new_function(b, "worker", [llvm.ptr])
     b, (context,) = b.at(worker.body.terminator), worker.body.arguments
-    count, *captures = (
-        b.bridge(b(llvm.Load(llvm.gep(b, context, struct, [0, number], "inbounds"), res=struct.members[number])), type)
-        for number, type in enumerate(types)
-    )
+
+    def load(number: int, type: Type) -> Value:
+        address = llvm.gep(b, context, struct, [0, number], "inbounds")
+        return b.bridge(b(llvm.Load(address, res=struct.members[number])), type)
+
+    count, *captures = (load(number, type) for number, type in enumerate(types))
     thread, threads = (
         arith.convert(b, calls.compute(b, name, [], i32), index)
         for name in ("omp_get_thread_num", "omp_get_num_threads")

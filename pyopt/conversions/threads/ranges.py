@@ -21,7 +21,7 @@ def combine(b: Builder, op: scf.RangeLoop, earlier: Sequence[Value], later: Sequ
     return [b.copy_body(region.entry, pair)[0] for region, *pair in zip(regions, earlier, later, strict=True)]
 
 
-class Space:
+class IterationSpace:
     """The iterations of a loop, numbered from 0 to `total` with the last variable changing fastest."""
 
     def __init__(self, b: Builder, op: scf.RangeLoop) -> None:

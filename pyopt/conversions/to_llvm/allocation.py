@@ -11,17 +11,7 @@ from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.descriptors import bytes_of, make_memref, pointers_of
 from pyopt.conversions.to_llvm.types import llvm_type
 from pyopt.dialects import llvm, memref
-from pyopt.ir import (
-    AffineMap,
-    Index,
-    ScalarType,
-    Value,
-    VectorType,
-    affine,
-    f64,
-    i64,
-    join_indices,
-)
+from pyopt.ir import AffineMap, Index, ScalarType, Value, VectorType, affine, f64, i64, join_indices
 from pyopt.rewrite import Outcome, Rules
 
 RULES = Rules()
@@ -81,7 +71,7 @@ def _allocate(b: Lowering, name: str, *arguments: Index) -> Value:
 
 
 def _unless_too_large(b: Lowering, size: Index, factors: Sequence[Index]) -> Index:
-    """A size that no allocator can meet if a factor is negative, or if the product of the factors could wrap around."""
+    """The size; or one that makes malloc fail, if a factor is negative or their product could wrap around."""
     known = [b.known(factor) for factor in factors]
     fixed = math.prod(factor for factor in known if isinstance(factor, int))
     unknown = [factor for factor in known if isinstance(factor, Value)]

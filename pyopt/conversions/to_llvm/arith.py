@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt.conversions import expand_arith, narrow_floats
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.elementwise import as_instruction, by_rows
-from pyopt.conversions.to_llvm.types import is_memref, llvm_type, row_type
+from pyopt.conversions.to_llvm.types import is_memref, llvm_row_type, llvm_type
 from pyopt.dialects import arith, llvm
 from pyopt.ir import DenseElements, Operation, ScalarAttr, VectorType
 from pyopt.ir.attributes import scalar_from_bits
@@ -66,7 +66,7 @@ def lower_constant(op: arith.Constant, b: Lowering) -> Outcome:
     if isinstance(value, ScalarAttr):
         return b.materialize(scalar_from_bits(value.bits, llvm_type(type)))
     if isinstance(value, DenseElements) and isinstance(type, VectorType):
-        spelled = type.replace(element=llvm_type(type.element)) if type.rank else row_type(type)
+        spelled = type.replace(element=llvm_type(type.element)) if type.rank else llvm_row_type(type)
         return b.shared_constant(DenseElements(spelled, value.data), llvm_type(type))
     return None
 
@@ -87,10 +87,12 @@ def lower_select(op: arith.Select, b: Lowering) -> Outcome:
 
 @RULES.on(arith.IndexCast, arith.IndexCastUI, arith.Bitcast)
 def lower_cast(op: arith.Cast, b: Lowering) -> Outcome:
-    """A truncation, an extension, a bitcast or nothing at all, as the lowered types have it."""
+    """A truncation, an extension, a bitcast or nothing at all, depending on the lowered types."""
     growth = op.to_element.width - op.from_element.width
     if is_memref(op.result.type):
         return None if growth else b.packed(b.unpacked(op.source), op.result.type)
-    if growth:
-        return as_instruction(b, op, llvm.Trunc if growth < 0 else llvm.ZExt if op.is_unsigned else llvm.SExt)
+    if growth < 0:
+        return as_instruction(b, op, llvm.Trunc)
+    if growth > 0:
+        return as_instruction(b, op, llvm.ZExt if op.is_unsigned else llvm.SExt)
     return by_rows(b, op, lambda rows, type: rows[0] if rows[0].type is type else b(llvm.Bitcast(*rows, res=type)))

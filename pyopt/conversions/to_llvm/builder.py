@@ -19,7 +19,7 @@ from pyopt.ir.interfaces.loops import Loop
 from pyopt.rewrite import Converter, Rules, apply_rules, reconcile_casts
 
 
-class Options(NamedTuple):
+class LoweringOptions(NamedTuple):
     bare_pointers: bool = False  # pass a memref as no more than the address of its data
     aligned_alloc: bool = False  # allocate with aligned_alloc rather than malloc
     generic_allocator: bool = False  # call the user's own allocator rather than the C library's
@@ -28,7 +28,7 @@ class Options(NamedTuple):
 class Lowering(Converter, IndexBuilder):
     """The builder that the rules get. Each op's builder is a copy made by `at`, so all of one run share its tables."""
 
-    def __init__(self, module: Module, options: Options) -> None:
+    def __init__(self, module: Module, options: LoweringOptions) -> None:
         super().__init__(module.body, llvm_type)
         self.options, self.symbols = options, Symbols()
         self.lowered_regions: dict[Region, bool] = {}  # whether the arguments of its blocks could be lowered
@@ -96,6 +96,7 @@ class Lowering(Converter, IndexBuilder):
         return self._tentatively(llvm.Select(condition, self.i64(then), self.i64(otherwise)))
 
     def _tentatively(self, op: Operation) -> Value:
+        """Insert an op that `finish` erases again if nothing uses it."""
         self._maybe_unused.append(self.insert(op).result)
         return op.result
 
@@ -157,9 +158,9 @@ def insert_members(b: Builder, aggregate: Value, members: Iterable[Value], posit
     return aggregate
 
 
-def lower(module: Module, rules: Rules, options: Options | None = None) -> None:
+def lower(module: Module, rules: Rules, options: LoweringOptions | None = None) -> None:
     """Apply rules that take a Lowering. An op with a type that LLVM has nothing for is left as it is."""
-    b = Lowering(module, options or Options())
+    b = Lowering(module, options or LoweringOptions())
     apply_rules(module, rules.where(_has_llvm_types), b.for_op)
     b.finish(module)
 

@@ -25,8 +25,8 @@ def add_symbol(b: Lowering, symbol: Operation) -> None:
     b.symbols.add(_anchor(b), symbol)
 
 
-def succeed_symbol(b: Lowering, old: func.Symbol, new: func.Symbol) -> None:
-    """Insert the op that takes over the name of one that is about to be erased."""
+def replace_symbol(b: Lowering, old: func.Symbol, new: func.Symbol) -> None:
+    """Insert `new`, which takes over the name of `old`. The caller erases `old`."""
     if (holder := old.parent_op) and holder.is_symbol_table:
         b.symbols.table(holder)[old.sym_name] = new
     b.insert(new)

@@ -20,16 +20,17 @@ def _lower_blocks(b: Lowering, region: Region) -> bool:
     if region not in b.lowered_regions:
         blocks = region.blocks[1:]
         b.lowered_regions[region] = all(has_llvm_type(value.type) for block in blocks for value in block.arguments)
-        for block in blocks if b.lowered_regions[region] else ():
-            _copy_descriptors(b.at_start(block), block)
-            b.lower_arguments(block)
+        if b.lowered_regions[region]:
+            for block in blocks:
+                _copy_descriptors(b.at_start(block), block)
+                b.lower_arguments(block)
     return b.lowered_regions[region]
 
 
 def _copy_descriptors(b: Lowering, block: Block) -> None:
-    """An unranked memref that a loop carries must outlive the next one that is made in the same place.
+    """Copy the descriptor of each unranked memref that the block receives, since a loop may reuse its stack slot.
 
-    All are copied aside first, since the block may be given its own arguments back in another order.
+    All are first copied aside, since the block may be given its own arguments back in another order.
     """
     users = {value: list(value.users) for value in block.arguments if isinstance(value.type, UnrankedMemRefType)}
     aside = {value: copy_unranked(b, value, []) for value in users}
@@ -44,6 +45,7 @@ def lower_branch(op: cf.Jump, b: Lowering) -> Outcome:
     if not _lower_blocks(b, op.block.parent):
         return None
     if isinstance(op, cf.Switch) and len(set(op.cases)) < len(op.cases):
+        # LLVM allows each case only once. The first one wins.
         first_edges = dict(reversed(list(zip(op.cases, op.edges[1:], strict=True))))
         return b.insert(cf.switch(op.flag, op.edges[0], list(first_edges.items())))
     branch = BRANCHES[type(op)].assemble(b.all_lowered(op.operands), (), segments=op.segments)

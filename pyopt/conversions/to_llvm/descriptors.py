@@ -35,7 +35,7 @@ class Descriptor(NamedTuple):
     def of(b: Lowering, memref: Value[MemRefType]) -> Descriptor:
         allocated, aligned, offset, *extents = b.unpacked(memref)
         rank = memref.type.rank
-        layout = Layout(offset, extents[:rank], extents[rank:]).sharpened(memref.type)
+        layout = Layout(offset, extents[:rank], extents[rank:]).refined_by(memref.type)
         return Descriptor(memref.type, allocated, aligned, *layout)
 
     @property
@@ -49,7 +49,7 @@ class Descriptor(NamedTuple):
 
 
 def make_memref(b: Lowering, type: MemRefType, allocated: Value, aligned: Value, layout: Layout) -> Value:
-    offset, sizes, strides = layout.sharpened(type)
+    offset, sizes, strides = layout.refined_by(type)
     return b.packed([allocated, aligned, *map(b.i64, (offset, *sizes, *strides))], type)
 
 
@@ -82,28 +82,28 @@ def spill(b: Lowering, value: Value, slot: Value | None = None) -> Value:
     return slot
 
 
-def is_done_with_descriptors(b: Lowering, users: Iterable[Operation]) -> bool:
-    """Whether these users of an unranked memref need its descriptor no longer than the memref itself is in use.
+def can_reuse_descriptor(b: Lowering, users: Iterable[Operation]) -> bool:
+    """Whether none of these users of an unranked memref keeps its descriptor for later.
 
-    Then a loop can put each new descriptor where the last one was. A function copies a descriptor that it returns, and
-    a block that we have lowered copies those that it receives.
+    A loop can then put each new descriptor where the last one was. A function copies a descriptor that it returns, and
+    a block that has been lowered copies those that it receives.
     """
     readers = Copy | Dealloc | Dim | Rank | ReinterpretCast | Reshape
 
-    def is_done(op: Operation) -> bool:
+    def lets_go(op: Operation) -> bool:
         if isinstance(op, Cast):
-            return isinstance(op.result.type, MemRefType) or is_done_with_descriptors(b, op.result.users)
+            return isinstance(op.result.type, MemRefType) or can_reuse_descriptor(b, op.result.users)
         if isinstance(op, cf.Jump):
             return op.block.parent is not None and b.lowered_regions.get(op.block.parent, False)
         return isinstance(op, func.Call | func.CallIndirect | func.Return | readers)
 
-    return all(map(is_done, users))
+    return all(map(lets_go, users))
 
 
 def descriptor_space(b: Lowering, rank: Value, users: Iterable[Operation]) -> Value:
     """Room on the stack for the ranked descriptor of an unranked memref that has these users."""
     size = b.i64(descriptor_bytes(b, rank))
-    if not is_done_with_descriptors(b, users):
+    if not can_reuse_descriptor(b, users):
         return b(llvm.Alloca(size, elem_type=i8, alignment=WORD))
     is_usual = b(llvm.ICmp(rank, b.i64(USUAL_RANK), predicate="sle"))
     more = b(llvm.Alloca(b(llvm.Select(is_usual, b.i64(0), size)), elem_type=i8, alignment=WORD))

@@ -9,12 +9,12 @@ from typing import Any
 from pyopt.conversions.narrow_floats import is_narrow
 from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering
-from pyopt.conversions.to_llvm.types import llvm_type, row_type
+from pyopt.conversions.to_llvm.types import llvm_row_type, llvm_type
 from pyopt.dialects import llvm
 from pyopt.ir import Dialect, Operation, Type, Value, VectorType, i64
 
 Row = Callable[[Sequence[Value], Any], Value]  # a row of the result, from those of the operands and its type
-Step = Callable[[Lowering, Sequence[Value], Value, Value], Value]  # from rows, a lane and what is carried so far
+LaneStep = Callable[[Lowering, Sequence[Value], Value, Value], Value]  # from rows, a lane and the carried value
 
 # LLVM turns these into a call for each element, which it cannot be relied on to do for a scalable vector.
 LIBRARY_CALLS = {llvm.FRem, *map(llvm.intrinsic, ("cos", "exp", "exp2", "log", "log10", "log2", "pow", "sin"))}
@@ -27,7 +27,7 @@ def has_native_numbers(op: Operation) -> bool:
 
 def by_rows(b: Lowering, op: Operation, row: Row) -> Value:
     type = op.result.type
-    part: Type = row_type(type) if isinstance(type, VectorType) else llvm_type(type)
+    part: Type = llvm_row_type(type) if isinstance(type, VectorType) else llvm_type(type)
     return b.packed([row(rows, part) for rows in zip(*map(b.unpacked, op.operands), strict=True)], type)
 
 
@@ -46,7 +46,7 @@ def by_elements(b: Lowering, op: Operation, element: Callable[[Lowering, Sequenc
     return by_rows(b, op, row)
 
 
-def across_lanes(b: Lowering, name: str, rows: Sequence[Value], start: Value, step: Step) -> Value:
+def across_lanes(b: Lowering, name: str, rows: Sequence[Value], start: Value, step: LaneStep) -> Value:
     """Carry a value through each lane in turn. Scalable lanes cannot be listed, so a helper loops over them."""
     type = rows[0].type
     if not type.scalable:

@@ -61,7 +61,7 @@ def lower_function(op: func.Func, b: Lowering) -> Outcome:
     function.location = op.location
     function.absorb({"linkage" if key == "llvm.linkage" else key: value for key, value in op.attributes.items()})
     function.attributes.pop("func.varargs", None)
-    calls.succeed_symbol(b, op, function)
+    calls.replace_symbol(b, op, function)
     if not function.is_declaration:
         _receive_arguments(b, function, convention)
     if C_INTERFACE in op.attributes and convention is EXPANDED:
@@ -89,15 +89,15 @@ def _receive_arguments(b: Lowering, function: llvm.Func, convention: Expanded) -
 
 
 def _c_function(b: Lowering, function: llvm.Func, signature: FunctionType) -> llvm.Func:
-    """The declaration of a function's twin in C. A struct is not returned, but written to a first argument."""
+    """Declare _mlir_ciface_f. If the result is a struct, it is written through a pointer that is the first argument."""
     name, type = C_PREFIX + function.sym_name, BY_POINTER.function_type(signature)
     if isinstance(type.result, llvm.StructType):
         type = llvm.FunctionType(llvm.void, (llvm.ptr, *type.inputs))
     if other := b.symbols.lookup(function, name):
         raise function.error(f"needs the name '{name}' for its C interface").with_note("it is taken", other.location)
-    twin = llvm.Func(sym_name=name, function_type=type)
-    calls.add_symbol(b, twin)
-    return twin
+    c_function = llvm.Func(sym_name=name, function_type=type)
+    calls.add_symbol(b, c_function)
+    return c_function
 
 
 def _call(b: Lowering, name: str | None, type: llvm.FunctionType, arguments: list[Value]) -> llvm.Call:
@@ -114,7 +114,8 @@ def _expose_to_c(b: Lowering, function: llvm.Func, signature: FunctionType) -> N
     """Define _mlir_ciface_f, which calls f."""
     b, parameters = _start_body(b, _c_function(b, function, signature))
     returns_struct = isinstance(function.function_type.result, llvm.StructType)
-    arguments = list(BY_POINTER.receive_arguments(b, parameters[returns_struct:], signature.inputs))
+    passed = parameters[1:] if returns_struct else parameters
+    arguments = list(BY_POINTER.receive_arguments(b, passed, signature.inputs))
     result = _call(b, function.sym_name, function.function_type, EXPANDED.pass_arguments(b, arguments)).output
     if returns_struct:
         b.insert(llvm.Store(result, parameters[0]))
@@ -130,19 +131,19 @@ def _extension(type: Type) -> dict[str, Attribute]:
 
 def _forward_to_c(b: Lowering, function: llvm.Func, signature: FunctionType) -> None:
     """Give the declared f a body, which calls _mlir_ciface_f."""
-    twin, result_type = _c_function(b, function, signature), function.function_type.result
+    c_function, result_type = _c_function(b, function, signature), function.function_type.result
     function.linkage = "private"
-    skipped = len(twin.function_type.inputs) - len(signature.inputs)  # where the results go
+    skipped = len(c_function.function_type.inputs) - len(signature.inputs)  # where the results go
     if any(extensions := [_extension(type) for type in signature.inputs]):
-        twin.arg_attrs = tuple(map(DictionaryAttr.of, [{}] * skipped + extensions))
+        c_function.arg_attrs = tuple(map(DictionaryAttr.of, [{}] * skipped + extensions))
     b, parameters = _start_body(b, function)
     arguments = BY_POINTER.pass_arguments(b, list(EXPANDED.receive_arguments(b, parameters, signature.inputs)))
     if isinstance(result_type, llvm.StructType):
         slot = b.stack_slot(result_type)
-        _call(b, twin.sym_name, twin.function_type, [slot, *arguments])
+        _call(b, c_function.sym_name, c_function.function_type, [slot, *arguments])
         b.insert(llvm.Return(b(llvm.Load(slot, res=result_type))))
     else:
-        b.insert(llvm.Return(_call(b, twin.sym_name, twin.function_type, arguments).output))
+        b.insert(llvm.Return(_call(b, c_function.sym_name, c_function.function_type, arguments).output))
 
 
 @RULES.on(func.Return)

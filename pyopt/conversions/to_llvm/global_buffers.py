@@ -11,13 +11,7 @@ from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.descriptors import make_memref
 from pyopt.conversions.to_llvm.types import has_llvm_type, llvm_type
 from pyopt.dialects import llvm, memref
-from pyopt.ir import (
-    Block,
-    ComplexType,
-    DenseElements,
-    MemRefType,
-    TensorType,
-)
+from pyopt.ir import Block, ComplexType, DenseElements, MemRefType, TensorType
 from pyopt.ir.attributes import part_type
 from pyopt.rewrite import Outcome, Rules
 
@@ -44,12 +38,12 @@ def lower_global(op: memref.Global, b: Lowering) -> Outcome:
     if op.initial_value and not dense:
         initializer = b.at(lowered.regions[0].insert(Block()))
         initializer.insert(llvm.Return(initializer(llvm.Zero(res=type))))
-    calls.succeed_symbol(b, op, lowered)
+    calls.replace_symbol(b, op, lowered)
     return []
 
 
 def _global_layout(type: MemRefType) -> tuple[int, list[int]]:
-    """The offset and the strides. Those that the type leaves open keep the elements close, but apart."""
+    """The offset and the strides. Each dynamic stride gets a value that keeps the elements from overlapping."""
     assert type.strided is not None
     given, sizes = type.strided.strides, type.static_shape
     span = 1 + sum(abs(stride or 0) * (size - 1) for stride, size in zip(given, sizes, strict=True))
@@ -76,7 +70,9 @@ def _flat(dense: DenseElements) -> DenseElements:
     """As a row of plain numbers, of which a complex one is two."""
     count, data = dense.type.size, dense.data
     if isinstance(dense.type.element, ComplexType):
-        count, data = 2 * count, data * count if dense.is_splat else data
+        if dense.is_splat:  # its two parts may differ, so the row is no splat
+            data *= count
+        count *= 2
     return DenseElements.from_data(TensorType((count,), llvm_type(part_type(dense.type.element))), data)
 
 

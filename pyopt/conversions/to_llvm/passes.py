@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Annotated
 
-from pyopt.conversions.complex_to_standard import Range, rules_for
+from pyopt.conversions.complex_to_standard import ComplexRange, rules_for
 from pyopt.conversions.expand_math import expand_math
 from pyopt.conversions.to_llvm import math
-from pyopt.conversions.to_llvm.builder import Options, lower
+from pyopt.conversions.to_llvm.builder import LoweringOptions, lower
 from pyopt.conversions.to_llvm.func import C_INTERFACE
 from pyopt.conversions.to_llvm.types import has_llvm_type
 from pyopt.dialects import func, llvm
@@ -33,14 +33,18 @@ def _rules(dialects: Iterable[str]) -> Rules:
     return sum((import_module(f"{__package__}.{name}").RULES for name in names), Rules())
 
 
-def _lower_fully(module: Module, rules: Rules, options: Options | None = None) -> None:
+def _lower_fully(module: Module, rules: Rules, options: LoweringOptions | None = None) -> None:
     """Also lower the arith and math ops that the rules make, since a pipeline may have run those passes already."""
     originals = set(module.walk())
     lower(module, rules + _rules(["arith", "math"]).where(lambda op: op not in originals), options)
 
 
 def convert_dialects(
-    module: Module, dialects: Sequence[str], options: Options | None = None, *, index_bitwidth: IndexBitwidth = 0
+    module: Module,
+    dialects: Sequence[str],
+    options: LoweringOptions | None = None,
+    *,
+    index_bitwidth: IndexBitwidth = 0,
 ) -> None:
     """The function behind each -convert-DIALECT-to-llvm."""
     if index_bitwidth not in (0, 64):
@@ -66,9 +70,9 @@ def convert_func(
     """Lower functions, calls and returns to the llvm dialect.
 
     A memref argument becomes the fields of its descriptor, and several results become a struct. A function with
-    llvm.emit_c_interface gets a twin, _mlir_ciface_NAME, that takes descriptors by pointer.
+    llvm.emit_c_interface gets a wrapper, _mlir_ciface_NAME, that takes descriptors by pointer.
     """
-    options = Options(bare_pointers=use_bare_ptr_memref_call_conv)
+    options = LoweringOptions(bare_pointers=use_bare_ptr_memref_call_conv)
     convert_dialects(module, ["func"], options, index_bitwidth=index_bitwidth)
 
 
@@ -80,7 +84,7 @@ def convert_memref(
     index_bitwidth: IndexBitwidth = 0,
 ) -> None:
     """Lower every memref op, views included, to the llvm dialect."""
-    options = Options(aligned_alloc=use_aligned_alloc, generic_allocator=use_generic_functions)
+    options = LoweringOptions(aligned_alloc=use_aligned_alloc, generic_allocator=use_generic_functions)
     convert_dialects(module, ["memref"], options, index_bitwidth=index_bitwidth)
 
 
@@ -110,7 +114,7 @@ def math_to_funcs(
     lower(module, math.POWERS.where(is_chosen))
 
 
-def convert_complex(module: Module, *, complex_range: Range = "improved") -> None:
+def convert_complex(module: Module, *, complex_range: ComplexRange = "improved") -> None:
     """Lower complex ops to the llvm dialect, in which a complex number is a struct of two floats."""
     _lower_fully(module, rules_for(complex_range) + _rules(["complex"]))
 
@@ -133,11 +137,12 @@ def convert_vector(
     from pyopt.conversions.vector import lower_to_1d
 
     lower_to_1d(module)
-    lower(module, _rules(["vector"] + ["arm_neon"] * enable_arm_neon + ["arm_sve"] * enable_arm_sve))
+    wanted = {"vector": True, "arm_neon": enable_arm_neon, "arm_sve": enable_arm_sve}
+    lower(module, _rules(dialect for dialect in wanted if wanted[dialect]))
 
 
 def request_c_wrappers(module: Module) -> None:
-    """Give every function the attribute llvm.emit_c_interface, so that lowering adds its _mlir_ciface_ twin."""
+    """Give every function the attribute llvm.emit_c_interface, so that lowering adds its _mlir_ciface_ wrapper."""
     from pyopt.explain.kernels import PLAN  # loads linalg
 
     for function in module.walk(func.Func):
@@ -154,6 +159,7 @@ def check_lowered(module: Module) -> None:
     """Give an error for the first op that is not in the llvm dialect."""
     left = [op for op in module.walk() if not (op.dialect == "llvm" or isinstance(op, Module | llvm.Intrinsic))]
     if left:
+        # Prefer an op that has a reason. A cast is only a symptom of some other op.
         culprit = min(left, key=lambda op: (_obstacle(op) is None, isinstance(op, UnrealizedConversionCast)))
         raise culprit.error("cannot be lowered to the llvm dialect" + (_obstacle(culprit) or ""))
 

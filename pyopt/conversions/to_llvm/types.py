@@ -59,13 +59,13 @@ def _lowered(type: Type) -> Type | None:
     return lowered if llvm.is_compatible(lowered) else None
 
 
-def row_type(type: VectorType) -> VectorType:
+def llvm_row_type(type: VectorType) -> VectorType:
     """The type of one row of an n-D vector, along its last dimension. LLVM has only 1-D vectors."""
     return VectorType(type.shape[-1:] or (1,), llvm_type(type.element), frozenset({0} if type.scalable else ()))
 
 
 def _rows(type: VectorType) -> Type | None:
-    nested: Type = row_type(type)
+    nested: Type = llvm_row_type(type)
     if not llvm.is_compatible(nested):
         return None
     for extent in reversed(type.shape[:-1]):

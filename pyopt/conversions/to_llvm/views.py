@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from functools import partial
 
-from pyopt.conversions.strided_metadata import RESTRIDING, Layout, view_layout
+from pyopt.conversions.strided_metadata import STRIDED_VIEWS, Layout, view_layout
 from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.descriptors import (
     OFFSET,
     SIZES,
     Descriptor,
+    can_reuse_descriptor,
     descriptor_space,
-    is_done_with_descriptors,
     load_word,
     make_memref,
     pointers_of,
@@ -27,7 +27,7 @@ from pyopt.rewrite import Outcome, Rules
 RULES = Rules()
 
 
-@RULES.on(*RESTRIDING)
+@RULES.on(*STRIDED_VIEWS)
 def lower_view_of_layout(op: memref.ViewLike, b: Lowering) -> Outcome:
     source = Descriptor.of(b, op.viewed)
     return make_memref(b, op.result.type, source.allocated, source.aligned, view_layout(b, op, source.layout))
@@ -60,7 +60,7 @@ def lower_cast(op: memref.Cast, b: Lowering) -> Outcome:
     ranked = make_memref(b, ranked_type, source.allocated, source.aligned, source.layout)
     if isinstance(type, MemRefType):
         return ranked
-    is_reusable = is_done_with_descriptors(b, op.result.users)  # so a cast in a loop need not grow the stack
+    is_reusable = can_reuse_descriptor(b, op.result.users)  # so a cast in a loop need not grow the stack
     slot = None if is_reusable else b(llvm.Alloca(b.i64(1), elem_type=llvm_type(source.type)))
     return b.packed([b.i64(source.type.rank), spill(b, ranked, slot)], type)
 

@@ -1,9 +1,19 @@
-"""Lowers vector ops to those that LLVM has: ops on the rows of a vector, which are 1-D.
+"""Lowers vector ops to those that LLVM has: ops on the rows of a vector, which are 1-D. The passes are in this file.
 
 Only printing and transfers on memrefs of vectors need control flow. All else is unrolled, and masked where need be.
 
-The passes are in this file. Start at rows.py, on which the rules are built. There is a file of rules for each of
-contractions, masks, memory, printing, shapes and transfers. stages.py and raising.py serve transform scripts.
+    rows.py          takes rows out of vectors and puts them in. Start here, since all rules build on it.
+    shapes.py        broadcasts, slices, shape casts and transposes
+    transfers.py     transfer_read and transfer_write; memory.py has the other loads and stores
+    contractions.py  contractions and reductions; operands.py gives them the rows of their operands
+    masks.py         vector.mask, and the ops that make masks
+    printing.py      vector.print
+
+For the rule sets of transform scripts:
+
+    stages.py        lowers one kind of op by one level
+    raising.py       goes the other way, and forms contractions
+    maskable.py      lets one rule serve an op with and without a vector.mask
 """
 
 from __future__ import annotations

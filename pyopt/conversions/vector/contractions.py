@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from pyopt.conversions.vector.factors import Factor, Point
+from pyopt.conversions.vector.operands import OperandRows, Point
 from pyopt.conversions.vector.rows import Position, Rows, assemble, extract, positions, row_positions, splat, transposed
 from pyopt.dialects import arith, vector
 from pyopt.dialects.vector.kinds import check_kind
@@ -23,7 +23,7 @@ REDUCTIONS = Rules()
 Loops = Sequence[int]
 
 
-class Nest(NamedTuple):
+class Accumulation(NamedTuple):
     """result[kept] = kind(acc[kept], the product of the operands), over all loops"""
 
     kind: str
@@ -55,8 +55,10 @@ def lower_product(
     scalable = [loop for loop, axis in enumerate(axes) if axis.is_scalable]
     if len(scalable) > 1:
         raise op.error("cannot be unrolled: it has more than one scalable loop")
-    lane = (scalable or kept or lhs)[-1] if lane is None else lane
-    return _Unroller(b, Nest(op.kind, axes, [(op.lhs, lhs), (op.rhs, rhs)], op.acc, kept, lane, type), mask).result()
+    if lane is None:
+        lane = (scalable or kept or lhs)[-1]
+    spec = Accumulation(op.kind, axes, [(op.lhs, lhs), (op.rhs, rhs)], op.acc, kept, lane, type)
+    return _Unroller(b, spec, mask).result()
 
 
 @REDUCTIONS.on(vector.MultiDimReduction)
@@ -70,30 +72,31 @@ def lower_reduction(b: Builder, op: vector.MultiDimReduction, lane: int) -> Valu
     axes = vector.axes_of(op.source.type)
     loops = range(len(axes))
     kept = [loop for loop in loops if loop not in op.reduction_dims]
-    return _Unroller(b, Nest(op.kind, axes, [(op.source, loops)], op.acc, kept, lane, op.result.type)).result()
+    spec = Accumulation(op.kind, axes, [(op.source, loops)], op.acc, kept, lane, op.result.type)
+    return _Unroller(b, spec).result()
 
 
 class _Unroller:
-    def __init__(self, b: Builder, nest: Nest, mask: Value | None = None) -> None:
-        self.b, self.nest = b, nest
-        self.row = vector.vector_of([nest.axes[nest.lane]], element_of(nest.type))
-        self.factors = [Factor(b, value, loops, nest.lane, self.row) for value, loops in nest.operands]
-        self.mask = mask and Factor(b, mask, range(len(nest.axes)), nest.lane, vector.mask_type(self.row))
+    def __init__(self, b: Builder, spec: Accumulation, mask: Value | None = None) -> None:
+        self.b, self.spec = b, spec
+        self.row = vector.vector_of([spec.axes[spec.lane]], element_of(spec.type))
+        self.factors = [OperandRows(b, value, loops, spec.lane, self.row) for value, loops in spec.operands]
+        self.mask = mask and OperandRows(b, mask, range(len(spec.axes)), spec.lane, vector.mask_type(self.row))
 
     def result(self) -> Value:
-        b, type = self.b, self.nest.type
+        b, type = self.b, self.spec.type
         if not isinstance(type, VectorType):
             return self.reduce_rows(())
-        if self.nest.lane in self.nest.kept:
+        if self.spec.lane in self.spec.kept:
             return assemble(b, type, self.update_rows(type).__getitem__)
         lanes = range(type.shape[-1])
         return assemble(b, type, lambda row: b(vector.FromElements([self.reduce_rows((*row, at)) for at in lanes])))
 
     def steps(self) -> Iterator[dict[int, int]]:
         """The points of the reduced loops, but for the lane."""
-        nest = self.nest
-        loops = [loop for loop in range(len(nest.axes)) if loop not in (*nest.kept, nest.lane)]
-        for step in positions([nest.axes[loop].extent for loop in loops]):
+        spec = self.spec
+        loops = [loop for loop in range(len(spec.axes)) if loop not in (*spec.kept, spec.lane)]
+        for step in positions([spec.axes[loop].extent for loop in loops]):
             yield dict(zip(loops, step, strict=True))
 
     def term(self, point: Point) -> Value:
@@ -101,16 +104,16 @@ class _Unroller:
         return vector.combine(self.b, "mul", first, *others) if others else first
 
     def update_rows(self, type: VectorType) -> dict[Position, Value]:
-        b, nest = self.b, self.nest
-        rows: dict[Position, Value] = Rows(b, nest.acc) if nest.acc else {}
+        b, spec = self.b, self.spec
+        rows: dict[Position, Value] = Rows(b, spec.acc) if spec.acc else {}
         for step in self.steps():
             for position in row_positions(type):
-                point = step | dict(zip(nest.kept, position, strict=False))
-                rows[position] = self.updated(rows[position], point) if nest.acc else self.term(point)
+                point = step | dict(zip(spec.kept, position, strict=False))
+                rows[position] = self.updated(rows[position], point) if spec.acc else self.term(point)
         return rows
 
     def updated(self, row: Value, point: Point) -> Value:
-        b, kind = self.b, self.nest.kind
+        b, kind = self.b, self.spec.kind
         if kind == "add" and len(self.factors) == 2 and isinstance(self.row.element, FloatType):
             new = b(vector.FMA(*(factor.at(point) for factor in self.factors), row))
         else:
@@ -118,16 +121,16 @@ class _Unroller:
         return b(arith.Select(self.mask.at(point), new, row)) if self.mask else new
 
     def reduce_rows(self, position: Position) -> Value:
-        b, nest = self.b, self.nest
-        assert nest.acc is not None
-        total = extract(b, nest.acc, *position) if position else nest.acc
+        b, spec = self.b, self.spec
+        assert spec.acc is not None
+        total = extract(b, spec.acc, *position) if position else spec.acc
         for step in self.steps():
-            point = step | dict(zip(nest.kept, position, strict=True))
+            point = step | dict(zip(spec.kept, position, strict=True))
             row = self.term(point)
             if self.mask:
-                nothing = b.constant(vector.neutral(nest.kind, self.row.element), self.row)
+                nothing = b.constant(vector.neutral(spec.kind, self.row.element), self.row)
                 row = b(arith.Select(self.mask.at(point), row, nothing))
-            total = b(vector.Reduction(row, total, kind=nest.kind))
+            total = b(vector.Reduction(row, total, kind=spec.kind))
         return total
 
 

@@ -17,9 +17,9 @@ def access_whole_element(op: vector.Load | vector.Store, b: Builder) -> Outcome:
     """vector.load from a memref of vectors  →  memref.load"""
     if not isinstance(op.base.type.element, VectorType):
         return None
-    return b.insert(
-        memref.Load(op.base, op.indices) if op.results else memref.Store(op.operands[0], op.base, op.indices)
-    )
+    if isinstance(op, vector.Load):
+        return b.insert(memref.Load(op.base, op.indices))
+    return b.insert(memref.Store(op.value_to_store, op.base, op.indices))
 
 
 @RULES.on(vector.Load, vector.Store, vector.MaskedLoad, vector.MaskedStore, vector.Gather, vector.Scatter)
@@ -52,9 +52,8 @@ def flatten_access(op: vector.ExpandLoad | vector.CompressStore, b: Builder) -> 
     """expandload : vector<2x4xf32>  →  expandload : vector<8xf32>, since where a row starts depends on those before"""
     if op.vector_type.rank <= 1:
         return None
-    flat = [
-        b(vector.ShapeCast(lanes, result=lanes.type.replace(shape=(lanes.type.size,)))) for lanes in op.operands[-2:]
-    ]
+    vectors = op.operands[-2:]  # the mask, and the values or the pass-through
+    flat = [b(vector.ShapeCast(lanes, result=lanes.type.replace(shape=(lanes.type.size,)))) for lanes in vectors]
     part = b.insert(op.remade([*op.operands[:-2], *flat], [flat[-1].type] * len(op.results)))
     return [b(vector.ShapeCast(result, result=op.vector_type)) for result in part.results]
 

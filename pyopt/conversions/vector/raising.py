@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.conversions.vector.masking import maskable, under
+from pyopt.conversions.vector.maskable import insert_masked, maskable
+from pyopt.conversions.vector.operands import source_of
 from pyopt.conversions.vector.rows import extract, splat, transposed
-from pyopt.conversions.vector.transfers import memory_order
+from pyopt.conversions.vector.transfers import dims_in_memory_order
 from pyopt.dialects import arith, vector
 from pyopt.ir import AffineMap, Builder, Operation, Value, VectorType
 from pyopt.rewrite import Outcome, Rules
@@ -17,9 +18,8 @@ Loops = Sequence[int]
 def _contraction(factors: Sequence[tuple[Value, Loops]], acc: Value, kept: Loops, rank: int, kind: str) -> Operation:
     maps = [AffineMap.projection(rank, loops) for loops in (*(loops for _, loops in factors), kept)]
     iterators = ["parallel" if loop in kept else "reduction" for loop in range(rank)]
-    return vector.Contraction(
-        *(value for value, _ in factors), acc, indexing_maps=maps, iterator_types=iterators, kind=kind
-    )
+    values = [value for value, _ in factors]
+    return vector.Contraction(*values, acc, indexing_maps=maps, iterator_types=iterators, kind=kind)
 
 
 def sum_of_products(op: vector.MultiDimReduction, b: Builder, mask: Value | None) -> Outcome:
@@ -28,18 +28,9 @@ def sum_of_products(op: vector.MultiDimReduction, b: Builder, mask: Value | None
     if op.kind != "add" or not op.reduction_dims or not isinstance(product, arith.MulF | arith.MulI):
         return None
     kept = [loop for loop in loops if loop not in op.reduction_dims]
-    return under(b, mask, _contraction([(value, loops) for value in product.operands], op.acc, kept, len(loops), "add"))
-
-
-def _origin(value: Value, loops: Loops) -> tuple[Value, Loops]:
-    """Look through a transpose or a broadcast: give its source, and the loop along each of the source's dimensions."""
-    match op := value.owner:
-        case vector.Transpose():
-            return op.vector, [loops[op.permutation.index(dim)] for dim in range(len(loops))]
-        case vector.Broadcast() if axes := vector.axes_of(op.source.type):
-            if vector.axes_of(value.type)[-len(axes) :] == axes:
-                return op.source, loops[-len(axes) :]
-    return value, loops
+    return insert_masked(
+        b, mask, _contraction([(value, loops) for value in product.operands], op.acc, kept, len(loops), "add")
+    )
 
 
 def absorb_layouts(op: vector.Contraction, b: Builder, mask: Value | None) -> Outcome:
@@ -48,12 +39,14 @@ def absorb_layouts(op: vector.Contraction, b: Builder, mask: Value | None) -> Ou
     factors: list[tuple[Value, Loops]] = list(zip(op.operands, loops, strict=False))
     rank = len(op.iterator_types)
     for side in (0, 1):
-        value, along = _origin(*factors[side])
+        if (source := source_of(*factors[side])) is None:
+            continue
+        value, along = source
         lost, other = set(factors[side][1]) - set(along), factors[1 - side][1]
-        # A loop needs a factor that runs along it, and a reduction needs both.
-        if value is not factors[side][0] and lost <= set(kept) & set(other):
+        # A factor cannot be a scalar. A loop needs a factor that runs along it, and a reduction needs both.
+        if along and lost <= set(kept) & set(other):
             factors[side] = value, along
-            return under(b, mask, _contraction(factors, op.acc, kept, rank, op.kind))
+            return insert_masked(b, mask, _contraction(factors, op.acc, kept, rank, op.kind))
     return None
 
 
@@ -63,7 +56,11 @@ def absorb_extensions(op: vector.Contraction, b: Builder, mask: Value | None) ->
     if not isinstance(lhs, arith.ExtF | arith.ExtSI) or not isinstance(rhs, type(lhs)):
         return None
     narrow = lhs.operands + rhs.operands
-    return under(b, mask, op.remade([*narrow, op.acc])) if narrow[0].type.element is narrow[1].type.element else None
+    return (
+        insert_masked(b, mask, op.remade([*narrow, op.acc]))
+        if narrow[0].type.element is narrow[1].type.element
+        else None
+    )
 
 
 TO_CONTRACTIONS = maskable(vector.MultiDimReduction, sum_of_products) + maskable(vector.Contraction, absorb_layouts)
@@ -84,22 +81,21 @@ def _without_first(b: Builder, value: Value) -> Value:
 
 
 @LEADING_ONES.on(Operation)
-def shorten_elementwise(op: Operation, b: Builder) -> Outcome:
+def drop_from_elementwise(op: Operation, b: Builder) -> Outcome:
     """addf a, b : vector<1x4>  →  broadcast (addf a[0], b[0] : vector<4>)"""
     if not op.is_elementwise or len(op.results) != 1 or not _leads_with_one(type := op.result.type):
         return None
-    return splat(
-        b, b(op.remade([_without_first(b, value) for value in op.operands], [vector.part_type(type, 1)])), type
-    )
+    operands = [_without_first(b, value) for value in op.operands]
+    return splat(b, b(op.remade(operands, [vector.part_type(type, 1)])), type)
 
 
 @LEADING_ONES.on(vector.Transfer)
-def shorten_transfer(op: vector.Transfer, b: Builder) -> Outcome:
+def drop_from_transfer(op: vector.Transfer, b: Builder) -> Outcome:
     """transfer_read : vector<1x4>  →  broadcast (transfer_read : vector<4>), if that one row is in bounds"""
     type, map = op.vector_type, op.permutation_map
     if not _leads_with_one(type) or op.base.type.element is not type.element or not op.provably_in_bounds[0]:
         return None
-    order = memory_order(op)
+    order = dims_in_memory_order(op)
     if op.mask and (order[:1] != [0] or len(order) == 1):  # its mask does not lead with the same dimension
         return None
     fields = {
@@ -113,7 +109,7 @@ def shorten_transfer(op: vector.Transfer, b: Builder) -> Outcome:
     return b.insert(vector.TransferWrite(_without_first(b, op.operands[0]), op.base, op.indices, **fields))
 
 
-def shorten_contraction(op: vector.Contraction, b: Builder, mask: Value | None) -> Outcome:
+def drop_from_contraction(op: vector.Contraction, b: Builder, mask: Value | None) -> Outcome:
     """contract into vector<1x4>  →  broadcast (contract into vector<4>), without that loop"""
     *loops, kept = op.loops
     if not _leads_with_one(op.acc.type) or (kept[0],) in loops:
@@ -127,8 +123,8 @@ def shorten_contraction(op: vector.Contraction, b: Builder, mask: Value | None) 
         return value, [loop - (loop > gone) for loop in rest]
 
     *factors, acc = map(without, op.operands, op.loops)
-    shorter = _contraction(factors, *acc, rank - 1, op.kind)
-    return splat(b, under(b, mask and without(mask, range(rank))[0], shorter).result, op.result.type)
+    smaller = _contraction(factors, *acc, rank - 1, op.kind)
+    return splat(b, insert_masked(b, mask and without(mask, range(rank))[0], smaller).result, op.result.type)
 
 
-LEADING_ONES += maskable(vector.Contraction, shorten_contraction)
+LEADING_ONES += maskable(vector.Contraction, drop_from_contraction)

@@ -176,9 +176,9 @@ def _take_scalable(b: Builder, rows: Sequence[Value], start: int, type: VectorTy
     whole = b(ub.Poison(result=type))
     for at in range(0, type.size, piece.size):
         number, offset = divmod(start + at, width)
-        part = (
-            rows[number] if piece.size == width else b(vector.ScalableExtract(rows[number], pos=offset, result=piece))
-        )
+        part = rows[number]
+        if piece.size != width:
+            part = b(vector.ScalableExtract(part, pos=offset, result=piece))
         whole = part if piece is type else b(vector.ScalableInsert(part, whole, pos=at))
     return whole
 

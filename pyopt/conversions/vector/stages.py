@@ -7,7 +7,7 @@ from functools import partial
 
 from pyopt.conversions.vector import masks, shapes, transfers
 from pyopt.conversions.vector.contractions import lower_product, lower_reduction
-from pyopt.conversions.vector.masking import maskable, under
+from pyopt.conversions.vector.maskable import insert_masked, maskable
 from pyopt.conversions.vector.rows import extract, is_unrollable, positions, splat, transposed
 from pyopt.dialects import arith, vector
 from pyopt.dialects.vector.memory import has_contiguous_rows
@@ -50,14 +50,17 @@ def to_outer_products(op: vector.Contraction, b: Builder, mask: Value | None) ->
     With one loop in the result, the second factor is a scalar. With more than two, the others are unrolled.
     """
     axes, (lhs, rhs, kept) = op.loop_axes, op.loops
-    own = [
-        [loop for loop in kept if loop in loops and loop not in others][-1:]
-        for loops, others in ((lhs, rhs), (rhs, lhs))
-    ]
-    factors = [(op.lhs, lhs, own[0]), (op.rhs, rhs, own[1])]
-    # The first factor has the rows: it is a vector, and not the only one that is scalable.
-    factors.sort(key=lambda f: (not f[2], [(axes[loop].is_scalable, kept.index(loop)) for loop in f[2]]))
-    inner = factors[0][2] + factors[1][2]
+    # Each factor keeps the last loop of the result that only it has, if there is one. All other loops are unrolled.
+    lhs_own = [loop for loop in kept if loop in lhs and loop not in rhs][-1:]
+    rhs_own = [loop for loop in kept if loop in rhs and loop not in lhs][-1:]
+
+    def rank(own: list[int]) -> tuple[bool, bool, int]:
+        """An outer product takes a scalar, or else a scalable vector, as its second factor."""
+        return (False, axes[own[0]].is_scalable, kept.index(own[0])) if own else (True, False, 0)
+
+    factors, inner = [(op.lhs, lhs), (op.rhs, rhs)], lhs_own + rhs_own
+    if rank(rhs_own) < rank(lhs_own):
+        factors, inner = factors[::-1], rhs_own + lhs_own
     unrolled = [loop for loop in kept if loop not in inner]
     outer = unrolled + [loop for loop in range(len(axes)) if loop not in kept]
     if not inner or any(axes[loop].is_scalable for loop in outer):
@@ -70,14 +73,14 @@ def to_outer_products(op: vector.Contraction, b: Builder, mask: Value | None) ->
         return lambda point: extract(b, whole, *(point[loop] for loop in order if loop in outer))
 
     element = element_of(op.acc.type)
-    parts = [slices_of(arith.convert(b, value, element), loops) for value, loops, _ in factors]
+    parts = [slices_of(arith.convert(b, value, element), loops) for value, loops in factors]
     mask_at = slices_of(mask, tuple(range(len(axes)))) if mask else lambda _: None
     order = unrolled + inner
     total = transposed(b, op.acc, [kept.index(loop) for loop in order])
     for step in positions([axes[loop].extent for loop in outer]):
         point, place = dict(zip(outer, step, strict=True)), step[: len(unrolled)]
         product = vector.OuterProduct(*(part(point) for part in parts), extract(b, total, *place), kind=op.kind)
-        updated = under(b, mask_at(point), product).result
+        updated = insert_masked(b, mask_at(point), product).result
         total = b(vector.Insert.at(updated, total, place)) if place else updated
     return transposed(b, total, [order.index(loop) for loop in kept])
 
@@ -106,7 +109,8 @@ def spell_out_mask(op: vector.ConstantMask, b: Builder) -> Outcome:
     type = op.result.type
     if type.scalable:
         return masks.unroll_mask(op, b) if is_unrollable(op) else None
-    bits = (all(map(int.__lt__, position, op.mask_dim_sizes)) for position in positions(type.shape))
+    ends = op.mask_dim_sizes
+    bits = (all(at < end for at, end in zip(position, ends, strict=False)) for position in positions(type.shape))
     return b.materialize(DenseElements.from_data(type, bytes(bits)))
 
 
@@ -124,7 +128,7 @@ def compare_with_bound(op: vector.CreateMask, b: Builder) -> Outcome:
 
 
 def plain_transfers(most_rank: int) -> Rules:
-    """For those that are a load or a store as they stand."""
+    """Lowers only the transfers that are one load or store as they stand."""
 
     def is_plain(op: vector.Transfer) -> bool:
         base, type = op.base.type, op.vector_type
@@ -142,7 +146,7 @@ def transfers_above(rank: int) -> Rules:
 
 def transfer_in_order(op: vector.Transfer, b: Builder, mask: Value | None) -> Outcome:
     """transfer_read with (d0, d1) -> (d1, 0, d0)  →  transpose (broadcast (transfer_read with (d0, d1) -> (d0, d1)))"""
-    axes, order = vector.axes_of(op.vector_type), transfers.memory_order(op)
+    axes, order = vector.axes_of(op.vector_type), transfers.dims_in_memory_order(op)
     if order == list(range(len(axes))) or not order or op.base.type.element is not op.vector_type.element:
         return None
     plain = vector.vector_of([axes[dim] for dim in order], op.vector_type.element)
@@ -152,11 +156,10 @@ def transfer_in_order(op: vector.Transfer, b: Builder, mask: Value | None) -> Ou
         "in_bounds": [op.in_bounds[dim] for dim in order],
     }
     if isinstance(op, vector.TransferWrite):
-        return under(
-            b, mask, vector.TransferWrite(transposed(b, op.value_to_store, order), op.base, op.indices, **fields)
-        )
+        value = transposed(b, op.value_to_store, order)
+        return insert_masked(b, mask, vector.TransferWrite(value, op.base, op.indices, **fields))
     assert isinstance(op, vector.TransferRead)
-    read = under(b, mask, vector.TransferRead(op.base, op.indices, op.padding, result=plain, **fields)).result
+    read = insert_masked(b, mask, vector.TransferRead(op.base, op.indices, op.padding, result=plain, **fields)).result
     order = [dim for dim in range(len(axes)) if dim not in order] + order
     wide = splat(b, read, vector.vector_of([axes[dim] for dim in order], plain.element))
     return transposed(b, wide, [order.index(dim) for dim in range(len(axes))])

@@ -34,7 +34,7 @@ def is_on_scalars(op: vector.Transfer) -> bool:
     return isinstance(op.base.type, MemRefType) and op.base.type.element is op.vector_type.element
 
 
-def memory_order(op: vector.Transfer) -> list[int]:
+def dims_in_memory_order(op: vector.Transfer) -> list[int]:
     """The vector's dimensions that are not broadcast, from the outermost in the base to the innermost."""
     along = {base_dim: dim for dim, base_dim in enumerate(op.base_dims) if base_dim is not None}
     return [along[base_dim] for base_dim in sorted(along)]
@@ -42,7 +42,7 @@ def memory_order(op: vector.Transfer) -> list[int]:
 
 def in_vector_order(b: Builder, op: vector.Transfer, value: Value, order: list[int] | None = None) -> Value:
     """Transpose and broadcast a value that has the transfer's dimensions in this order, or in that of memory."""
-    order = memory_order(op) if order is None else order
+    order = dims_in_memory_order(op) if order is None else order
     axes, type = vector.axes_of(op.vector_type), op.vector_type.replace(element=value.type.element)
     if not order:
         return splat(b, extract(b, value, 0), type)
@@ -57,7 +57,9 @@ class MemoryRows:
     def __init__(self, b: Builder, op: vector.Transfer) -> None:
         self.b, self.op = b, op
         axes = vector.axes_of(op.vector_type)
-        self.order = sorted(memory_order(op), key=lambda dim: axes[dim].is_scalable)  # only rows can be scalable
+        self.order = sorted(
+            dims_in_memory_order(op), key=lambda dim: axes[dim].is_scalable
+        )  # only rows can be scalable
         self.base_dims = [base_dim for dim in self.order if (base_dim := op.base_dims[dim]) is not None]
         self.type = vector.vector_of([axes[dim] for dim in self.order] or [vector.Axis(1)], op.vector_type.element)
         self.row_type = row_type(self.type)
@@ -101,7 +103,7 @@ class MemoryRows:
         """The op's own mask, and one that keeps the transfer within the base."""
         b, op, masks = self.b, self.op, []
         if op.mask:
-            masks.append(transposed(b, op.mask, [memory_order(op).index(dim) for dim in self.order] or [0]))
+            masks.append(transposed(b, op.mask, [dims_in_memory_order(op).index(dim) for dim in self.order] or [0]))
         if not all(in_bounds := op.provably_in_bounds):
             dims = zip(self.order, self.base_dims, vector.axes_of(self.type), strict=True)
             bounds = [length_of(b, axis) if in_bounds[dim] else _room(b, op, base_dim) for dim, base_dim, axis in dims]
@@ -167,7 +169,10 @@ def transfer_whole_elements(op: vector.Transfer, b: Builder) -> Outcome:
     dims = enumerate(zip(op.base_dims, op.provably_in_bounds, strict=True))
     rooms = {dim: _room(b, op, base_dim) for dim, (base_dim, fits) in dims if base_dim is not None and not fits}
     for position in positions(type.shape[:depth]):
-        indices, lane = offsets.moved(op.base_dims, position), [position[dim] for dim in memory_order(op)] or [0]
+        indices, lane = (
+            offsets.moved(op.base_dims, position),
+            [position[dim] for dim in dims_in_memory_order(op)] or [0],
+        )
         is_inside = extract(b, op.mask, *lane) if op.mask else b.constant(1, i1)
         for dim, room in rooms.items():
             is_inside = intersect(b, is_inside, b(arith.CmpI(b.index(position[dim]), b.index(room), predicate="slt")))
@@ -180,4 +185,4 @@ def transfer_whole_elements(op: vector.Transfer, b: Builder) -> Outcome:
         else:
             part = extract(b, op.operands[0], *position)
             b.at(scf.if_then(b, is_inside).then_block.terminator).insert(memref.Store(part, op.base, indices))
-    return [whole] * len(op.results)
+    return [whole] if isinstance(op, vector.TransferRead) else []

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.elementwise import by_rows
-from pyopt.conversions.to_llvm.types import row_type
+from pyopt.conversions.to_llvm.types import llvm_row_type
 from pyopt.dialects import llvm, vector
 from pyopt.ir import DenseElements, Value, VectorType, i32, i64
 from pyopt.rewrite import Outcome, Rules
@@ -36,14 +36,14 @@ def lower_vscale(op: vector.VectorScale, b: Lowering) -> Outcome:
 
 @RULES.on(vector.Step)
 def lower_step(op: vector.Step, b: Lowering) -> Outcome:
-    return steps(b, row_type(op.result.type))
+    return steps(b, llvm_row_type(op.result.type))
 
 
 @RULES.on(vector.Broadcast)
 def lower_broadcast(op: vector.Broadcast, b: Lowering) -> Outcome:
     if isinstance(op.source.type, VectorType) or op.result.type.rank > 1:
         return None
-    return splat(b, b.lowered(op.source), row_type(op.result.type))
+    return splat(b, b.lowered(op.source), llvm_row_type(op.result.type))
 
 
 @RULES.on(vector.CreateMask)
@@ -51,7 +51,7 @@ def lower_create_mask(op: vector.CreateMask, b: Lowering) -> Outcome:
     """create_mask %n  →  [0, 1, 2, ...] < %n"""
     if op.result.type.rank > 1:
         return None
-    type, zero = row_type(op.result.type), b.i64(0)
+    type, zero = llvm_row_type(op.result.type), b.i64(0)
     bound = b(llvm.intrinsic("smax")(b.lowered(op.values[0]), zero))
     if type.scalable:
         return b(llvm.GetActiveLaneMask(zero, bound, res=type))
@@ -61,8 +61,8 @@ def lower_create_mask(op: vector.CreateMask, b: Lowering) -> Outcome:
     return b(llvm.ICmp(steps(b, numbers), splat(b, narrow, numbers), predicate="slt"))
 
 
-def _knows_rows(op: vector.Extract | vector.Insert) -> bool:
-    """Whether it is known now which rows the position lies in. The lane may be dynamic."""
+def _has_static_row(op: vector.Extract | vector.Insert) -> bool:
+    """Whether the position is static in all but the lane."""
     outer = op.static_position[: op.whole_type.rank - 1]
     return None not in outer and vector.POISON_INDEX not in outer
 
@@ -82,7 +82,7 @@ def _lane(b: Lowering, op: vector.Extract | vector.Insert) -> Value:
 
 @RULES.on(vector.Extract)
 def lower_extract(op: vector.Extract, b: Lowering) -> Outcome:
-    if not (op.is_exact and _knows_rows(op)):
+    if not (op.is_exact and _has_static_row(op)):
         return None
     rows = b.unpacked(op.source)[_span(op)]
     if isinstance(op.result.type, VectorType):
@@ -90,21 +90,26 @@ def lower_extract(op: vector.Extract, b: Lowering) -> Outcome:
     return b(llvm.ExtractElement(rows[0], _lane(b, op)))
 
 
-def _is_continued(op: vector.Insert) -> bool:
-    """Whether its only use is to be inserted into further."""
+def _feeds_next_insert(op: vector.Insert) -> bool:
+    """Whether its only use is as the destination of another vector.insert, so that the two form a chain."""
     user = next(iter(op.result.users), None)
     if len(op.result.users) != 1 or not isinstance(user, vector.Insert):
         return False
-    return user.value_to_store is not op.result and user.block is op.block and _knows_rows(user) and _knows_rows(op)
+    return (
+        user.value_to_store is not op.result
+        and user.block is op.block
+        and _has_static_row(user)
+        and _has_static_row(op)
+    )
 
 
 @RULES.on(vector.Insert)
 def lower_insertions(op: vector.Insert, b: Lowering) -> Outcome:
     """A chain of insertions is lowered at its end, all at once, since each link would copy the list of rows."""
-    if not _knows_rows(op) or _is_continued(op):
+    if not _has_static_row(op) or _feeds_next_insert(op):
         return None
     chain = [op]
-    while isinstance(link := chain[-1].dest.owner, vector.Insert) and _is_continued(link):
+    while isinstance(link := chain[-1].dest.owner, vector.Insert) and _feeds_next_insert(link):
         chain.append(link)
     op.dest = chain[-1].dest
     rows = list(b.unpacked(op.dest))
@@ -120,7 +125,7 @@ def lower_insertions(op: vector.Insert, b: Lowering) -> Outcome:
 
 @RULES.on(vector.FromElements)
 def lower_from_elements(op: vector.FromElements, b: Lowering) -> Outcome:
-    type, rows = row_type(op.result.type), list[Value]()
+    type, rows = llvm_row_type(op.result.type), list[Value]()
     for number, element in enumerate(b.all_lowered(op.elements)):
         lane = number % type.size
         row = rows.pop() if lane else b(llvm.Poison(res=type))
@@ -176,7 +181,7 @@ def lower_bitcast(op: vector.BitCast, b: Lowering) -> Outcome:
 
 @RULES.on(vector.ScalableExtract)
 def lower_scalable_extract(op: vector.ScalableExtract, b: Lowering) -> Outcome:
-    return b(llvm.VectorExtract(b.lowered(op.source), pos=op.pos, res=row_type(op.result.type)))
+    return b(llvm.VectorExtract(b.lowered(op.source), pos=op.pos, res=llvm_row_type(op.result.type)))
 
 
 @RULES.on(vector.ScalableInsert)

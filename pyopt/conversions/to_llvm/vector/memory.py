@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyopt.conversions.strided_metadata import Layout
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.descriptors import Descriptor, make_memref
-from pyopt.conversions.to_llvm.types import row_type
+from pyopt.conversions.to_llvm.types import llvm_row_type
 from pyopt.conversions.to_llvm.vector.lanes import splat
 from pyopt.dialects import llvm, vector
 from pyopt.dialects.vector.shapes import row_bits
@@ -27,13 +27,14 @@ def _is_on_row(op: Read | Write) -> bool:
 
 
 def _element_bytes(op: Read | Write) -> int:
-    """The room that each element takes in a memref."""
-    return 1 << (max(row_bits(op.vector_type.element), 8) - 1).bit_length() >> 3
+    """The room that each element takes in a memref: its bits, rounded up to a power of two of at least 8."""
+    bits = max(row_bits(op.vector_type.element), 8)
+    return (1 << (bits - 1).bit_length()) // 8
 
 
 def _stored_type(op: Read | Write) -> VectorType:
     """LLVM packs a vector of i1 into bits, where a memref gives each a byte. So odd widths are stored wider."""
-    type = row_type(op.vector_type)
+    type = llvm_row_type(op.vector_type)
     if isinstance(type.element, FloatType) and type.element.width != 8 * _element_bytes(op):
         raise op.error(f"cannot be lowered for '{type.element}', which has padding in a memref but none in a vector")
     return type.replace(element=IntegerType(8 * _element_bytes(op))) if isinstance(type.element, IntegerType) else type
@@ -73,7 +74,7 @@ def read_every_other(op: vector.Gather, b: Lowering) -> Outcome:
     start, lanes = Descriptor.of(b, op.base).element_address(b, op.offsets), type.size
     addresses = start, b.advance(start, lanes - 1, type.element)
     low, high = (b(llvm.Load(address, res=type, alignment=_element_bytes(op))) for address in addresses)
-    wanted = [at + (at >= lanes) for at in range(0, 2 * lanes, 2)]
+    wanted = [at if at < lanes else at + 1 for at in range(0, 2 * lanes, 2)]  # the loads overlap by one element
     if _element_bytes(op) != 4 or lanes % len(SWAP_MIDDLE):
         return b(llvm.ShuffleVector(low, high, mask=wanted))
     # AVX needs two shuffles for this. Given apart, LLVM does the second just once, after a chain of elementwise ops.
@@ -94,7 +95,7 @@ def lower_read(op: Read, b: Lowering) -> Outcome:
     else:
         kind = llvm.MaskedGather if isinstance(op, vector.Gather) else llvm.MaskedLoad
         row = b(kind(address, b.lowered(op.mask), _resized(b, b.lowered(op.pass_thru), type), alignment=alignment))
-    return _resized(b, row, row_type(op.vector_type))
+    return _resized(b, row, llvm_row_type(op.vector_type))
 
 
 @RULES.on(vector.Store, vector.MaskedStore, vector.Scatter, vector.CompressStore)

@@ -21,7 +21,7 @@ def maskable(kind: type[vector.Maskable], rule: MaskableRule) -> Rules:
     return Rules([(kind, lambda op, b: rule(op, b, None)), (vector.Mask, on_mask)])
 
 
-def under(b: Builder, mask: Value | None, op: Operation) -> Operation:
+def insert_masked(b: Builder, mask: Value | None, op: Operation) -> Operation:
     """Insert the op, in a vector.mask if there is a mask."""
     if mask is None:
         return b.insert(op)

@@ -14,7 +14,7 @@ Point = Mapping[int, int]  # the index of each loop
 MOST_DISTANCE = 1000  # how many ops back a transfer may lie and still be read again; this keeps the pass linear
 
 
-class Factor:
+class OperandRows:
     """A vector whose dimensions run along `loops`, seen as rows along the loop `lane`, of type `row`.
 
     What comes straight from memory is loaded just where it is needed. That keeps few registers live, and a scalar
@@ -29,17 +29,16 @@ class Factor:
         self.made: dict[Position, Value] = {}
 
     def _look_through(self, value: Value, loops: list[int]) -> tuple[Value, list[int]]:
+        """The value before any transposes, broadcasts and extensions, and the loop along each of its dimensions."""
         while True:
-            match op := value.owner:
-                case vector.Transpose():
-                    loops = [loops[op.permutation.index(dim)] for dim in range(len(loops))]
-                case vector.Broadcast() if _only_adds_dimensions(op):
-                    loops = loops[len(loops) - len(vector.axes_of(op.source.type)) :]
-                case arith.ExtF() | arith.ExtSI() | arith.ExtUI():
-                    self.extensions.append(op)
-                case _:
-                    return value, loops
-            value = op.operands[0]
+            op = value.owner
+            if isinstance(op, arith.ExtF | arith.ExtSI | arith.ExtUI):
+                self.extensions.append(op)
+                value = op.source
+            elif found := source_of(value, loops):
+                value, loops = found
+            else:
+                return value, loops
 
     def at(self, point: Point) -> Value:
         position = tuple(point[loop] for loop in self.loops if loop != self.lane)
@@ -69,9 +68,19 @@ class Factor:
         return lambda position: extract(b, rows[position[:-1]], *position[-1:])
 
 
-def _only_adds_dimensions(op: vector.Broadcast) -> bool:
-    old, new = vector.axes_of(op.source.type), vector.axes_of(op.result.type)
-    return old == new[len(new) - len(old) :]
+def source_of(value: Value, loops: Sequence[int]) -> tuple[Value, list[int]] | None:
+    """Look through a transpose, or a broadcast that only adds leading dimensions.
+
+    `loops` has the loop along each dimension of the value. Gives the source, and the same for it.
+    """
+    match op := value.owner:
+        case vector.Transpose():
+            return op.vector, [loops[op.permutation.index(dim)] for dim in range(len(loops))]
+        case vector.Broadcast():
+            old, new = vector.axes_of(op.source.type), vector.axes_of(value.type)
+            added = len(new) - len(old)
+            return (op.source, list(loops[added:])) if old == new[added:] else None
+    return None
 
 
 def _is_fresh_read(value: Value, b: Builder) -> bool:
