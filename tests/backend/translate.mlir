@@ -1,10 +1,14 @@
-// RUN: pyopt-translate -mlir-to-llvmir %s | FileCheck %s
+// RUN: pyopt %s | pyopt-translate -mlir-to-llvmir | FileCheck %s
 // RUN: pyopt-translate -mlir-to-llvmir -g %s | FileCheck %s --check-prefix=LINES
 
 // CHECK: @"odd \22name\22" = private constant [3 x i8] c"\22\0A\\"
 llvm.mlir.global private constant @"odd \"name\""("\"\n\\")
 // CHECK: @rows = global [2 x <2 x float>] [<2 x float> <float 1.000000e+00, float 0x3FB99999A0000000>, <2 x float> <float -0.000000e+00, float 0x7FF8000020000000>], align 64
 llvm.mlir.global @rows(dense<[[1.0, 0.1], [-0.0, 0x7FC00001]]> : tensor<2x2xf32>) {alignment = 64} : !llvm.array<2 x vector<2xf32>>
+// CHECK: @placed = internal externally_initialized global i32 1, section ".m\22ine"
+llvm.mlir.global internal @placed(1 : i32) {externally_initialized, section = ".m\"ine"} : i32
+// CHECK: declare void @early() section ".init"
+llvm.func @early() attributes {section = ".init"}
 // CHECK: @elsewhere = external global half
 llvm.mlir.global @elsewhere() : f16
 // CHECK: @record = global { i64, ptr } { i64 undef, ptr getelementptr (float, ptr @rows, i32 1) }

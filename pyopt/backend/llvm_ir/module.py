@@ -117,11 +117,18 @@ def _global(op: llvm.Global, stamp: bytes | None) -> str:
         op.thread_local and "thread_local",
         op.unnamed_addr,
         op.addr_space != 0 and f"addrspace({op.addr_space})",
-        stamp is not None and "externally_initialized",  # or LLVM would take the blanks for the data
+        # LLVM must not take the blanks after a stamp for the data.
+        (stamp is not None or op.externally_initialized) and "externally_initialized",
         "constant" if op.constant else "global",
     )
     contents = type_name(op.global_type) + alignment(op) if is_declaration else _contents(op, stamp)
+    if section := _section(op):
+        contents += f", {section}"
     return f"{global_name(op.sym_name)} = {words} {contents}"
+
+
+def _section(op: llvm.Linked) -> str:
+    return f"section {quote(op.section)}" if op.section else ""
 
 
 def _contents(op: llvm.Global, stamp: bytes | None) -> str:
@@ -242,6 +249,7 @@ class _Function:
             *(word for field, word in FUNCTION_FLAGS.items() if getattr(op, field)),
             *passthrough,
             attributes,
+            _section(op),
             alignment(op).removeprefix(", "),
         )
 

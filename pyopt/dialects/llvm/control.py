@@ -52,6 +52,7 @@ class Linked(func.Symbol):
     visibility = Property(VISIBILITY, default="default", key="visibility_", always=True)
     unnamed_addr = Property(UNNAMED_ADDRESS, default="", always=True)
     alignment = Property(ALIGNMENT, default=None)
+    section = Property(STRING, default=None)
     dso_local = Flag()
 
     def verify(self) -> None:
@@ -99,6 +100,7 @@ class Global(Linked, name="llvm.mlir.global"):
     global_type = Property(VALUE_TYPE)
     constant = Flag()
     thread_local = Flag("thread_local_")
+    externally_initialized = Flag()
     value = Property(ATTRIBUTE, default=None)
     addr_space = Property(I32, default=0, always=True)
     initializer = OptionalBody()

@@ -78,7 +78,8 @@ def read_global(
 
 @prints(llvm.Global)
 def print_global(p: Printer, op: llvm.Global) -> str:
-    shown = {key: value for key, value in op.encoded_properties().items() if key in ("alignment", "dso_local")}
+    in_dictionary = "alignment", "dso_local", "externally_initialized", "section"
+    shown = {key: value for key, value in op.encoded_properties().items() if key in in_dictionary}
     shown |= {"addr_space": I32.encode(op.addr_space)} | op.attributes
     if op.sym_visibility:
         shown["sym_visibility"] = StringAttr(op.sym_visibility)
