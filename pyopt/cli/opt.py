@@ -154,7 +154,10 @@ class Run(SimpleNamespace):
 
     def execute(self) -> int:
         if self.dump_pass_pipeline:
-            write_output(self.output, " ".join(map(str, expand(self.steps, self.target))) + "\n")
+            steps: list[Step] = []
+            if self.run_reproducer:
+                steps, self.target = read_reproducer(read_source(self.path), self.target)
+            write_output(self.output, " ".join(map(str, expand(steps + self.steps, self.target))) + "\n")
             return 0
         self.check_flags()
         source = read_source(self.path)
@@ -171,6 +174,8 @@ class Run(SimpleNamespace):
             raise Error("-mlir-pass-pipeline-local-reproducer needs -mlir-pass-pipeline-crash-reproducer=FILE")
         if self.emit in ("obj", "shared") and self.output == "-" and sys.stdout.isatty():
             raise Error("an object file is not for a terminal; give -o FILE")
+        if self.print_syntax == "2020" and (self.most_elements, self.most_characters) != (None, None):
+            raise Error("--print-syntax=2020 cannot leave out data; drop the -mlir-elide flags")
         if self.emit == "shared" and self.split_input_file:
             raise Error("-emit=shared writes one library, so it cannot be used with -split-input-file")
 

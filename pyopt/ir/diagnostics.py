@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Severity = Literal["error", "warning", "note", "remark"]
 EXCERPT_WIDTH = 200
+MESSAGE_WIDTH = 2000
 
 
 class Source:
@@ -77,7 +78,8 @@ class Diagnostic(NamedTuple):
 
     def render(self, style: Callable[[str], str] = str) -> str:
         """`style` dresses the word for the severity."""
-        text = f"{style(self.severity)}: {_visible(self.message)}"
+        message = self.message if self.severity == "remark" else _shortened(self.message)
+        text = f"{style(self.severity)}: {_visible(message)}"
         if self.location is not UNKNOWN_LOCATION:
             text = f"{self.location}: {text}\n{_visible(self.location.excerpt())}"
         return "\n".join([text, *(note.render(style) for note in self.notes)])
@@ -90,6 +92,14 @@ class Answer(Diagnostic):
     """A remark that the user has asked for, as a script can."""
 
     is_shown = True
+
+
+def _shortened(message: str) -> str:
+    """A message may quote a name or an attribute of megabytes. Such a line loses its middle."""
+    lines = message.split("\n")
+    return "\n".join(
+        line if len(line) <= MESSAGE_WIDTH else f"{line[:EXCERPT_WIDTH]} ... {line[-EXCERPT_WIDTH:]}" for line in lines
+    )
 
 
 def _visible(text: str) -> str:

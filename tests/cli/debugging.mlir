@@ -9,6 +9,7 @@
 
 // RUN: pyopt %s -mlir-elide-elementsattrs-if-larger=3 -mlir-elide-resource-strings-if-larger=20 -mlir-disable-threading \
 // RUN:   | pyopt | FileCheck %s --check-prefix=ELIDED
+// RUN: not pyopt %s -mlir-elide-elementsattrs-if-larger=3 --print-syntax=2020 2>&1 | grep 'cannot leave out data'
 // ELIDED:     @long : memref<4xi32> = dense_resource<__elided__>
 // ELIDED:     @short : memref<3xi32> = dense<[1, 2, 3]>
 // ELIDED:     @splat : memref<9xi32> = dense<7>
@@ -22,6 +23,7 @@
 // RUN: FileCheck %s --check-prefix=SAVED < %t.mlir
 // RUN: not pyopt %t.mlir -run-reproducer -mlir-print-ir-after-failure -mlir-pass-pipeline-local-reproducer \
 // RUN:   -mlir-pass-pipeline-crash-reproducer=%t.local.mlir 2>&1 | FileCheck %s --check-prefixes=DUMP,FAILED
+// RUN: pyopt %t.mlir -run-reproducer -dump-pass-pipeline | grep -x -e '-cse -check-lowered'
 // RUN: FileCheck %s --check-prefix=LOCAL < %t.local.mlir
 // RUN: %if mlir-opt %{ %mlir-opt %t.mlir -o /dev/null %}
 // DUMP:   IR Dump After -check-lowered Failed
