@@ -71,7 +71,7 @@ def _is_c_name(name: str) -> bool:
 def c_header(module: Module) -> str:
     marked = [op for op in module.body if isinstance(op, func.Function) and has_c_interface(op)]
     public = [op for op in module.body if isinstance(op, func.Func) and op.is_public and not op.is_declaration]
-    functions = marked or [op for op in public if suits_c(op.sym_name, op.signature)]
+    functions = marked or [op for op in public if suits_c(op.sym_name, op.data_signature)]
     if not functions:
         raise Error("no function has a C interface; give one `attributes {llvm.emit_c_interface}`")
     structs: dict[str, str] = {}
@@ -85,14 +85,14 @@ def c_header(module: Module) -> str:
 
 
 def _prototype(function: func.Function, structs: dict[str, str]) -> str:
-    name, results = function.sym_name, function.signature.results
+    name, results = function.sym_name, function.data_signature.results
     if isinstance(function, llvm.Func):
         raise Error(f"@{name} is lowered, and has lost its memref types; ask for the header before lowering")
     if not _is_c_name(name):
         raise Error(f"'{name}' cannot be part of a name in C")
     parameters = [
         f"{_c_type(type, structs)} {'*' * (type not in SCALARS)}arg{at}"
-        for at, type in enumerate(function.signature.inputs)
+        for at, type in enumerate(function.data_signature.inputs)
     ]
     returned = _c_type(results[0], structs) if results else "void"
     if len(results) > 1:
@@ -100,7 +100,7 @@ def _prototype(function: func.Function, structs: dict[str, str]) -> str:
         returned = _struct(f"results_of_{name}", fields, structs)
     if results and (len(results) > 1 or results[0] not in SCALARS):
         returned, parameters = "void", [f"{returned} *result", *parameters]
-    comment = str(function.signature).replace("*/", "* /").replace("/*", "/ *")  # a type may hold any string
+    comment = str(function.data_signature).replace("*/", "* /").replace("/*", "/ *")  # a type may hold any string
     return f"/* {comment} */\n{returned} {PREFIX}{name}({', '.join(parameters) or 'void'});"
 
 

@@ -88,7 +88,7 @@ class Interface:
             if isinstance(op, llvm.Func) and op.sym_name.startswith(PREFIX):
                 for_c[op.sym_name] = op.sym_name, op.signature
             elif isinstance(op, func.Func) and (op.is_public or has_c_interface(op)):
-                for_c[PREFIX + op.sym_name] = op.sym_name, op.signature
+                for_c[PREFIX + op.sym_name] = op.sym_name, op.data_signature
         manifest, exports = _add_entries(module, signatures, for_c, target)
         link_helpers(module)
         manifest = manifest._replace(refusals=list(refusals.items()))

@@ -123,7 +123,7 @@ class Frame(dict[Value, Any]):
     def run_op(self, op: Operation) -> None:
         """One op on its own, whose operands are in the frame."""
         outcome = self.interpreter.prepare(op)(self)
-        self.update(zip(op.results, [outcome] if _lone_result(op) else outcome, strict=True))
+        self.update(zip(op.results, [outcome] if lone_result(op) else outcome, strict=True))
 
     def run_in_scope(self, body: Region | Block, arguments: Sequence[Data], owner: Operation) -> list[Data]:
         """As `run`, and afterwards what it has put on the stack is gone."""
@@ -210,7 +210,7 @@ class Interpreter:
         Asking for the plan takes the block's steps from the budget.
         """
         if (plan := self._plans.get(block)) is None:
-            plan = self._plans[block] = [(op, self.prepare(op), _lone_result(op)) for op in block]
+            plan = self._plans[block] = [(op, self.prepare(op), lone_result(op)) for op in block]
         self.spend(len(plan))
         return plan
 
@@ -274,7 +274,8 @@ class Interpreter:
         return scrambled
 
 
-def _lone_result(op: Operation) -> Value | None:
+def lone_result(op: Operation) -> Value | None:
+    """The result of an op that gives it as it is, and not in a list, as one with variadic results does."""
     fields = op.result_fields
     return op.results[0] if len(op.results) == 1 and (fields[0].is_optional or not fields[0].is_variadic) else None
 

@@ -79,6 +79,8 @@ class Dialect:
         """Decorates `rule(op, builder)`, which -canonicalize then applies to ops of these kinds."""
 
         def register(rule: F) -> F:
+            if not is_built_in(rule):
+                drop_redefined(self.patterns, kinds, rule)
             self.patterns += [(kind, rule) for kind in kinds]
             return rule
 
@@ -127,6 +129,15 @@ def enrol(name: str, kind: type) -> None:
 
 def is_built_in(kind: Any) -> bool:
     return bool(kind.__module__.startswith("pyopt."))
+
+
+def drop_redefined(rules: list[tuple[Any, Any]], kinds: tuple[type, ...], new: Any) -> None:
+    """Remove the rules for these ops whose name a new one has taken, as when a notebook's cell runs again."""
+    name = getattr(new, "__qualname__", "_")
+    if name.isidentifier() and name != "_":  # lambdas, inner functions and `_` share names by chance
+        for kind, old in list(rules):
+            if kind in kinds and (old.__module__, getattr(old, "__qualname__", "")) == (new.__module__, name):
+                rules.remove((kind, old))
 
 
 def look_up(name: str) -> Any:

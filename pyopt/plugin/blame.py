@@ -11,6 +11,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import Any
 
 from pyopt.ir import Builder, Dialect, Error, InternalError, Location, Operation, Source
@@ -37,17 +38,20 @@ def suspect_classes_named_in(source: Source) -> None:
                     suspect(kind)
 
 
-class WatchedRule:
+def watched(rule: Rule) -> Rule:
     """A plugin's pattern or lowering, which becomes a suspect when it changes the IR."""
+    if is_built_in(rule) or hasattr(rule, "is_watched"):
+        return rule
 
-    def __init__(self, rule: Rule) -> None:
-        self.rule = rule
-
-    def __call__(self, op: Operation, b: Builder) -> Outcome:
-        outcome = self.rule(op, b)
+    @wraps(rule)
+    def apply(op: Operation, b: Builder) -> Outcome:
+        outcome = rule(op, b)
         if outcome is not None or b.created:
-            suspect(self.rule)
+            suspect(rule)
         return outcome
+
+    vars(apply)["is_watched"] = True
+    return apply
 
 
 def plugins_fault(crash: BaseException) -> Error | None:
@@ -55,7 +59,10 @@ def plugins_fault(crash: BaseException) -> Error | None:
     cause: BaseException | None = crash
     while cause:
         if any(_plugin_lines(cause)):
-            return as_plugin_error(cause)
+            error = as_plugin_error(cause)
+            if isinstance(crash, InternalError):  # one of its notes may say where a reproducer is
+                error.diagnostic = error.diagnostic._replace(notes=crash.diagnostic.notes)
+            return error
         cause = cause.__cause__
     if not _suspects:
         return None

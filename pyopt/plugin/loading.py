@@ -10,8 +10,8 @@ from types import ModuleType
 
 from pyopt.ir import Dialect, Error
 from pyopt.ir.dialect import is_built_in
-from pyopt.plugin.blame import PLUGIN_PATHS, WatchedRule, as_plugin_error, location_of, read_text
-from pyopt.syntax.forms import READERS
+from pyopt.plugin.blame import PLUGIN_PATHS, as_plugin_error, location_of, read_text, suspect, watched
+from pyopt.syntax.forms import PRINTERS, READERS
 from pyopt.syntax.tables import forms_in, whole_grammar
 
 GROUP = "pyopt.plugins"
@@ -70,8 +70,16 @@ def _importing_plugin() -> Iterator[None]:
         raise as_plugin_error(error) from None
     _check_forms()
     _check_formats()
-    for dialect in Dialect.loaded():  # a WatchedRule counts as built in, so none is wrapped twice
-        dialect.patterns = [(kind, rule if is_built_in(rule) else WatchedRule(rule)) for kind, rule in dialect.patterns]
+    _watch_code_for_built_in_ops()
+
+
+def _watch_code_for_built_in_ops() -> None:
+    """Such code may run though the input has none of the plugin's ops."""
+    for dialect in Dialect.loaded():
+        dialect.patterns = [(kind, watched(rule)) for kind, rule in dialect.patterns]
+    for kind, function in [*PRINTERS.items(), *((kind, spelling.read) for kind, spelling in READERS.items())]:
+        if is_built_in(kind) and not is_built_in(function):
+            suspect(function)
 
 
 def _check_forms() -> None:

@@ -9,8 +9,9 @@ from pyopt.ir import Operation, Value
 from pyopt.ir.custom import represented
 from pyopt.ir.dialect import is_built_in
 from pyopt.rewrite import Converter, Rewriter, Rules, apply_rules, retype
+from pyopt.rewrite.rules import Rule
 
-LOWERINGS = Rules()  # of all plugins together, since one may lower to the ops of another
+LOWERINGS: list[tuple[type[Operation], Rule]] = []  # of all plugins together, since one may lower to the ops of another
 
 
 class PluginConverter(Converter, Rewriter):
@@ -25,7 +26,7 @@ class PluginConverter(Converter, Rewriter):
 
 def lower_plugin_ops(module: Module) -> None:
     """Rewrite the ops that plugins define as those that pyopt knows, and their types as their representations."""
-    apply_rules(module, LOWERINGS, lambda op: PluginConverter(op, represented))
+    apply_rules(module, Rules(LOWERINGS), lambda op: PluginConverter(op, represented))
     for op in module.walk():
         if not is_built_in(type(op)) and any(represented(v.type) is not v.type for v in op.operands + op.results):
             raise op.error("has no lowering; give it one with @lowers")

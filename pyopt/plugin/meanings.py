@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from pyopt.interpreter.machine import computes
+from pyopt.interpreter.machine import computes, lone_result
 from pyopt.interpreter.numbers import numbers
-from pyopt.ir import Operation, ScalarType, TensorType, Value, VectorType
+from pyopt.ir import Operation, ScalarType, Shape, TensorType, Value, VectorType
 from pyopt.ir.custom import represented
 from pyopt.ir.types import compatible_shapes
+from pyopt.plugin.blame import suspect
 
 
 def add_meaning(kinds: Iterable[type[Operation]], evaluate: Callable[..., Any]) -> None:
@@ -20,9 +21,9 @@ def add_meaning(kinds: Iterable[type[Operation]], evaluate: Callable[..., Any]) 
 
 
 def _evaluate(evaluate: Callable[..., Any], op: Operation, *operands: Any) -> Any:
+    suspect(evaluate)
     given = evaluate(op, *operands)
-    fields = op.result_fields
-    if len(fields) == len(op.results) == 1 and (fields[0].is_optional or not fields[0].is_variadic):
+    if lone_result(op):
         return _fitted(op, op.result, given)
     if op.results and (not hasattr(given, "__len__") or len(given) != len(op.results)):
         raise op.error(f"has {len(op.results)} results, but its @evaluates function gave {given!r}")
@@ -35,7 +36,9 @@ def _fitted(op: Operation, result: Value, given: Any) -> Any:
     if not isinstance(type, ScalarType | TensorType | VectorType):
         return given
     array = np.asarray(given)
-    shape = () if isinstance(type, ScalarType) else [None] * type.rank if getattr(type, "scalable", 0) else type.shape
+    shape: Shape = () if isinstance(type, ScalarType) else type.shape
+    if isinstance(type, VectorType) and type.scalable:
+        shape = (None,) * type.rank
     if given is None or array.dtype.kind in "US" or not compatible_shapes(shape, array.shape):
         raise op.error(f"has a result of type '{result.type}', but its @evaluates function gave {given!r}")
     return numbers(type).fit(array)

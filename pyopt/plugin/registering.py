@@ -10,10 +10,10 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Location, Operation, Source, verify
-from pyopt.ir.dialect import is_built_in
+from pyopt.ir.dialect import drop_redefined, is_built_in
 from pyopt.passes import PASSES, Pass
 from pyopt.passes.pipelines import PLUGIN_LOWERINGS
-from pyopt.plugin.blame import WatchedRule, read_text, suspect
+from pyopt.plugin.blame import read_text, suspect, watched
 from pyopt.plugin.lowering import LOWERINGS, lower_plugin_ops
 from pyopt.syntax.parser import parser_for
 from pyopt.syntax.tables import PLUGIN_GRAMMARS, GrammarError, whole_grammar
@@ -107,7 +107,8 @@ def lowers(*kinds: type[Operation]) -> Callable[[F], F]:
         PLUGIN_LOWERINGS.append("-lower-plugin-ops")
 
     def register(rule: F) -> F:
-        LOWERINGS.on(*kinds)(WatchedRule(rule))
+        drop_redefined(LOWERINGS, kinds, rule)
+        LOWERINGS.extend((kind, watched(rule)) for kind in kinds)
         return rule
 
     return register

@@ -13,6 +13,7 @@ FAULTS = {
     "syntax": ("def f(:", "", "my.py:2:1: error: SyntaxError in a plugin: invalid syntax"),
     "exception": ("def f():\n    1 / 0\nf()", "", "my.py:3:5: error: ZeroDivisionError in a plugin: division by zero"),
     "crash in a pass": (PASS + "    module.typo", "", "my.py:4:5: error: AttributeError in a plugin"),
+    "reproducer": (PASS + "    1 / 0", "", "note: wrote a reproducer to again.mlir"),
     "invalid IR": (PASS + "    module.walk()[-1].erase()", "", "note: the IR was valid before -mine"),
     "pass name": ("@register_pass\ndef tile(module): ...", "", "my.py:2:1: error: there is already a pass -tile"),
     "flag name": ("@register_pass\ndef emit(module): ...", "", "a plugin's pass -emit has the name of a flag"),
@@ -54,6 +55,7 @@ def test_fault(fault, tmp_path):
         (tmp_path / "my.py").write_text(f"from pyopt.plugin import *\n{code}\n")
     (tmp_path / "my.lark").write_text(grammar)
     command = [sys.executable, "-m", "pyopt", "--load-plugin=my.py", "-mine", "-canonicalize"]
+    command.append("-mlir-pass-pipeline-crash-reproducer=again.mlir")
     run = subprocess.run(command, input="func.func @f() { return }", cwd=tmp_path, capture_output=True, text=True)
     assert message in run.stderr
     assert run.returncode == 1

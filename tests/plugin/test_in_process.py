@@ -7,6 +7,7 @@ from pathlib import Path
 POLY = Path(__file__).parents[2] / "examples/plugins/poly"
 SESSION = f"""
 import numpy as np, pytest, pyopt
+from pyopt.dialects import arith
 from pyopt.plugin import *
 
 def cell(word):
@@ -34,6 +35,18 @@ with pytest.raises(Error, match="its @evaluates function gave"):
 lowers(Say)(lambda op, b: b.index(1))
 with pytest.raises(Error, match="its lowering gave"):
     pyopt.compile(text)
+
+for number in 1, 2:  # a rule that is defined again replaces the earlier one
+    @lowers(arith.XOrI)
+    def lower_xor(op, b, number=number):
+        return b.constant(number, op.result.type)
+
+    @Dialect("my").pattern(arith.OrI)
+    def drop_or(op, b, number=number):
+        return b.constant(10 * number, op.result.type)
+
+text = "func.func @f(%a: i8, %b: i8) -> (i8, i8) {{ %0 = arith.xori %a, %b : i8 %1 = arith.ori %a, %b : i8"
+assert pyopt.interpret(text + " return %0, %1 : i8, i8 }}", "-canonicalize -lower-plugin-ops").f(0, 0) == (2, 20)
 
 load_plugin({str(POLY) + ".py"!r})
 text = open({str(POLY) + ".mlir"!r}).read()

@@ -6,8 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 
 from pyopt.analysis.dataflow import ForwardAnalysis
-from pyopt.dialects import arith
-from pyopt.ir import Attribute, Block, Builder, Operation, Value
+from pyopt.ir import Block, Builder, Operation, Value
 from pyopt.ir.interfaces.flow import Branching, RegionFlow
 from pyopt.rewrite import is_dead, is_masked
 from pyopt.rewrite.driver import constant_block
@@ -51,17 +50,15 @@ class _Constants(ForwardAnalysis[Constant]):
         if is_masked(op):
             return None
         with _on_constants(op, facts):
-            folded = op.fold()
-        if folded is None:
-            return None
-        return [self.fact_of(part) for part in ([folded] if isinstance(folded, Value | Attribute) else folded)]
+            folded = Builder(Block()).folded(op)  # the op's dialect makes any constants, in a block that is dropped
+        return None if folded is None else [self.fact_of(value) for value in folded]
 
     def choice(self, op: RegionFlow | Branching, facts: list[Constant]) -> int | None:
         with _on_constants(op, facts):
             return op.known_choice() if isinstance(op, RegionFlow) else op.known_successor()
 
-    def fact_of(self, part: Value | Attribute) -> Constant:
-        op = arith.Constant(value=part) if isinstance(part, Attribute) else part.owner
+    def fact_of(self, value: Value) -> Constant:
+        op = value.owner
         return self.shared(op) if isinstance(op, Operation) and op.constant_value() is not None else None
 
     def shared(self, op: Operation) -> Operation:
