@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shlex
 import shutil
 import sysconfig
 
@@ -19,7 +20,10 @@ config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.
 for name in ("HOME", "XDG_CACHE_HOME", "PYTHONPATH", "PYTHONPYCACHEPREFIX"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
-config.substitutions += [(r"\bFileCheck\b", "filecheck"), ("%examples", os.path.join(root, "examples"))]
+config.environment["OPENBLAS_NUM_THREADS"] = "1"  # or each import of NumPy starts threads that spin
+file_check = os.path.join(root, "tests", "Inputs", "file_check.py")
+config.substitutions.append((r"\bFileCheck\b", f"python -X utf8 {shlex.quote(file_check)}"))
+config.substitutions.append(("%examples", os.path.join(root, "examples")))
 
 # The feature, which is also the substitution after a %, and the program.
 TOOLS = {

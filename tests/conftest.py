@@ -1,5 +1,7 @@
 """Property tests are seeded and quick. `make fuzz` runs them long, with new seeds."""
 
+import gc
+
 from hypothesis import HealthCheck, settings
 
 import pyopt.ir  # noqa: F401 (it raises the recursion limit, which Hypothesis does not like to see change in a test)
@@ -8,3 +10,10 @@ common = {"deadline": None, "database": None, "suppress_health_check": list(Heal
 settings.register_profile("quick", max_examples=40, derandomize=True, **common)
 settings.register_profile("long", max_examples=20_000, **common)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """Importing pyopt.cli has turned the garbage collector off. It is needed here, but seldom."""
+    gc.freeze()  # all that exists by now lives to the end
+    gc.set_threshold(50_000)
+    gc.enable()

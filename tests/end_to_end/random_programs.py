@@ -129,7 +129,8 @@ def programs(draw):
     """A linalg.generic with any maps, perhaps between elementwise producers and a consumer."""
     w = Writer(draw)
     extents = draw(st.lists(st.sampled_from([1, 2, 3, 4, 5, 6, 7, 9, 5, 4, 3, 0]), max_size=4))
-    if extents and draw(st.integers(0, 3)) == 0:
+    if extents and draw(st.integers(0, 3)) == 0:  # one long loop; the others stay short, for the interpreter's sake
+        extents = [min(extent, 12 // len(extents)) for extent in extents]
         extents[draw(st.integers(0, len(extents) - 1))] = draw(st.integers(16, 70))
     iterators = [draw(st.sampled_from(["parallel", "parallel", "reduction"])) for _ in extents]
     parallel = [Dim(loop) for loop, kind in enumerate(iterators) if kind == "parallel"]

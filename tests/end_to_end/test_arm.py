@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -33,12 +32,13 @@ def with_main(product):
     return (
         "\n".join(header)
         + product.text
-        + f"""func.func @main() {{ {" ".join(setup)}
+        + f"""func.func @main() -> i32 {{ {" ".join(setup)}
       call @f(%a, %b, %c) : ({", ".join(types)}) -> ()
       affine.for %i = 0 to {rows} {{ affine.for %j = 0 to {columns} {{
         %x = affine.load %c0[%i, %j] : {static}
         vector.print %x : {element} }} }}
-      return }}"""
+      %success = arith.constant 0 : i32
+      return %success : i32 }}"""
     )
 
 
@@ -46,12 +46,16 @@ def with_main(product):
 @pytest.mark.parametrize("features", FEATURES)
 @settings(max_examples=settings.default.max_examples // 20)
 @given(MATRICES)
-def test_products(features, product):
-    optimized = pyopt.run_passes(product.text, "-optimize", triple=TRIPLE, attributes=features)
+def test_products(features, tmp_path_factory, product):
+    target = {"triple": TRIPLE, "attributes": features}
+    optimized = pyopt.run_passes(with_main(product), "-optimize", **target)
+
+    # One binary serves every vector length.
+    folder = tmp_path_factory.mktemp("arm")
+    (folder / "main.o").write_bytes(pyopt.emit(optimized, "obj", "-lower-to-llvm=threads=false", **target))
+    subprocess.run([f"{TRIPLE}-gcc", "-static", "main.o", "-lm", "-o", "main"], cwd=folder, check=True)
     for vscale in (1, 4, 16) if "sve" in features else (1,):
         product.check(pyopt.interpret(optimized, vscale=vscale).f)
-        flags = ["-optimize", f"-mtriple={TRIPLE}", f"-mattr={features}", f"--vscale={vscale}"]
-        command = [sys.executable, "-c", "from pyopt.cli.run import main; main()", *flags]
-        printed = subprocess.run(command, input=with_main(product), capture_output=True, text=True)
-        assert printed.stderr == ""
-        np.testing.assert_array_equal(np.array(printed.stdout.split(), float), product.answer.ravel())
+        command = ["qemu-aarch64", "-cpu", f"max,sve-default-vector-length={16 * vscale}", folder / "main"]
+        printed = subprocess.check_output(command, cwd=folder, text=True)
+        np.testing.assert_array_equal(np.array(printed.split(), float), product.answer.ravel())

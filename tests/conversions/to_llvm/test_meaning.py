@@ -20,10 +20,10 @@ def members(family):
     return [name for name, kind in OPS.items() if issubclass(kind, family)]
 
 
-def function(name, arity, wide, narrow, body):
-    """A function on tensors of `wide` whose body computes %r from %x and %y, of type `narrow`."""
+def function(name, arity, wide, narrow, body, shape="tensor<?x{}>"):
+    """A function on `wide` numbers whose body computes %r from %x and %y, of type `narrow`."""
     shrink, grow = ("trunci", "extsi") if wide == "i64" else ("truncf", "extf")
-    outer, inner = f"tensor<?x{wide}>", f"tensor<?x{narrow}>"
+    outer, inner = shape.format(wide), shape.format(narrow)
     names = "xy"[:arity]
     return f"""func.func @{name}({", ".join(f"%{n}0: {outer}" for n in names)}) -> {outer} {{
       {" ".join(f"%{n} = arith.{shrink} %{n}0 : {outer} to {inner}" for n in names)}
@@ -32,10 +32,15 @@ def function(name, arity, wide, narrow, body):
       return %wide : {outer} }}"""
 
 
-def agree(text, arguments, passes="", tolerance=0.0):
-    compiled, interpreted = pyopt.compile(text, f"-convert-elementwise-to-linalg {passes}"), pyopt.interpret(text)
+def agree(bodies, wide, narrow, arguments, passes="", tolerance=0.0):
+    """The interpreter takes whole tensors. Compiled code takes scalars, since LLVM is slow on a loop for each op."""
+    scalar, whole = (
+        "".join(function(op, len(arguments[op]), wide, narrow, body, shape) for op, body in bodies.items())
+        for shape in ("{}", "tensor<?x{}>")
+    )
+    compiled, interpreted = pyopt.compile(scalar, passes), pyopt.interpret(whole)
     for name, arrays in arguments.items():
-        got, want = (getattr(program, name)(*arrays) for program in (compiled, interpreted))
+        got, want = np.array(list(map(compiled[name], *arrays))), interpreted[name](*arrays)
         np.testing.assert_allclose(got, want, rtol=tolerance, err_msg=name)
         if "num" not in name:  # maxnumf and minnumf may give either zero
             np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]), err_msg=name)
@@ -52,12 +57,9 @@ def test_integers(passes):
     bodies = {op: f"%r = {op} %x, %y" for op in members(arith.IntBinary)}
     bodies |= {op: f"%low, %r = {op} %x, %y" for op in members(arith.MulExtended)}
     bodies |= {op: f"%r = {op} %x" for op in members(math.IntUnary)}
-    text, arguments = "", {}
-    for op, body in bodies.items():
-        name = op.replace(".", "_")
-        text += function(name, 2, "i64", "i8", body)
-        arguments[name] = np.array([p for p in itertools.product(INTEGERS, repeat=2) if is_defined(op, *p)]).T.copy()
-    agree(text, arguments, passes)
+    pairs = list(itertools.product(INTEGERS, repeat=2))
+    arguments = {op: np.array([pair for pair in pairs if is_defined(op, *pair)]).T.copy() for op in bodies}
+    agree(bodies, "i64", "i8", arguments, passes)
 
 
 @pytest.mark.parametrize(
@@ -68,9 +70,8 @@ def test_floats(type, passes, tolerance):
     bodies = {op: f"%r = {op} %x" for op in members(arith.FloatUnary)}
     bodies |= {op: f"%r = {op} %x, %y" for op in members(arith.FloatBinary)}
     bodies["math.fma"] = "%r = math.fma %x, %y, %x"
-    text = "".join(function(op.replace(".", "_"), 2, "f64", type, body) for op, body in bodies.items())
     pairs = np.array(list(itertools.product(FLOATS, repeat=2))).T.copy()
-    agree(text, {op.replace(".", "_"): pairs for op in bodies}, passes, tolerance)
+    agree(bodies, "f64", type, dict.fromkeys(bodies, pairs), passes, tolerance)
 
 
 def test_integer_powers_of_floats():
@@ -112,5 +113,5 @@ def test_directed_rounding():
 
 
 def test_expanded_bf16_casts():
-    text = function("f", 1, "f32", "bf16", "%r = arith.negf %x")
-    agree(text, {"f": [np.array([*FLOATS, 257, 259, 3.4e38], np.float32)]}, "-arith-expand=include-bf16")
+    numbers = np.array([*FLOATS, 257, 259, 3.4e38], np.float32)
+    agree({"f": "%r = arith.negf %x"}, "f32", "bf16", {"f": [numbers]}, "-arith-expand=include-bf16")
