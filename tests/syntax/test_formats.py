@@ -205,4 +205,4 @@ def test_a_text_loads_only_its_dialects():
 str(pyopt.parse('func.func @llvm.vector.sve() { %0 = arith.constant 1 : i32 return }'))
 print(*(name.split(".")[2] for name in sys.modules if name.startswith(("pyopt.dialects.", "pyopt.syntax.legacy."))))"""
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert set(loaded.split()) == {"builtin", "func", "arith", "formats"}
+    assert set(loaded.split()) == {"builtin", "func", "arith", "common"}
