@@ -33,24 +33,25 @@ def may_alias(a: Value, b: Value) -> bool:
         return True
     if isinstance(a.owner, memref.GetGlobal) and isinstance(b.owner, memref.GetGlobal):
         return a.owner.properties == b.owner.properties
-    return not ((_is_apart(a) and _is_known(b)) or (_is_apart(b) and _is_known(a)))
+    return not ((_is_unique(a) and _has_known_origin(b)) or (_is_unique(b) and _has_known_origin(a)))
 
 
-def _is_apart(buffer: Value) -> bool:
+def _is_unique(buffer: Value) -> bool:
+    """Whether it is a new allocation or a noalias argument, which no other buffer of known origin overlaps."""
     owner = buffer.owner
     if isinstance(owner, Block) and isinstance(function := owner.parent_op, func.Function) and owner is function.body:
-        promises = function.arg_attrs[buffer.position].entries if function.arg_attrs else ()
-        return any(name == NO_ALIAS for name, _ in promises)
-    return _is_fresh(buffer)
+        attributes = function.arg_attrs[buffer.position].entries if function.arg_attrs else ()
+        return any(name == NO_ALIAS for name, _ in attributes)
+    return _is_allocated(buffer)
 
 
-def _is_fresh(buffer: Value) -> bool:
+def _is_allocated(buffer: Value) -> bool:
     return isinstance(buffer.owner, Operation) and (Effect.ALLOCATE, buffer) in buffer.owner.effects()
 
 
-def _is_known(buffer: Value) -> bool:
+def _has_known_origin(buffer: Value) -> bool:
     """Whether we can see where the buffer comes from. We cannot for one that a loop carries or a call returns."""
     owner = buffer.owner
     if isinstance(owner, Block):
         return isinstance(function := owner.parent_op, func.Function) and owner is function.body
-    return isinstance(owner, memref.GetGlobal) or _is_fresh(buffer)
+    return isinstance(owner, memref.GetGlobal) or _is_allocated(buffer)

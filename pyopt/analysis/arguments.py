@@ -8,14 +8,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from pyopt.analysis.calls import callee_of
 from pyopt.analysis.equivalence import EquivalenceClasses
 from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules, SharedExtent, SlidingWindow
+from pyopt.analysis.structured import is_array
 from pyopt.dialects import bufferization, func, linalg, memref, scf, shaped, tensor
 from pyopt.ir import (
     Block,
     Effect,
-    MemRefType,
     Operation,
     Symbols,
-    TensorType,
     Value,
     as_int,
     join_indices,
@@ -25,7 +24,7 @@ from pyopt.ir.constraints import ANY_MEMREF
 from pyopt.ir.interfaces.effects import escapes_through
 from pyopt.ir.interfaces.flow import RegionFlow
 
-MOST_CALLS = 64  # how many calls are looked into, which bounds the cost of recursion and of wide call trees
+MAX_CALLS = 64  # how many calls are looked into, which bounds the cost of recursion and of wide call trees
 # Marks a function whose loops were changed in a way that is right only if no buffer is passed to it twice.
 DISTINCT_ARGUMENTS = "pyopt.distinct_arguments"
 
@@ -49,7 +48,7 @@ def _effects_on(buffer: Value, symbols: Symbols) -> set[Effect]:
     """All that may happen to the buffer, through any value that may alias it."""
     effects: set[Effect] = set()
     aliases, pending = {buffer}, [buffer]
-    calls: dict[Operation | None, list[Operation]] = defaultdict(list)  # by callee: those that it is passed to
+    calls: dict[Operation | None, list[Operation]] = defaultdict(list)  # by callee: the calls that pass it
     returned: dict[Operation | None, set[int]] = defaultdict(set)  # by callee: the results that it may become
     while pending:
         value = pending.pop()
@@ -86,15 +85,15 @@ def _own_effects(op: Operation, buffer: Value, symbols: Symbols) -> list[Effect]
 
 def _receivers(op: Operation, buffer: Value) -> Iterator[Value]:
     """The values that the op may hand the buffer on to. Control flow keeps its type."""
-    holder = op.parent_op if op.is_terminator else op
+    parent = op.parent_op if op.is_terminator else op
     if not op.is_terminator and not op.regions:
         yield from (result for result in op.results if (Effect.ALLOCATE, result) not in op.effects())
     elif op.successors:
-        edges = zip(op.successors, op.successor_operands(), strict=True)
-        yield from (to for block, values in edges for to, v in zip(block.arguments, values, strict=True) if v is buffer)
-    elif holder and not isinstance(holder, func.Function):
-        arguments = [argument for region in holder.regions for block in region.blocks for argument in block.arguments]
-        yield from (value for value in arguments + holder.results if value.type is buffer.type)
+        for block, values in zip(op.successors, op.successor_operands(), strict=True):
+            yield from (argument for argument, value in zip(block.arguments, values, strict=True) if value is buffer)
+    elif parent and not isinstance(parent, func.Function):
+        arguments = [argument for region in parent.regions for block in region.blocks for argument in block.arguments]
+        yield from (value for value in arguments + parent.results if value.type is buffer.type)
 
 
 def extent_rules(function: func.Function) -> ExtentRules:
@@ -102,11 +101,11 @@ def extent_rules(function: func.Function) -> ExtentRules:
 
     Ops in branches are left out, since a branch may be there just to tell shapes apart.
     """
-    facts = _Facts()
+    facts = _EqualExtents()
     facts.follow(function.body, 0)
     leader = facts.classes.leader
     groups: dict[Hashable, list[ArgumentAxis]] = {}
-    for argument in filter(_is_array, function.body.arguments):
+    for argument in filter(is_array, function.body.arguments):
         for dim, extent in enumerate(argument.type.shape):
             if extent is None:
                 groups.setdefault(leader((0, argument, dim)), []).append(ArgumentAxis(argument.position, dim))
@@ -121,15 +120,16 @@ def extent_rules(function: func.Function) -> ExtentRules:
 
 
 def _is_known(root: Hashable, groups: dict[Hashable, list[ArgumentAxis]]) -> bool:
+    """Whether the leader of a class is a number, or the class has an extent of an argument in it."""
     return isinstance(root, int) or root in groups
 
 
-def _is_array(value: Value) -> bool:
-    return isinstance(value.type, TensorType | MemRefType)
+class _EqualExtents:
+    """Finds the extents that must be equal.
 
-
-class _Facts:
-    """Classes of equal extents. A member is a number, (call, index value), (call, array, dim) or (call, op, loop)."""
+    An extent is a number, or else one of the keys (call, index value), (call, array, dim) and (call, op, loop). `call`
+    numbers the calls that have been followed, so that two calls of one function may have different extents.
+    """
 
     def __init__(self) -> None:
         self.classes = EquivalenceClasses[Hashable]()  # a class that has a number is led by it
@@ -153,13 +153,13 @@ class _Facts:
             elif isinstance(op, tensor.Empty | memref.Alloc | memref.Alloca):
                 sizes = join_indices(op.result.type.shape, op.operands)
                 self.join(_extents(op.result, call), [n if isinstance(n, int) else _extents(n, call)[0] for n in sizes])
-            elif op.is_elementwise or isinstance(op, _SHAPE_KEEPING):
-                arrays = list(filter(_is_array, op.operands + op.results))
+            elif op.is_elementwise or isinstance(op, _SAME_SHAPE_OPS):
+                arrays = list(filter(is_array, op.operands + op.results))
                 for array in arrays[1:]:
                     self.join(_extents(array, call), _extents(arrays[0], call))
             elif isinstance(op, RegionFlow) and not isinstance(op, scf.Choice):
                 self.follow(op.regions[0].entry, call)
-            elif (callee := _defined_callee(op, self.symbols)) and self.calls < MOST_CALLS:
+            elif (callee := _defined_callee(op, self.symbols)) and self.calls < MAX_CALLS:
                 self._call(op, callee, call)
 
     def _structured(self, op: linalg.Structured, call: int) -> None:
@@ -181,7 +181,7 @@ class _Facts:
             self.join(_extents(given, outer), _extents(received, inner))
 
 
-_SHAPE_KEEPING = (
+_SAME_SHAPE_OPS = (
     shaped.Cast,
     memref.Copy,
     memref.AssumeAlignment,
@@ -194,7 +194,7 @@ _SHAPE_KEEPING = (
 
 def _extents(value: Value, call: int) -> list[Hashable]:
     """The extents of an array. For an index, just itself, since it may be used as an extent."""
-    if _is_array(value):
+    if is_array(value):
         return [(call, value, dim) if extent is None else extent for dim, extent in enumerate(value.type.shape)]
     if hasattr(value.type, "element"):
         return []

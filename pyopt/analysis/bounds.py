@@ -24,19 +24,19 @@ def vscale_bound(extent: Index, depth: int = DEPTH) -> int | None:
         return None
     if isinstance(extent.owner, vector.VectorScale):
         return 1
-    for value, factor in _multiples_above(extent):
+    for value, factor in _bounding_multiples(extent):
         if factor > 0 and (bound := vscale_bound(value, depth - 1)):
             return bound * factor
     return None
 
 
-def _multiples_above(extent: Value) -> Iterator[tuple[Value, int]]:
+def _bounding_multiples(extent: Value) -> Iterator[tuple[Value, int]]:
     """Pairs (value, factor) for which the op that defines the extent shows that extent <= value * factor."""
     op = extent.owner
     if isinstance(op, arith.MulI) and (factor := as_int(op.rhs)):
         yield op.lhs, factor
     elif isinstance(op, affine.Apply | affine.Min):
-        for terms, constant in (expr.terms() for expr in _over_dims(op)):
+        for terms, constant in (expr.terms() for expr in _results_over_operands(op)):
             match list(terms.items()):
                 case [(Dim(position), factor)] if constant <= 0:
                     yield op.operands[position], factor
@@ -55,17 +55,18 @@ def divisor_of(value: Index, depth: int = DEPTH) -> int:
         return math.gcd(divisor_of(start, depth - 1), divisor_of(step, depth - 1))
     if isinstance(op, affine.Apply | affine.Min | affine.Max):
         multiples = [Dim(at) * divisor_of(operand, depth - 1) for at, operand in enumerate(op.operands)]
-        return math.gcd(*(expr.substitute(multiples).divisor for expr in _over_dims(op)))
+        return math.gcd(*(expr.substitute(multiples).divisor for expr in _results_over_operands(op)))
     if isinstance(op, arith.MulI):
         return divisor_of(op.lhs, depth - 1) * divisor_of(op.rhs, depth - 1)
     return 1
 
 
 def divides(size: Index, extent: Index) -> bool:
+    """Whether the extent is known to be a multiple of the size."""
     return size is extent or (isinstance(size, int) and divisor_of(extent) % size == 0)
 
 
-def _over_dims(op: affine.Apply | affine.Min | affine.Max) -> list[Expr]:
+def _results_over_operands(op: affine.Apply | affine.Min | affine.Max) -> list[Expr]:
     """The results of its map, with operand n as dimension n even where it is a symbol."""
     inputs = [Dim(at) for at in range(op.map.num_inputs)]
     return [result.substitute(inputs, inputs[op.map.num_dims :]) for result in op.map.results]

@@ -13,7 +13,7 @@ CASTS = (arith.ExtSI, arith.ExtUI, arith.ExtF, arith.TruncF, arith.TruncI, arith
 
 
 class Factor(NamedTuple):
-    """An input, as the product sees it."""
+    """One of the two inputs that are multiplied, and the cast that its elements go through first, if any."""
 
     position: int  # among the op's operands
     operand: Value
@@ -43,7 +43,7 @@ class ContractionMatch(NamedTuple):
 
 
 class MatrixProduct(NamedTuple):
-    """A contraction seen as matmuls: `column` runs along the rows of the output and of B, and `row` down A."""
+    """A contraction seen as matmuls, C[row, column] += A[row, depth] * B[depth, column], within other loops."""
 
     contraction: ContractionMatch
     a: Factor
@@ -61,7 +61,7 @@ class MatrixProduct(NamedTuple):
         return self.contraction.reductions[-1]
 
     def outer_loops(self, *, in_b: bool) -> list[int]:
-        """The other parallel loops: those that B changes with, or those that share one B."""
+        """The parallel loops besides `row` and `column`: those that index B if `in_b`, and else those that do not."""
         others = [loop for loop in self.contraction.output_loops if loop not in (self.row, self.column)]
         return [loop for loop in others if (loop in self.b.map.dims) == in_b]
 
@@ -87,11 +87,13 @@ def match_contraction(op: Operation) -> ContractionMatch | None:
     lhs, rhs = (_factor(op, value) for value in product.operands)
     if not lhs or not rhs or lhs.position == rhs.position:
         return None
-    does_more = len(op.body.ops) > 3 + bool(lhs.cast) + bool(rhs.cast)  # the 3 are multiply, add and yield
+    casts = [factor.cast for factor in (lhs, rhs) if factor.cast]
+    does_more = len(op.body.ops) > len(casts) + 3  # the 3 are multiply, add and yield
     reductions, shared = carried_loops(op), (lhs.map.dims & rhs.map.dims) - op.maps[-1].dims
     if does_more or not reductions or not set(reductions) <= shared:
         return None
-    return ContractionMatch(op, min(lhs, rhs), max(lhs, rhs), reductions)
+    lhs, rhs = sorted((lhs, rhs), key=lambda factor: factor.position)
+    return ContractionMatch(op, lhs, rhs, reductions)
 
 
 def _summed_product(op: linalg.Structured) -> Operation | None:

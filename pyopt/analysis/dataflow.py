@@ -75,15 +75,16 @@ class ForwardAnalysis(Generic[Fact]):
 
     def _visit(self, op: Operation) -> None:
         targets = self._targets.get(op, {})
-        own = [value for position, value in enumerate(op.operands) if position not in targets]
+        own = [value for position, value in enumerate(op.operands) if position not in targets]  # not handed on
         if not all(value in self.facts for value in own):
             return  # it is visited again when they are known
         facts = [self.facts[value] for value in own]
         chosen = self.choice(op, facts) if isinstance(op, RegionFlow | Branching) else None
-        ways: list[Block | None] = [*op.successors, *(next(iter(region.blocks), None) for region in op.regions)]
-        for block in filter(None, ways if chosen is None else [ways[chosen]]):
+        next_blocks: list[Block | None] = [*op.successors, *(next(iter(region.blocks), None) for region in op.regions)]
+        for block in filter(None, next_blocks if chosen is None else [next_blocks[chosen]]):
             self._reach(block)
-        for position in passed_positions(op)[chosen] if op.successors and chosen is not None else targets:
+        passed = passed_positions(op)[chosen] if op.successors and chosen is not None else targets
+        for position in passed:
             if op.operands[position] in self.facts:
                 for target in targets.get(position, ()):
                     self._learn(target, self.facts[op.operands[position]])

@@ -22,7 +22,7 @@ class Footprint(NamedTuple):
 
 
 def slices_to(value: Value) -> list[Value]:
-    """The whole that a tile was cut from, then each slice on the way, and last the tile itself."""
+    """The chain of slices that leads to a tile: first the whole tensor or buffer, and last the tile itself."""
     chain = [value]
     while True:
         owner, loop = value.owner, value.block.parent_op
@@ -45,20 +45,21 @@ def tile_footprints(op: linalg.Structured) -> list[Footprint]:
     nest = [*reversed([*op.ancestors()]), op]
     bodies = [inner.block for inner in nest if isinstance(inner.parent_op, RangeLoop)]
     tiles = {at: _last_outside(chain, bodies) for at, chain in chains.items()}
-    levels = []
+    footprints = []
     for body in bodies:
         cut = {at: view for at, chain in chains.items() for view in chain[1:] if view.block is body}
         if cut:
             tiles |= cut
-            levels.append(_level(op, tiles))
-    return levels
+            footprints.append(_footprint(op, tiles))
+    return footprints
 
 
 def _last_outside(chain: list[Value], bodies: list[Block]) -> Value:
+    """The smallest slice that is taken before any of these loop bodies."""
     return next((view for view in reversed(chain) if view.block not in bodies), chain[0])
 
 
-def _level(op: linalg.Structured, tiles: dict[int, Value]) -> Footprint:
+def _footprint(op: linalg.Structured, tiles: dict[int, Value]) -> Footprint:
     shapes = {at: largest_shape(tile) for at, tile in tiles.items()}
     extents = []
     for _, sources in sorted(linalg.loop_sources(op.maps).items()):

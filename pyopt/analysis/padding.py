@@ -1,4 +1,8 @@
-"""Whether a structured op gives the same results if its loops run on, over padding."""
+"""Whether a structured op gives the same results when its operands are padded, and its loops get longer.
+
+Extra iterations of a parallel loop only write padding, which is dropped afterwards. Those of a reduction loop must
+contribute the neutral element: 0 to a sum, or -inf to a maximum.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +39,7 @@ def padding_obstacle(op: linalg.Structured, loops: Collection[int], padding: Pad
 
 
 def harmless_padding(op: linalg.Structured, loops: Collection[int], given: Padding) -> Padding:
-    """`given`, with a value for each other array of numbers: one that does no harm if there is one, or else 0."""
+    """`given`, completed with a value for each other operand: one that changes no result if there is one, or else 0."""
     arrays = [at for at, operand in enumerate(op.operands) if structured.is_array(operand) and at not in given]
     elements = {at: element for at in arrays if isinstance(element := op.operands[at].type.element, ScalarType)}
     complex_zeros = {
@@ -81,7 +85,7 @@ def _number(known: Mapping[Value, Attribute], value: Value) -> float | None:
 
 
 def _constants_in_padding(op: linalg.Structured, loop: int, padding: Padding) -> dict[Value, Attribute]:
-    """The values of the body that are constant once the loop is past its end. Folds a copy that is in no program."""
+    """The values of the body that are constant in the extra iterations, found by folding a scratch copy of it."""
     scratch = Block()
     b, copies = Builder(scratch), dict[Value, Value]()
     for at, (operand, map, argument) in enumerate(zip(op.inputs, op.maps, op.body_arguments, strict=False)):

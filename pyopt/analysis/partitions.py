@@ -1,4 +1,4 @@
-"""Whether the slices that a loop nest takes of a tensor are its tiles: all of it, and nothing twice."""
+"""Whether the slices that a loop nest takes of a tensor cover all of it, and no element twice."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from pyopt.ir.affine import Constant, Dim, Expr, ceildiv
 from pyopt.ir.interfaces.loops import RangeLoop
 from pyopt.ir.interfaces.shape import DimOf
 
-ZERO_OR_SAME = {Constant(0), Dim(0)}
+CLAMP_AT_ZERO = {Constant(0), Dim(0)}  # the results of the map of max(x, 0)
 
 
-class Extents(Indices):
+class ExtentIndices(Indices):
     """An `Indices` that also gives equal extents one expression, and equal affine.min ops too."""
 
     def __init__(self) -> None:
@@ -25,11 +25,11 @@ class Extents(Indices):
         found = shaped.trace(container, dim)
         return self._unknown(found, container) if isinstance(found, DimOf) else self.expr(found)
 
-    def limits(self, size: Index) -> set[Expr]:
-        """The expressions that a size is the least of. A max with 0, which only makes a tile empty, is left out."""
+    def min_operands(self, size: Index) -> set[Expr]:
+        """For a size `min(a, b)`, the set {a, b}. A max with 0 around it only makes a tile empty, and is ignored."""
         op = size.owner if isinstance(size, Value) else None
-        if isinstance(op, affine.Max) and len(op.operands) == 1 and set(op.map.substitute([Dim(0)])) == ZERO_OR_SAME:
-            return self.limits(op.operands[0])
+        if isinstance(op, affine.Max) and len(op.operands) == 1 and set(op.map.substitute([Dim(0)])) == CLAMP_AT_ZERO:
+            return self.min_operands(op.operands[0])
         return set(self.results(op.map, op.operands)) if isinstance(op, affine.Min) else {self.expr(size)}
 
     def _definition(self, value: Value, depth: int) -> Expr | None:
@@ -53,7 +53,7 @@ def is_partition(loops: Sequence[RangeLoop], window: shaped.Slice) -> bool:
 
     Each induction variable must step through one dimension, and the slice must span all the others.
     """
-    indices = Extents()
+    indices = ExtentIndices()
     ranges = {
         indices.expr(variable): bounds
         for loop in loops
@@ -63,7 +63,7 @@ def is_partition(loops: Sequence[RangeLoop], window: shaped.Slice) -> bool:
         zip(window.mixed_offsets, window.mixed_sizes, window.mixed_strides, strict=True)
     ):
         extent = indices.extent(window.whole, dim)
-        starts = indices.limits(offset) - {extent}  # an empty tile may be held at the end
+        starts = indices.min_operands(offset) - {extent}  # an empty tile may have its offset clamped to the extent
         start = starts.pop() if len(starts) == 1 else indices.expr(offset)
         variable = next((each for each in ranges if each.dims <= start.dims), None)
         if as_int(stride) != 1:
@@ -77,7 +77,7 @@ def is_partition(loops: Sequence[RangeLoop], window: shaped.Slice) -> bool:
 
 
 def _steps_through(
-    indices: Extents, variable: Expr, bounds: Sequence[Index], start: Expr, size: Index, extent: Expr
+    indices: ExtentIndices, variable: Expr, bounds: Sequence[Index], start: Expr, size: Index, extent: Expr
 ) -> bool:
     """Whether one loop's tiles cover one dimension. Its variable is either the tile's offset or its number."""
     lower, upper, step = map(indices.expr, bounds)
@@ -90,7 +90,8 @@ def _steps_through(
             return False
         is_enough = isinstance(spare := (upper * tile - extent).simplified(), Constant) and spare.value >= 0
         reaches_end = is_enough or upper is ceildiv(extent, tile) or tile is ceildiv(extent, upper)
+    # The size must be the tile size, or the lesser of that and what is left of the extent.
     allowed = [{tile}, {tile, (extent - start).simplified()}]
     if isinstance(spare := (tile - extent).simplified(), Constant) and spare.value >= 0:  # the first tile is everything
         allowed += [{extent}, {(extent - start).simplified()}]
-    return lower is Constant(0) and reaches_end and indices.limits(size) in allowed
+    return lower is Constant(0) and reaches_end and indices.min_operands(size) in allowed

@@ -27,7 +27,7 @@ def output_maps(op: linalg.Structured) -> tuple[AffineMap, ...]:
 
 
 def old_outputs(op: linalg.Structured) -> list[Value]:
-    """The body's arguments for the outputs, where it has them."""
+    """The body's arguments for the outputs: the elements that the outputs held before."""
     return list(op.body_arguments[len(op.inputs) :])
 
 
@@ -52,7 +52,7 @@ def blocked_loops(op: linalg.Structured) -> dict[int, int]:
 
 
 def result_loops(op: linalg.Structured) -> tuple[int, ...] | None:
-    """The loop along each dimension of the outputs, if they all have the same independent ones."""
+    """The loop along each dimension of the outputs, if all outputs have the same map and those loops are parallel."""
     maps = set(output_maps(op))
     loops = maps.pop().projected_dims if len(maps) == 1 else None
     return None if loops is None or any(op.iterators[loop] != linalg.PARALLEL for loop in loops) else loops
@@ -110,7 +110,10 @@ def only_copies(op: linalg.Structured) -> bool:
 
 
 def loops_along(op: linalg.Structured, map: AffineMap) -> list[int]:
-    """The loops that move through an operand, slowest first. In a window, the parallel loop counts as the faster."""
+    """The loops that index an operand, from its outermost dimension to its innermost, without those of extent 1.
+
+    Where two share a subscript, as in a convolution's `i + k`, the parallel one comes last.
+    """
     found: list[int] = []
     for expr in map.results:
         found = [loop for loop in found if loop not in expr.dims]
@@ -119,7 +122,7 @@ def loops_along(op: linalg.Structured, map: AffineMap) -> list[int]:
 
 
 def memory_order(op: linalg.Structured) -> list[int]:
-    """The loops in the order of an operand that has them all, or else the output's, followed by the reductions."""
+    """The loops in the order in which one operand has them all. Failing that, the output's and then the others."""
     orders = [loops_along(op, map) for map in reversed(op.maps)]
     loops = [loop for loop, extent in enumerate(op.static_extents) if extent != 1]
     order = next((order for order in orders if len(order) == len(loops)), orders[0] if orders else [])

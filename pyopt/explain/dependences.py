@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyopt.analysis.dependence import BufferOrigins, Conflict, Dependences, Statement, analysing
 from pyopt.analysis.dependence.accesses import ONE
-from pyopt.analysis.dependence.conflicts import conjunction
+from pyopt.analysis.dependence.formulas import conjunction
 from pyopt.analysis.dependence.origins import Overlap
 from pyopt.analysis.indices import Bounds
 from pyopt.dialects import affine

@@ -1,14 +1,16 @@
-"""Passes that rewrite IR within its own level: tiling, fusion, vectorization, bufferization and clean-ups.
+"""Passes that rewrite IR without lowering it: tiling, fusion, vectorization, bufferization and clean-ups.
 
 Most transforms are functions of one op, which give back the new ops or raise `Refused`. one_op.py lists the public
-ones. For a first pass to read, take cse.py. For a first transform, take tile/.
+ones. For a first pass to read, take cleanup/sink.py. For a first transform, take tile/.
 
-    tile/, vectorize/, structured/  transforms of linalg ops
-    fuse_elementwise.py, generalize.py, decompose.py, elementwise.py, slices.py   rule sets on linalg and tensor ops
-    loops/, forall.py               transforms of scf and affine loops
-    bufferize/                      tensors become memrefs
-    buffers/, fold_aliases.py       what is done to memrefs afterwards
-    canonicalize.py, cse.py, inline.py, symbol_dce.py, debug_info.py, scalars/   clean-ups
-    runtime_checks.py               assertions for what only a run can tell
-    blocks.py, signatures.py, tidy.py   helpers of the others
+    cleanup/           -canonicalize, -cse, -inline and the other classic optimizations
+    tile/              a linalg op becomes loops over its tiles, with its producers fused in
+    vectorize/         a small linalg op becomes vector ops
+    structured/        the other transforms of linalg ops: elementwise fusion, padding, packing, ...
+    loops/             transforms of scf and affine loops
+    views/             slices and reshapes are folded into their users
+    bufferize/         tensors become memrefs
+    buffers/           allocations are then moved and freed
+    runtime_checks.py  assertions for what only a run can tell
+    utils/             helpers of the others
 """

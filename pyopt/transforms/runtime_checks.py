@@ -31,10 +31,10 @@ def insert_runtime_checks(
     if verbose_level not in (0, 1):
         raise Error("-generate-runtime-verification: verbose-level must be 0 or 1")
     for op in root.walk()[1:]:
-        holder = op.parent_op
-        if is_masked(op) or holder is None:
+        parent = op.parent_op
+        if is_masked(op) or parent is None:
             continue
-        b = _Checker(holder if isinstance(holder, scf.InParallel) else op, op.location)
+        b = _Checker(parent if isinstance(parent, scf.InParallel) else op, op.location)
         for condition, problem in b.checks_of(op):
             if not as_int(condition):
                 b.insert(cf.Assert(condition, msg=_message(op, problem, verbose_level)))

@@ -60,7 +60,7 @@ def spans_of(op: Operation, indices: Indices) -> Spans:
 
 
 def _row_spans(starts: list[Expr], buffer: Value, moved: VectorType, indices: Indices) -> Spans:
-    """A vector that starts near the end of a row runs on into the next one, so it must be known to stay in its own."""
+    """The spans of a vector load or store. Empty unless it is known not to run on from one row into the next."""
     if moved is buffer.type.element:
         return list(map(Span, starts))
     if moved.scalable or moved.rank > len(starts):
@@ -95,13 +95,13 @@ def _in_whole(op: shaped.Slice, spans: Spans, indices: Indices) -> Spans:
 
 
 def _has_distinct_elements(buffer: Value) -> bool:
-    """Whether different subscripts mean different memory, which a stride of 0, for one, would spoil."""
+    """Whether different subscripts mean different addresses. With a stride of 0, for example, they do not."""
     type = buffer.type
     if not isinstance(type, MemRefType):
         return False
     if type.layout is None or type.strided is None:
         return True
-    reach = 1
+    reach = 1  # how many elements the dimensions with smaller strides span
     dims = [(stride, extent) for stride, extent in zip(type.strided.strides, type.shape, strict=True) if extent != 1]
     for stride, extent in sorted((abs(stride), extent or 1) for stride, extent in dims if stride is not None):
         if stride < reach:
@@ -111,7 +111,7 @@ def _has_distinct_elements(buffer: Value) -> bool:
 
 
 def are_apart(these: Spans, those: Spans, indices: Indices) -> bool:
-    """Whether a short look shows that they have no element in common, as for `[i]` and `[i + 1]`."""
+    """Whether a quick test, without isl, shows that they have no element in common, as for `[i]` and `[i + 1]`."""
     for a, b in zip(these, those, strict=False):
         if a and b and any(indices.range(y.start - x.start - x.size).low >= 0 for x, y in ((a, b), (b, a))):
             return True

@@ -6,6 +6,12 @@ Each access is a relation from the iterations of the loops around it to the elem
 
 One relation followed by the inverse of another gives the pairs, `[x0] -> [y0]`. A transform is legal if it runs no such
 pair in another order. Whatever is not affine is left unconstrained, which can only add pairs.
+
+So a transform describes the pairs that it would reorder, and has them forbidden. To run a loop in parallel:
+
+    with analysing(loop, "made parallel") as analysis:
+        statements = analysis.statements(loop)
+        analysis.forbid(analysis.conflicts(statements, statements), lambda conflict: conflict.where("x0 < y0"))
 """
 
 from __future__ import annotations
@@ -22,11 +28,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from pyopt.analysis.aliasing import root_of
 from pyopt.analysis.arguments import DISTINCT_ARGUMENTS
 from pyopt.analysis.dependence.accesses import Access, Span, accesses_of
-from pyopt.analysis.dependence.origins import BufferOrigins, Fresh, Overlap
-from pyopt.analysis.indices import Bounds, Indices, is_unsigned
+from pyopt.analysis.dependence.formulas import Formulas, Parameters, conjunction, names, relation
+from pyopt.analysis.dependence.origins import Allocated, BufferOrigins, Overlap
 from pyopt.dialects import affine, func, memref
-from pyopt.ir import AffineMap, Block, Operation, UnitAttr, Value
-from pyopt.ir.affine import Binary, Constant, Dim, Expr
+from pyopt.ir import Block, Operation, UnitAttr, Value
 from pyopt.ir.interfaces.loops import Loop
 from pyopt.rewrite import Refused
 
@@ -34,106 +39,8 @@ if TYPE_CHECKING:
     from pyopt.analysis.dependence.integer_sets import Map, Set
 
 INTEGER_SETS = "pyopt.analysis.dependence.integer_sets"
-# These keep the time for one loop bounded, and so that for a function linear.
-MAX_PAIRS, MAX_DEPTH, MAX_FACTS = 5000, 24, 24
-DIVISIONS = {"floordiv": "floor(({})/{})", "ceildiv": "ceil(({})/{})", "mod": "(({}) mod {})"}
-
-
-def relation(text: str) -> Map:
-    from pyopt.analysis.dependence import integer_sets
-
-    return integer_sets.relation(text)
-
-
-def names(letter: str, count: int) -> str:
-    """names("x", 2) is "[x0, x1]"."""
-    return f"[{', '.join(f'{letter}{at}' for at in range(count))}]"
-
-
-def conjunction(constraints: Iterable[str]) -> str:
-    return " and ".join(constraints) or "true"
-
-
-def precedes(these: Sequence[str], those: Sequence[str], on_tie: bool = False) -> str:
-    """The constraint that one list comes before the other, as words do in a dictionary."""
-    text = "true" if on_tie else "false"
-    for this, that in reversed(list(zip(these, those, strict=True))):
-        text = f"({this} < {that} or ({this} = {that} and {text}))"
-    return text
-
-
-class Formulas:
-    """Writes expressions in isl's notation, as seen from inside some loops of `root`.
-
-    Those loops' variables are x0, x1 and so on. Other values from inside `root` are unknowns, u0, u1 and so on, which
-    may differ in each iteration. Values from outside are parameters.
-    """
-
-    def __init__(self, analysis: Dependences, root: Operation, variables: Sequence[Value] = ()) -> None:
-        self.analysis, self.indices, self.root = analysis, analysis.indices, root
-        self.names = {self.indices.expr(variable): f"x{at}" for at, variable in enumerate(variables)}
-        self.unknowns: list[str] = []
-        self.facts: list[str] = []  # about the unknowns
-
-    def spell(self, expr: Expr) -> str:
-        terms, constant = expr.terms()
-        return " + ".join([*(f"{factor}*{self._term(term)}" for term, factor in terms.items()), str(constant)])
-
-    def _term(self, term: Expr) -> str:
-        match term:
-            case Binary(kind, lhs, Constant(divisor)) if kind in DIVISIONS and divisor > 0:
-                return DIVISIONS[kind].format(self.spell(lhs), divisor)
-        if term in self.names:
-            return self.names[term]
-        parameters = self.analysis.parameters
-        if any(value.is_defined_in(self.root) for value in self.indices.operands([term])):
-            name = self.names[term] = f"u{len(self.unknowns)}"
-            self.unknowns.append(name)
-            self.facts.extend(self._facts_about(term) if len(self.unknowns) <= MAX_FACTS else ())
-        elif term not in parameters:
-            parameters[term] = f"p{len(parameters)}"
-            self.analysis.facts.extend(self._facts_about(term) if len(parameters) <= MAX_FACTS else ())
-        return self.names.get(term) or parameters[term]
-
-    def _facts_about(self, term: Expr) -> list[str]:
-        """What the definition of a value tells, when that is no affine expression."""
-        if not isinstance(term, Dim):
-            return []
-        value = self.indices.values[term.position]
-        if isinstance(op := value.owner, affine.Extremum):
-            sign = "<=" if isinstance(op, affine.Min) else ">="
-            return [f"{self.spell(term)} {sign} {self.spell(e)}" for e in self.indices.results(op.map, op.operands)]
-        loop = op.parent_op if isinstance(op, Block) else None
-        return self.in_loop(loop) if isinstance(loop, Loop) and value in loop.induction_variables else []
-
-    def in_loop(self, loop: Loop) -> list[str]:
-        """What holds in its body."""
-        if is_unsigned(loop):
-            return []
-        pairs = zip(loop.induction_variables, self.indices.bounds(loop), strict=True)
-        return [constraint for variable, bounds in pairs for constraint in self.within(variable, bounds)]
-
-    def within(self, variable: Value, bounds: Bounds) -> list[str]:
-        name, lowers = self.spell(self.indices.expr(variable)), list(map(self.spell, bounds.lowers))
-        found = [f"{name} >= {lower}" for lower in lowers] + [f"{name} < {self.spell(e)}" for e in bounds.uppers]
-        if isinstance(bounds.step, Constant) and bounds.step.value > 1:
-            found.append(f"({name} - max({', '.join(lowers)})) mod {bounds.step.value} = 0")
-        return found
-
-    def constraints(self, branch: affine.If) -> list[str]:
-        """What holds in its first region."""
-        found = []
-        for expr, is_equality in branch.condition.constraints:
-            (result,) = self.indices.results(AffineMap(branch.condition.num_dims, 0, (expr,)), branch.operands)
-            found.append(f"{self.spell(result)} {'=' if is_equality else '>='} 0")
-        return found
-
-    def covers(self, name: str, span: Span) -> str:
-        return f"{self.spell(span.start)} <= {name} < {self.spell(span.start + span.size)}"
-
-    def all_of(self, constraints: Sequence[str]) -> str:
-        text = conjunction([*constraints, *self.facts])
-        return f"exists ({', '.join(self.unknowns)} : {text})" if self.unknowns else text
+# These bound the time for one loop, so the time for a function is linear in its size.
+MAX_PAIRS, MAX_DEPTH = 5000, 24
 
 
 class Statement:
@@ -146,6 +53,7 @@ class Statement:
             self.buffer, self.spans = root_of(self.buffer), ()
 
     def _is_another_view_each_time(self, buffer: Value) -> bool:
+        """Whether the view is made within the loops, so that equal subscripts may mean different elements."""
         is_whole = isinstance(buffer.owner, memref.GetGlobal | memref.Alloc | memref.Alloca)
         return not is_whole and buffer.is_defined_in(self.root)
 
@@ -167,7 +75,7 @@ class Statement:
     def elements(self) -> Map:
         """From each iteration to what it may touch. Each run of an allocation gives a buffer of its own."""
         assert self.buffer is not None
-        own: list[Span | None] = []
+        own: list[Span | None] = []  # extra subscripts, which tell the buffers of different iterations apart
         if isinstance(self.buffer.owner, memref.Alloc | memref.Alloca):
             around = [loop for loop in self.loops if self.buffer.is_defined_in(loop)]
             own = [Span(self.analysis.indices.expr(v)) for loop in around for v in loop.induction_variables]
@@ -219,7 +127,7 @@ class Conflict(NamedTuple):
         return self.outermost(xs, ys).intersect(relation(f"{names('x', xs)} -> {names('y', ys)} : {constraint}"))
 
     def outermost(self, first: int, second: int) -> Map:
-        """The pairs, with only so many variables of each statement."""
+        """The pairs, with only the outermost `first` and `second` induction variables of the two statements."""
         from pyopt.analysis.dependence.integer_sets import INPUTS, OUTPUTS
 
         pairs = self.pairs.project_out(INPUTS, first, len(self.first.variables) - first)
@@ -230,14 +138,12 @@ class Conflict(NamedTuple):
         return [loop for loop in self.first.loops if loop in self.second.loops]
 
 
-class Dependences:
+class Dependences(Parameters):
     """The questions that one transform asks. Get one from `analysing`."""
 
     def __init__(self, op: Operation, action: str, buffers: BufferOrigins) -> None:
+        super().__init__()
         self.op, self.action, self.buffers = op, action, buffers
-        self.indices = Indices()
-        self.parameters: dict[Expr, str] = {}
-        self.facts: list[str] = []  # about the parameters
         self.trusted: set[func.Func] = set()  # see `BufferOrigins.overlap`
 
     def refusal(self, reason: str) -> Refused:
@@ -267,15 +173,15 @@ class Dependences:
 
         A buffer that never escapes aliases no other, so its groups are compared only with each other.
         """
-        groups: dict[Fresh | None, list[list[Statement]]] = defaultdict(list)
+        groups: dict[Allocated | None, list[list[Statement]]] = defaultdict(list)
         for group in _grouped(those):
             groups[self._private(group[0])].append(group)
         for group in _grouped(these):
             yield from ((group, other) for other in groups[self._private(group[0])])
 
-    def _private(self, statement: Statement) -> Fresh | None:
+    def _private(self, statement: Statement) -> Allocated | None:
         origin = self.buffers.origin(statement.buffer)
-        return origin if isinstance(origin, Fresh) and not origin.escapes else None
+        return origin if isinstance(origin, Allocated) and not origin.escapes else None
 
     @property
     def context(self) -> Set:
@@ -283,6 +189,7 @@ class Dependences:
         return relation(f"[] -> [] : {conjunction(self.facts)}").params()
 
     def occurs(self, pairs: Map) -> bool:
+        """Whether there is any such pair, for some possible values of the parameters."""
         return not pairs.intersect_params(self.context).is_empty()
 
     def find(self, conflicts: Iterable[Conflict], select: Callable[[Conflict], Map] | None = None) -> Conflict | None:
@@ -318,7 +225,10 @@ def _grouped(statements: Iterable[Statement]) -> list[list[Statement]]:
 
 @contextmanager
 def analysing(op: Operation, action: str, buffers: BufferOrigins | None = None) -> Iterator[Dependences]:
-    """For the checks of a transform of `op`. If they all pass, the functions that were trusted are marked."""
+    """Surrounds the checks of one transform of `op`. `action` is for refusals, as in "cannot be tiled".
+
+    If the checks pass by assuming that a function is passed no buffer twice, that function is marked.
+    """
     analysis = Dependences(op, action, buffers or BufferOrigins(op))
     try:
         yield analysis

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping as Table
+from collections.abc import Mapping
 from functools import lru_cache
 
 from pyopt.ir import Error
@@ -41,7 +41,7 @@ def _with_parameters(text: str) -> str:
     return f"[{', '.join(parameters)}] -> {{ {text} }}"
 
 
-def extremes(pairs: Map, output: int, names: Table[str, Expr]) -> tuple[list[Expr], list[Expr]]:
+def extremes(pairs: Map, output: int, names: Mapping[str, Expr]) -> tuple[list[Expr], list[Expr]]:
     """Formulas for the least and the greatest value of one output. Each holds in some part of the domain.
 
     `names` gives an expression for each parameter, and for each input as x0, x1 and so on.
@@ -53,8 +53,8 @@ def extremes(pairs: Map, output: int, names: Table[str, Expr]) -> tuple[list[Exp
     return least, greatest
 
 
-def _as_expr(formula: isl.Aff, names: Table[str, Expr]) -> Expr:
-    """Rounded down, if it is a fraction."""
+def _as_expr(formula: isl.Aff, names: Mapping[str, Expr]) -> Expr:
+    """One of isl's affine formulas as an expression of ours. A fraction is rounded down."""
     denominator = formula.get_denominator_val()
     whole = formula.scale_val(denominator)
     total: Expr = Constant(whole.get_constant_val().to_python())

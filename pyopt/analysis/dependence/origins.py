@@ -24,7 +24,7 @@ class Overlap(Enum):
     ANY = "any element of one may be any of the other"
 
 
-class Fresh(NamedTuple):
+class Allocated(NamedTuple):
     buffer: Value
     escapes: bool  # so that a call, or a memref of unknown origin, may reach it
 
@@ -34,30 +34,35 @@ class Argument(NamedTuple):
     position: int
 
 
-Origin = Fresh | Argument | str | None  # a str is a global's name, and None is unknown
+Origin = Allocated | Argument | str | None  # a str is a global's name, and None is unknown
 
 
 class BufferOrigins:
-    """Keep one for the length of a pass, since it looks through the whole module for calls.
+    """Traces each memref back to an allocation, a global or an argument, and each argument back to the calls.
 
-    A caller outside the module passes, for two memrefs, either the same view or memory that does not overlap.
+    Keep one for the length of a pass, since it looks through the whole module. It assumes that a caller outside the
+    module passes, for two memrefs, either the same view or memory that does not overlap.
     """
 
     def __init__(self, anchor: Operation) -> None:
         self.module = [anchor, *anchor.ancestors()][-1]
         self._origins: dict[Value | None, Origin] = {None: None}
         self._symbols, self._is_pure = Symbols(), dict[func.Func, bool]()
-        self._meetings: dict[tuple[Origin, Origin], set[func.Func] | None] = {}
+        self._callers_to_trust: dict[tuple[Origin, Origin], set[func.Func] | None] = {}
 
     def overlap(self, a: Value | None, b: Value | None, trusted: set[func.Func]) -> Overlap:
-        """`trusted` learns of the functions whose outside callers must not pass a buffer twice for this to hold."""
+        """How two memrefs can overlap. None stands for any memory at all.
+
+        If the answer holds only while outside callers pass no buffer twice to some functions, those are added to
+        `trusted`.
+        """
         if a is b and a is not None:
             return Overlap.SAME
         x, y = self.origin(a), self.origin(b)
-        if (x, y) not in self._meetings:
-            self._meetings[x, y] = self._kept_apart_by(x, y)
+        if (x, y) not in self._callers_to_trust:
+            self._callers_to_trust[x, y] = self._find_callers_to_trust(x, y)
         are_whole = a is not None and b is not None and root_of(a) is a and root_of(b) is b
-        if (functions := self._meetings[x, y]) is None:
+        if (functions := self._callers_to_trust[x, y]) is None:
             return Overlap.SAME if are_whole and isinstance(x, str) and x == y else Overlap.ANY
         if are_whole and isinstance(x, Argument) and functions == {x.function}:
             return Overlap.IF_PASSED_TWICE
@@ -80,18 +85,22 @@ class BufferOrigins:
             self._origins[view] = _origin_of(root) if root is view else self.origin(root)
         return self._origins[view]
 
-    def _kept_apart_by(self, a: Origin, b: Origin) -> set[func.Func] | None:
-        """None if they may overlap. Otherwise, the public functions whose outside callers could still make them."""
+    def _find_callers_to_trust(self, a: Origin, b: Origin) -> set[func.Func] | None:
+        """Follow two origins up through the calls. Gives None if they may be the same buffer.
+
+        Otherwise gives the public functions on the way, to which an outside caller could still pass one buffer for
+        both.
+        """
         public, pending, seen = set(), [(a, b)], {(a, b)}
         while pending:
             x, y = pair = pending.pop()
             if x is None or y is None:
                 other = x or y
-                if not isinstance(other, Fresh) or other.escapes:
+                if not isinstance(other, Allocated) or other.escapes:
                     return None
             elif x == y:
                 return None
-            elif not isinstance(x, Fresh) and not isinstance(y, Fresh):
+            elif not isinstance(x, Allocated) and not isinstance(y, Allocated):
                 for function in {origin.function for origin in pair if isinstance(origin, Argument)}:
                     if function not in self.calls:  # it is taken as a value, and may be passed anything
                         return None
@@ -118,7 +127,7 @@ _REMEMBERED: ContextVar[dict[func.Func, list[list[Origin]]] | None] = ContextVar
 
 @contextmanager
 def remembering_calls(module: Operation) -> Iterator[None]:
-    """For a pass that is shown only some of the functions: the others' calls still count."""
+    """Note all calls now, for a pass that will see only some of the functions. The others' calls still count."""
     token = _REMEMBERED.set(BufferOrigins(module).calls)
     try:
         yield
@@ -147,7 +156,7 @@ def _origin_of(root: Value) -> Origin:
         return Argument(function, root.position) if isinstance(function, func.Func) and owner is function.body else None
     if isinstance(owner, memref.GetGlobal):
         return owner.symbol
-    return Fresh(root, _escapes(root)) if (Effect.ALLOCATE, root) in owner.effects() else None
+    return Allocated(root, _escapes(root)) if (Effect.ALLOCATE, root) in owner.effects() else None
 
 
 def _escapes(buffer: Value) -> bool:

@@ -5,16 +5,22 @@ that is still to come needs what is there; then it gets a new buffer. Each buffe
 which frees it after its last use or hands it over through its terminator. So ownership is static, and costs nothing
 at run time.
 
-    prepare.py       rewrites tensor ops into the few that the walk knows
-    pointers.py      turns tensors of pointers into tensors of addresses
-    destinations.py  has temporaries computed right where they end up
-    reads.py         which operands an op reads, and for how long
-    memory.py        buffers, the places in them, what must stay there, and when they are freed
-    walk.py          the walk and its decisions: in place or not, hand over or copy
-    ops.py           the memref form of each op without control flow
-    control.py       the same for loops and branches
-    functions.py     the same for functions and calls
-    buffers.py       allocating, copying and casting memrefs
+Read the first four in this order:
+
+    liveness.py       which operands an op reads, and until when each tensor must stay intact
+    places.py         where each tensor is, which writes conflict with later reads, and when buffers are freed
+    walk.py           the walk and its decisions: in place or not, hand over or copy
+    ops.py            the memref form of each op without control flow
+    control.py        the same for loops and branches
+    functions.py      the same for functions and calls
+    memrefs.py        allocating, copying and casting memrefs
+
+These run before the walk:
+
+    prepare.py        rewrites tensor ops into the few that the walk knows
+    pointers.py       turns tensors of pointers into tensors of addresses
+    temporaries.py    computes temporaries right where they end up
+    empty_tensors.py  -eliminate-empty-tensors, MLIR's separate pass for that
 """
 
 from __future__ import annotations

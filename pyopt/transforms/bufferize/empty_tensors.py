@@ -10,8 +10,8 @@ from pyopt.ir.interfaces.flow import Use
 from pyopt.ir.interfaces.loops import CountedLoop
 from pyopt.rewrite import Refused, is_masked, refusals_as
 
-Arrival = tensor.Insertion | bufferization.MaterializeInDestination
-MOST_OPS_BETWEEN = 1000  # that are checked for accesses to a memref, which keeps long blocks linear
+WriteToDestination = tensor.Insertion | bufferization.MaterializeInDestination
+MAX_OPS_BETWEEN = 1000  # that are checked for accesses to a memref, which keeps long blocks linear
 
 
 def eliminate_empty_tensors(root: Operation) -> None:
@@ -20,12 +20,12 @@ def eliminate_empty_tensors(root: Operation) -> None:
     -one-shot-bufferize then needs neither an allocation nor a copy for it.
     """
     for op in root.walk():
-        if isinstance(op, Arrival):
+        if isinstance(op, WriteToDestination):
             with refusals_as("remark"):
                 compute_in_destination(op)
 
 
-def compute_in_destination(op: Arrival) -> Value | None:
+def compute_in_destination(op: WriteToDestination) -> Value | None:
     """insert_slice f(empty) into t  →  insert_slice f(extract_slice t) into t
 
     Gives what stands for the empty tensor now, or None if the source does not start from one.
@@ -41,7 +41,7 @@ def compute_in_destination(op: Arrival) -> Value | None:
         place = b(tensor.ExtractSlice.of([op.dest], *lists, result=op.source.type))
     elif not op.fills_buffer:
         place = op.dest
-    elif op.restrict and _are_quiet(first, op):
+    elif op.restrict and _no_access_between(first, op):
         place = b.insert(bufferization.ToTensor(op.dest, restrict=True, writable=True)).result
         op.restrict = False  # only one op may promise that
     else:
@@ -52,10 +52,14 @@ def compute_in_destination(op: Arrival) -> Value | None:
     return place
 
 
-def _empty_start(op: Arrival) -> Use | None:
+def _empty_start(op: WriteToDestination) -> Use | None:
     """The use of a tensor.empty from which a chain of updates, each the only user of the last, leads to the op."""
     use: Use = (op, 0)
-    while not isinstance(producer := (value := use[0].operands[use[1]]).owner, tensor.Empty):
+    while True:
+        user, position = use
+        value = user.operands[position]
+        if isinstance(producer := value.owner, tensor.Empty):
+            return use if user is not op and not is_masked(user) else None
         if len(value.users) > 1:
             return None
         if isinstance(producer, DestinationStyle):
@@ -64,13 +68,12 @@ def _empty_start(op: Arrival) -> Use | None:
             use = producer.channels()[value.position].sources[0]
         else:
             return None
-    return use if use[0] is not op and not is_masked(use[0]) else None
 
 
-def _are_quiet(first: Operation, last: Operation) -> bool:
+def _no_access_between(first: Operation, last: Operation) -> bool:
     """Whether no op from one up to the other touches memory."""
     op: Operation | None = first
-    for _ in range(MOST_OPS_BETWEEN):
+    for _ in range(MAX_OPS_BETWEEN):
         if op is None or op is last or any(effect is not Effect.ALLOCATE for effect, _ in op.all_effects()):
             break
         op = op.next

@@ -29,7 +29,7 @@ from pyopt.ir import (
 from pyopt.ir.codecs import BOOL, STRING
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import memrefs
-from pyopt.transforms.bufferize.control import move
+from pyopt.transforms.bufferize.control import hand_over_operands
 from pyopt.transforms.bufferize.memrefs import TENSOR_TYPES, buffer_type, is_tensor
 from pyopt.transforms.bufferize.places import Place
 from pyopt.transforms.bufferize.walk import Bufferizer, Options
@@ -107,92 +107,93 @@ def _function(user: Operation, name: str, symbols: Symbols) -> func.Func:
 
 
 @RULES.on(func.Func)
-def borrow_arguments(op: func.Func, s: Bufferizer) -> None:
+def borrow_arguments(op: func.Func, state: Bufferizer) -> None:
     def assign_arguments(block: Block) -> None:
         if block is not op.body:
-            s.own_arguments(block)
-        elif not s.options.converts_signatures:
-            s.bridge_arguments(block)
+            state.own_arguments(block)
+        elif not state.options.converts_signatures:
+            state.bridge_arguments(block)
         else:
             for position, argument in enumerate(block.arguments):
                 if is_tensor(argument):
-                    s.assign(argument, _receive(op, position, s))
+                    state.assign(argument, _receive(op, position, state))
 
-    s.visit_regions(op, assign_arguments)
+    state.visit_regions(op, assign_arguments)
 
 
-def _receive(function: func.Func, position: int, s: Bufferizer) -> Place:
+def _receive(function: func.Func, position: int, state: Bufferizer) -> Place:
     """The place of a tensor argument. A buffer without strides cannot be sliced, so such a one is copied."""
     block = function.body
-    buffer = s.retype(block.arguments, position, function.signature.inputs[position])
+    buffer = state.retype(block.arguments, position, function.signature.inputs[position])
     if not isinstance(buffer.type, MemRefType) or buffer.type.strided:
-        return s.borrow(buffer, block, writable=may_write(function, position))
-    first = next(op for op in block if op in s.timeline.start)
-    b = s.b.at(first)
-    place = s.own(memrefs.allocate_like(b, buffer), block)
-    s.keep_until(place.buffer, first)
+        return state.borrow(buffer, block, writable=may_write(function, position))
+    first = next(op for op in block if op in state.timeline.start)
+    b = state.b.at(first)
+    place = state.own(memrefs.allocate_like(b, buffer), block)
+    state.keep_until(place.buffer, first)
     memrefs.copy(b, buffer, place.memref)
     return place
 
 
 @RULES.on(func.Return)
-def return_buffers(op: func.Return, s: Bufferizer) -> None:
-    if s.options.converts_signatures:
-        move(op, s)
+def return_buffers(op: func.Return, state: Bufferizer) -> None:
+    if state.options.converts_signatures:
+        hand_over_operands(op, state)
     else:
-        s.bridge(op)
+        state.bridge(op)
 
 
 # The caller's side.
 
 
 @RULES.on(func.Call, func.CallIndirect)
-def call(op: func.Call | func.CallIndirect, s: Bufferizer) -> None:
-    if not s.options.converts_signatures:
-        s.bridge(op)
+def call(op: func.Call | func.CallIndirect, state: Bufferizer) -> None:
+    if not state.options.converts_signatures:
+        state.bridge(op)
         return
-    callees = _possible_callees(op, s)
+    callees = _possible_callees(op, state)
     signature = callees[0].signature if isinstance(op, func.Call) else op.callee.type
     first = len(op.operands) - len(op.arguments)
     arguments = list(op.arguments)
     for position, (value, type) in enumerate(zip(op.arguments, signature.inputs, strict=True)):
         if is_tensor(value):
             is_written = any(may_write(callee, position) for callee in callees)
-            arguments[position] = s.cast(_lend(op, first + position, type, is_written, s), type)
+            arguments[position] = state.cast(_lend(op, first + position, type, is_written, state), type)
     op.arguments = arguments
-    s.own_all(op.results, op.block)
+    state.own_all(op.results, op.block)
 
 
-def _possible_callees(op: func.Call | func.CallIndirect, s: Bufferizer) -> Sequence[func.Func]:
+def _possible_callees(op: func.Call | func.CallIndirect, state: Bufferizer) -> Sequence[func.Func]:
     """An indirect call may reach any function of its type whose address is taken."""
     if isinstance(op, func.Call):
-        return [_function(op, op.callee, s.symbols)]
-    references = [reference for reference in s.root.walk(func.Constant) if reference.result.type is op.callee.type]
-    return [_function(reference, reference.value, s.symbols) for reference in references]
+        return [_function(op, op.callee, state.symbols)]
+    references = [reference for reference in state.root.walk(func.Constant) if reference.result.type is op.callee.type]
+    return [_function(reference, reference.value, state.symbols) for reference in references]
 
 
-def _lend(op: Operation, position: int, type: Any, is_written: bool, s: Bufferizer) -> Place:
+def _lend(op: Operation, position: int, type: Any, is_written: bool, state: Bufferizer) -> Place:
     """A place that holds that operand, has the layout of `type`, and may be overwritten if it has to be."""
     value = op.operands[position]
-    if memrefs.always_casts(s.place(value).memref.type, type):
-        place = s.write(op, position) if is_written else s.place(value)
+    if memrefs.always_casts(state.place(value).memref.type, type):
+        place = state.write(op, position) if is_written else state.place(value)
         if memrefs.always_casts(place.memref.type, type):
             return place
     if memrefs.always_casts(buffer_type(value.type), type):
-        return s.duplicate(value, op)
-    source = s.read(value)
-    place = s.own(_allocate_with_layout(op, source, type, s), op.block)
-    s.keep_until(place.buffer, op)
-    memrefs.copy(s.b, source, place.memref)
+        return state.duplicate(value, op)
+    source = state.read(value)
+    place = state.own(_allocate_with_layout(op, source, type, state), op.block)
+    state.keep_until(place.buffer, op)
+    memrefs.copy(state.b, source, place.memref)
     return place
 
 
-def _allocate_with_layout(op: Operation, model: Value, type: MemRefType, s: Bufferizer) -> Value:
+def _allocate_with_layout(op: Operation, model: Value, type: MemRefType, state: Bufferizer) -> Value:
     layout = type.layout
-    is_open = (
-        None in (layout.offset, *layout.strides) if isinstance(layout, StridedLayout) else layout and layout.num_symbols
-    )
-    if is_open:
+    if isinstance(layout, StridedLayout):
+        is_dynamic = None in (layout.offset, *layout.strides)
+    else:
+        is_dynamic = bool(layout and layout.num_symbols)
+    if is_dynamic:
         raise op.error(f"cannot be bufferized: a copy of its operand would not have the layout of '{type}'")
-    sizes = [s.b.index(shaped.dim(s.b, model, dim)) for dim, extent in enumerate(type.shape) if extent is None]
-    return s.b(memref.Alloc(sizes, result=type, alignment=shaped.ALIGNMENT))
+    sizes = [state.b.index(shaped.dim(state.b, model, dim)) for dim, extent in enumerate(type.shape) if extent is None]
+    return state.b(memref.Alloc(sizes, result=type, alignment=shaped.ALIGNMENT))

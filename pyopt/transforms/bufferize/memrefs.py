@@ -59,8 +59,10 @@ def is_contiguous(type: Type) -> bool:
 
 def always_casts(source: Any, target: Any) -> bool:
     """Whether a memref of one type always has the layout and memory space of another."""
-    if source is target or not memref.Cast.connects(source, target):
-        return source is target
+    if source is target:
+        return True
+    if not memref.Cast.connects(source, target):
+        return False
     if not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
         return not isinstance(target, MemRefType)
     if target.layout is None or source.strided is None or target.strided is None:

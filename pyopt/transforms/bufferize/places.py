@@ -1,4 +1,9 @@
-"""Buffers, the places that tensors have in them, and the decisions about both."""
+"""Buffers, the places that tensors have in them, and which writes would destroy a tensor that is still needed.
+
+%a = linalg.fill ...
+%b = tensor.insert %x into %a[%i]     it may not write to the buffer of %a, ...
+%y = tensor.extract %a[%j]            ... since this live use still reads it: a read-after-write conflict
+"""
 
 from __future__ import annotations
 
@@ -10,19 +15,21 @@ from typing import NamedTuple
 from pyopt.dialects import memref, shaped, tensor
 from pyopt.ir import Block, Builder, Operation, Region, Value
 from pyopt.ir.dominance import dominator_tree
-from pyopt.transforms.bufferize.reads import Timeline, Use, is_elementwise_access, reads
+from pyopt.transforms.bufferize.liveness import LiveUntil, Timeline, is_elementwise_access, reads
 
 
 class LiveUse(NamedTuple):
     """A use of a tensor that is still to come. Until that use has ended, the tensor's place must not be overwritten."""
 
     end: int
-    use: Use
+    use: LiveUntil
     value: Value
     place: Place
 
 
 class Buffer:
+    """One allocation, argument or global. `whole` is its memref, and `home` is the block that it belongs to."""
+
     def __init__(self, whole: Value, home: Block, write_scope: Block | None) -> None:
         self.whole, self.home = whole, home
         self.write_scope = write_scope  # only ops in this scope may write to it; None makes it read-only
@@ -32,7 +39,7 @@ class Buffer:
 
 
 class Place:
-    """All of a buffer, or what the op `view` makes of another place."""
+    """Where a tensor is: all of a buffer, or the slice or reshape that the op `view` takes of another place."""
 
     def __init__(
         self, buffer: Buffer, memref: Value, parent: Place | None = None, view: Operation | None = None
@@ -81,19 +88,21 @@ class Memory:
         """Record the place of a new tensor, and keep that place intact for the tensor's uses."""
         self.places[value] = place
         if isinstance(value.owner, Operation):  # so that two results of one op never share a buffer
-            self._add_live_use(value, place, Use(value.owner, None))
-        self.note_uses(value, place, matter=value not in self.unspecified)
+            self._add_live_use(value, place, LiveUntil(value.owner, None))
+        self.note_uses(value, place, needs_elements=value not in self.unspecified)
 
-    def note_uses(self, value: Value, place: Place, matter: bool = True) -> None:
+    def note_uses(self, value: Value, place: Place, needs_elements: bool = True) -> None:
+        """Keep the buffer allocated for each use of the value, and its elements intact for those that read them."""
         for user, position in value.uses():
             self.keep_until(place.buffer, user)
-            if matter and reads(user, position):
+            if needs_elements and reads(user, position):
                 self._add_live_use(value, place, self.timeline.use(value, user, position))
 
-    def _add_live_use(self, value: Value, place: Place, use: Use) -> None:
+    def _add_live_use(self, value: Value, place: Place, use: LiveUntil) -> None:
         insort(place.buffer.live_uses, LiveUse(self.timeline.end[use.op], use, value, place), key=attrgetter("end"))
 
     def keep_until(self, buffer: Buffer, user: Operation) -> None:
+        """Do not free the buffer before this op has run."""
         start = self.timeline.start
         if (op := user.ancestor_in(buffer.home)) is None:
             buffer.outlives_home = True
@@ -106,12 +115,11 @@ class Memory:
             if live.end < self.timeline.start[op]:
                 return
             reader, at = live.use
-            if reader is op:
-                is_safe = at == position or (
-                    at is not None and is_elementwise_access(op, at, position) and live.place.is_same(place)
-                )
+            if reader is op:  # an op may overwrite its own destination, or an input that it reads element by element
+                is_elementwise = at is not None and is_elementwise_access(op, at, position)
+                is_safe = at == position or (is_elementwise and live.place.is_same(place))
             elif isinstance(reader, tensor.Insertion) and at == 1 and place.is_within(live.place, reader):
-                is_safe = True  # the heart of tiling: an insertion does not read the window that it replaces
+                is_safe = True  # an insertion does not read the window that it replaces, so tiles need no copies
             else:
                 is_safe = self.timeline.exclude_each_other(op, reader)
             if not is_safe and self.places.get(live.value, live.place) is live.place:  # or it was copied away

@@ -1,4 +1,4 @@
-"""Rewrites on tensors that leave the walk few kinds of op, and more that it can do in place."""
+"""Rewrites on tensors that run before the walk. They leave it fewer kinds of op, and more to do in place."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def empty_poison(op: ub.Poison, b: Builder) -> Outcome:
     return shaped.allocate_as(b, type, [0] * type.rank) if isinstance(type, TensorType) else None
 
 
-def _place(op: tensor.Indexing, b: Builder, point: Sequence[Value]) -> list[Value]:
+def _addressed_element(op: tensor.Indexing, b: Builder, point: Sequence[Value]) -> list[Value]:
     rows = ([*point[: op.batch_rank], b.index(number)] for number in range(len(op.dims)))
     return op.place(point, [arith.convert(b, b(tensor.Extract(op.indices, row)), index) for row in rows])
 
@@ -78,7 +78,7 @@ def extract_each(op: tensor.Gather, b: Builder) -> Outcome:
     loops = range(op.result.type.rank)
 
     def body(b: Builder, _: list[Value]) -> list[Value]:
-        return [b(tensor.Extract(op.source, _place(op, b, [b(linalg.Index(dim=loop)) for loop in loops])))]
+        return [b(tensor.Extract(op.source, _addressed_element(op, b, [b(linalg.Index(dim=loop)) for loop in loops])))]
 
     sizes = [shaped.reify(b, op.result, loop) for loop in loops]
     return destinations.map_elements(b, [], shaped.allocate_as(b, op.result.type, sizes), body)
@@ -91,7 +91,7 @@ def insert_each(op: tensor.Scatter, b: Builder) -> Outcome:
 
     def nest(b: Builder, point: list[Value], dest: Value) -> Value:
         if len(point) == len(sizes):
-            return b(tensor.Insert(b(tensor.Extract(op.source, point)), dest, _place(op, b, point)))
+            return b(tensor.Insert(b(tensor.Extract(op.source, point)), dest, _addressed_element(op, b, point)))
         loop = scf.for_loop(b, 0, sizes[len(point)], 1, [dest])
         end = loop.body.terminator
         end.set_operands([nest(b.at(end), [*point, loop.induction_variable], loop.iter_args[0])])

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from pyopt.dialects import linalg, scf, shaped, tensor
 from pyopt.ir import Builder, Operation, TensorType, Value
+from pyopt.transforms.bufferize.liveness import is_elementwise_access, reads
 from pyopt.transforms.bufferize.memrefs import is_tensor
-from pyopt.transforms.bufferize.reads import is_elementwise_access, reads
 
 Chains = dict[Value, linalg.Structured]  # for the tensor at the end of each chain, the op at its start
 
@@ -41,7 +41,7 @@ def _compute_on_input(op: linalg.Structured, chains: Chains) -> None:
         first = _start(value, op, chains)
         if first is None or value.type is not output.type or not is_elementwise_access(op, position, len(op.inputs)):
             continue
-        if _is_empty(output) or ((spare := _spare_slice(op)) and _restart_in_slice(first, spare)):
+        if _is_empty(output) or ((unread := _unread_output_slice(op)) and _restart_in_slice(first, unread)):
             _set_output(op, value)
             return
 
@@ -83,10 +83,10 @@ def _is_empty(value: Value) -> bool:
     return isinstance(whole.owner, tensor.Empty)
 
 
-def _spare_slice(op: linalg.Structured) -> tensor.ExtractSlice | None:
+def _unread_output_slice(op: linalg.Structured) -> tensor.ExtractSlice | None:
     """The slice that is the op's output, if nothing else reads it or the tensor that it is taken from."""
     output = op.outputs[0]
     if not isinstance(taken := output.owner, tensor.ExtractSlice) or output.uses() != [(op, len(op.inputs))]:
         return None
-    is_spare = all(user is taken or isinstance(user, tensor.Insertion | tensor.Dim) for user in taken.source.users)
-    return taken if is_spare else None
+    is_unread = all(user is taken or isinstance(user, tensor.Insertion | tensor.Dim) for user in taken.source.users)
+    return taken if is_unread else None

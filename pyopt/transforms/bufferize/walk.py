@@ -12,9 +12,9 @@ from pyopt.ir.dominance import reverse_postorder
 from pyopt.ir.interfaces.flow import RegionFlow
 from pyopt.rewrite import Rules
 from pyopt.transforms.bufferize import memrefs
+from pyopt.transforms.bufferize.liveness import RUN_ONCE, reads
 from pyopt.transforms.bufferize.memrefs import buffer_type, is_tensor, touches_tensors
 from pyopt.transforms.bufferize.places import Memory, Place
-from pyopt.transforms.bufferize.reads import RUN_ONCE, reads
 
 OWNED = "pyopt.owned"  # on a to_tensor whose buffer nobody else frees, so that a later bufferization does
 
@@ -43,7 +43,7 @@ class Bufferizer(Memory):
         self.symbols = Symbols()
         self.globals: dict[tuple[Operation | None, Attribute], memref.Global] = {}
         self.lenders: dict[Value, Place] = {}  # for each memref that comes from a to_buffer
-        self.origins: dict[Value, Value | None] = {}
+        self.origins: dict[Value, Value | None] = {}  # control.py's cache of what each tensor is an update of
 
     def run(self) -> None:
         self.visit_regions(self.root)
@@ -57,8 +57,8 @@ class Bufferizer(Memory):
     # Walking.
 
     def visit(self, op: Operation) -> None:
-        holder = op.parent_op
-        self.b = Builder(holder if isinstance(holder, vector.Mask) else op, op.location)  # a mask has room for one op
+        parent = op.parent_op
+        self.b = Builder(parent if isinstance(parent, vector.Mask) else op, op.location)  # a mask has room for one op
         if not touches_tensors(op) and not isinstance(op, scf.InParallel):
             self.visit_regions(op)
         elif rules := self.rules[type(op)]:
@@ -144,7 +144,7 @@ class Bufferizer(Memory):
     def memref_at(self, place: Place, value: Value) -> Value:
         return memrefs.shaped_as(self.b, place.memref, value.type)
 
-    def fresh(self, value: Value, keep: bool = True) -> Value:
+    def new_buffer(self, value: Value, keep: bool = True) -> Value:
         """A new buffer for a tensor, with its elements if they are to be kept."""
         old = self.read(value) if isinstance(value.type, TensorType) else self.place(value).memref
         new = memrefs.allocate_like(self.b, old)
@@ -154,7 +154,7 @@ class Bufferizer(Memory):
 
     def duplicate(self, value: Value, op: Operation, keep: bool = True) -> Place:
         """A copy of a tensor, which lasts at least as long as the op."""
-        place = self.own(self.fresh(value, keep), self.b.block)
+        place = self.own(self.new_buffer(value, keep), self.b.block)
         self.keep_until(place.buffer, op)
         return place
 
@@ -186,7 +186,7 @@ class Bufferizer(Memory):
             self.assign(value, self.duplicate(value, op))
         return True
 
-    def laid_out(self, value: Value, type: Any, op: Operation) -> Place:
+    def place_with_layout(self, value: Value, type: Any, op: Operation) -> Place:
         """A place that holds the tensor, and whose memref can be cast to `type`."""
         place = self.place(value)
         return place if memrefs.always_casts(place.memref.type, type) else self.duplicate(value, op)
@@ -204,13 +204,13 @@ class Bufferizer(Memory):
             return value
         place, type = self.place(value), buffer_type(value.type)
         if not (op.is_terminator and place.memref.type.memory_space is None and self.release(place, op)):
-            place = self.borrow(self.fresh(value), self.b.block)
+            place = self.borrow(self.new_buffer(value), self.b.block)
         return self.cast(place, type)
 
     # Ops that keep their tensors.
 
     def bridge(self, op: Operation) -> None:
-        """Give the op tensors made of the buffers, and make read-only buffers of the tensors that it gives."""
+        """Leave an op on tensors: its operands come from to_tensor, and its results go to a read-only to_buffer."""
         op.set_operands([self._as_tensor(value, op) if is_tensor(value) else value for value in op.operands])
         self.visit_regions(op, self.bridge_arguments)
         self._as_buffers(op.results, self.b.after(op))

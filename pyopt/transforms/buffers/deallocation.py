@@ -22,7 +22,7 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pyopt.analysis.calls import direct_calls
-from pyopt.analysis.ownership import BufferFlow, Group, Owned
+from pyopt.analysis.ownership import AliasGroup, BufferFlow, Owned
 from pyopt.dialects import arith, bufferization, cf, func, scf
 from pyopt.ir import Block, Builder, Operation, Region, Value, as_int, i1
 from pyopt.ir.dominance import immediate_dominators, reverse_postorder
@@ -69,8 +69,8 @@ class _Deallocator:
         self.ops = function.walk()
         self.times = {op: time for time, op in enumerate(self.ops)}
         self.regions = [region for op in self.ops for region in op.regions if region.blocks]
-        self.has_strange_branches = any(op.successors and not isinstance(op, cf.Jump) for op in self.ops)
-        self.managed: dict[Value, Group] = {}  # the values of the groups that need work
+        self.has_unknown_branches = any(op.successors and not isinstance(op, cf.Jump) for op in self.ops)
+        self.managed: dict[Value, AliasGroup] = {}  # the values of the groups that need work
         self.holders: dict[Block, list[Value]] = defaultdict(list)  # those that are left for their scope's exits
 
     def run(self) -> None:
@@ -90,35 +90,39 @@ class _Deallocator:
         for region in self.regions:
             self.leave_scopes(region)
 
-    def needs_work(self, group: Group) -> bool:
-        if group.can_be_managed and not self.has_strange_branches:
+    def needs_work(self, group: AliasGroup) -> bool:
+        if group.can_be_managed and not self.has_unknown_branches:
             return not group.is_balanced and bool(group.sources or (group.is_returned and self.is_entry_point))
-        is_handed_on = group.is_returned or isinstance(group.lost_at, bufferization.ToTensor)
+        is_handed_on = group.is_returned or isinstance(group.escapes_at, bufferization.ToTensor)
         if group.sources and not group.frees and not is_handed_on:
             owner = next(iter(group.sources)).owner
             assert isinstance(owner, Operation)
-            where = f"through '{group.lost_at.name}'" if group.lost_at else "to its end"
+            where = f"through '{group.escapes_at.name}'" if group.escapes_at else "to its end"
             owner.warn(f"gives a buffer that is left unfreed: it cannot be followed {where}")
         return False
 
     def managed_among(self, values: Sequence[Value]) -> list[Value]:
         return [value for value in values if value in self.managed]
 
-    def free_after_last_uses(self, group: Group) -> None:
-        """Of the holders whose buffers never leave their block. Frees that were there do not cover all, and go."""
+    def free_after_last_uses(self, group: AliasGroup) -> None:
+        """Free each holder whose buffer never leaves its block, and leave the others for their scopes' exits.
+
+        The frees that the program had did not cover every path, so they are erased.
+        """
         last: dict[Block, Operation] = {}
-        spread: set[Region | None] = set()  # the regions in which a value is used outside of its own block
+        used_across_blocks: set[Region | None] = set()  # regions in which a value is used outside its own block
         for value in group.values:
             for user in value.users:
                 for op in [user, *user.ancestors()]:
                     last[op.block] = max(op, last.get(op.block, op), key=self.times.__getitem__)
                     if op.block.parent is value.block.parent:
-                        spread |= {op.block.parent} if op.block is not value.block else set()
+                        if op.block is not value.block:
+                            used_across_blocks.add(op.block.parent)
                         break
         for holder in (value for value in group.values if value in group.sources or value in group.received):
             ops = [op for op in (last.get(holder.block), holder.owner) if isinstance(op, Operation)]
             end = max(ops, key=self.times.__getitem__, default=None)
-            if end is None or end.is_terminator or holder.block.parent in spread:
+            if end is None or end.is_terminator or holder.block.parent in used_across_blocks:
                 self.holders[holder.block].append(holder)
             else:
                 b = Builder(end).after(end)
@@ -158,7 +162,10 @@ class _Deallocator:
         return []
 
     def hand_over(self, b: Builder, holders: Sequence[Value], passed: Sequence[Value]) -> list[Value]:
-        """Each holder gives its duty to the first passed value that is its buffer, or else frees. Gives the flags."""
+        """End the scopes of these holders, and give a flag for each of the values that are passed on.
+
+        A holder gives the duty to free to the first passed value that is its buffer. If there is none, it frees.
+        """
         flags = [b.constant(0, i1) for _ in passed]
         positions = defaultdict(list)
         for at, value in enumerate(passed):

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pyopt.analysis.aliasing import root_of
 from pyopt.analysis.footprints import bytes_of_element
-from pyopt.analysis.ownership import BufferFlow, Group
+from pyopt.analysis.ownership import AliasGroup, BufferFlow
 from pyopt.dialects import arith, memref, shaped
 from pyopt.dialects.affine.ranges import range_of
 from pyopt.ir import Block, Builder, Operation, Region
@@ -63,7 +63,7 @@ class Placer:
         self.root, self.groups = root, BufferFlow(root).groups
         self.dominators: Callable[[Region], dict[Block, Block]] = cache(immediate_dominators)
         self.looping: Callable[[Region], set[Block]] = cache(blocks_in_loops)
-        self.is_freed_indirectly: Callable[[Group], bool] = cache(_is_freed_indirectly)
+        self.is_freed_indirectly: Callable[[AliasGroup], bool] = cache(_is_freed_indirectly)
 
     def hoist_from_branches(self, op: memref.Allocation) -> None:
         """if c { a = alloc; yield a }  →  a = alloc; if c { yield a }"""
@@ -73,10 +73,10 @@ class Placer:
         if group.frees:
             raise Refused(op, "it is freed already, and perhaps not on every path", "hoisted")
         place: Operation = op
-        while (holder := place.parent_op) in group.crossed and isinstance(holder, RegionFlow):
-            if holder.may_repeat or len(_region(place).blocks) > 1 or not self.can_leave(op, holder):
+        while (parent := place.parent_op) in group.carriers and isinstance(parent, RegionFlow):
+            if parent.may_repeat or len(_region(place).blocks) > 1 or not self.can_leave(op, parent):
                 break
-            place = holder
+            place = parent
         if place is not op:
             _move_before(op, place)
         elif op.block.terminator.successors:
@@ -95,13 +95,13 @@ class Placer:
 
     def hoist_from_loops(self, op: memref.Allocation) -> None:
         """for { a = alloc; use a; dealloc a }  →  a = alloc; for { use a }; dealloc a"""
-        loops = list(takewhile(lambda holder: _is_loop(holder) and self.can_leave(op, holder), op.ancestors()))
+        loops = list(takewhile(lambda parent: _is_loop(parent) and self.can_leave(op, parent), op.ancestors()))
         if not loops:
             return
         group, frees = self.local_group(op, "hoisted"), frees_of(op)
         if any(free.block is not op.block for free in frees):
             raise Refused(op, "it is freed under a condition", "hoisted")
-        if not (loops := list(takewhile(lambda loop: loop not in group.crossed, loops))):
+        if not (loops := list(takewhile(lambda loop: loop not in group.carriers, loops))):
             raise Refused(op, "the loop may carry it to the next iteration", "hoisted")
         _move_before(op, loops[-1])
         for free in frees:
@@ -115,34 +115,34 @@ class Placer:
             raise Refused(op, "its size is not static, and it is in a loop", "put on the stack")
         return move_to_stack(op, place)
 
-    def stack_place(self, op: memref.Alloc, group: Group) -> Operation:
-        """Before every loop around it, and outside of every scope that its buffer outlives."""
+    def stack_place(self, op: memref.Alloc, group: AliasGroup) -> Operation:
+        """Where the alloca goes: before every loop around it, and outside every alloca_scope that it outlives."""
         place: Operation = op
         inner: Operation = op
-        for holder in op.ancestors():
+        for parent in op.ancestors():
             is_in_loop = inner.block in self.looping(_region(inner))
-            if (is_in_loop or _is_loop(holder)) and holder in group.crossed:
+            if (is_in_loop or _is_loop(parent)) and parent in group.carriers:
                 raise Refused(op, "a loop may carry it to the next iteration", "put on the stack")
             if is_in_loop:
                 place = _region(inner).entry.terminator
-            if not isinstance(holder, RegionFlow) or holder.is_concurrent:
+            if not isinstance(parent, RegionFlow) or parent.is_concurrent:
                 break
-            if _is_loop(holder) or (isinstance(holder, memref.AllocaScope) and holder in group.crossed):
-                place = holder
-            inner = holder
+            if _is_loop(parent) or (isinstance(parent, memref.AllocaScope) and parent in group.carriers):
+                place = parent
+            inner = parent
         if place is self.root or not self.root.contains(place):
             raise Refused(op, "it would have to leave the op that is being transformed", "put on the stack")
         return place
 
-    def can_leave(self, op: memref.Allocation, holder: Operation) -> bool:
-        return holder is not self.root and not any(operand.is_defined_in(holder) for operand in op.operands)
+    def can_leave(self, op: memref.Allocation, parent: Operation) -> bool:
+        return parent is not self.root and not any(operand.is_defined_in(parent) for operand in op.operands)
 
-    def local_group(self, op: memref.Allocation, action: str) -> Group:
+    def local_group(self, op: memref.Allocation, action: str) -> AliasGroup:
         """Its group, if it stays in its function, and is freed under no other name than its own."""
         if (group := self.groups.get(op.result)) is None:
             raise Refused(op, "it is not in a function", action)
-        if group.lost_at:
-            raise Refused(op, f"'{group.lost_at.name}' may keep it or free it", action)
+        if group.escapes_at:
+            raise Refused(op, f"'{group.escapes_at.name}' may keep it or free it", action)
         if group.is_returned:
             raise Refused(op, "it may be returned", action)
         if self.is_freed_indirectly(group):
@@ -151,11 +151,11 @@ class Placer:
 
 
 def _is_loop(op: Operation) -> bool:
-    """A sequential one. Parallel iterations cannot share a buffer."""
+    """Whether it is a sequential loop. Parallel iterations cannot share a buffer."""
     return isinstance(op, RegionFlow) and op.may_repeat and not op.is_concurrent
 
 
-def _is_freed_indirectly(group: Group) -> bool:
+def _is_freed_indirectly(group: AliasGroup) -> bool:
     frees = (free for free in group.frees if free.parent)
     return not all(isinstance(op, memref.Dealloc) and root_of(op.memref) in group.sources for op in frees)
 
@@ -166,7 +166,7 @@ def _region(op: Operation) -> Region:
 
 
 def _move_before(op: memref.Allocation, place: Operation) -> None:
-    """There it also runs when it did not use to, and then a size might be negative."""
+    """Move an allocation up. It may now run when it would not have, with a negative size, so sizes are clamped."""
     b = Builder(place, op.location)
     op.dynamic_sizes = [n if range_of(n).low >= 0 else b(arith.MaxSI(n, b.index(0))) for n in op.dynamic_sizes]
     op.move_before(place)

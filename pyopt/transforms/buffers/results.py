@@ -1,4 +1,4 @@
-"""Doing without the memrefs that functions return."""
+"""Functions that return memrefs: each such result becomes an argument, or is dropped if it is one already."""
 
 from __future__ import annotations
 

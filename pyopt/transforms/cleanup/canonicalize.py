@@ -43,12 +43,14 @@ def _tidy_control_flow(module: Module) -> list[Operation]:
     changed: dict[Operation, None] = {}
     for op in module.walk():
         if isinstance(op, func.Function | scf.ExecuteRegion) and op.parent and op.region.blocks:
-            if isinstance(op, func.Function) and any(_opens_up(inner) for block in op.region.blocks for inner in block):
+            if isinstance(op, func.Function) and any(
+                _can_be_flattened(inner) for block in op.region.blocks for inner in block
+            ):
                 Flattener(op.region).run()
             if len(op.region.blocks) > 1 and tidy_blocks(op.region):
                 changed[op if op.is_isolated else op.enclosing(func.Function) or module] = None
     return list(changed)
 
 
-def _opens_up(op: Operation) -> bool:
+def _can_be_flattened(op: Operation) -> bool:
     return isinstance(op, scf.ExecuteRegion) and not op.no_inline

@@ -1,4 +1,4 @@
-"""Common subexpression elimination: an op that repeats one which dominates it gives way to that one."""
+"""Common subexpression elimination: an op is replaced by an equal one that dominates it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pyopt.ir.dominance import dominator_tree
 from pyopt.ir.interfaces.flow import RegionFlow
 from pyopt.rewrite import is_dead, is_masked, may_be_isolated
 
-MAX_COMPARED = 1000  # ops within an op that is still compared with others; each level of a nest would read them all
+MAX_COMPARED = 1000  # an op with more ops inside is not compared, or each level of a deep nest would read them all
 WRITES = frozenset({Effect.WRITE, Effect.FREE, Effect.UNKNOWN})
 Known = dict[Hashable, Operation]
 
@@ -24,63 +24,67 @@ def cse(root: Operation) -> None:
     _Eliminator().visit_regions(root, {})
 
 
-class Summary(NamedTuple):
-    """Of an op and all within it."""
+class Contents(NamedTuple):
+    """The effects of an op and of all ops within it, and their number."""
 
     effects: frozenset[Effect] = frozenset()
     size: int = 0
 
-    def plus(self, other: Summary) -> Summary:
-        return Summary(self.effects | other.effects, self.size + other.size)
+    def plus(self, other: Contents) -> Contents:
+        return Contents(self.effects | other.effects, self.size + other.size)
 
 
 class _Eliminator:
-    """`known` holds the ops that dominate the current one. Reads match only within one epoch, which a write ends."""
+    """Walks down the dominator tree. `known` holds the ops that dominate the current one, by their structure.
+
+    Each write to memory starts a new *epoch*, and two ops that read memory are equal only within one epoch.
+    """
 
     def __init__(self) -> None:
         self.epochs = count()
         self.epoch = next(self.epochs)
 
-    def visit_regions(self, op: Operation, known: Known) -> Summary:
-        epoch, summary = self.epoch, Summary()
+    def visit_regions(self, op: Operation, known: Known) -> Contents:
+        epoch, contents = self.epoch, Contents()
         for region in op.regions:
-            # Any other op may run its region again, after a write that is further down.
+            # A loop or an unknown op may run its region again, after a write that is further down.
             self.epoch = epoch if isinstance(op, RegionFlow) and not op.may_repeat else next(self.epochs)
             if region.blocks:
-                summary = summary.plus(self.visit_region(region, {} if may_be_isolated(op) else known))
+                contents = contents.plus(self.visit_region(region, {} if may_be_isolated(op) else known))
         self.epoch = epoch
-        return summary
+        return contents
 
-    def visit_region(self, region: Region, known: Known) -> Summary:
+    def visit_region(self, region: Region, known: Known) -> Contents:
         tree = dominator_tree(region) if len(region.blocks) > 1 else {region.entry: []}
-        summary = Summary(frozenset(WRITES if len(tree) < len(region.blocks) else ()))  # unreachable ones are unseen
+        has_unreachable = len(tree) < len(region.blocks)  # those blocks are not visited, so assume the worst
+        contents = Contents(WRITES if has_unreachable else frozenset())
         pending: list[Block | int] = [region.entry]
-        while pending:  # a block to enter, or how many ops were known before one was
+        while pending:  # a block to enter, or, on leaving one, the size to shrink `known` back to
             step = pending.pop()
             if isinstance(step, Block):
                 pending += [len(known), *tree[step][::-1]]
                 for op in step:
-                    summary = summary.plus(self.visit(op, known))
+                    contents = contents.plus(self.visit(op, known))
                 self.epoch = next(self.epochs)
             else:
                 while len(known) > step:
                     known.popitem()
-        return summary
+        return contents
 
-    def visit(self, op: Operation, known: Known) -> Summary:
+    def visit(self, op: Operation, known: Known) -> Contents:
         if is_dead(op):
             op.erase()
-            return Summary()
-        summary = Summary(frozenset(effect for effect, _ in op.effects()), 1)
+            return Contents()
+        contents = Contents(frozenset(effect for effect, _ in op.effects()), 1)
         if op.regions:
-            summary = summary.plus(self.visit_regions(op, known))
-        if summary.effects & WRITES:
+            contents = contents.plus(self.visit_regions(op, known))
+        if contents.effects & WRITES:
             self.epoch = next(self.epochs)
-        elif op.results and Effect.ALLOCATE not in summary.effects and summary.size <= MAX_COMPARED:
-            key = _structure(op, {}), self.epoch if summary.effects else None
-            if not is_masked(op) and (twin := known.setdefault(key, op)) is not op:
-                op.replace_with(twin.results)
-        return summary
+        elif op.results and Effect.ALLOCATE not in contents.effects and contents.size <= MAX_COMPARED:
+            key = _structure(op, {}), self.epoch if contents.effects else None
+            if not is_masked(op) and (earlier := known.setdefault(key, op)) is not op:
+                op.replace_with(earlier.results)
+        return contents
 
 
 def _structure(op: Operation, numbers: dict[Value | Block, int]) -> Hashable:

@@ -42,7 +42,7 @@ def _may_go(channel: Channel, root: Operation, of_regions: bool) -> bool:
 
 
 class _Liveness:
-    """A live op needs its operands, but those that it hands on only if their channel has a live target."""
+    """A live op needs its operands. But one that it only hands on is needed only if a value that receives it is."""
 
     def __init__(self, root: Operation, channels: list[Channel]) -> None:
         self.ops: set[Operation] = set()

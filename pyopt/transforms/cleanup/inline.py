@@ -43,7 +43,7 @@ class _Inliner:
         self.refusals: dict[func.Func, str] = {}
         self.sizes: dict[func.Func, int] = {}  # in ops, once its own calls are inlined
         for function in module.walk(func.Func):
-            self.judge_from(function)
+            self.decide_from(function)
 
     def callee(self, call: func.Call) -> func.Func:
         function = self.symbols.lookup(call, call.callee)
@@ -53,13 +53,13 @@ class _Inliner:
     def callees(self, function: func.Func) -> list[func.Func]:
         return [self.callee(call) for call in function.walk(func.Call) if not call.no_inline]
 
-    def judge_from(self, root: func.Func) -> None:
+    def decide_from(self, root: func.Func) -> None:
         """Walk the call graph depth first. Refusing each function that the path comes back to breaks every cycle."""
         path = {} if root in self.sizes else {root: self.callees(root)}
         while path:
             function, rest = path.popitem()
             if not rest:
-                self.judge(function)
+                self.decide(function)
                 continue
             path[function] = rest
             if (callee := rest.pop()) in path:
@@ -67,7 +67,8 @@ class _Inliner:
             elif callee not in self.sizes:
                 path[callee] = self.callees(callee)
 
-    def judge(self, function: func.Func) -> None:
+    def decide(self, function: func.Func) -> None:
+        """Note the function's size, and the reason if it must not be inlined. Its callees are decided already."""
         inlined = [callee for callee in self.callees(function) if callee not in self.refusals]
         self.sizes[function] = len(function.walk()) + sum(self.sizes[callee] for callee in inlined)
         if function.is_declaration:
@@ -94,7 +95,7 @@ class _Inliner:
 
 
 def _inline_call(call: func.Call, callee: func.Func) -> list[Operation]:
-    """Gives all the new ops."""
+    """Replace one call by a copy of its callee, and give all the new ops."""
     if sum(1 for _ in call.ancestors()) + _height(callee) > MAX_NESTING - SPARE_NESTING:
         call.remark("is not inlined, because regions would nest too deeply")
         return []
@@ -118,7 +119,7 @@ def _inline_call(call: func.Call, callee: func.Func) -> list[Operation]:
 
 
 def _copy_function(b: Builder, function: func.Func, arguments: list[Value]) -> list[Value]:
-    """One with several blocks becomes an scf.execute_region, which can stand anywhere."""
+    """Copy the body and give its results. One of several blocks is wrapped in an scf.execute_region."""
     if len(function.region.blocks) == 1:
         return b.copy_body(function.body, arguments)
     region = function.region.clone()
@@ -133,8 +134,8 @@ def _copy_function(b: Builder, function: func.Func, arguments: list[Value]) -> l
 
 
 def _runs_once(op: Operation) -> bool:
-    holder = op.parent_op
-    return isinstance(holder, func.Function) and op.parent is holder.body
+    parent = op.parent_op
+    return isinstance(parent, func.Function) and op.parent is parent.body
 
 
 def _height(op: Operation) -> int:

@@ -43,8 +43,8 @@ def promote_slots(
 
     Its value is carried through block arguments, and through the loops and branches of scf and affine.
     """
-    strange_branches = [op for op in root.walk() if op.successors and not isinstance(op, Branching)]
-    opaque = {holder for op in strange_branches for holder in op.ancestors()}
+    unknown_branches = [op for op in root.walk() if op.successors and not isinstance(op, Branching)]
+    opaque = {parent for op in unknown_branches for parent in op.ancestors()}
     while slots := [slot for op in root.walk()[1:] if op.parent_op not in opaque and (slot := _as_slot(op))]:
         regions = {region for slot in slots if (region := slot.alloca.block.parent) and len(region.blocks) > 1}
         _Promotion(root, slots).run()
@@ -72,16 +72,17 @@ def _can_replace(user: Operation, slot: Slot) -> bool:
     if moved.type is not slot.type or moved is slot.alloca.result:
         return False
     # Parallel iterations may all see the value, but cannot hand a new one on.
-    holders = _holders(user, slot)
-    return all(isinstance(op, RegionFlow) and not (op.is_concurrent and isinstance(user, STORES)) for op in holders)
+    enclosing = _enclosing_ops(user, slot)
+    return all(isinstance(op, RegionFlow) and not (op.is_concurrent and isinstance(user, STORES)) for op in enclosing)
 
 
-def _holders(user: Operation, slot: Slot) -> list[Operation]:
+def _enclosing_ops(user: Operation, slot: Slot) -> list[Operation]:
     """The ops that are around a load or store, but not around its slot."""
-    holders = []
-    while user.block.parent is not slot.alloca.block.parent and (holder := user.parent_op):
-        holders.append(user := holder)
-    return holders
+    enclosing = []
+    while user.block.parent is not slot.alloca.block.parent and (parent := user.parent_op):
+        enclosing.append(parent)
+        user = parent
+    return enclosing
 
 
 class _Promotion:
@@ -91,22 +92,22 @@ class _Promotion:
         self.current: dict[Slot, Value | None] = {}  # None while it is uninitialized
         self.history: list[tuple[Slot, Value | None]] = []  # what `current` was, to go back up the tree
         self.added: set[Value] = set()  # the new arguments and results
-        self.fillers: dict[tuple[Block, Type, bool], Operation] = {}
+        self.undefined: dict[tuple[Block, Type, bool], Operation] = {}
         # The slots that each block and each op with regions changes, as ordered sets.
         self.changed: dict[Block | Operation, dict[Slot, None]] = defaultdict(dict)
         for slot in slots:
             self.changed[slot.alloca.block][slot] = None
             for store in (user for user in slot.alloca.result.users if isinstance(user, STORES)):
                 self.changed[store.block][slot] = None
-                for holder in _holders(store, slot):
-                    self.changed[holder][slot] = self.changed[holder.block][slot] = None
+                for parent in _enclosing_ops(store, slot):
+                    self.changed[parent][slot] = self.changed[parent.block][slot] = None
 
     def run(self) -> None:
         for region in self.root.regions:
             self.visit_region(region, [])
         channels = [channel for channel in all_channels(self.root) if not self.added.isdisjoint(channel.targets)]
         erase_channels(unused_channels(channels))
-        for op in [*(slot.alloca for slot in self.slots.values()), *self.fillers.values()]:
+        for op in [*(slot.alloca for slot in self.slots.values()), *self.undefined.values()]:
             if op.parent and is_dead(op):
                 op.erase()
 
@@ -115,7 +116,7 @@ class _Promotion:
         if value := self.current.get(slot):
             return value
         top, is_llvm = constant_block(user.block, self.root), isinstance(slot.alloca, llvm.Alloca)
-        if (key := (top, slot.type, is_llvm)) not in self.fillers:
+        if (key := (top, slot.type, is_llvm)) not in self.undefined:
             b = Builder(top, slot.alloca.location).at_start(top)
             if is_llvm:
                 b.insert(llvm.Undef(res=slot.type))
@@ -123,8 +124,8 @@ class _Promotion:
                 b.constant(0, slot.type)
             else:
                 b.insert(ub.Poison(result=slot.type))
-            self.fillers[key] = b.created[-1]
-        return self.fillers[key].result
+            self.undefined[key] = b.created[-1]
+        return self.undefined[key].result
 
     def assign(self, slot: Slot, value: Value | None) -> None:
         self.history.append((slot, self.current.get(slot)))
@@ -150,7 +151,7 @@ class _Promotion:
         if repeats:
             merged[region.entry] = carried
         pending: list[Block | int] = [region.entry]
-        while pending:  # a block to enter, or how long the history was before one was
+        while pending:  # a block to enter, or, on leaving one, the length to undo the history back to
             step = pending.pop()
             if isinstance(step, Block):
                 pending += [len(self.history), *tree[step]]
@@ -193,9 +194,9 @@ class _Promotion:
         elif op.results and (slot := self.slots.get(op.results[0])):
             self.assign(slot, None)
         elif op.regions:
-            self.visit_holder(op, list(self.changed.get(op, ())))
+            self.visit_control_flow(op, list(self.changed.get(op, ())))
 
-    def visit_holder(self, op: Operation, carried: list[Slot]) -> None:
+    def visit_control_flow(self, op: Operation, carried: list[Slot]) -> None:
         """if c { store x }  →  r = if c { yield x } else { yield old }"""
         repeats = isinstance(op, RegionFlow) and op.may_repeat
         if carried and isinstance(op, scf.Conditional) and not op.else_block:

@@ -11,7 +11,7 @@ from pyopt.ir.interfaces.flow import Branching, RegionFlow
 from pyopt.rewrite import is_dead, is_masked
 from pyopt.rewrite.driver import constant_block
 
-Constant = Operation | None  # a fact: an op that makes the constant, or None if the value varies
+Fact = Operation | None  # an op that makes the constant, or None if the value varies
 
 
 def propagate_constants(root: Operation) -> None:
@@ -35,8 +35,8 @@ def propagate_constants(root: Operation) -> None:
             op.erase()
 
 
-class _Constants(ForwardAnalysis[Constant]):
-    """It knows no op: it tries the op's own fold, with the constants for operands."""
+class _Constants(ForwardAnalysis[Fact]):
+    """It needs no rule for any op: it calls the op's own fold, with the known constants as operands."""
 
     unknown = None
 
@@ -44,7 +44,7 @@ class _Constants(ForwardAnalysis[Constant]):
         super().__init__(root)
         self.constants: dict[Hashable, Operation] = {}
 
-    def transfer(self, op: Operation, facts: list[Constant]) -> Sequence[Constant] | None:
+    def transfer(self, op: Operation, facts: list[Fact]) -> Sequence[Fact] | None:
         if op.constant_value() is not None:
             return [self.shared(op)]
         if is_masked(op):
@@ -53,11 +53,11 @@ class _Constants(ForwardAnalysis[Constant]):
             folded = Builder(Block()).folded(op)  # the op's dialect makes any constants, in a block that is dropped
         return None if folded is None else [self.fact_of(value) for value in folded]
 
-    def choice(self, op: RegionFlow | Branching, facts: list[Constant]) -> int | None:
+    def choice(self, op: RegionFlow | Branching, facts: list[Fact]) -> int | None:
         with _on_constants(op, facts):
             return op.known_choice() if isinstance(op, RegionFlow) else op.known_successor()
 
-    def fact_of(self, value: Value) -> Constant:
+    def fact_of(self, value: Value) -> Fact:
         op = value.owner
         return self.shared(op) if isinstance(op, Operation) and op.constant_value() is not None else None
 
@@ -70,7 +70,7 @@ class _Constants(ForwardAnalysis[Constant]):
 
 
 @contextmanager
-def _on_constants(op: Operation, facts: Sequence[Constant]) -> Iterator[None]:
+def _on_constants(op: Operation, facts: Sequence[Fact]) -> Iterator[None]:
     """For a moment, put constants in place of those of the op's first operands that the facts tell."""
     operands = op.operands
     known = [fact.result if fact else value for value, fact in zip(operands, facts, strict=False)]

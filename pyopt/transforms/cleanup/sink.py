@@ -41,11 +41,11 @@ def _branches_towards(user: Operation, start: Block) -> list[Block]:
     """The branches on the way from `start` to the user, up to the first region that is not one."""
     path: list[Block] = []
     while user.block is not start:
-        if (holder := user.parent_op) is None or user.block.parent is start.parent:
+        if (parent := user.parent_op) is None or user.block.parent is start.parent:
             return []  # another block of the same region, which may be in a loop
-        if isinstance(holder, scf.Choice):
+        if isinstance(parent, scf.Choice):
             path.append(user.block)
         else:
             path.clear()
-        user = holder
+        user = parent
     return path[::-1]

@@ -17,7 +17,7 @@ def remove_dead_symbols(module: Module) -> None:
 
 
 def dead_symbols(module: Module, on_reaching: Callable[[Operation], None] = lambda _: None) -> list[Operation]:
-    """`on_reaching` may change each live member of a module before its references are followed."""
+    """The members of modules that nothing public reaches. `on_reaching` may first change each live one."""
     pending: list[Operation] = [module]
     symbols, live = Symbols(), set(pending)
     members: list[Operation] = []
@@ -35,7 +35,7 @@ def dead_symbols(module: Module, on_reaching: Callable[[Operation], None] = lamb
 
 
 def _own_ops(op: Operation) -> list[Operation]:
-    """The ops whose references count as this one's: the members of a module speak for themselves."""
+    """The ops whose references count as this one's. A module's members are each judged separately."""
     return [op] if isinstance(op, Module) else op.walk()
 
 

@@ -1,9 +1,27 @@
 """Transforms of one loop. Each gives back the loops that it made, or raises `Refused` having changed nothing.
 
-Those that take a `CountedLoop` serve scf.for and affine.for alike. Those that change the order of iterations ask the
-dependence analysis first. The passes that drive them are in `pyopt.passes.loops` and `pyopt.passes.affine`.
+Those that take a `CountedLoop` serve scf.for and affine.for alike. The passes that drive them are in
+`pyopt.passes.loops` and `pyopt.passes.affine`. Start at peel.py.
 
-Start at peel.py or unroll.py, and at bounds.py for how they read and change the bounds of either kind of loop.
+These keep the order of the iterations:
+
+    bounds.py              how the others read and change the bounds of either kind of loop
+    peel.py, coalesce.py   a loop is split in two, and a nest merged into one loop
+    forall.py              scf.forall becomes other kinds of loop
+    subsets.py             a loop carries just the part of a tensor that it updates
+    extrema.py             affine.min and affine.max are simplified with the bounds of loops
+    conditions.py          so is the condition of an affine.if
+    outline.py             a loop moves into a function of its own
+
+These may reorder accesses to memory, so they ask the dependence analysis first:
+
+    parallelize.py         affine.for becomes affine.parallel. The shortest use of that analysis.
+    hoist.py               loop-invariant code motion
+    unroll.py              unrolling, and unroll-and-jam
+    tiling.py              tiling of loop nests; tile/ does it for linalg ops
+    siblings.py            fusion of two loops that have the same bounds
+    fusion.py              fusion of a producer nest into its consumer
+    scalar_replacement.py  stored values are forwarded to later loads
 """
 
 from pyopt.transforms.loops.bounds import Split

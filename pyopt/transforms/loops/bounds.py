@@ -23,6 +23,7 @@ class Split(NamedTuple):
 
 
 def counted(op: Operation, action: str) -> CountedLoop:
+    """The op as a counted loop, or else a refusal."""
     if not isinstance(op, CountedLoop):
         raise Refused(op, "it is not an scf.for or an affine.for", action)
     return op
@@ -33,7 +34,7 @@ def bounds_of(loop: CountedLoop, indices: Indices) -> Bounds:
 
 
 def trip_count(loop: CountedLoop) -> int | None:
-    """As the loop's own, but it also sees that `%i to %i + 4` runs four times."""
+    """As `loop.trip_count()`, but it also sees that `%i to %i + 4` runs four times."""
     if (count := loop.trip_count()) is not None or is_unsigned(loop):
         return count
     bounds = bounds_of(loop, Indices())
@@ -95,7 +96,7 @@ def set_bounds(
     uppers: Sequence[Expr] = (),
     step: Expr | None = None,
 ) -> None:
-    """Change those that are given."""
+    """Change the lower bound, the upper bound or the step, whichever are given."""
     if isinstance(loop, affine.For):
         if lowers:
             loop.lower_bound_map, loop.lower_bound_operands = indices.as_map(indices.needed(max, lowers))

@@ -29,14 +29,14 @@ ZERO, ONE = Constant(0), Constant(1)
 def normalize(loop: affine.For | affine.Parallel) -> None:
     """for i = a to b step s  →  for j = 0 to (b - a) ceildiv s, with a + j * s for i"""
     indices = Indices()
-    every = indices.bounds(loop)
-    if any(len(bounds.lowers) > 1 for bounds in every):
+    all_bounds = indices.bounds(loop)
+    if any(len(bounds.lowers) > 1 for bounds in all_bounds):
         raise Refused(loop, "its lower bound is a max", "normalized")
-    if any(indices.range(bounds.step).low <= 0 for bounds in every):
+    if any(indices.range(bounds.step).low <= 0 for bounds in all_bounds):
         raise Refused(loop, "its step is not positive", "normalized")
-    if all((bounds.lower, bounds.step) == (ZERO, ONE) for bounds in every):
+    if all((bounds.lower, bounds.step) == (ZERO, ONE) for bounds in all_bounds):
         return
-    counts = [[ceildiv((upper - each.lower).simplified(), each.step) for upper in each.uppers] for each in every]
+    counts = [[ceildiv((upper - each.lower).simplified(), each.step) for upper in each.uppers] for each in all_bounds]
     if isinstance(loop, affine.For):
         set_bounds(loop, indices, [ZERO], counts[0], ONE)
     else:
@@ -44,7 +44,7 @@ def normalize(loop: affine.For | affine.Parallel) -> None:
         loop.rebind([indices.as_map([ZERO] * len(counts)), indices.as_map(uppers)])
         loop.lower_bounds_groups, loop.upper_bounds_groups = (1,) * len(counts), tuple(map(len, counts))
         loop.steps = (1,) * len(counts)
-    for variable, bounds in zip(loop.induction_variables, every, strict=True):
+    for variable, bounds in zip(loop.induction_variables, all_bounds, strict=True):
         redefine(variable, indices, bounds.lower + indices.expr(variable) * bounds.step)
 
 
@@ -100,37 +100,43 @@ def _passes_through(outer: CountedLoop, inner: CountedLoop) -> bool:
 def _merge(band: list[CountedLoop]) -> None:
     outer, indices = band[0], Indices()
     b = Builder(outer)
-    every = [make_simple(loop, indices, b) for loop in band]
+    all_bounds = [make_simple(loop, indices, b) for loop in band]
     # Two negative counts must not multiply to a positive one.
-    counts = [indices.expr(indices.build(b, bounds.trips, ZERO, kind=affine.Max)) for bounds in every]
+    counts = [indices.expr(indices.build(b, bounds.trips, ZERO, kind=affine.Max)) for bounds in all_bounds]
     set_bounds(outer, indices, [ZERO], [math.prod(counts, start=ONE)], ONE)
     rest: Expr = indices.expr(outer.induction_variable)
     values = []
-    for bounds, count in zip(every[:0:-1], counts[:0:-1], strict=True):
+    for bounds, count in zip(reversed(all_bounds[1:]), reversed(counts[1:]), strict=True):
         values.append(bounds.lower + rest % count * bounds.step)
         rest //= count
-    redefine(outer.induction_variable, indices, every[0].lower + rest * every[0].step)
-    held = [_hold(band, depth, indices, math.prod(counts[depth + 1 :], start=ONE)) for depth in range(len(band) - 1)]
+    redefine(outer.induction_variable, indices, all_bounds[0].lower + rest * all_bounds[0].step)
+    selects = []
+    for depth in range(len(band) - 1):
+        selects += _keep_outer_values(band, depth, indices, math.prod(counts[depth + 1 :], start=ONE))
     for loop, value in zip(band[1:], reversed(values), strict=True):
         b = Builder(loop)
         loop.replace_with(b.move_body(loop.body, [indices.build(b, value), *loop.init_args]))
-    for choice in (choice for choices in held for choice in choices):
-        earlier, _ = outer.add_carried(choice.operands[2], choice.result)
-        choice.set_operand(2, earlier)
+    for select in selects:
+        earlier, _ = outer.add_carried(select.operands[2], select.result)
+        select.set_operand(2, earlier)
 
 
-def _hold(band: list[CountedLoop], depth: int, indices: Indices, period: Expr) -> list[Operation]:
-    """A carried value that the inner loops read must stay as it was when they began, every `period` iterations.
+def _keep_outer_values(band: list[CountedLoop], depth: int, indices: Indices, period: Expr) -> list[Operation]:
+    """Handle an outer loop's iter_arg that the innermost body reads directly.
 
-    Gives a select for each, which chooses between that value now and, for the present, what the nest starts from.
+    It changes only when the inner loops begin again, which is every `period` iterations of the merged loop. So a select
+    chooses between the current value and the one kept from before. Gives the selects, whose last operand the caller
+    still has to make a carried value.
     """
     outer = band[0]
-    choices: list[Operation] = []
+    selects: list[Operation] = []
     for position, argument in enumerate(band[depth].iter_args):
         if users := [user for user in argument.users if user is not band[depth + 1]]:
             b = Builder(outer).at_start(outer.body)
             phase = indices.build(b, indices.expr(outer.induction_variable) % period)
-            begins = b(arith.CmpI(phase, b.index(0), predicate="eq"))
-            choices.append(b.insert(arith.Select(begins, outer.iter_args[position], outer.init_args[position])))
-            argument.replace_uses(choices[-1].result, users)
-    return choices
+            inner_loops_begin = b(arith.CmpI(phase, b.index(0), predicate="eq"))
+            selects.append(
+                b.insert(arith.Select(inner_loops_begin, outer.iter_args[position], outer.init_args[position]))
+            )
+            argument.replace_uses(selects[-1].result, users)
+    return selects

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.analysis.dependence import BufferOrigins, analysing
-from pyopt.analysis.dependence.conflicts import Formulas, conjunction, relation
+from pyopt.analysis.dependence.formulas import Formulas, conjunction, relation
 from pyopt.dialects import affine
 from pyopt.ir.affine import Constant
 

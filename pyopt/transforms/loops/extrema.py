@@ -25,8 +25,11 @@ def use_loop_bounds(op: affine.Extremum, b: Builder) -> Outcome:
     limits = {}
     for variable in indices.operands(indices.results(op.map, op.operands)):
         if (bounds := _bounds_of_variable(variable, indices)) and bounds.is_simple:
-            limits[indices.expr(variable)] = bounds.lower, bounds.upper - (bounds.step if is_whole(bounds) else 1)
-    return pruned(op, b, indices, limits)
+            limits[indices.expr(variable)] = (
+                bounds.lower,
+                bounds.upper - (bounds.step if step_divides_range(bounds) else 1),
+            )
+    return prune_results(op, b, indices, limits)
 
 
 def _bounds_of_variable(value: Value, indices: Indices) -> Bounds | None:
@@ -36,14 +39,14 @@ def _bounds_of_variable(value: Value, indices: Indices) -> Bounds | None:
     return dict(zip(loop.induction_variables, indices.bounds(loop), strict=True)).get(value)
 
 
-def is_whole(bounds: Bounds) -> bool:
+def step_divides_range(bounds: Bounds) -> bool:
     """Whether the last step is known to end exactly on the upper bound."""
     extent, step = (bounds.upper - bounds.lower).simplified(), bounds.step
     return isinstance(step, Constant) and step.value > 0 and extent.divisor % step.value == 0
 
 
-def pruned(op: affine.Extremum, b: Builder, indices: Indices, limits: Limits) -> Value | None:
-    """The same value without the results that can never win, if there are any."""
+def prune_results(op: affine.Extremum, b: Builder, indices: Indices, limits: Limits) -> Value | None:
+    """The same min or max without the results that can never be chosen, or None if there are no such results."""
 
     def is_never_negative(expr: Expr) -> bool:
         terms, _ = expr.terms()
@@ -56,7 +59,7 @@ def pruned(op: affine.Extremum, b: Builder, indices: Indices, limits: Limits) ->
     results = indices.results(op.map, op.operands)
     sign = 1 if isinstance(op, affine.Min) else -1
     kept = list(dict.fromkeys(results))
-    for loser in kept[::-1] if len(kept) <= MAX_COMPARED else ():
-        if any(other is not loser and is_never_negative((loser - other) * sign) for other in kept):
-            kept.remove(loser)
+    for result in kept[::-1] if len(kept) <= MAX_COMPARED else ():
+        if any(other is not result and is_never_negative((result - other) * sign) for other in kept):
+            kept.remove(result)
     return indices.build(b, *kept, kind=type(op)) if len(kept) < len(results) else None

@@ -12,7 +12,8 @@ from functools import reduce
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pyopt.analysis.dependence import BufferOrigins, Conflict, Dependences, Statement, analysing
-from pyopt.analysis.dependence.conflicts import MAX_DEPTH, Formulas, conjunction, names, precedes, relation
+from pyopt.analysis.dependence.conflicts import MAX_DEPTH
+from pyopt.analysis.dependence.formulas import Formulas, conjunction, names, numbered, precedes, relation
 from pyopt.analysis.dependence.origins import Overlap
 from pyopt.analysis.indices import Bounds
 from pyopt.dialects import affine
@@ -58,9 +59,9 @@ def fuse_nests(
     for loop in (*band, consumer):
         check_step(loop, "fused")
     with analysing(producer, "fused", buffers) as analysis:
-        ours, theirs = analysis.statements(producer), analysis.statements(consumer)
-        followers = followers_of(producer, ours, consumer, theirs, analysis)
-        share = _Planner(analysis, band, consumer, ours, theirs).plan(mode, maximal)
+        in_producer, in_consumer = analysis.statements(producer), analysis.statements(consumer)
+        followers = followers_of(producer, in_producer, consumer, in_consumer, analysis)
+        share = _Planner(analysis, band, consumer, in_producer, in_consumer).plan(mode, maximal)
 
     move_after(consumer, followers)
     b = Builder(consumer).at_start(consumer.body)
@@ -75,36 +76,47 @@ def fuse_nests(
 
 
 class _Planner:
-    """A schedule here is a relation from each iteration of the band to the consumer's iteration that takes it."""
+    """Tries schedules until one is legal.
+
+    A *schedule* is a relation from each iteration of the producer's band (its perfectly nested outer loops) to the
+    iteration of the consumer in which it will run.
+    """
 
     def __init__(
         self,
         analysis: Dependences,
         band: list[CountedLoop],
         consumer: CountedLoop,
-        ours: list[Statement],
-        theirs: list[Statement],
+        in_producer: list[Statement],
+        in_consumer: list[Statement],
     ) -> None:
-        self.analysis, self.band, self.consumer, self.ours, self.theirs = analysis, band, consumer, ours, theirs
-        self.conflicts = analysis.conflicts(ours, theirs)
+        self.analysis, self.band, self.consumer, self.in_producer, self.in_consumer = (
+            analysis,
+            band,
+            consumer,
+            in_producer,
+            in_consumer,
+        )
+        self.conflicts = analysis.conflicts(in_producer, in_consumer)
         self.bounds = [bounds_of(loop, analysis.indices) for loop in band]
 
     def plan(self, mode: Mode, maximal: bool) -> Share:
         analysis = self.analysis
-        needs = self._occurring(self.conflicts)
-        if mode == ("sibling" if needs else "producer"):
-            raise analysis.refusal(f"mode={mode} does not fuse a {'producer' if needs else 'sibling'}")
-        if not (uses := needs or self._occurring(self._common_reads())):
+        dependences = self._occurring(self.conflicts)
+        kind = "producer" if dependences else "sibling"
+        if mode not in ("greedy", kind):
+            raise analysis.refusal(f"mode={mode} does not fuse a {kind}")
+        if not (uses := dependences or self._occurring(self._common_reads())):
             raise analysis.refusal("the two nests have no data in common")
         refusal = analysis.refusal("its iterations cannot be shared out evenly among those of the other nest")
         for schedule in self._schedules(uses):
             try:
-                if self._takes_all(schedule) and (share := self._share(schedule, maximal)):
+                if self._covers_producer(schedule) and (share := self._share(schedule, maximal)):
                     self._check_order(schedule)
                     return share
             except Refused as reason:
                 refusal = reason
-        analysis.forbid([each for each in needs if each.overlap is Overlap.ANY])  # the likelier reason, if any
+        analysis.forbid([each for each in dependences if each.overlap is Overlap.ANY])  # the likelier reason, if any
         raise refusal
 
     def _occurring(self, conflicts: Sequence[Conflict]) -> list[Conflict]:
@@ -113,28 +125,34 @@ class _Planner:
 
     def _common_reads(self) -> list[Conflict]:
         """The first read of each buffer in one nest, with the first in the other."""
-        ours, theirs = ({s.buffer: s for s in side[::-1] if not s.is_write} for side in (self.ours, self.theirs))
-        return [Conflict(read, theirs[buffer], Overlap.SAME) for buffer, read in ours.items() if buffer in theirs]
+        in_producer, in_consumer = (
+            {s.buffer: s for s in side[::-1] if not s.is_write} for side in (self.in_producer, self.in_consumer)
+        )
+        return [
+            Conflict(read, in_consumer[buffer], Overlap.SAME)
+            for buffer, read in in_producer.items()
+            if buffer in in_consumer
+        ]
 
     def _schedules(self, uses: Sequence[Conflict]) -> Iterator[Map]:
-        """The outermost loops in step, if they can be. Or else each iteration just before its data is first used."""
+        """First try iteration i in iteration i. Then try each iteration just before its data is first used."""
         in_step = relation(f"{names('x', len(self.band))} -> [x0]")
         yield self._relation(self.bounds).reverse().intersect(in_step)
         yield reduce(lambda a, b: a.union(b), (each.outermost(len(self.band), 1) for each in uses)).coalesce().lexmin()
 
-    def _relation(self, bounds: Sequence[Bounds], guard: Sequence[Expr] = (), is_hosted: bool = True) -> Map:
+    def _relation(self, bounds: Sequence[Bounds], guard: Sequence[Expr] = (), bounds_consumer: bool = True) -> Map:
         """From each iteration of the consumer that passes the guard, to the iterations of the band in these bounds."""
         variables = [loop.induction_variable for loop in (self.consumer, *self.band)]
         formulas = Formulas(self.analysis, self.consumer, variables)
         constraints = [f"{formulas.spell(expr)} >= 0" for expr in guard]
-        constraints += formulas.in_loop(self.consumer) if is_hosted else []
+        constraints += formulas.in_loop(self.consumer) if bounds_consumer else []
         for variable, own in zip(variables[1:], bounds, strict=True):
             constraints += formulas.within(variable, own)
         band = ", ".join(f"x{at}" for at in range(1, len(variables)))
         return relation(f"[x0] -> [{band}] : {conjunction(constraints)}")
 
-    def _takes_all(self, schedule: Map) -> bool:
-        iterations = self._relation(self.bounds, is_hosted=False).range()
+    def _covers_producer(self, schedule: Map) -> bool:
+        iterations = self._relation(self.bounds, bounds_consumer=False).range()
         return iterations.intersect_params(self.analysis.context).is_subset(schedule.domain())
 
     def _share(self, schedule: Map, maximal: bool) -> Share | None:
@@ -162,13 +180,13 @@ class _Planner:
         return Share(bounds, guard) if (maximal or firsts != lasts) and is_exact(bounds, guard) else None
 
     def _check_order(self, schedule: Map) -> None:
-        """Nothing may come after a use in the consumer, nor after what followed it in the producer."""
+        """Refuse if an iteration of the producer would run after one that depends on it, in either nest."""
         depth, analysis = len(self.band), self.analysis
         too_late = schedule.apply_range(relation("[x0] -> [y0] : y0 < x0"))
         analysis.forbid(self.conflicts, lambda each: each.outermost(depth, 1).intersect(too_late))
-        xs, ys = ([f"{letter}{at}" for at in range(depth)] for letter in "xy")
+        xs, ys = numbered("x", depth), numbered("y", depth)
         in_order = relation(f"{names('x', depth)} -> {names('y', depth)} : {precedes(xs, ys)}")
         swapped = too_late.apply_range(schedule.reverse()).intersect(in_order)
         if analysis.occurs(swapped):
-            own = analysis.conflicts(self.ours, self.ours)
+            own = analysis.conflicts(self.in_producer, self.in_producer)
             analysis.forbid(own, lambda each: each.outermost(depth, depth).intersect(swapped))

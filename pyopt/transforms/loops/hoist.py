@@ -31,21 +31,23 @@ def hoist_invariants(loop: Operation, speculation: Speculation | None = None) ->
 
 def hoist_invariant_accesses(loop: CountedLoop, buffers: BufferOrigins | None = None) -> list[Operation]:
     """Of a loop that surely runs, also move out the loads and stores whose elements the rest of it leaves alone."""
-    is_tame = all(effect is not Effect.UNKNOWN for effect, _ in loop.all_effects())  # an assertion may guard an access
-    if not is_tame or not surely_runs(loop) or not (candidates := _invariant_ops(loop, _only_accesses)):
+    has_known_effects = all(
+        effect is not Effect.UNKNOWN for effect, _ in loop.all_effects()
+    )  # an assertion may guard an access
+    if not has_known_effects or not surely_runs(loop) or not (candidates := _invariant_ops(loop, _only_accesses)):
         return []
-    pinned = set(candidates)
+    must_stay = set(candidates)
     with suppress(Refused), analysing(loop, "cleared of invariants", buffers) as analysis:
         statements = analysis.statements(loop)
-        own = [statement for statement in statements if statement.op.ancestor_in(loop.body) in pinned]
-        clashing = set()
+        own = [statement for statement in statements if statement.op.ancestor_in(loop.body) in must_stay]
+        conflicting = set()
         for conflict in analysis.conflicts(own, statements):
             first, second = (statement.op.ancestor_in(loop.body) for statement in conflict[:2])
             is_repeated_store = first is second and conflict.first.is_write and conflict.second.is_write
-            if first not in clashing and not is_repeated_store and analysis.find([conflict], lambda c: c.pairs):
-                clashing.add(first)
-        pinned &= clashing
-    return _move_out(loop, _invariant_ops(loop, lambda op: _only_accesses(op) and op not in pinned))
+            if first not in conflicting and not is_repeated_store and analysis.find([conflict], lambda c: c.pairs):
+                conflicting.add(first)
+        must_stay &= conflicting
+    return _move_out(loop, _invariant_ops(loop, lambda op: _only_accesses(op) and op not in must_stay))
 
 
 def _only_accesses(op: Operation) -> bool:

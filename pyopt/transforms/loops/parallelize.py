@@ -27,7 +27,7 @@ def parallelize(loop: affine.For, reductions: bool = False, buffers: BufferOrigi
         analysis.forbid(analysis.conflicts(statements, statements), lambda conflict: conflict.where("x0 < y0"))
 
     body, lower, upper = loop.body, loop.lower_bound_map, loop.upper_bound_map
-    terms = [op.operands[op.operands[0] is argument] for op, argument in zip(combiners, loop.iter_args, strict=True)]
+    terms = [operand for op in combiners for operand in op.operands if operand not in loop.iter_args]
     body.terminator.set_operands(terms)
     del body.arguments[1:]
     loop.regions[0].take_blocks()
@@ -66,10 +66,9 @@ def for_to_while(loop: scf.For) -> scf.While:
     """for i = a to b step s { body }  →  while (i = a) { condition(i < b) } do { body; yield i + s }"""
     b, body = Builder(loop), loop.body
     before = Block(types_of(body.arguments))
-    goes_on = b.at(before)(
-        arith.CmpI(before.arguments[0], loop.upper_bound, predicate="ult" if loop.unsigned_cmp else "slt")
-    )
-    b.at(before).insert(scf.Condition(goes_on, before.arguments))
+    predicate = "ult" if loop.unsigned_cmp else "slt"
+    is_in_range = b.at(before)(arith.CmpI(before.arguments[0], loop.upper_bound, predicate=predicate))
+    b.at(before).insert(scf.Condition(is_in_range, before.arguments))
     end = body.terminator
     end.set_operands([b.at(end)(arith.AddI(loop.induction_variable, loop.step)), *end.operands])
     loop.regions[0].take_blocks()

@@ -19,7 +19,7 @@ from pyopt.transforms.loops.bounds import (
     split_remainder,
     trip_count,
 )
-from pyopt.transforms.loops.extrema import is_whole, pruned
+from pyopt.transforms.loops.extrema import prune_results, step_divides_range
 
 
 def peel(op: Operation) -> Split:
@@ -29,7 +29,7 @@ def peel(op: Operation) -> Split:
     """
     loop = counted(op, "peeled")
     check_simple(loop, "peeled")
-    if (known := bounds_of(loop, Indices())).is_simple and is_whole(known):
+    if (known := bounds_of(loop, Indices())).is_simple and step_divides_range(known):
         raise Refused(loop, "its step already divides its range", "peeled")
     bounds = make_simple(loop, indices := Indices())
     lower, upper, step = bounds.lower, bounds.upper, bounds.step
@@ -56,5 +56,5 @@ def _simplify_within(loop: CountedLoop, indices: Indices, least: Expr, greatest:
     """Use the new limits of its variable in each min and max."""
     limits = {indices.expr(loop.induction_variable): (least, greatest)}
     for op in loop.walk(affine.Extremum):
-        if simpler := pruned(op, Builder(op), indices, limits):
+        if simpler := prune_results(op, Builder(op), indices, limits):
             op.replace_with([simpler])

@@ -25,19 +25,20 @@ def fuse_sibling(target: Operation, source: Operation, buffers: BufferOrigins | 
     if not isinstance(first, Fusable) or not isinstance(second, type(first)):
         raise Refused(target, "the two ops are not counted or parallel loops of one kind", "fused")
     with analysing(target, "fused", buffers) as analysis:
-        if not _run_alike(first, second, analysis):
+        if not _have_same_iterations(first, second, analysis):
             raise analysis.refusal("the two loops differ in their bounds, steps or mapping")
-        ours, theirs = analysis.statements(first), analysis.statements(second)
-        followers = followers_of(first, ours, second, theirs, analysis)
+        in_first, in_second = analysis.statements(first), analysis.statements(second)
+        followers = followers_of(first, in_first, second, in_second, analysis)
+        # A sequential loop runs iteration y of the second body before each later iteration x of the first.
         others = " or ".join(f"x{at} != y{at}" for at in range(len(first.induction_variables))) or "false"
         reordered = others if first.is_concurrent else "x0 > y0"
-        analysis.forbid(analysis.conflicts(ours, theirs), lambda conflict: conflict.where(reordered))
+        analysis.forbid(analysis.conflicts(in_first, in_second), lambda conflict: conflict.where(reordered))
     move_after(second, followers)
     _merge(first, second)
     return second
 
 
-def _run_alike(first: Loop, second: Loop, analysis: Dependences) -> bool:
+def _have_same_iterations(first: Loop, second: Loop, analysis: Dependences) -> bool:
     def traits(loop: Loop) -> tuple[object, ...]:
         mapping = loop.properties.get("mapping"), loop.attributes.get("mapping")
         variables = [variable.type for variable in loop.induction_variables]
@@ -47,7 +48,11 @@ def _run_alike(first: Loop, second: Loop, analysis: Dependences) -> bool:
 
 
 def followers_of(
-    first: Operation, ours: Sequence[Statement], second: Operation, theirs: Sequence[Statement], analysis: Dependences
+    first: Operation,
+    in_first: Sequence[Statement],
+    second: Operation,
+    in_second: Sequence[Statement],
+    analysis: Dependences,
 ) -> list[Operation]:
     """The ops between two loops that must stay after the first. Refuses if the second needs one of them before it."""
     followers: list[Operation] = []
@@ -55,7 +60,7 @@ def followers_of(
     op = first.next
     while op is not None and op is not second:
         own = analysis.statements(op)
-        if _uses(op, produced) or analysis.find(analysis.conflicts([*ours, *statements], own)):
+        if _uses(op, produced) or analysis.find(analysis.conflicts([*in_first, *statements], own)):
             followers.append(op)
             produced.update(op.results)
             statements += own
@@ -64,7 +69,7 @@ def followers_of(
         raise analysis.refusal("the second loop needs a value that is known only after the first")
     if not all(may_move_down(moved, second) for moved in (first, *followers)):
         raise analysis.refusal("a tensor that is read before the second loop may then be overwritten or freed")
-    analysis.forbid(analysis.conflicts(statements, theirs))
+    analysis.forbid(analysis.conflicts(statements, in_second))
     return followers
 
 

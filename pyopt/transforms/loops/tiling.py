@@ -8,13 +8,13 @@ from functools import reduce
 from typing import NamedTuple
 
 from pyopt.analysis.dependence import BufferOrigins, accesses_of, analysing
-from pyopt.analysis.dependence.conflicts import Formulas, precedes
+from pyopt.analysis.dependence.formulas import Formulas, numbered, precedes
 from pyopt.analysis.footprints import bytes_of_element
 from pyopt.analysis.indices import Indices
 from pyopt.dialects import affine, arith, scf
 from pyopt.dialects.affine.ranges import Range
 from pyopt.ir import Block, Builder, Region, Value, as_int, index
-from pyopt.ir.affine import Expr, dims
+from pyopt.ir.affine import Expr, ceildiv, dims
 from pyopt.ir.attributes import element_bytes
 from pyopt.ir.interfaces.loops import CountedLoop
 from pyopt.rewrite import Refused
@@ -27,7 +27,7 @@ from pyopt.transforms.loops.bounds import (
     set_bounds,
     trip_count,
 )
-from pyopt.transforms.loops.extrema import is_whole
+from pyopt.transforms.loops.extrema import step_divides_range
 
 DEFAULT_SIZE = 4
 
@@ -98,7 +98,7 @@ def _check_order(band: list[CountedLoop], sizes: Sequence[int], buffers: BufferO
     """Of two iterations that touch one element, the later must not fall into an earlier tile."""
     if len(band) == 1:
         return
-    xs, ys = ([f"{letter}{at}" for at in range(len(band))] for letter in "xy")
+    xs, ys = numbered("x", len(band)), numbered("y", len(band))
     goes_back = f"{precedes(xs, ys)} and ({' or '.join(f'{y} < {x}' for x, y in zip(xs, ys, strict=True))})"
     with analysing(band[0], "tiled", buffers) as analysis:
         formulas, statements = Formulas(analysis, band[0]), analysis.statements(band[0])
@@ -126,7 +126,7 @@ def sizes_for_cache(band: Sequence[CountedLoop], cache_bytes: int) -> list[int]:
         return [1] * len(band)
     sizes = [DEFAULT_SIZE] * len(band)
     if (footprint := _footprint(band[0])) is not None:
-        excess = max(1, -(-footprint // cache_bytes))
+        excess = max(1, ceildiv(footprint, cache_bytes))
         each = int(excess ** (1 / len(band)))
         sizes = [each] * (len(band) - 1) + [max(1, excess // each ** (len(band) - 1))]
     return [_dividing(size, trip_count(loop)) for size, loop in zip(sizes, band, strict=True)]
@@ -165,17 +165,17 @@ def tile_parallel(loop: scf.Parallel, sizes: Sequence[int], with_guard: bool = F
     if any(not 0 < size * (as_int(step) or 1) < 2**62 for size, step in zip(sizes, loop.step_sizes, strict=False)):
         raise Refused(loop, "a tile size is not positive, or too large", "tiled")
     b, indices, (d0, d1) = Builder(loop), Indices(), dims(2)
-    every, points = indices.bounds(loop), loop.induction_variables
-    strides = [bounds.step * size for bounds, size in zip(every, [*sizes, *[1] * len(every)], strict=False)]
+    all_bounds, points = indices.bounds(loop), loop.induction_variables
+    strides = [bounds.step * size for bounds, size in zip(all_bounds, [*sizes, *[1] * len(all_bounds)], strict=False)]
     outer = scf.parallel_loop(b, loop.lower_bounds, loop.upper_bounds, [indices.build(b, each) for each in strides])
     b = b.at(outer.body.terminator)
     body, inside = loop.body.ops[:-1], b.at_start(loop.body)
     extents, tests = [], []
-    for point, start, bounds, stride in zip(points, outer.induction_variables, every, strides, strict=True):
+    for point, start, bounds, stride in zip(points, outer.induction_variables, all_bounds, strides, strict=True):
         users = list(point.users)
         position = inside.index(affine.apply(inside, d0 + d1, [start, point]))
         point.replace_uses(position, users)
-        is_full = is_whole(bounds._replace(step=stride))
+        is_full = step_divides_range(bounds._replace(step=stride))
         rest = [] if is_full or with_guard else [bounds.upper - indices.expr(start)]
         extents.append(indices.build(b, stride, *rest))
         if with_guard and not is_full:

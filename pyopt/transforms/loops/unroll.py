@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from pyopt.analysis.dependence import BufferOrigins, Conflict, analysing
-from pyopt.analysis.dependence.conflicts import precedes
+from pyopt.analysis.dependence.formulas import precedes
 from pyopt.analysis.indices import Indices
 from pyopt.dialects.affine.builders import demote_symbols
 from pyopt.ir import Block, Builder, Operation, Value
@@ -110,7 +110,11 @@ def _unroll(loop: CountedLoop, factor: int, fill: Callable[[CountedLoop, list[Op
         copies = [{variable: indices.build(b, expr)} if variable.users else {} for expr in later]
         fill(loop, ops, copies)
         demote_symbols(loop.walk())
-    return Split(*(None if part is None or promote_if_one_iteration(part) else part for part in (loop, remainder)))
+    return Split(_unless_promoted(loop), _unless_promoted(remainder))
+
+
+def _unless_promoted(loop: CountedLoop | None) -> CountedLoop | None:
+    return None if loop is None or promote_if_one_iteration(loop) else loop
 
 
 def _repeat(loop: CountedLoop, ops: list[Operation], copies: list[Copy]) -> None:
@@ -145,7 +149,7 @@ def _jam(body: list[Operation], copies: list[Copy], jammed: Sequence[CountedLoop
         if is_loop:
             for loop in ops:
                 assert isinstance(loop, CountedLoop)
-                _share(loop, copies, jammed)
+                _jam_inner_loop(loop, copies, jammed)
         else:
             b = Builder(ops[-1]).after(ops[-1])
             for copy in copies:
@@ -153,8 +157,8 @@ def _jam(body: list[Operation], copies: list[Copy], jammed: Sequence[CountedLoop
                     b.insert(op.clone(copy))
 
 
-def _share(loop: CountedLoop, copies: list[Copy], jammed: Sequence[CountedLoop]) -> None:
-    """It carries its values once for each copy."""
+def _jam_inner_loop(loop: CountedLoop, copies: list[Copy], jammed: Sequence[CountedLoop]) -> None:
+    """One loop runs the bodies of all copies, so it carries its values once for each of them."""
     end = loop.body.terminator
     carried, yielded = list(zip(loop.init_args, loop.iter_args, loop.results, strict=True)), end.operands
     for copy in copies:
@@ -167,7 +171,11 @@ def _share(loop: CountedLoop, copies: list[Copy], jammed: Sequence[CountedLoop])
 def _check_jam(
     loop: CountedLoop, factor: int, jammed: list[CountedLoop], action: str, buffers: BufferOrigins | None
 ) -> None:
-    """Among the iterations that become copies, the inner loops and the runs of ops between them now go first."""
+    """Refuse if jamming would reorder two accesses to one element.
+
+    Before, the outer iteration decides which access comes first. Afterwards, among the iterations that become copies of
+    each other, the inner loops decide, and then the run of ops between those loops that an access is in.
+    """
     step = bounds_of(loop, Indices()).step
     are_close = f"x0 < y0 < x0 + {step.value * factor}" if isinstance(step, Constant) else "x0 < y0"
     run_of: dict[Operation, int] = {}  # numbered in the order of the text
@@ -180,7 +188,7 @@ def _check_jam(
                 run_of.update(dict.fromkeys(op.walk(), run))
         return run
 
-    def overtaken(conflict: Conflict) -> Map:
+    def reordered_pairs(conflict: Conflict) -> Map:
         shared = [at for at, inner in enumerate(conflict.common_loops) if inner in jammed]
         on_tie = run_of[conflict.second.op] < run_of[conflict.first.op]
         return conflict.where(
@@ -190,4 +198,4 @@ def _check_jam(
     number_runs(loop.body, 0)
     with analysing(loop, action, buffers) as analysis:
         statements = analysis.statements(loop)
-        analysis.forbid(analysis.conflicts(statements, statements), overtaken)
+        analysis.forbid(analysis.conflicts(statements, statements), reordered_pairs)

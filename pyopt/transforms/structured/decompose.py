@@ -38,8 +38,12 @@ def decompose(module: Module) -> None:
     apply_rules(module, RULES)
 
 
-class Split:
-    """The shape between a plain tensor and a packed one: plain, but with each tiled dimension split in two."""
+class ExpandedShape:
+    """The shape halfway between a plain tensor and its packed form.
+
+    Packing 8x15 in tiles of 2x3 gives 4x5x2x3. The expanded shape, 4x2x5x3, has the dimensions in the plain order, with
+    each tiled one split in two. So it is a reshape away from the one, and a transpose away from the other.
+    """
 
     def __init__(self, op: linalg.Relayout, b: Builder) -> None:
         op.require(op.source.type.element is op.dest.type.element, "cannot change the element type")
@@ -49,32 +53,33 @@ class Split:
         self.groups = tuple(tuple(next(numbers) for _ in part) for part in parts)
         shape = tuple(op.packed.type.shape[at] for at in self.order)
         self.type = op.plain.type.replace(shape=shape)
-        self.joined_type = self.type.replace(shape=collapsed_shape(shape, self.groups))
+        self.collapsed_type = self.type.replace(shape=collapsed_shape(shape, self.groups))
         self.sizes = [shaped.dim(b, op.packed, at) for at in self.order]
 
     def dynamic_sizes(self, b: Builder) -> list[Value]:
         return [b.index(size) for size, extent in zip(self.sizes, self.type.shape, strict=True) if extent is None]
 
-    def joined_sizes(self, b: Builder) -> list[Index]:
-        """Those of the plain tensor, rounded up to whole tiles."""
+    def collapsed_sizes(self, b: Builder) -> list[Index]:
+        """The sizes of the plain tensor, rounded up to whole tiles."""
         return [affine.apply(b, prod(dims(len(group))), [self.sizes[at] for at in group]) for group in self.groups]
 
     def expansion(self, b: Builder, plain: Value) -> tensor.ExpandShape:
-        joined, sizes = shaped.cast(b, plain, self.joined_type), self.dynamic_sizes(b)
-        return tensor.ExpandShape(joined, sizes, reassociation=self.groups, static_output_shape=self.type.shape)
+        collapsed, sizes = shaped.cast(b, plain, self.collapsed_type), self.dynamic_sizes(b)
+        return tensor.ExpandShape(collapsed, sizes, reassociation=self.groups, static_output_shape=self.type.shape)
 
 
 @RULES.on(linalg.Pack)
 def decompose_pack(op: linalg.Pack, b: Builder) -> Outcome:
     """pack  →  transpose(expand_shape(pad(source)))"""
-    split, source = Split(op, b), op.source
-    is_exact = all(source.type.shape[dim] == (split.joined_type.shape[dim] or -1) for dim in op.inner_dims_pos)
+    expanded, source = ExpandedShape(op, b), op.source
+    shape, padded_shape = source.type.shape, expanded.collapsed_type.shape
+    is_exact = all(padded_shape[dim] and shape[dim] == padded_shape[dim] for dim in op.inner_dims_pos)
     # Without a padding value the tiles should fit exactly. Where that is unproven, zeros keep reads in bounds.
     if not is_exact and (op.padding_value or isinstance(source.type.element, ScalarType)):
-        sizes = [size if dim in op.inner_dims_pos else None for dim, size in enumerate(split.joined_sizes(b))]
+        sizes = [size if dim in op.inner_dims_pos else None for dim, size in enumerate(expanded.collapsed_sizes(b))]
         source = pad_high(b, source, sizes, op.padding_value or b.constant(0, source.type.element)).result
-    permutation = linalg.inverse_permutation(split.order)
-    return b.insert(linalg.Transpose(b(split.expansion(b, source)), op.dest, permutation=permutation))
+    permutation = linalg.inverse_permutation(expanded.order)
+    return b.insert(linalg.Transpose(b(expanded.expansion(b, source)), op.dest, permutation=permutation))
 
 
 def pad_high(
@@ -98,14 +103,16 @@ def pad_high(
 @RULES.on(linalg.UnPack)
 def decompose_unpack(op: linalg.UnPack, b: Builder) -> Outcome:
     """unpack  →  collapse_shape(transpose(source)), and a copy of the part that is not padding"""
-    split, dest = Split(op, b), op.dest
-    is_whole = split.joined_type is dest.type and dest.type.is_static
-    target = b(split.expansion(b, dest)) if is_whole else b(tensor.Empty(split.dynamic_sizes(b), result=split.type))
-    transposed = b(linalg.Transpose(op.source, target, permutation=split.order))
-    joined = b(tensor.CollapseShape(transposed, reassociation=split.groups))
+    expanded, dest = ExpandedShape(op, b), op.dest
+    is_whole = expanded.collapsed_type is dest.type and dest.type.is_static
+    target = (
+        b(expanded.expansion(b, dest)) if is_whole else b(tensor.Empty(expanded.dynamic_sizes(b), result=expanded.type))
+    )
+    transposed = b(linalg.Transpose(op.source, target, permutation=expanded.order))
+    collapsed = b(tensor.CollapseShape(transposed, reassociation=expanded.groups))
     if is_whole:
-        return joined
-    return b.insert(linalg.copy(shaped.take_slice(b, joined, [0] * dest.type.rank, shaped.sizes(b, dest)), dest))
+        return collapsed
+    return b.insert(linalg.copy(shaped.take_slice(b, collapsed, [0] * dest.type.rank, shaped.sizes(b, dest)), dest))
 
 
 @RULES.on(linalg.Softmax)
@@ -131,7 +138,7 @@ def decompose_softmax(op: linalg.Softmax, b: Builder) -> Outcome:
     def exponential(b: Builder, x: list[Value]) -> list[Value]:
         if element.format.specials == "ieee":
             return [b(math.Exp(b(arith.SubF(x[0], x[1]))))]
-        value, greatest = (b(arith.ExtF(number, result=f32)) for number in x[:2])  # with no -inf to overflow to
+        value, greatest = (b(arith.ExtF(number, result=f32)) for number in x[:2])  # the type has no -inf
         return [b(arith.TruncF(b(math.Exp(b(arith.SubF(value, greatest)))), result=element))]
 
     parallel = linalg.iterators_for(whole)

@@ -1,4 +1,6 @@
-"""Computes elementwise ops on tensors inside the ops that use them, so that their results are never stored.
+"""Computes elementwise ops on tensors inside their consumers, so that their results are never stored.
+
+    t = generic { a + b };  r = generic { exp(t) }   →   r = generic { exp(a + b) }
 
 Going from the last op to the first, each op gathers all the producers that it can take, and is then rebuilt once.
 """
@@ -21,7 +23,8 @@ from pyopt.transforms.structured.elementwise import empty_like
 
 Read = tuple[Value, AffineMap]  # a tensor, and its subscripts in terms of the loops of the fused op
 
-UNTANGLE = Rules()  # a producer that is needed only for its shape would seem to have another user
+# These run first. Most remove uses that need only a producer's shape, since any other user keeps it from being fused.
+PREPARE = Rules()
 
 
 def fuse_elementwise(
@@ -34,12 +37,12 @@ def fuse_elementwise(
     A producer is left if anything else uses it. Fills and splats become scalars in any case, transposes of constants
     are folded, and unused results are dropped. Nothing is fused into a contraction or a convolution.
     """
-    simplify(module, UNTANGLE)
+    simplify(module, PREPARE)
     fused: set[linalg.Structured] = set()
-    runs = {op: number for number, run in enumerate(segments_between_writes(module)) for op in run}
+    segments = {op: number for number, segment in enumerate(segments_between_writes(module)) for op in segment}
     for op in reversed(module.walk(linalg.Structured)):
-        if op.results and op not in fused and not _is_kernel(op):
-            group = Group(op, recompute, runs)
+        if op.results and op not in fused and not _is_contraction_or_convolution(op):
+            group = FusionGroup(op, recompute, segments)
             if group.is_worthwhile:
                 op.replace_with(group.build(Builder(op)).results)
                 fused.update(group.members)
@@ -60,7 +63,7 @@ def _destination_for(b: Builder, result: Value) -> Value:
     return output if _overwrites(producer, result.position) else empty_like(b, result.type, output)
 
 
-@UNTANGLE.on(linalg.Structured)
+@PREPARE.on(linalg.Structured)
 def detach_unread_output(op: linalg.Structured, b: Builder) -> Outcome:
     """op outs(%produced), which it never reads  →  op outs(%empty)"""
     for number, output in enumerate(op.outputs):
@@ -70,12 +73,13 @@ def detach_unread_output(op: linalg.Structured, b: Builder) -> Outcome:
     return None
 
 
-@UNTANGLE.on(linalg.Structured)
+@PREPARE.on(linalg.Structured)
 def transpose_constant(op: linalg.Structured, b: Builder) -> Outcome:
     """transpose(constant)  →  constant, unless only linalg ops use it, which can read it either way round"""
     if len(op.inputs) != 1 or not op.results or not only_copies(op) or not op.body_arguments[0].users:
         return None
-    dense, type, (source, target) = op.inputs[0].constant, op.result.type, (map.projected_dims or () for map in op.maps)
+    dense, type = op.inputs[0].constant, op.result.type
+    source, target = (map.projected_dims or () for map in op.maps)
     if not isinstance(dense, DenseElements) or dense.is_splat or not type.is_static or not op.maps[0].is_permutation:
         return None
     if all(isinstance(user, linalg.Structured | shaped.Regroup) for user in op.result.users):
@@ -86,15 +90,15 @@ def transpose_constant(op: linalg.Structured, b: Builder) -> Outcome:
     return b.materialize(DenseElements.from_data(type, elements.transpose([*map(source.index, target)]).tobytes()))
 
 
-@UNTANGLE.on(tensor.Dim)
-def measure_output(op: tensor.Dim, b: Builder) -> Outcome:
+@PREPARE.on(tensor.Dim)
+def take_dim_of_destination(op: tensor.Dim, b: Builder) -> Outcome:
     """dim(op outs(%a))  →  dim(%a)"""
     if isinstance(producer := op.source.owner, linalg.Structured):
         return b(tensor.Dim(producer.outputs[op.source.position], op.index))
     return None
 
 
-@UNTANGLE.on(linalg.Generic)
+@PREPARE.on(linalg.Generic)
 def drop_unused_results(op: linalg.Generic, b: Builder) -> Outcome:
     """max, argmax = generic ...  →  max = generic ..., where nothing uses argmax"""
     count, yielded = len(op.inputs), op.body.terminator.operands
@@ -123,21 +127,23 @@ def drop_unused_results(op: linalg.Generic, b: Builder) -> Outcome:
     return [new.results[kept.index(at)] if at in kept else output for at, output in enumerate(op.outputs)]
 
 
-@UNTANGLE.on(linalg.Generic)
+@PREPARE.on(linalg.Generic)
 def widen_for_each_user(op: linalg.Generic, b: Builder) -> Outcome:
     """A conversion to a wider type costs less to do again than to store, so each user gets its own."""
     is_widening = len(op.body.ops) == 2 and isinstance(op.body.first, arith.ExtF | arith.ExtSI | arith.ExtUI)
     if not is_widening or len(op.results) != 1 or not op.maps[-1].is_permutation:
         return None
     users = list(op.result.users)
-    if len(users) < 2 or not all(isinstance(user, linalg.Generic) and not _is_kernel(user) for user in users):
+    if len(users) < 2 or not all(
+        isinstance(user, linalg.Generic) and not _is_contraction_or_convolution(user) for user in users
+    ):
         return None
     for user in users[1:]:
         op.result.replace_uses(b.insert(op.clone()).result, [user])
     return op
 
 
-def _is_kernel(op: linalg.Structured) -> bool:
+def _is_contraction_or_convolution(op: linalg.Structured) -> bool:
     """Whether it slides a window or sums the products of two tensors. Later passes need to recognize those."""
     if linalg.REDUCTION not in op.iterators or len(op.inputs) < 2:
         return False
@@ -159,24 +165,24 @@ def _uniform_element(value: Value) -> Value | ScalarAttr | None:
     return None
 
 
-class Group:
-    """An op, and the producers to compute within its loops."""
+class FusionGroup:
+    """A consumer, the `root`, and the producers to compute within its loops."""
 
-    def __init__(self, root: linalg.Structured, recompute: bool, runs: Mapping[Operation, int]) -> None:
-        """`runs` numbers the lasting run that each op is in."""
-        self.root, self.extents, self.recompute, self.runs = root, root.static_extents, recompute, runs
+    def __init__(self, root: linalg.Structured, recompute: bool, segments: Mapping[Operation, int]) -> None:
+        """`segments` numbers each op's segment between writes. A producer may move only within its own."""
+        self.root, self.extents, self.recompute, self.segments = root, root.static_extents, recompute, segments
         # Each member's loops in terms of the root's. A member comes after all that use it.
         self.members = {root: AffineMap.identity(len(root.iterators))}
         users: Counter[linalg.Structured] = Counter()
         demands: dict[linalg.Structured, set[AffineMap]] = {}
-        pending = [root]
+        pending = [root]  # a producer joins once all its users have, and if they all need the same element of it
         while pending:
-            for value, maps in self.wanted_by(pending.pop()).items():
+            for value, maps in self.tensors_read_by(pending.pop()).items():
                 if isinstance(producer := value.owner, linalg.Structured) and self.may_join(producer):
                     users[producer] += 1
                     demands.setdefault(producer, set()).update(_loops_for(value, map) for map in maps)
                     has_no_others = users[producer] == sum(len(result.users) for result in producer.results)
-                    if has_no_others and self.take(producer, demands[producer]):
+                    if has_no_others and self.try_to_fuse(producer, demands[producer]):
                         pending.append(producer)
 
     def reads(self, member: linalg.Structured) -> Iterator[tuple[Value, Read]]:
@@ -185,7 +191,7 @@ class Group:
             if argument.users:
                 yield argument, (operand, map.after(self.members[member]))
 
-    def wanted_by(self, member: linalg.Structured) -> dict[Value, list[AffineMap]]:
+    def tensors_read_by(self, member: linalg.Structured) -> dict[Value, list[AffineMap]]:
         """The tensors that it reads, but for the accumulators of a reduction."""
         wanted: dict[Value, list[AffineMap]] = {}
         for _, (value, map) in self.reads(member):
@@ -197,11 +203,11 @@ class Group:
 
     def may_join(self, producer: linalg.Structured) -> bool:
         """One from outside the root's block would be computed again each time that block runs."""
-        is_near = self.runs.get(producer) == self.runs[self.root]
-        return is_near and all(map.is_permutation for map in output_maps(producer))
+        is_in_segment = self.segments.get(producer) == self.segments[self.root]
+        return is_in_segment and all(map.is_permutation for map in output_maps(producer))
 
-    def take(self, producer: linalg.Structured, demands: set[AffineMap]) -> bool:
-        """Make it a member, if that repeats no work or it may `recompute`."""
+    def try_to_fuse(self, producer: linalg.Structured, demands: set[AffineMap]) -> bool:
+        """Make it a member, unless that would repeat work. `demands` has the points of its loops that are needed."""
         if len(demands) > 1 or producer.all_effects():
             return False
         [loops] = demands
@@ -215,7 +221,7 @@ class Group:
     @property
     def is_worthwhile(self) -> bool:
         tensors = (value for value in self.root.inputs if isinstance(value.type, TensorType))
-        used = self.wanted_by(self.root)
+        used = self.tensors_read_by(self.root)
         return len(self.members) > 1 or any(value in used and _uniform_element(value) for value in tensors)
 
     def build(self, b: Builder) -> linalg.Generic:
@@ -226,7 +232,7 @@ class Group:
         own = {root.body_arguments[count + at]: at for at, value in enumerate(outputs) if value is root.outputs[at]}
         reads = (read for member in self.members for argument, read in self.reads(member) if argument not in own)
         inputs = [read for read in dict.fromkeys(reads) if self.comes_from_outside(read[0])]
-        inputs += self.lost_extents(b, [*(map for _, map in inputs), *output_maps(root)])
+        inputs += self.extent_inputs(b, [*(map for _, map in inputs), *output_maps(root)])
 
         def body(b: Builder, arguments: list[Value]) -> Sequence[Value]:
             elements = dict(zip(inputs, arguments, strict=False))
@@ -246,8 +252,8 @@ class Group:
     def comes_from_outside(self, value: Value) -> bool:
         return value.owner not in self.members and _uniform_element(value) is None
 
-    def lost_extents(self, b: Builder, maps: Sequence[AffineMap]) -> list[Read]:
-        """For each loop whose extent only a member gave, as in a sum of a broadcast: an empty tensor to give it."""
+    def extent_inputs(self, b: Builder, maps: Sequence[AffineMap]) -> list[Read]:
+        """An empty tensor for each loop whose extent no operand gives any more, as in a sum of a fused broadcast."""
         count, element = len(self.root.iterators), self.root.outputs[0].type.element
         lost = [loop for loop in range(count) if loop not in linalg.loop_sources(tuple(maps))]
         return [

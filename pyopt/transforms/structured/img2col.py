@@ -13,7 +13,7 @@ from pyopt.ir.affine import Dim, Expr, as_expr
 from pyopt.rewrite import Refused
 from pyopt.transforms.structured.generic import as_structured, rebuild, require_any_order
 
-Group = tuple[int, ...]  # loops of the convolution that become one
+LoopGroup = tuple[int, ...]  # loops of the convolution that become one
 
 
 class Img2Col(NamedTuple):
@@ -33,7 +33,8 @@ def img2col(op: Operation) -> Img2Col:
     image_map, filter_map, *_, output_map = op.maps
     filter_groups, output_groups = (_grouped(op, map, [pixels, window]) for map in (filter_map, output_map))
     patch_groups = [group for group in output_groups if group[0] in image_map.dims]
-    patch_groups.insert(len(patch_groups) - (output_groups[-1] == pixels), window)  # keep the output's last loop last
+    is_pixels_last = output_groups[-1] == pixels  # then they stay last in the patches too
+    patch_groups.insert(len(patch_groups) - 1 if is_pixels_last else len(patch_groups), window)
 
     b, loops = Builder(op), [*output_groups, window]
     extents = [op.extent(b, group[0]) if len(group) == 1 else _count(op, group) for group in patch_groups]
@@ -54,7 +55,7 @@ def img2col(op: Operation) -> Img2Col:
     return Img2Col(patches, contraction, expand)
 
 
-def _merged_loops(op: linalg.Structured) -> tuple[Group, Group]:
+def _merged_loops(op: linalg.Structured) -> tuple[LoopGroup, LoopGroup]:
     """The loops over the output's pixels, and those over one window and its channels."""
     arrays = [at for at, operand in enumerate(op.operands) if is_array(operand)]
     if arrays == [0, 1, len(op.inputs)]:
@@ -71,7 +72,7 @@ def _merged_loops(op: linalg.Structured) -> tuple[Group, Group]:
     raise Refused(op, "it is not a convolution", "converted")
 
 
-def _grouped(op: linalg.Structured, map: AffineMap, merged: Sequence[Group]) -> list[Group]:
+def _grouped(op: linalg.Structured, map: AffineMap, merged: Sequence[LoopGroup]) -> list[LoopGroup]:
     """The loops of an operand's dimensions, with the merged ones together."""
     groups = [next((group for group in merged if loop in group), (loop,)) for loop in map.projected_dims or ()]
     groups = list(dict.fromkeys(groups))
@@ -84,7 +85,7 @@ def _count(op: linalg.Structured, loops: Sequence[int]) -> int:
     return prod(op.static_extents[loop] or 0 for loop in loops)
 
 
-def _old_loops(op: linalg.Structured, groups: Sequence[Group]) -> list[Expr]:
+def _old_loops(op: linalg.Structured, groups: Sequence[LoopGroup]) -> list[Expr]:
     """Each of the convolution's loops, in terms of new ones that stand for these groups."""
     exprs = [as_expr(0)] * len(op.iterators)
     for position, group in enumerate(groups):
@@ -94,10 +95,10 @@ def _old_loops(op: linalg.Structured, groups: Sequence[Group]) -> list[Expr]:
     return exprs
 
 
-def _reassociation(groups: Sequence[Group]) -> list[Group]:
+def _reassociation(groups: Sequence[LoopGroup]) -> list[LoopGroup]:
     loops = sum(groups, ())
     return [tuple(map(loops.index, group)) for group in groups]
 
 
-def _collapsed(b: Builder, value: Value, groups: Sequence[Group]) -> Value:
+def _collapsed(b: Builder, value: Value, groups: Sequence[LoopGroup]) -> Value:
     return b(tensor.CollapseShape(value, reassociation=_reassociation(groups)))

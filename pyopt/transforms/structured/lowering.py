@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pyopt.dialects import linalg, shaped, tensor
 from pyopt.ir import Builder, FloatType, Index, Operation, ScalarType, Value, split_indices
 from pyopt.rewrite import Outcome, Refused, Rules
-from pyopt.transforms.structured.decompose import Split, decompose_softmax, pad_high
+from pyopt.transforms.structured.decompose import ExpandedShape, decompose_softmax, pad_high
 from pyopt.transforms.structured.generic import transposed
 
 SINGLE_TILES = Rules()  # MLIR's decompose_pack_unpack
@@ -31,14 +31,18 @@ def lower_pack(op: Operation, insert_if_padlike: bool = True) -> LoweredPack:
     if not isinstance(op, linalg.Pack) or not _moves_numbers(op):
         raise Refused(op, "it is not a linalg.pack that keeps its type of number", "lowered")
     b = Builder(op)
-    split = Split(op, b)
-    padded = pad_high(b, op.source, split.joined_sizes(b), op.padding_value or b.constant(0, op.source.type.element))
+    expanded = ExpandedShape(op, b)
+    padded = pad_high(
+        b, op.source, expanded.collapsed_sizes(b), op.padding_value or b.constant(0, op.source.type.element)
+    )
     if insert_if_padlike and op.dest.type.is_static and _only_pads(op):
         shape = op.dest.type.static_shape
         op.replace_with([shaped.insert_slice(b, padded.result, op.dest, [0] * len(shape), shape)], padded)
         return LoweredPack(padded, None, None)
-    expand = b.insert(split.expansion(b, padded.result))
-    transpose = b.insert(linalg.Transpose(expand.result, op.dest, permutation=linalg.inverse_permutation(split.order)))
+    expand = b.insert(expanded.expansion(b, padded.result))
+    transpose = b.insert(
+        linalg.Transpose(expand.result, op.dest, permutation=linalg.inverse_permutation(expanded.order))
+    )
     op.replace_with(transpose.results, transpose)
     return LoweredPack(padded, expand, transpose)
 
@@ -54,10 +58,10 @@ def lower_unpack(op: Operation, extract_if_unpadlike: bool = True) -> LoweredUnP
         taken = _leading_slice(b, op.source, [*[1] * len(sizes), *inner], sizes)
         op.replace_with([shaped.cast(b, taken.result, op.result.type)], taken)
         return LoweredUnPack(None, None, None, taken)
-    split = Split(op, b)
-    empty = b.insert(tensor.Empty(split.dynamic_sizes(b), result=split.type))
-    transpose = b.insert(linalg.Transpose(op.source, empty.result, permutation=split.order))
-    collapse = b.insert(tensor.CollapseShape(transpose.result, reassociation=split.groups))
+    expanded = ExpandedShape(op, b)
+    empty = b.insert(tensor.Empty(expanded.dynamic_sizes(b), result=expanded.type))
+    transpose = b.insert(linalg.Transpose(op.source, empty.result, permutation=expanded.order))
+    collapse = b.insert(tensor.CollapseShape(transpose.result, reassociation=expanded.groups))
     taken = _leading_slice(b, collapse.result, sizes, sizes)
     op.replace_with([b(linalg.copy(taken.result, op.dest))], transpose)
     return LoweredUnPack(empty, transpose, collapse, taken)

@@ -33,18 +33,18 @@ def pack(op: Operation, sizes: Sequence[Index]) -> Packed:
         raise Refused(op, f"it has {rank} loops, but is given {len(sizes)} sizes", "packed")
     tiles = cuts_from(op, rank, sizes, action="packed")
     require_any_order(op, "packed")
-    places = [_places(op, at, list(tiles)) for at in range(len(op.operands))]
+    packed_dims = [_operand_dims(op, at, list(tiles)) for at in range(len(op.operands))]
     extents = StructuredTiling(op).known_extents()
     uneven = [loop for loop, size in tiles.items() if (extent := extents[loop]) is None or not divides(size, extent)]
     padding = harmless_padding(op, uneven, {})
-    if any(at not in padding for at, own in enumerate(places) if own.keys() & {*uneven}):
+    if any(at not in padding for at, own in enumerate(packed_dims) if own.keys() & {*uneven}):
         raise Refused(op, "its elements are not numbers, so it cannot be padded to whole tiles", "packed")
     if reason := padding_obstacle(op, uneven, padding):
         raise Refused(op, reason, "packed")
 
     b, inner = Builder(op), {loop: Dim(rank + number) for number, loop in enumerate(tiles)}
     packs: dict[int, linalg.Pack] = {}
-    for at, own in enumerate(places):
+    for at, own in enumerate(packed_dims):
         if own:
             is_padded = at in padding and (own.keys() & {*uneven} or not op.operands[at].type.is_static)
             value = b.materialize(padding[at]) if is_padded else None
@@ -52,7 +52,7 @@ def pack(op: Operation, sizes: Sequence[Index]) -> Packed:
     operands = [packs[at].result if at in packs else operand for at, operand in enumerate(op.operands)]
     maps = [
         map.replace(num_dims=rank + len(tiles), results=(*map.results, *(inner[loop] for loop in own)))
-        for map, own in zip(op.maps, places, strict=True)
+        for map, own in zip(op.maps, packed_dims, strict=True)
     ]
     iterators = [*op.iterators, *(op.iterators[loop] for loop in tiles)]
     old_loops: list[Expr] = list(dims(rank))
@@ -69,18 +69,17 @@ def pack(op: Operation, sizes: Sequence[Index]) -> Packed:
     return Packed(generic, list(packs.values()), unpacks)
 
 
-def _places(op: linalg.Structured, position: int, loops: Sequence[int]) -> dict[int, int]:
+def _operand_dims(op: linalg.Structured, position: int, loops: Sequence[int]) -> dict[int, int]:
     """The dimension of an operand that each of these loops runs along."""
-    places = {}
+    packed_dims = {}
     for loop in loops:
         match [(dim, expr) for dim, expr in enumerate(op.maps[position].results) if loop in expr.dims]:
             case [(dim, Dim())]:
-                places[loop] = dim
+                packed_dims[loop] = dim
             case [_, *_]:
-                raise Refused(
-                    op, f"loop {op.loop_names[loop]} has no dimension of its own in operand {position}", "packed"
-                )
-    return places
+                reason = f"loop {op.loop_names[loop]} has no dimension of its own in operand {position}"
+                raise Refused(op, reason, "packed")
+    return packed_dims
 
 
 def _pack(b: Builder, source: Value, tiles: dict[int, Index], padding: Value | None) -> linalg.Pack:
@@ -103,15 +102,12 @@ def pack_transpose(relayout: Operation, op: Operation, outer: Sequence[int] = ()
     order, position = [*outer, *(rank + dim for dim in inner)], op.operands.index(old.result)
 
     b = Builder(old)
-    dest = shaped.allocate_as(
-        b, old.dest.type.replace(shape=_pick(old.dest.type.shape, order)), _pick(shaped.sizes(b, old.dest), order)
-    )
+    type = old.dest.type.replace(shape=_permuted(old.dest.type.shape, order))
+    dest = shaped.allocate_as(b, type, _permuted(shaped.sizes(b, old.dest), order))
     new = _reordered(b, old, old.source, dest, outer, inner)
     operands, maps = list(op.operands), list(op.maps)
-    operands[position], maps[position] = (
-        new.result,
-        maps[position].replace(results=_pick(maps[position].results, order)),
-    )
+    operands[position] = new.result
+    maps[position] = maps[position].replace(results=_permuted(maps[position].results, order))
     generic = rebuild(Builder(op), op, operands, maps, op.iterators, dims(len(op.iterators)))
     unpacks = []
     if unpack:
@@ -142,10 +138,10 @@ def _reordered(
     b: Builder, op: RelayoutT, source: Value, dest: Value, outer: Sequence[int], inner: Sequence[int]
 ) -> RelayoutT:
     new = b.insert(op.remade([source, dest, *op.operands[2:]], [dest.type]))
-    new.outer_dims_perm, new.inner_dims_pos = _pick(op.outer_order, outer), _pick(op.inner_dims_pos, inner)
-    new.static_inner_tiles, new.inner_tiles = split_indices(_pick(op.tiles, inner))
+    new.outer_dims_perm, new.inner_dims_pos = _permuted(op.outer_order, outer), _permuted(op.inner_dims_pos, inner)
+    new.static_inner_tiles, new.inner_tiles = split_indices(_permuted(op.tiles, inner))
     return new
 
 
-def _pick(items: Sequence[T], order: Sequence[int]) -> tuple[T, ...]:
+def _permuted(items: Sequence[T], order: Sequence[int]) -> tuple[T, ...]:
     return tuple(items[at] for at in order)

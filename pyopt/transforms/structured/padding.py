@@ -117,7 +117,7 @@ def _rounding(op: linalg.Structured, loops: Sequence[int], multiples: Sequence[I
 def _static_extent(
     op: linalg.Structured, loop: int, extent: Index | None, multiple: Index, dynamic: bool
 ) -> int | None:
-    """That of a loop after padding, if it will be static."""
+    """The extent of a loop after padding, if it will be static."""
     bound = None if extent is None or (dynamic and not isinstance(extent, int)) else upper_bound(extent)
     if bound is None and not dynamic:
         raise Refused(op, f"the extent of loop {op.loop_names[loop]} has no known bound; tile it first", "padded")
@@ -150,7 +150,7 @@ def _type_of(value: Attribute | None) -> Type | None:
 
 
 def _padded_size(b: Builder, operand: Value, dim: int, expr: Expr, old: list[Index], new: list[Index]) -> Index:
-    """Of one dimension, once the loops have their new extents."""
+    """The size that one dimension of an operand needs, once the loops have their new extents."""
     if isinstance(expr, Dim) and new[expr.position] != old[expr.position]:
         return new[expr.position]
     size = shaped.dim(b, operand, dim)
@@ -170,7 +170,7 @@ def hoist_pad(op: Operation, count: int, transpose: Sequence[int] = ()) -> Hoist
     if transpose and sorted(transpose) != list(range(op.result.type.rank)):
         raise Refused(op, f"{list(transpose)} is not an order of its dimensions", "hoisted")
     nest = _loops_around(op, count)
-    needed, packing = _dependences(op, nest)
+    needed, packing = _backward_slice(op, nest)
 
     b, order = Builder(nest[0], op.location), list(transpose or range(op.result.type.rank))
     shape = [op.result.type.static_shape[dim] for dim in order]
@@ -214,8 +214,11 @@ def _loops_around(op: Operation, count: int) -> list[scf.For]:
     return nest
 
 
-def _dependences(op: tensor.Pad, nest: list[scf.For]) -> tuple[dict[Operation, set[scf.For]], list[scf.For]]:
-    """The ops in the nest that the pad needs, in order and with the loops that each varies in; and those of the pad."""
+def _backward_slice(op: tensor.Pad, nest: list[scf.For]) -> tuple[dict[Operation, set[scf.For]], list[scf.For]]:
+    """What has to be hoisted along with the pad, and which loops the pad varies in.
+
+    The first has the ops in the nest that the pad needs, in order, each with the loops that it varies in.
+    """
     varies: dict[Operation, set[scf.For]] = {}
 
     def loops_of(values: Sequence[Value]) -> set[scf.For]:
@@ -247,12 +250,13 @@ def _copy_ops(
     packing: list[scf.For],
     copies: dict[Value, Value],
 ) -> None:
-    """Those for which this is the innermost loop that they vary in."""
+    """Copy the needed ops for which `loop` is the innermost that they vary in. None is for those that never vary."""
     for op, loops in needed.items():
         if max(loops, key=packing.index, default=None) is loop:
             b.insert(op.clone(copies))
 
 
 def _trips_until(b: Builder, loop: scf.For, end: Value, copies: Mapping[Value, Value]) -> Index:
+    """How many iterations the loop makes before its variable reaches `end`."""
     operands = [copies.get(value, value) for value in (end, loop.lower_bound, loop.step)]
     return affine.apply(b, ceildiv(d0 - d1, d2), operands)

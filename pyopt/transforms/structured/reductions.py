@@ -93,9 +93,12 @@ def split_reduction(
         raise Refused(op, f"its partial results have no dimension {position}", "split")
 
     b, new_loop = Builder(op), loop + 1 if inner_parallel else position
-    old_loops: list[Expr] = [Dim(old + (old >= new_loop)) for old in range(len(op.iterators))]
-    parts = [(old_loops[loop], extent // factor), (Dim(new_loop), factor)][:: 1 if inner_parallel else -1]
-    old_loops[loop] = parts[0][0] * parts[1][1] + parts[1][0]
+    old_loops: list[Expr] = [Dim(old + 1 if old >= new_loop else old) for old in range(len(op.iterators))]
+    # The reduction loop becomes an outer and an inner one, of which one is the new parallel loop.
+    reduced, parallel = (old_loops[loop], extent // factor), (Dim(new_loop), factor)
+    parts = [reduced, parallel] if inner_parallel else [parallel, reduced]
+    (outer, _), (inner, inner_extent) = parts
+    old_loops[loop] = outer * inner_extent + inner
     operands, maps = [], []
     for operand, map in zip(op.inputs, op.maps, strict=False):
         groups = [parts if expr is Dim(loop) else [(expr.substitute(old_loops), None)] for expr in map.results]
@@ -105,9 +108,8 @@ def split_reduction(
     subscripts.insert(position, Dim(new_loop))
     sizes.insert(position, factor)
     shape, dynamic = split_indices(sizes)
-    start = b(
-        (bufferization.AllocTensor if use_alloc else tensor.Empty)(dynamic, result=output.type.replace(shape=shape))
-    )
+    allocation = bufferization.AllocTensor if use_alloc else tensor.Empty
+    start = b(allocation(dynamic, result=output.type.replace(shape=shape)))
     [kind] = _kinds(op)
     fill = _neutral_fill(b, kind, start)
     iterators = [*op.iterators[:new_loop], linalg.PARALLEL, *op.iterators[new_loop:]]
@@ -124,7 +126,7 @@ def split_reduction(
 
 
 def _expanded(b: Builder, operand: Value, groups: list[list[int | None]]) -> Value:
-    """With each dimension that has two sizes in its group split in two."""
+    """The operand, with each dimension that has two sizes in its group split in two."""
     if all(len(group) == 1 for group in groups):
         return operand
     sizes = [size or shaped.dim(b, operand, dim) for dim, group in enumerate(groups) for size in group]
@@ -141,7 +143,7 @@ def _as_reduction(op: Operation, action: str) -> linalg.Structured:
 
 
 def _reduced_loops(op: linalg.Structured) -> list[int]:
-    """Those that index no output."""
+    """The loops that index no output."""
     return [
         loop for loop in range(len(op.iterators)) if not any(loop in map.dims for map in structured.output_maps(op))
     ]
@@ -193,7 +195,7 @@ class _Partials(StructuredTiling):
         return self.partial_tile(slicer.b, tile, carried, window, map)
 
     def partial_tile(self, b: Builder, tile: Tile, partials: Value, window: Window, map: AffineMap) -> OperandTile:
-        """Given the output's own window and map."""
+        """The part of the partial results that a tile updates. `window` and `map` are those for the output itself."""
         raise NotImplementedError
 
     def replace(self, results: Sequence[Value], successor: Operation) -> None:

@@ -56,7 +56,7 @@ def specialize(op: Operation) -> linalg.Structured:
 
 
 def _as_fill(op: linalg.Generic) -> linalg.Structured | None:
-    """It yields a value that is no operand of its own."""
+    """A fill, if it has no inputs and yields a constant or a value from outside."""
     value, b = op.body.terminator.operands[0], Builder(op)
     if op.inputs or not op.maps[0].is_permutation or (value.is_defined_in(op) and not value.constant):
         return None
@@ -65,7 +65,8 @@ def _as_fill(op: linalg.Generic) -> linalg.Structured | None:
 
 def _as_named(op: linalg.Generic) -> linalg.Structured | None:
     count = len(op.inputs)
-    for inputs in [[*range(count)], [1, 0]] if count == 2 else [[*range(count)]]:
+    input_orders = [[0, 1], [1, 0]] if count == 2 else [list(range(count))]
+    for inputs in input_orders:
         order = [*inputs, count]
         for candidate in _candidates(op, [op.maps[at] for at in order]):
             if _is_same(op, order, candidate):
@@ -99,7 +100,7 @@ def _candidates(op: linalg.Generic, maps: list[AffineMap]) -> Iterator[Candidate
 
 
 def _with_windows(kind: type[Notated], maps: list[AffineMap]) -> Candidate | None:
-    """The plain subscripts of a convolution say which loop is which. Its windows then give strides and dilations."""
+    """Match a convolution or pooling op. Plain subscripts say which loop is which, and sums give the strides."""
     own = read_notation(kind.loops, kind.access)
     if [(map.num_dims, len(map.results)) for map in own] != [(map.num_dims, len(map.results)) for map in maps]:
         return None
@@ -148,11 +149,7 @@ def _formula(op: linalg.Structured, arguments: list[Value]) -> Hashable:
     for inner in op.body.ops[:-1]:
         operands = [tree(operand) for operand in inner.operands]
         properties = frozenset(inner.encoded_properties().items())
+        key = frozenset(operands) if inner.is_commutative else tuple(operands)
         for result in inner.results:
-            trees[result] = (
-                inner.name,
-                properties,
-                result.type,
-                (frozenset if inner.is_commutative else tuple)(operands),
-            )
+            trees[result] = inner.name, properties, result.type, key
     return tree(op.body.terminator.operands[0])

@@ -1,16 +1,23 @@
 """Tiling: an op becomes loops over the same op on slices of its operands.
 
-tiling.py         tile, tile_to_forall, tile_and_fuse and split: the transforms of one op. Start here.
-levels.py         tile_where_possible, which warns of a loop that must stay whole, and tiles the others
-loop_fusion.py    fuse_into, for a loop that exists already
-promotion.py      promote: copies of tiles in buffers of their own
-driver.py         the -tile pass
+An op's *loops* are the dimensions of its iteration space, such as a matmul's m, n and k. To *cut* a loop is to give it
+a tile size. A *tile* is a box in the iteration space, a *window* is the slice of an operand that a tile touches, and a
+*piece* is the smaller op that computes one tile.
 
-tileable.py       what an op must say about its tile
-nest.py           the loops around a tile
-tilings.py        the ops that can be tiled: see structured.py, relayout.py and softmax.py
-tensor_fusion.py  an op and its producers, tiled as one; views.py gets past slices and reshapes
-buffer_fusion.py  the same for neighbouring ops on memrefs
+Read these first, in this order:
+
+    api.py               tile, tile_to_forall, tile_and_fuse and split: what callers use
+    interface.py         `Tileable`, which is MLIR's TilingInterface: an op builds one tile of itself
+    nest.py              `Nest` puts the loops around that tile
+    ops/                 the `Tileable` of each kind of op
+
+These build on them:
+
+    tensor_fusion.py     a consumer and its producers, tiled as one; views.py gets past slices and reshapes
+    buffer_fusion.py     the same for neighbouring ops on memrefs
+    fusion_into_loop.py  fuse_into: a producer joins a loop that exists already
+    promotion.py         promote: copies of tiles in buffers of their own
+    tile_pass.py         the -tile pass
 """
 
 from pyopt.transforms.tile.api import Parts, Tiled, split, tile, tile_and_fuse, tile_to_forall

@@ -35,8 +35,11 @@ def tile(op: Operation, sizes: Sequence[Index], *, interchange: Sequence[int] = 
 
     `interchange` orders the loops, outermost first. With `peel`, full tiles get loops of their own.
     """
-    nest, cuts = plan_cuts(op, sizes, interchange, peel)
-    return Tiled(nest.sequential(cuts, cuts if peel else ()), nest.loops) if cuts else Tiled([op], [])
+    nest, cuts = _plan_cuts(op, sizes, interchange, peel)
+    if not cuts:
+        return Tiled([op], [])
+    pieces = nest.sequential(cuts, peel=cuts if peel else ())
+    return Tiled(pieces, nest.loops)
 
 
 def tile_to_forall(
@@ -49,7 +52,7 @@ def tile_to_forall(
     """op  →  scf.forall { op on slices }, whose variables count tiles. Give the tiles' sizes, or their numbers."""
     if sizes and num_threads:
         raise Refused(op, "it is given both tile sizes and numbers of threads", "tiled")
-    nest, cuts = plan_cuts(op, sizes or num_threads, are_counts=bool(num_threads))
+    nest, cuts = _plan_cuts(op, sizes or num_threads, are_counts=bool(num_threads))
     if not cuts:
         return Tiled([op], [])
     require_parallel(nest.target, cuts)
@@ -72,19 +75,20 @@ def tile_and_fuse(
 
     A producer that has other users stays for them. `through_views` looks past slices, casts and reshapes.
     """
-    nest, cuts = plan_cuts(op, sizes, interchange)
+    nest, cuts = _plan_cuts(op, sizes, interchange)
     if not op.results:
         raise Refused(op, "it works on memrefs, which have no producers", "fused")
     if forall:
         require_parallel(nest.target, cuts)
 
-    # What initializes a reduction must stay outside its loops, so those are a second nest within the first.
+    # The op that initializes a reduction must not run again for each tile of the reduction loop. So the leading
+    # independent loops are one nest, which takes in all producers, and the rest a second, which takes only the inputs'.
     outer = {loop: cuts[loop] for loop in takewhile(nest.target.is_independent, cuts)}
     inner = {loop: size for loop, size in cuts.items() if loop not in outer}
     loops: list[Operation] = []
     producers: list[Operation] = []
     for level in filter(None, (outer, inner)):
-        fused = FusedTiling(tiling_for(op), shared=True, through_views=through_views, inits=level is outer)
+        fused = FusedTiling(_require_tiling(op), shared=True, through_views=through_views, inits=level is outer)
         nest = Nest(fused)
         [op] = nest.parallel(level, "forall") if forall else nest.sequential(level)
         loops += nest.loops
@@ -94,7 +98,7 @@ def tile_and_fuse(
 
 def split(op: Operation, loop: int, point: Index) -> Parts:
     """op  →  the op on the first `point` iterations of one loop, and then the op on the rest"""
-    tiling = tiling_for(op, "split")
+    tiling = _require_tiling(op, "split")
     if not 0 <= loop < len(tiling.loop_names):
         raise Refused(op, f"it has no loop {loop}", "split")
     _check_size(op, point, "split")
@@ -109,17 +113,17 @@ def split(op: Operation, loop: int, point: Index) -> Parts:
     return Parts(*nest.unrolled([whole.narrowed(loop, 0, middle), whole.narrowed(loop, middle, rest)]))
 
 
-def tiling_for(op: Operation, action: str = "tiled") -> Tileable:
+def _require_tiling(op: Operation, action: str = "tiled") -> Tileable:
     if (tiling := tiling_of(op)) is None:
         raise Refused(op, "it has no iteration space to cut", action)
     return tiling
 
 
-def plan_cuts(
+def _plan_cuts(
     op: Operation, sizes: Sequence[Index], interchange: Sequence[int] = (), peel: bool = False, are_counts: bool = False
 ) -> tuple[Nest, dict[int, Index]]:
     """A nest that has built nothing yet, and the size of each loop to cut, outermost first."""
-    nest = Nest(tiling_for(op))
+    nest = Nest(_require_tiling(op))
     cuts = cuts_from(op, len(nest.target.loop_names), sizes, interchange)
     nest.require_possible(dict.fromkeys(cuts) if are_counts else cuts, "tiled", cuts if peel else ())
     return nest, cuts
@@ -157,7 +161,7 @@ def require_parallel(tiling: Tileable, loops: Collection[int]) -> None:
 
 
 def check_mapping(op: Operation, mapping: Sequence[DialectAttr] | None, rank: int) -> None:
-    """Tries it on a loop that is in no program."""
+    """Refuse a mapping that the verifier would reject, by trying it on a scratch loop."""
     try:
         scf.forall_loop(Builder(Block()), [0] * rank, [1] * rank, [1] * rank, mapping=mapping or None).verify()
     except Error as error:

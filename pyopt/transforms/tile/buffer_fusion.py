@@ -1,4 +1,10 @@
-"""Fusion on memrefs: neighbouring ops share loops where a tile of one touches nothing of the others' other tiles."""
+"""Fusion on memrefs: neighbouring ops share one nest of loops.
+
+    fill(C); matmul(A, B, C)   →   for i, j { fill(C[i, j]); matmul(A[i], B[j], C[i, j]) }
+
+Memrefs have no use-def chains, so aliasing decides. One op, the *anchor*, gives the loops. Another may join if each of
+its tiles touches only memory that the same tile of the others touches, or that none of them does.
+"""
 
 from __future__ import annotations
 
@@ -15,44 +21,46 @@ from pyopt.ir.affine import Dim
 from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable
 from pyopt.transforms.tile.ops.structured import StructuredTiling
 
-MOST_NEIGHBOURS = 8  # on each side
-LOOKS_PAST = 64  # ops that touch no memory
+MAX_NEIGHBOURS = 8  # to fuse on each side of the anchor
+MAX_SKIPPED = 64  # ops that touch no memory, between two neighbours
 
 
-class Overlap(Enum):
-    """How two buffers may lie, in a program that is defined."""
+class Aliasing(Enum):
+    """How two buffers may overlap, in a program without undefined behaviour."""
 
     NONE = auto()
     SAME_OR_NONE = auto()
     ANY = auto()
 
 
-class Access(NamedTuple):
+class OperandAccess(NamedTuple):
     buffer: Value
     map: AffineMap
     writes: bool
 
 
-def _accesses(op: linalg.Structured) -> list[Access]:
+def _accesses(op: linalg.Structured) -> list[OperandAccess]:
     operands = enumerate(zip([*op.inputs, *op.outputs], op.maps, strict=True))
-    return [Access(value, map, at >= len(op.inputs)) for at, (value, map) in operands if is_array(value)]
+    return [OperandAccess(value, map, at >= len(op.inputs)) for at, (value, map) in operands if is_array(value)]
 
 
 class Member(NamedTuple):
+    """One of the ops that are fused."""
+
     tiling: StructuredTiling
     loops: Mapping[int, int]  # its own loop for each of the anchor's
 
-    def places(self, map: AffineMap) -> dict[int, int]:
+    def operand_dims(self, map: AffineMap) -> dict[int, int]:
         """Which dimension of an operand each of the anchor's loops runs along."""
         return {loop: map.results.index(Dim(own)) for loop, own in self.loops.items() if Dim(own) in map.results}
 
 
-class Contact(NamedTuple):
-    """An op's access and a member's, which may be to the same memory, and of which one writes."""
+class PossibleDependence(NamedTuple):
+    """An access of an op and one of a member, which may be to the same memory, and of which one writes."""
 
-    own: Access
+    own: OperandAccess
     other: Value
-    places: dict[int, int]  # of the anchor's loops in the other buffer
+    operand_dims: dict[int, int]  # for each of the anchor's loops, its dimension in the other buffer
 
 
 class GroupTiling(Tileable):
@@ -68,15 +76,15 @@ class GroupTiling(Tileable):
         return [member.tiling.op for member in self.members]
 
     def is_legal(self) -> bool:
-        return all(self._is_in_step(member, self.members[:at]) for at, member in enumerate(self.members))
+        return all(self._tiles_are_independent(member, self.members[:at]) for at, member in enumerate(self.members))
 
-    def _is_in_step(self, member: Member, others: Sequence[Member]) -> bool:
-        """Whether each of its tiles touches nothing of the others' other tiles."""
+    def _tiles_are_independent(self, member: Member, others: Sequence[Member]) -> bool:
+        """Whether each of its tiles depends only on the same tile of the others."""
         ops = [member.tiling.op, *self.ops]
-        for own, other, places in _contacts(member.tiling.op, others):
-            overlap = _overlap(ops, own.buffer, other)
-            agrees = member.places(own.map) == places and len(places) == len(member.loops)
-            if overlap is Overlap.ANY or (overlap is Overlap.SAME_OR_NONE and not agrees):
+        for own, other, operand_dims in _dependences(member.tiling.op, others):
+            aliasing = _aliasing(ops, own.buffer, other)
+            agrees = member.operand_dims(own.map) == operand_dims and len(operand_dims) == len(member.loops)
+            if aliasing is Aliasing.ANY or (aliasing is Aliasing.SAME_OR_NONE and not agrees):
                 return False
         return True
 
@@ -117,7 +125,7 @@ class GroupTiling(Tileable):
 
 
 class ChainTiling(GroupTiling):
-    """An anchor and those of its neighbours that `admits` lets in."""
+    """The largest legal group of an anchor and its neighbours, as far as `admits` accepts them."""
 
     def __init__(
         self,
@@ -132,29 +140,29 @@ class ChainTiling(GroupTiling):
 
     def _extend(self, admits: Callable[[linalg.Structured], bool], is_earlier: bool) -> None:
         op: Operation | None = self.op
-        for _ in range(MOST_NEIGHBOURS):
+        for _ in range(MAX_NEIGHBOURS):
             op = _neighbour(op, is_earlier)
             if not (isinstance(op, linalg.Structured) and admits(op) and (member := self._as_member(op))):
                 return
             self.members.insert(0 if is_earlier else len(self.members), member)
 
     def _as_member(self, op: linalg.Structured) -> Member | None:
-        """A buffer that it shares with a member says which of its loops are the anchor's. All others must agree."""
-        contacts = _contacts(op, self.members) if touches_only_operands(op) else []
-        shared = next((contact for contact in contacts if contact.own.buffer is contact.other), None)
+        """The op as a member, if it can be one. A buffer that it shares with a member matches its loops to theirs."""
+        dependences = _dependences(op, self.members) if touches_only_operands(op) else []
+        shared = next((each for each in dependences if each.own.buffer is each.other), None)
         if shared is None:
             return None
-        exprs = {loop: shared.own.map.results[dim] for loop, dim in shared.places.items()}
+        exprs = {loop: shared.own.map.results[dim] for loop, dim in shared.operand_dims.items()}
         loops = {loop: expr.position for loop, expr in exprs.items() if isinstance(expr, Dim)}
         member, own_loops = Member(StructuredTiling(op), loops), set(loops.values())
         if len(own_loops) < len(self.anchor.loops) or not member.tiling.can_cut_freely(own_loops):
             return None
-        return member if self._is_in_step(member, self.members) else None
+        return member if self._tiles_are_independent(member, self.members) else None
 
 
-def _contacts(op: linalg.Structured, members: Sequence[Member]) -> list[Contact]:
+def _dependences(op: linalg.Structured, members: Sequence[Member]) -> list[PossibleDependence]:
     return [
-        Contact(own, other.buffer, member.places(other.map))
+        PossibleDependence(own, other.buffer, member.operand_dims(other.map))
         for own in _accesses(op)
         for member in members
         for other in _accesses(member.tiling.op)
@@ -163,7 +171,7 @@ def _contacts(op: linalg.Structured, members: Sequence[Member]) -> list[Contact]
 
 
 def defer_deallocations(first: Operation, last: Operation) -> None:
-    """Whatever is freed between the two lasts until after the second, so that the first may move down."""
+    """Move the frees between two ops to after the second, so that the first op may move down to it."""
     op: Operation | None = first
     while op and op is not last:
         op, passed = op.next, op
@@ -171,17 +179,21 @@ def defer_deallocations(first: Operation, last: Operation) -> None:
             Builder(last).after(last).insert(passed)
 
 
-def _overlap(ops: Sequence[linalg.Structured], a: Value, b: Value) -> Overlap:
-    """An op's output may overlap its input only as the same view under the same map, and without a reduction."""
+def _aliasing(ops: Sequence[linalg.Structured], a: Value, b: Value) -> Aliasing:
+    """What the ops themselves show about two buffers.
+
+    An op's output may overlap its input only if they are the same view under the same map, and there is no reduction.
+    So two buffers that one op uses in any other way cannot overlap.
+    """
     if a is b:
-        return Overlap.SAME_OR_NONE
-    found = Overlap.ANY
+        return Aliasing.SAME_OR_NONE
+    found = Aliasing.ANY
     for op in ops:
         for x, y in permutations(_accesses(op), 2):
             if x.buffer is a and y.buffer is b and x.writes != y.writes:
                 if x.map is not y.map or linalg.REDUCTION in op.iterators:
-                    return Overlap.NONE
-                found = Overlap.SAME_OR_NONE
+                    return Aliasing.NONE
+                found = Aliasing.SAME_OR_NONE
     return found
 
 
@@ -192,7 +204,7 @@ def touches_only_operands(op: linalg.Structured) -> bool:
 
 def _neighbour(op: Operation | None, is_earlier: bool) -> Operation | None:
     """The nearest op on that side that touches memory."""
-    for _ in range(LOOKS_PAST):
+    for _ in range(MAX_SKIPPED):
         op = op and (op.previous if is_earlier else op.next)
         if isinstance(op, memref.Dealloc):
             continue

@@ -17,8 +17,8 @@ from pyopt.transforms.tile.ops import tiling_of
 from pyopt.transforms.utils.tidy import erase_if_dead
 
 
-class _Carried(NamedTuple):
-    """A result of the producer that the loop starts from."""
+class _InitialValue(NamedTuple):
+    """A result of the producer that is the initial value of a tensor that the loop carries."""
 
     result: Value
     position: int  # among the loop's operands
@@ -39,14 +39,16 @@ def fuse_into(producer: Operation, loop: Operation) -> Tiled:
     tiling = tiling_of(producer)
     uses = [(result, user) for result in producer.results for user in result.users if loop in user.ancestors()]
     starts = loop.initial_values().items() if isinstance(loop, Loop) else ()
-    carried = [_carried(tiling, loop, argument, result) for argument, result in starts if result.owner is producer]
-    if not uses and not carried:
+    initial_values = [
+        _as_initial_value(tiling, loop, argument, result) for argument, result in starts if result.owner is producer
+    ]
+    if not uses and not initial_values:
         raise Refused(producer, "the loop does not use it", "fused")
     if not may_move_down(producer, loop):
         raise Refused(producer, "a tensor that it reads may be overwritten or freed before the loop ends", "fused")
 
     pieces = [piece for result, user in uses if (piece := _fuse_use(tiling, result, user, loop))]
-    for result, position, slices, starts_from_destination in carried:
+    for result, position, slices, starts_from_destination in initial_values:
         assert tiling is not None
         for taken in slices:
             pieces.append(_compute_slice(tiling, result, taken, taken.source if starts_from_destination else None).op)
@@ -57,6 +59,7 @@ def fuse_into(producer: Operation, loop: Operation) -> Tiled:
 
 
 def _fuse_use(tiling: Tileable | None, result: Value, user: Operation, loop: Operation) -> Operation | None:
+    """Give one user in the loop a producer of its own, and give that back. A tensor.dim needs none."""
     producer = result.owner
     assert isinstance(producer, Operation)
     if isinstance(user, tensor.ExtractSlice) and tiling and _can_compute(tiling, result, user):
@@ -64,11 +67,15 @@ def _fuse_use(tiling: Tileable | None, result: Value, user: Operation, loop: Ope
         if later and isinstance(loop, scf.For | scf.Forall) and user.parent is loop.body and is_partition([loop], user):
             return _compute_and_yield(tiling, result, user, loop, later)
         return _compute_slice(tiling, result, user, None).op
-    if isinstance(user, tensor.Dim) and isinstance(producer, ReifiesShape) and (twin := producer.shape_source(result)):
-        user.source = twin
+    if (
+        isinstance(user, tensor.Dim)
+        and isinstance(producer, ReifiesShape)
+        and (same_shape := producer.shape_source(result))
+    ):
+        user.source = same_shape
         return None
-    has_no_room = is_masked(user) or isinstance(user, tensor.ParallelInsertSlice)
-    copy = Builder((user.parent_op or user) if has_no_room else user).insert(producer.clone())
+    is_in_closed_region = is_masked(user) or isinstance(user, tensor.ParallelInsertSlice)  # no other op may be there
+    copy = Builder((user.parent_op or user) if is_in_closed_region else user).insert(producer.clone())
     result.replace_uses(copy.results[result.position], [user])
     return copy
 
@@ -100,7 +107,7 @@ def _comes_after(op: Operation, loop: Operation) -> bool:
 def _compute_and_yield(
     tiling: Tileable, result: Value, taken: tensor.ExtractSlice, loop: scf.For | scf.Forall, later: list[Operation]
 ) -> Operation:
-    """The loop carries the producer's destination too, and puts each tile in."""
+    """Fuse, and let the loop assemble the producer's whole result from its tiles, for the `later` users."""
     start = tiling.destinations(Builder(loop))[result.position]
     if isinstance(loop, scf.For):
         inside, final = loop.add_carried(start, start)
@@ -119,13 +126,13 @@ def _compute_and_yield(
     return piece.op
 
 
-def _carried(tiling: Tileable | None, loop: Operation, argument: Value, result: Value) -> _Carried:
+def _as_initial_value(tiling: Tileable | None, loop: Operation, argument: Value, result: Value) -> _InitialValue:
     """Follows a carried tensor down a nest of loops, to the slices that the innermost body takes of it."""
     assert isinstance(loop, Loop) and isinstance(result.owner, Operation)
     initial = list(loop.initial_values())
     position = len(loop.operands) - len(initial) + initial.index(argument)
     nest = [loop]
-    while (inner := _passed_on(argument)) is not None:
+    while (inner := _updating_loop(argument)) is not None:
         nest.append(inner)
         argument = inner.iter_args[inner.init_args.index(argument)]
     slices = [user for user in argument.users if isinstance(user, tensor.ExtractSlice)]
@@ -134,7 +141,7 @@ def _carried(tiling: Tileable | None, loop: Operation, argument: Value, result: 
     is_tiled = _updates_tiles(nest, argument, slices)
     if not is_tiled and not (loop.is_concurrent and len(nest) == 1):  # there, no iteration sees another's updates
         raise Refused(result.owner, "the loop starts from its result, and may not update each tile just once", "fused")
-    return _Carried(result, position, slices, is_tiled)
+    return _InitialValue(result, position, slices, is_tiled)
 
 
 def _users_of_elements(value: Value) -> list[tuple[Operation, int]]:
@@ -146,7 +153,7 @@ def _is_yielded(value: Value, argument: Value) -> bool:
     return _users_of_elements(value) == [(argument.block.terminator, argument.position - 1)]
 
 
-def _passed_on(argument: Value) -> scf.For | None:
+def _updating_loop(argument: Value) -> scf.For | None:
     """The inner loop that does all the updating of a tensor that an scf.for carries."""
     match _users_of_elements(argument):
         case [(scf.For() as inner, _)] if isinstance(argument.block.parent_op, scf.For):

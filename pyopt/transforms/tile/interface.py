@@ -1,4 +1,12 @@
-"""An op says what its tile is. The loops around it are nest.py's job."""
+"""What an op must provide in order to be tiled. MLIR calls this the TilingInterface.
+
+An op only builds one tile of itself. The loops around that tile are nest.py's job, so any op goes with any kind of
+loop. For the rows i to i + 4 of a matmul, the tile has offsets (i, 0, 0) and sizes (4, N, K), and `build` gives:
+
+    %a = tensor.extract_slice %A[%i, 0] [4, K] [1, 1]
+    %c = tensor.extract_slice %C[%i, 0] [4, N] [1, 1]
+    %piece = linalg.matmul ins(%a, %B) outs(%c)
+"""
 
 from __future__ import annotations
 
@@ -14,7 +22,7 @@ from pyopt.ir.interfaces.shape import DimOf
 
 
 class Tile(NamedTuple):
-    """A box in an op's iteration space. Along the loops that are not `cut`, it is whole."""
+    """A box in an op's iteration space. It spans the whole of each loop that is not in `cut`."""
 
     offsets: tuple[Index, ...]
     sizes: tuple[Index, ...]
@@ -30,7 +38,7 @@ class Tile(NamedTuple):
         return Tile(tuple(offsets), tuple(sizes), self.cut | {loop})
 
     def may_be_empty(self, loop: int) -> bool:
-        """A loop's own tiles never are. A thread's share or a part of a split may be, and its size is clamped at 0."""
+        """Whether its size along a loop may be 0. That is so for a thread's share, but not for an scf.for's tile."""
         size = self.sizes[loop]
         return not isinstance(size, int) and (loop not in self.cut or range_of(size, DEPTH).low == 0)
 
@@ -60,21 +68,21 @@ class Cut(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """The op that computes a tile, and on tensors each result with its place in the whole (None if it is that)."""
+    """The op that computes a tile. On tensors, also each result with its window, or None if it is the whole."""
 
     op: Operation
     results: list[tuple[Value, Window | None]]
 
 
 class Slicer:
-    """Takes the slices for one tile, each of them once."""
+    """Takes the slices of operands for one tile, each only once. Fusion overrides `compute`."""
 
     def __init__(self, b: Builder) -> None:
         self.b = b
         self._taken: dict[tuple[Value, Window | None, Value | None], Value] = {}
 
     def take(self, value: Value, window: Window | None, into: Value | None = None) -> Value:
-        """`into` is what the loops carry in place of `value`, for an output tensor."""
+        """A slice of the value, or all of it for None. `into` is the version of a destination that loops carry."""
         key = value, window, into
         if key not in self._taken:
             self._taken[key] = self.compute(value, window, into)
@@ -95,6 +103,7 @@ class Tileable:
         raise NotImplementedError
 
     def extents(self, b: Builder) -> Sequence[Index]:
+        """The number of iterations of each loop."""
         raise NotImplementedError
 
     def destinations(self, b: Builder) -> list[Value]:
@@ -110,7 +119,7 @@ class Tileable:
         return True
 
     def obstacles(self, cuts: Mapping[int, Cut]) -> dict[int, str]:
-        """The loops that cannot be cut like this, outermost cut first, each with the reason."""
+        """The loops that cannot be cut like this, each with the reason. `cuts` has the outermost loop first."""
         return {}
 
     def result_loops(self, position: int) -> Sequence[int | None] | None:
@@ -121,14 +130,14 @@ class Tileable:
         return None
 
     def can_compute(self, position: int, window: Window) -> bool:
-        """Whether this slice of a result is a tile."""
+        """Whether this slice of a result can be computed alone, which is what fusing a producer needs."""
         if (loops := self.result_loops(position)) is None:
             return False
         spans = zip(loops, window.offsets, window.sizes, known_sizes(self.op.results[position]), strict=True)
         return all(loop is not None or (offset, size) == (0, extent) for loop, offset, size, extent in spans)
 
     def compute(self, slicer: Slicer, position: int, window: Window, into: Value | None) -> Piece:
-        """Build the tile that gives such a slice."""
+        """Build the tile that gives this slice of a result."""
         tile = Tile.whole(self.extents(slicer.b))
         for loop, offset, size in zip(self.result_loops(position) or (), window.offsets, window.sizes, strict=True):
             if loop is not None:
@@ -144,16 +153,17 @@ class Tileable:
         return Builder(self.op)
 
     def replace(self, results: Sequence[Value], successor: Operation) -> None:
+        """Replace the op by the results of its loops. Listeners are told that `successor` took its place."""
         self.op.replace_with(results, successor)
 
 
-def numbered(rank: int) -> list[str]:
-    """Names for loops that have none."""
+def default_loop_names(rank: int) -> list[str]:
+    """d0, d1 and so on."""
     return list(map(str, dims(rank)))
 
 
 def known_size(value: Value, dim: int) -> Index | None:
-    """An extent, unless it would take a dim op."""
+    """The extent of a dimension as a number or an existing value, or None if a dim op would have to be built."""
     found = shaped.trace(value, dim)
     return None if isinstance(found, DimOf) else found
 
@@ -162,7 +172,7 @@ def known_sizes(value: Value) -> list[Index | None]:
     return [known_size(value, dim) for dim in range(value.type.rank)]
 
 
-def shift(b: Builder, index: Value, offset: Index) -> None:
+def offset_index(b: Builder, index: Value, offset: Index) -> None:
     """Within a tile an index counts from the tile's start, but its users need it to count from the op's."""
     if users := list(index.users):
         index.replace_uses(b.index(affine.apply(b, Dim(0) + Dim(1), [index, offset])), users)

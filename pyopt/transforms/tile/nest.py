@@ -1,4 +1,10 @@
-"""The loops around a tile."""
+"""The loops around a tile. On tensors they carry the destination, and each iteration inserts its piece's result:
+
+%r = scf.for %i = 0 to M step 4 iter_args(%C = %init) {
+  %piece = ...                                             the Tileable builds this
+  scf.yield (tensor.insert_slice %piece into %C[%i, 0])
+}
+"""
 
 from __future__ import annotations
 
@@ -19,7 +25,7 @@ Sizes = Mapping[int, Index]  # the tile size of each loop to cut, outermost firs
 d0, d1, d2 = dims(3)
 
 
-class _Loop(NamedTuple):
+class _PlannedLoop(NamedTuple):
     """One scf.for to make."""
 
     position: int  # among the op's loops
@@ -28,7 +34,7 @@ class _Loop(NamedTuple):
     remainder_size: Index
 
 
-def _cut(extent: Index | None, size: Index | None, is_peeled: bool) -> Cut:
+def _describe_cut(extent: Index | None, size: Index | None, is_peeled: bool) -> Cut:
     if not isinstance(size, int):
         return Cut(size, is_static=False)
     is_even = size == 1 or (extent is not None and divides(size, extent))
@@ -36,9 +42,10 @@ def _cut(extent: Index | None, size: Index | None, is_peeled: bool) -> Cut:
 
 
 class Nest:
-    """Replaces one op with loops over its tiles. Each method that does so gives the ops that compute the tiles.
+    """Replaces one op with loops over its tiles: by `sequential`, `parallel` or `unrolled`, which give the pieces.
 
-    Nothing is built until then, or until `b` or `extents` is used.
+    No IR is built before one of those is called, or `b` or `extents` is used. So a caller can still refuse after
+    `require_possible`.
     """
 
     def __init__(self, target: Tileable) -> None:
@@ -69,9 +76,12 @@ class Nest:
 
     def _obstacles(self, sizes: Mapping[int, Index | None], peel: Collection[int]) -> dict[int, str]:
         extents = self.target.known_extents()
-        return self.target.obstacles({loop: _cut(extents[loop], size, loop in peel) for loop, size in sizes.items()})
+        return self.target.obstacles(
+            {loop: _describe_cut(extents[loop], size, loop in peel) for loop, size in sizes.items()}
+        )
 
     def _tile_size(self, b: Builder, loop: int, offset: Index, size: Index) -> Index:
+        """min(size, extent - offset), as a constant where it is the same for all tiles."""
         extent = self.extents[loop]
         if divides(size, extent):
             return size
@@ -79,7 +89,7 @@ class Nest:
             return extent
         return affine.minimum(b, [d0, d1 - d2], [size, extent, offset])
 
-    def _build(self, b: Builder, tile: Tile, carried: Sequence[Value]) -> Piece:
+    def _build_piece(self, b: Builder, tile: Tile, carried: Sequence[Value]) -> Piece:
         piece = self.target.build(self.target.slicer(b), tile, carried)
         self.pieces.append(piece.op)
         return piece
@@ -89,46 +99,51 @@ class Nest:
 
         For the loops in `singly`, a remainder of unknown size is taken one iteration at a time.
         """
-        loops = [_Loop(loop, size, loop in peel, 1 if loop in singly else size) for loop, size in sizes.items()]
-        return self._finish(self._descend(self.b, loops, Tile.whole(self.extents), self.target.destinations(self.b)))
+        loops = [_PlannedLoop(loop, size, loop in peel, 1 if loop in singly else size) for loop, size in sizes.items()]
+        return self._finish(
+            self._build_loops(self.b, loops, Tile.whole(self.extents), self.target.destinations(self.b))
+        )
 
     def unrolled(self, tiles: Sequence[Tile]) -> list[Operation]:
         """These tiles, one after the other, with no loops."""
         carried: Sequence[Value] = self.target.destinations(self.b)
         for tile in tiles:
-            carried = self._descend(self.b, [], tile, carried)
+            carried = self._build_loops(self.b, [], tile, carried)
         return self._finish(carried)
 
     def _finish(self, results: Sequence[Value]) -> list[Operation]:
         self.target.replace(results, self.pieces[0])
         return self.pieces
 
-    def _descend(self, b: Builder, loops: list[_Loop], tile: Tile, carried: Sequence[Value]) -> Sequence[Value]:
-        """The remaining loops, and the tile within them. Gives the carried tensors as they are afterwards."""
+    def _build_loops(
+        self, b: Builder, loops: list[_PlannedLoop], tile: Tile, carried: Sequence[Value]
+    ) -> Sequence[Value]:
+        """Build these loops, outermost first, with the tile inside. Gives the carried tensors after them."""
         if not loops:
-            placed = zip(self._build(b, tile, carried).results, carried, strict=True)
+            results = self._build_piece(b, tile, carried).results
             return [
-                shaped.insert_slice(b, part, whole, *window) if window else part for (part, window), whole in placed
+                shaped.insert_slice(b, part, whole, *window) if window else part
+                for (part, window), whole in zip(results, carried, strict=True)
             ]
         (loop, size, is_peeled, remainder_size), *inner = loops
         extent = self.extents[loop]
 
-        def repeat(start: Index, stop: Index, step: Index, carried: Sequence[Value], is_full: bool) -> list[Value]:
+        def build_for(start: Index, stop: Index, step: Index, carried: Sequence[Value], is_full: bool) -> list[Value]:
             op = scf.for_loop(b, start, stop, step, carried)
             self.loops.append(op)
             inside, offset = b.at(op.body.terminator), op.induction_variable
             part = tile.narrowed(loop, offset, step if is_full else self._tile_size(inside, loop, offset, step))
-            op.body.terminator.set_operands(list(self._descend(inside, inner, part, op.iter_args)))
+            op.body.terminator.set_operands(list(self._build_loops(inside, inner, part, op.iter_args)))
             return op.results
 
         if not is_peeled or divides(size, extent):
-            return repeat(0, extent, size, carried, is_full=False)
+            return build_for(0, extent, size, carried, is_full=False)
         end = affine.apply(b, d0 // d1 * d1, [extent, size])  # of the full tiles
         if end != 0:
-            carried = repeat(0, end, size, carried, is_full=True)
+            carried = build_for(0, end, size, carried, is_full=True)
         if isinstance(end, int) and isinstance(extent, int):
-            return self._descend(b, inner, tile.narrowed(loop, end, extent - end), carried)
-        return repeat(end, extent, remainder_size, carried, is_full=False)
+            return self._build_loops(b, inner, tile.narrowed(loop, end, extent - end), carried)
+        return build_for(end, extent, remainder_size, carried, is_full=False)
 
     def parallel(
         self,
@@ -139,9 +154,9 @@ class Nest:
         counts: Sizes | None = None,
         mapping: Sequence[DialectAttr] | None = None,
     ) -> list[Operation]:
-        """One scf.forall or scf.parallel for all cuts. A normalized one counts tiles, and not elements.
+        """One scf.forall or scf.parallel for all cuts. If `normalized`, its variables count tiles, and not elements.
 
-        It may be given `counts` of tiles that are more than enough. The last tiles are then empty.
+        `counts` fixes the number of tiles along each loop. If that is more than are needed, the last ones are empty.
         """
         b, zeros = self.b, [0] * len(sizes)
         stops, steps = [self.extents[loop] for loop in sizes], list(sizes.values())
@@ -161,18 +176,18 @@ class Nest:
         for (loop, size), counter in zip(sizes.items(), body.arguments, strict=False):
             offset = affine.apply(inside, d0 * d1, [counter, size]) if normalized else counter
             if counts:
-                tile = tile.narrowed(loop, *self._share(inside, loop, offset, size, counts[loop]))
+                tile = tile.narrowed(loop, *self._thread_tile(inside, loop, offset, size, counts[loop]))
             else:
                 tile = tile.narrowed(loop, offset, self._tile_size(inside, loop, offset, size))
         shared = body.arguments[len(sizes) :]
-        for (part, window), whole in zip(self._build(inside, tile, shared).results, shared, strict=True):
+        for (part, window), whole in zip(self._build_piece(inside, tile, shared).results, shared, strict=True):
             assert window is not None
-            if 0 in whole.type.shape:  # no static offset is in bounds there
+            if 0 in whole.type.shape:  # the verifier finds any static offset into an empty tensor out of bounds
                 window = window._replace(offsets=tuple(inside.indices(window.offsets)))
             b.at(body.terminator.regions[0].entry).insert(tensor.ParallelInsertSlice.of([part, whole], *window))
         return self._finish(op.results)
 
-    def _share(self, b: Builder, loop: int, offset: Index, size: Index, count: Index) -> tuple[Index, Index]:
+    def _thread_tile(self, b: Builder, loop: int, offset: Index, size: Index, count: Index) -> tuple[Index, Index]:
         """The offset and size of one of `count` tiles. An empty one is at the loop's end."""
         extent = self.extents[loop]
         if isinstance(extent, int) and isinstance(size, int) and isinstance(count, int) and size * (count - 1) < extent:

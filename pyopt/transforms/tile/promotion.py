@@ -1,4 +1,4 @@
-"""Copies of tiles in buffers of their own."""
+"""Promotion: an op works on contiguous copies of its tiles, which suit the caches better than strided views."""
 
 from __future__ import annotations
 
@@ -95,7 +95,7 @@ def _full_sizes(operand: Value) -> list[Index | None]:
 
 
 def _padding_for(op: linalg.Structured, grown: Collection[int]) -> Padding:
-    """Operands may grow only together, along loops that they are plainly indexed by."""
+    """What to pad each operand with. Refuses unless all operands that a longer loop indexes grow with it."""
     loops: set[int] = set()
     for at in grown:
         operand = op.operands[at]

@@ -1,4 +1,9 @@
-"""Fusion on tensors: where a tile needs a slice of another op's result, it computes just that slice."""
+"""Fusion on tensors: where a tile needs a slice of a producer's result, it computes just that slice.
+
+    for { consumer(extract_slice(producer(x))) }   →   for { consumer(producer(extract_slice(x))) }
+
+The consumer builds its tile as ever. Only its `Slicer` differs, which builds a producer's tile in place of a slice.
+"""
 
 from __future__ import annotations
 
@@ -12,14 +17,14 @@ from pyopt.transforms.tile.ops import tiling_of
 from pyopt.transforms.tile.views import VIEWS, slice_of_view
 from pyopt.transforms.utils.tidy import erase_if_dead
 
-MOST_PRODUCERS = 64  # each is built by a recursive call
+MAX_PRODUCERS = 64  # each is built by a recursive call
 
 
 class FusedTiling(Tileable):
-    """An op together with those of its producers that `admits` lets in.
+    """A consumer together with its producers, theirs and so on, as far as `admits` accepts them.
 
-    A producer that has other users, or stands in another block, joins only if `shared`; it is then computed twice.
-    With `inits` the producers of its outputs join too, and so only independent loops may be cut.
+    A producer that has other users, or stands in another block, joins only if `shared`; it is then computed twice. With
+    `inits` the producers of the consumer's destinations join too, and then only independent loops may be cut.
     """
 
     def __init__(
@@ -34,13 +39,17 @@ class FusedTiling(Tileable):
         super().__init__(consumer.op, consumer.loop_names)
         self.consumer, self.inits = consumer, inits
         self.producers: dict[Operation, Tileable | None] = {}  # None for a view
-        self.threaded: set[Value] = set()  # results that are computed straight into what the loops carry
+        self.in_destination: set[Value] = set()  # results that are computed straight into what the loops carry
         self.pieces: list[Operation] = []  # the producers' tiles, as they are built
         pending = [consumer.op]
-        while pending and len(self.producers) < MOST_PRODUCERS:
+        while pending and len(self.producers) < MAX_PRODUCERS:
             user = pending.pop()
             for op in (operand.owner for operand in user.operands):
-                if not isinstance(op, Operation) or op in self.producers or not (shared or self._is_private(op)):
+                if (
+                    not isinstance(op, Operation)
+                    or op in self.producers
+                    or not (shared or self._has_no_other_users(op))
+                ):
                     continue
                 tiling = tiling_of(op)
                 is_fusable = _is_sliceable(tiling) if tiling else through_views and isinstance(op, VIEWS)
@@ -48,7 +57,7 @@ class FusedTiling(Tileable):
                     self.producers[op] = tiling
                     pending.append(op)
 
-    def _is_private(self, op: Operation) -> bool:
+    def _has_no_other_users(self, op: Operation) -> bool:
         """Whether only the fused ops need its elements."""
         users = (user for result in op.results for user in result.users if not isinstance(user, tensor.Dim))
         return op.parent is self.op.parent and all(user is self.op or user in self.producers for user in users)
@@ -69,12 +78,13 @@ class FusedTiling(Tileable):
         """Where an output starts as a producer's result, the loops start from that producer's own output."""
         found = self.consumer.destinations(b)
         if self.inits and isinstance(self.op, linalg.Structured) and _is_sliceable(self.consumer):
-            return [self._thread(value) for value in found]  # the tiles cover the outputs
+            return [self._first_destination(value) for value in found]  # the tiles cover the outputs
         return found
 
-    def _thread(self, value: Value) -> Value:
+    def _first_destination(self, value: Value) -> Value:
+        """Follow a destination back through the fused producers that update it, as from a matmul to its fill."""
         while isinstance(op := value.owner, linalg.Structured) and op in self.producers and len(op.results) == 1:
-            self.threaded.add(value)
+            self.in_destination.add(value)
             value = op.outputs[0]
         return value
 
@@ -94,6 +104,7 @@ class FusedTiling(Tileable):
 
 
 def _is_sliceable(tiling: Tileable) -> bool:
+    """Whether a slice of any of its results can be computed alone."""
     return all(tiling.result_loops(position) is not None for position in range(len(tiling.op.results)))
 
 
@@ -107,13 +118,12 @@ class _FusingSlicer(Slicer):
         if window and not into and isinstance(op, tensor.Empty):
             empty = shaped.allocate(self.b, TensorType, window.sizes, value.type.element)
             return shaped.cast(self.b, empty, value.type.replace(shape=empty.type.shape))
-        is_wanted = (
-            isinstance(op, Operation) and op in self.fused.producers and (not into or value in self.fused.threaded)
-        )
-        part = self._fused(value, window, into) if is_wanted and window and set(window.strides) == {1} else None
-        return part or super().compute(value, window, into)
+        is_fused = op in self.fused.producers and (not into or value in self.fused.in_destination)
+        if is_fused and window and set(window.strides) == {1} and (part := self._compute_producer(value, window, into)):
+            return part
+        return super().compute(value, window, into)
 
-    def _fused(self, value: Value, window: Window, into: Value | None) -> Value | None:
+    def _compute_producer(self, value: Value, window: Window, into: Value | None) -> Value | None:
         assert isinstance(value.owner, Operation)
         if (producer := self.fused.producers[value.owner]) is None:
             return slice_of_view(self, value.owner, window)

@@ -124,12 +124,12 @@ class Level:
     mapping: Sequence[DialectAttr]
     fuse: bool
     peel: bool
-    only_shorter: bool = False  # cut only the loops that are longer than their size
+    skips_short_loops: bool = False  # cut only the loops that are longer than their tile size
     warned: set[int] = field(default_factory=set)  # the op's loops that an outer level has already left whole
 
     def repeat(self, op: Operation, levels: Sequence[Sequence[int]]) -> list[Operation]:
-        """Several levels. Only the first one that cuts anything fuses, and has this kind of loop."""
-        level, ops = replace(self, only_shorter=True), [op]
+        """Tile once for each list of sizes. Only the outermost level fuses, and the inner ones are all scf.for."""
+        level, ops = replace(self, skips_short_loops=True), [op]
         for sizes in levels:
             pieces = [piece for op in ops for piece in replace(level, sizes=sizes).apply(op)]
             if pieces != ops:
@@ -163,7 +163,7 @@ class Level:
         for loop in order:
             if loop < min(len(self.sizes), len(nest.extents)) and (number := self.sizes[loop]):
                 bound = upper_bound(nest.extents[loop])
-                if bound != 0 and not (self.only_shorter and bound is not None and bound <= number):
+                if bound != 0 and not (self.skips_short_loops and bound is not None and bound <= number):
                     sizes[loop] = nest.size_for_count(loop, number) if self.are_counts else number
         return sizes
 
@@ -183,7 +183,7 @@ class Level:
         mapping = self.mapping[: len(sizes)] or None
         pieces = Nest(tiling).parallel(sizes, self.kind, normalized=self.are_counts, mapping=mapping)
         if mapping and (forall := pieces[0].enclosing(scf.Forall)):
-            forall.verify()  # a mapping that repeats itself is the user's slip, and no bug of ours
+            forall.verify()  # a mapping that repeats itself is the user's error, and not an internal one
         return pieces
 
 

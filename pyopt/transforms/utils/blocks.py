@@ -12,9 +12,10 @@ from pyopt.ir.interfaces.flow import block_channels, erase_channels, unused_chan
 
 
 class Flattener(Builder):
-    """Rebuilds a region in one sweep. It stands at the end of the newest block, and each op is moved there once.
+    """Rebuilds a region in one sweep, moving each op to the end of the newest block.
 
-    It opens up scf.execute_region, and a subclass may open up more.
+    On the way it *opens up* each scf.execute_region: the op's blocks become the region's own. A subclass may open up
+    more kinds of op, as -convert-scf-to-cf does.
     """
 
     def __init__(self, region: Region) -> None:

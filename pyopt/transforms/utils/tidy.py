@@ -13,7 +13,7 @@ from pyopt.rewrite import is_dead
 
 @contextmanager
 def tidying(module: Module) -> Iterator[None]:
-    """Of the ops made meanwhile, erase the unused bookkeeping, and keep each constant once, atop its function."""
+    """Around a transform. Afterwards, erase the new ops that are unused, and merge the new constants."""
     old = set(module.walk())
     yield
     for op in reversed(module.walk()):
@@ -23,7 +23,7 @@ def tidying(module: Module) -> Iterator[None]:
 
 
 def erase_if_dead(op: Operation) -> bool:
-    """Erase an op whose results' elements nothing needs. Those who ask only for extents then get them elsewhere."""
+    """Erase an op that only tensor.dim ops use, if any. Those then get their extents from its operands."""
     users = [user for result in op.results for user in result.users]
     if op.all_effects() or not all(isinstance(user, tensor.Dim) and user.axis is not None for user in users):
         return False
@@ -39,7 +39,7 @@ def erase_if_dead(op: Operation) -> bool:
 
 
 def _gather_constants(module: Module, old: set[Operation]) -> None:
-    """Each function starts with a run of constants. A new one joins that run, or gives way to its equal there."""
+    """Move each new constant to the run of constants that starts its function, or use its equal there."""
     runs: dict[Block, dict[Attribute, Operation]] = {}
     for op in module.walk(arith.Constant):
         if (function := op.enclosing(func.Function)) is None:

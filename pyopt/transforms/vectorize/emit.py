@@ -9,28 +9,32 @@ from pyopt.analysis.contraction import ContractionMatch, Factor, match_contracti
 from pyopt.dialects import affine, arith, linalg, shaped, tensor, vector
 from pyopt.ir import AffineMap, Operation, Value, VectorType, i1, index
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol
-from pyopt.transforms.vectorize.space import LoopAxis, Place, Space, restricted
+from pyopt.transforms.vectorize.space import Addressing, IterationSpace, LoopAxis, with_only_loops
 
 AFFINE_OPERATORS = {"+": arith.AddI, "*": arith.MulI, "floordiv": arith.FloorDivSI, "ceildiv": arith.CeilDivSI}
 
 
 class Update(NamedTuple):
-    """Of one output: the op that reads its old value, if that is needed, and the one that writes the new value."""
+    """For one output: the op that reads its old value, if that is needed, and the one that writes the new value."""
 
-    place: Place
+    addressing: Addressing
     read: Operation | None
     write: Operation
 
 
-def emit(op: linalg.Structured, space: Space) -> list[Update]:
+def emit(op: linalg.Structured, space: IterationSpace) -> list[Update]:
     found = match_contraction(op)
     if found and (axes := _axes_for_contract(found, space.axes)):
-        return [_contract(found, Space(space.b, axes, space.stores_scalars))]
-    return _Body(op, space).emit()
+        return [_contract(found, IterationSpace(space.b, axes, space.stores_scalars))]
+    return _BodyVectorizer(op, space).emit()
 
 
 def _axes_for_contract(found: ContractionMatch, axes: dict[int, LoopAxis]) -> dict[int, LoopAxis] | None:
-    """A vector.contract needs every loop in an input, and a loop to reduce, be it one of a single iteration."""
+    """The axes of a vector.contract, or None if there can be none.
+
+    It needs each loop to index an input, and at least one reduction loop. If all of those have a single iteration, and
+    so have been left out, one is put back.
+    """
     maps = found.lhs.map, found.rhs.map
     if not axes.keys() <= maps[0].dims | maps[1].dims:
         return None
@@ -38,25 +42,25 @@ def _axes_for_contract(found: ContractionMatch, axes: dict[int, LoopAxis]) -> di
         return axes
     for loop in reversed(found.reductions):
         uses = [expr for map in maps for expr in map.results if loop in expr.dims]
-        exprs = [restricted(expr, maps[0].num_dims, [*axes, loop]) for expr in uses]
+        exprs = [with_only_loops(expr, maps[0].num_dims, [*axes, loop]) for expr in uses]
         if len(exprs) == 2 and all(expr.dims == {loop} and structured.linear_terms(expr) for expr in exprs):
             return {loop: LoopAxis(1, 1), **axes}
     return None
 
 
-def _contract(found: ContractionMatch, space: Space) -> Update:
+def _contract(found: ContractionMatch, space: IterationSpace) -> Update:
     """C += A * B  →  vector.contract, on the operands as they lie in memory"""
     b, loops = space.b, list(space.axes)
     parallel = [loop for loop in found.output_loops if loop in loops]
 
     def read(factor: Factor, padding: float) -> tuple[Value, list[int]]:
-        place = space.overreaching(space.place(factor.operand, factor.map), harmless=parallel)
-        value = space.read(place, list(place.dims), padding).result
+        addressing = space.without_needless_masks(space.addressing(factor.operand, factor.map), harmless=parallel)
+        value = space.read(addressing, list(addressing.dims), padding).result
         if factor.cast:
             value = b(factor.cast.remade([value], [value.type.replace(element=factor.cast.result.type)]))
-        return value, list(place.dims)
+        return value, list(addressing.dims)
 
-    output = space.place(found.output, found.op.maps[-1])
+    output = space.addressing(found.output, found.op.maps[-1])
     old = space.read(output, parallel)
     # Lanes past the end of a reduction add -0.0 * 0.0, which changes no sum, not even -0.0.
     (lhs, lhs_loops), (rhs, rhs_loops) = read(found.lhs, -0.0), read(found.rhs, 0.0)
@@ -66,10 +70,10 @@ def _contract(found: ContractionMatch, space: Space) -> Update:
     return Update(output, old, space.write(new, output, parallel))
 
 
-class _Body:
+class _BodyVectorizer:
     """Runs the body once, on vectors over all loops. What is the same in every lane stays a scalar."""
 
-    def __init__(self, op: linalg.Structured, space: Space) -> None:
+    def __init__(self, op: linalg.Structured, space: IterationSpace) -> None:
         self.op, self.space, self.b = op, space, space.b
         self.loops = list(space.axes)
         self.values: dict[Value, Value] = {}
@@ -77,64 +81,68 @@ class _Body:
     def emit(self) -> list[Update]:
         op, space, maps = self.op, self.space, structured.output_maps(self.op)
         kept = [loop for loop in self.loops if all(loop in map.dims for map in maps)]  # the others are reduced
-        places = [space.place(output, map) for output, map in zip(op.outputs, maps, strict=True)]
-        reads = [self.bind(old, place, kept) for old, place in zip(structured.old_outputs(op), places, strict=True)]
+        addressings = [space.addressing(output, map) for output, map in zip(op.outputs, maps, strict=True)]
+        reads = [
+            self.read_argument(old, addressing, kept)
+            for old, addressing in zip(structured.old_outputs(op), addressings, strict=True)
+        ]
         for operand, map, argument in zip(op.inputs, op.maps, op.body_arguments, strict=False):
             if not structured.is_array(operand):
                 self.values[argument] = operand
             elif argument.users:
-                self.bind(argument, space.place(operand, map), self.loops)
-        news = self.elementwise() if kept == self.loops else self.reductions(kept)
+                self.read_argument(argument, space.addressing(operand, map), self.loops)
+        results = self.elementwise() if kept == self.loops else self.reductions(kept)
         return [
-            Update(place, read, space.write(new, place, kept))
-            for place, read, new in zip(places, reads, news, strict=True)
+            Update(addressing, read, space.write(new, addressing, kept))
+            for addressing, read, new in zip(addressings, reads, results, strict=True)
         ]
 
-    def bind(self, argument: Value, place: Place, loops: list[int]) -> Operation | None:
+    def read_argument(self, argument: Value, addressing: Addressing, loops: list[int]) -> Operation | None:
         """Read an argument of the body, if it is used."""
         if not argument.users:
             return None
-        read = self.space.read(place, loops)
+        read = self.space.read(addressing, loops)
         self.values[argument] = read.result
         return read
 
     def elementwise(self) -> list[Value]:
         self.run(self.op.body.ops[:-1])
-        return [self.spread(value) for value in self.op.body.terminator.operands]
+        return [self.as_vector(value) for value in self.op.body.terminator.operands]
 
     def reductions(self, kept: list[int]) -> list[Value]:
         """Each output's combiner becomes a vector.multi_reduction."""
         combiners = structured.combiners(self.op)
         assert combiners is not None
         self.run([inner for inner in self.op.body.ops[:-1] if all(inner is not each.op for each in combiners)])
-        dims, news = tuple(dim for dim, loop in enumerate(self.loops) if loop not in kept), []
+        dims, results = tuple(dim for dim, loop in enumerate(self.loops) if loop not in kept), []
         for (kind, _, contribution), old in zip(combiners, structured.old_outputs(self.op), strict=True):
-            lanes = self.or_else(self.spread(contribution), vector.neutral(kind, contribution.type))
-            news.append(self.b(vector.MultiDimReduction(lanes, self.values[old], kind=kind, reduction_dims=dims)))
-        return news
+            lanes = self.fill_unused_lanes(self.as_vector(contribution), vector.neutral(kind, contribution.type))
+            results.append(self.b(vector.MultiDimReduction(lanes, self.values[old], kind=kind, reduction_dims=dims)))
+        return results
 
     def run(self, ops: list[Operation]) -> None:
         for inner in ops:
             self.values.update(zip(inner.results, self.compute(inner), strict=True))
 
     def is_uniform(self, values: list[Value]) -> bool:
+        """Whether these values are the same in all lanes, and so are still scalars."""
         return not any(isinstance(self.values.get(value, value).type, VectorType) for value in values)
 
-    def spread(self, value: Value) -> Value:
+    def as_vector(self, value: Value) -> Value:
         """A value of the body, as a whole vector."""
         value = self.values.get(value, value)
         if isinstance(value.type, VectorType) or not self.loops:
             return value
         return self.b(vector.Broadcast(value, result=self.space.type(self.loops, value.type)))
 
-    def or_else(self, value: Value, number: float) -> Value:
-        """With `number` in the lanes that are no iteration."""
+    def fill_unused_lanes(self, value: Value, number: float) -> Value:
+        """Put `number` in the lanes that are masked off."""
         mask = self.space.mask(self.loops)
         return self.b(arith.Select(mask, value, self.b.constant(number, value.type))) if mask else value
 
     def compute(self, inner: Operation) -> list[Value]:
         if isinstance(inner, linalg.Index):
-            return [self.iteration(inner.dim)]
+            return [self.iteration_numbers(inner.dim)]
         if isinstance(inner, affine.Apply):
             return [self.evaluate(inner.map.results[0], inner)]
         needs_mask = inner.can_trap() and self.space.mask(self.loops)
@@ -142,9 +150,9 @@ class _Body:
             return self.b.insert(inner.remade([self.values.get(value, value) for value in inner.operands])).results
         if isinstance(inner, tensor.Extract):
             return [self.gather(inner)]
-        operands = [self.spread(operand) for operand in inner.operands]
+        operands = [self.as_vector(operand) for operand in inner.operands]
         if needs_mask:  # a division: unused lanes divide by 1
-            operands[-1] = self.or_else(operands[-1], 1)
+            operands[-1] = self.fill_unused_lanes(operands[-1], 1)
         types = [self.space.type(self.loops, result.type) for result in inner.results]
         return self.b.insert(inner.remade(operands, types)).results
 
@@ -152,12 +160,12 @@ class _Body:
         """t[i, j]  →  vector.gather t[i, 0][j], or from the flattened tensor if `i` differs between lanes too"""
         b, space, source, (*outer, last) = self.b, self.space, op.tensor, op.indices
         if self.is_uniform(outer):
-            offsets, positions = [self.values.get(value, value) for value in outer], self.spread(last)
+            offsets, positions = [self.values.get(value, value) for value in outer], self.as_vector(last)
         else:
-            offsets, positions = [], self.spread(outer[0])
+            offsets, positions = [], self.as_vector(outer[0])
             for size, within in zip(shaped.sizes(b, source)[1:], op.indices[1:], strict=True):
-                row_starts = b(arith.MulI(positions, self.spread(b.index(size))))
-                positions = b(arith.AddI(row_starts, self.spread(within)))
+                row_starts = b(arith.MulI(positions, self.as_vector(b.index(size))))
+                positions = b(arith.AddI(row_starts, self.as_vector(within)))
             source = b(tensor.CollapseShape(source, reassociation=(tuple(range(source.type.rank)),)))
         mask = space.mask(self.loops) or b.constant(1, space.type(self.loops, i1))
         padding = b.constant(0, space.type(self.loops, op.result.type))
@@ -166,17 +174,18 @@ class _Body:
     def evaluate(self, expr: Expr, op: affine.Apply) -> Value:
         """affine.apply has no vector form, but its arithmetic has."""
         if isinstance(expr, Dim | Symbol):
-            return self.spread(op.operands[expr.position + op.map.num_dims * isinstance(expr, Symbol)])
+            first = op.map.num_dims if isinstance(expr, Symbol) else 0
+            return self.as_vector(op.operands[first + expr.position])
         if not isinstance(expr, Binary):
-            return self.spread(self.b.index(expr.evaluate(())))
+            return self.as_vector(self.b.index(expr.evaluate(())))
         b, lhs, rhs = self.b, self.evaluate(expr.lhs, op), self.evaluate(expr.rhs, op)
         if expr.kind not in ("+", "*") and not isinstance(expr.rhs, Constant):
-            rhs = self.or_else(rhs, 1)
+            rhs = self.fill_unused_lanes(rhs, 1)
         if expr.kind == "mod":  # never negative, unlike arith.remsi
             return b(arith.SubI(lhs, b(arith.MulI(b(arith.FloorDivSI(lhs, rhs)), rhs))))
         return b(AFFINE_OPERATORS[expr.kind](lhs, rhs))
 
-    def iteration(self, loop: int) -> Value:
+    def iteration_numbers(self, loop: int) -> Value:
         """linalg.index  →  0, 1, 2, ... along that loop's dimension"""
         if loop not in self.loops:
             return self.b.index(0)

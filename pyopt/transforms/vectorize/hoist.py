@@ -26,16 +26,16 @@ def hoist_accumulator(read: Operation, write: Operation, harmless: Collection[Op
 
 
 def _hoist_from_buffer(loop: scf.For, read: Operation, write: Operation, harmless: Collection[Operation]) -> bool:
-    others = (op for op in _outwards(write) if op not in harmless)
+    others = (op for op in _others_nearest_first(write) if op not in harmless)
     if any(effect is not Effect.PREFETCH for op in others for effect, _ in op.all_effects()):
         return False
-    if not lift(loop, [*read.operands, *write.operands[1:]]):
+    if not hoist_definitions(loop, [*read.operands, *write.operands[1:]]):
         return False
-    carry(loop, [read], [write])
+    carry_in_loop(loop, [read], [write])
     return True
 
 
-def _outwards(op: Operation) -> Iterator[Operation]:
+def _others_nearest_first(op: Operation) -> Iterator[Operation]:
     """The other ops of its block, nearest first, so that a search in a long block ends soon."""
     earlier, later = op.previous, op.next
     while earlier or later:
@@ -46,34 +46,34 @@ def _outwards(op: Operation) -> Iterator[Operation]:
 def _hoist_from_tensor(loop: scf.For, read: Operation, write: Operation) -> bool:
     """The tensor is one that the loop carries, or a slice of that which goes back where it came from."""
     before, after, whole = [read], [write], read.operands[0]
-    if not _is_only_for(whole, read, write):
+    if not _has_only_users(whole, read, write):
         return False
     if isinstance(part := whole.owner, tensor.ExtractSlice):
-        if (back := _put_back(part, write.result)) is None or not surely_runs(loop):
+        if (back := _matching_insertion(part, write.result)) is None or not surely_runs(loop):
             return False
         before, after, whole = [part, read], [write, back], part.source
-    if whole not in loop.iter_args or not _is_only_for(whole, before[0], after[-1]):
+    if whole not in loop.iter_args or not _has_only_users(whole, before[0], after[-1]):
         return False
     position = loop.iter_args.index(whole)
     if after[-1].result.uses() != [(loop.body.terminator, position)]:
         return False
     ops = [*before, *after]
     varying = {whole, write.operands[0], *(op.result for op in ops)}
-    if not lift(loop, [value for op in ops for value in op.operands if value not in varying]):
+    if not hoist_definitions(loop, [value for op in ops for value in op.operands if value not in varying]):
         return False
     whole.replace_uses(loop.init_args[position])
     final = loop.results[position]
     loop.drop_carried(whole)
-    carry(loop, before, after)
+    carry_in_loop(loop, before, after)
     final.replace_uses(after[-1].result)
     return True
 
 
-def _is_only_for(value: Value, first: Operation, second: Operation) -> bool:
+def _has_only_users(value: Value, first: Operation, second: Operation) -> bool:
     return value.users.keys() == {first, second}
 
 
-def _put_back(part: tensor.ExtractSlice, updated: Value) -> tensor.InsertSlice | None:
+def _matching_insertion(part: tensor.ExtractSlice, updated: Value) -> tensor.InsertSlice | None:
     """The only user of an updated slice, if that inserts it where it was taken from."""
     match updated.uses():
         case [(tensor.InsertSlice() as back, 0)] if back.dest is part.source and back.is_at(part):
@@ -81,7 +81,7 @@ def _put_back(part: tensor.ExtractSlice, updated: Value) -> tensor.InsertSlice |
     return None
 
 
-def carry(loop: CountedLoop, before: list[Operation], after: list[Operation]) -> None:
+def carry_in_loop(loop: CountedLoop, before: list[Operation], after: list[Operation]) -> None:
     """Move the ops that read the accumulator and those that write it out of the loop, which carries it instead."""
     old, users = before[-1].result, list(before[-1].result.users)
     for op in before:
@@ -94,7 +94,7 @@ def carry(loop: CountedLoop, before: list[Operation], after: list[Operation]) ->
         b.insert(op)
 
 
-def lift(loop: CountedLoop, values: Iterable[Value]) -> bool:
+def hoist_definitions(loop: CountedLoop, values: Iterable[Value]) -> bool:
     """Move the definitions of these values before the loop, if they are the same in every iteration."""
     pending, needed = list(values), set[Operation]()
     while pending:

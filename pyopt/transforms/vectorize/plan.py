@@ -13,11 +13,11 @@ from pyopt.analysis.contraction import match_contraction
 from pyopt.dialects import affine, arith, linalg, tensor
 from pyopt.ir import AffineMap, Index, Operation, ScalarType
 from pyopt.rewrite import Refused
-from pyopt.transforms.vectorize.space import restricted
+from pyopt.transforms.vectorize.space import with_only_loops
 
-MOST_ELEMENTS = 4096
-LEAST_ROW = 8  # a shorter row costs as much, since each row becomes instructions of its own
-SPECIAL_CASES = arith.Constant, linalg.Index, affine.Apply  # not elementwise, yet at home in a body
+MAX_ELEMENTS = 4096
+MIN_ROW = 8  # a shorter row counts as this long, since each row becomes instructions of its own
+OTHER_VECTORIZABLE = arith.Constant, linalg.Index, affine.Apply  # besides the elementwise ops
 
 
 class Width(NamedTuple):
@@ -44,7 +44,7 @@ def _has_vector_form(op: Operation) -> bool:
     if isinstance(op, tensor.Extract):
         return isinstance(op.result.type, ScalarType)
     is_scalar = all(isinstance(value.type, ScalarType) for value in (*op.operands, *op.results))
-    return is_scalar and (op.is_elementwise or isinstance(op, SPECIAL_CASES))
+    return is_scalar and (op.is_elementwise or isinstance(op, OTHER_VECTORIZABLE))
 
 
 def widths_from_bounds(op: linalg.Structured, extents: Sequence[Index | None], may_scale: bool) -> list[Width]:
@@ -70,14 +70,14 @@ def _operand_orders(op: linalg.Structured, loops: Collection[int]) -> list[list[
     return [[loop for expr in map.results for loop in sorted(expr.dims) if loop in loops] for map in op.maps]
 
 
-def check_size(op: Operation, widths: Iterable[Width], most: int = MOST_ELEMENTS) -> None:
+def check_size(op: Operation, widths: Iterable[Width], most: int = MAX_ELEMENTS) -> None:
     shape = [width.lanes for width in widths]
-    if math.prod(shape) > most or math.prod(shape[:-1]) * LEAST_ROW > most:
+    if math.prod(shape) > most or math.prod(shape[:-1]) * MIN_ROW > most:
         raise refuse(op, f"{' x '.join(map(str, shape))} iterations are too many; tile it first")
 
 
 def _vector_order(loops: list[int], orders: list[list[int]]) -> list[int]:
-    """That of the last operand that has all loops, which then needs no transposing. Or else the output's come last."""
+    """The order of the last operand that has all loops, which then needs no transpose. Or else the output's last."""
     for order in reversed(orders):
         if set(order) == set(loops):
             return order
@@ -85,7 +85,7 @@ def _vector_order(loops: list[int], orders: list[list[int]]) -> list[int]:
 
 
 def check_scalable(op: linalg.Structured, axes: dict[int, Width]) -> None:
-    """LLVM has scalable vectors only in the last dimension. A dot product's inputs have their own lowering."""
+    """LLVM has scalable vectors only in the last dimension. Only a vector.contract's inputs may have them elsewhere."""
     orders = _operand_orders(op, axes)
     for loop in (loop for loop, axis in axes.items() if axis.is_scalable):
         relevant = orders[-1:] if match_contraction(op) else [*orders, list(axes)]
@@ -94,7 +94,11 @@ def check_scalable(op: linalg.Structured, axes: dict[int, Width]) -> None:
 
 
 def serial_loops(op: linalg.Structured, loops: Sequence[int]) -> list[int]:
-    """Those of `loops` that must stay loops, so that each subscript has one at most and each reduction is plain."""
+    """Those of `loops` that cannot be dimensions of vectors, and so must stay loops.
+
+    A transfer can follow only one loop in each subscript, and each loop in only one subscript. And a reduction loop can
+    be vectorized only if the body ends in a sum, a maximum or the like.
+    """
     outputs = structured.output_maps(op)
     reduced = [loop for loop in loops if not all(loop in map.dims for map in outputs)]
     outputs_agree = not any(loop in map.dims for loop in reduced for map in outputs)
@@ -105,7 +109,7 @@ def serial_loops(op: linalg.Structured, loops: Sequence[int]) -> list[int]:
         serial |= {loop for loop, count in counts.items() if count > 1}  # a diagonal
         for subscript in (subscript for subscript in subscripts if len(subscript) > 1):  # a sliding window
             sharing = sorted(subscript - serial, key=lambda loop: (loop not in reduced, loops.index(loop)))
-            # An input can give its lanes to one of them, best a parallel one. An output's lanes could collide.
+            # In an input one of them may be vectorized, preferably a parallel one. In an output none may.
             serial |= set(sharing[:-1] if at < len(op.inputs) else sharing)
     if serial and serial == set(loops):
         raise refuse(op, "every one of its loops depends on earlier iterations or on another loop")
@@ -113,7 +117,7 @@ def serial_loops(op: linalg.Structured, loops: Sequence[int]) -> list[int]:
 
 
 def _loops_by_subscript(op: Operation, map: AffineMap, loops: Sequence[int]) -> list[frozenset[int]]:
-    exprs = [restricted(expr, map.num_dims, loops) for expr in map.results]
+    exprs = [with_only_loops(expr, map.num_dims, loops) for expr in map.results]
     if not all(structured.linear_terms(expr) for expr in exprs):
         raise refuse(op, "an operand is indexed through a mod or a division")
     return [expr.dims for expr in exprs]

@@ -11,7 +11,7 @@ from pyopt.ir import Builder, Effect, MemRefType, Operation, i1
 from pyopt.ir.affine import dims
 from pyopt.ir.constraints import ANY_MEMREF
 from pyopt.ir.interfaces.loops import CountedLoop
-from pyopt.transforms.vectorize.hoist import carry, lift
+from pyopt.transforms.vectorize.hoist import carry_in_loop, hoist_definitions
 
 
 def hoist_redundant_transfers(root: Operation, only_if_loops_run: bool = False) -> list[Operation]:
@@ -37,13 +37,13 @@ def _hoist(loop: CountedLoop, read: vector.TransferRead, buffers: BufferOrigins)
     writes = [op for op in others if not isinstance(op, vector.TransferRead)]
     if writes and not (len(others) == 1 and _writes_back(writes[0], read)):
         return False
-    if not lift(loop, [*read.operands, *(value for write in writes for value in write.operands[1:])]):
+    if not hoist_definitions(loop, [*read.operands, *(value for write in writes for value in write.operands[1:])]):
         return False
     if not writes:
         read.move_before(loop)
     else:
         _keep_padding(loop, read)
-        carry(loop, [read], writes)
+        carry_in_loop(loop, [read], writes)
     if not surely_runs(loop):  # then nothing says that they are in bounds
         for op in read, *writes:
             assert isinstance(op, vector.Transfer)

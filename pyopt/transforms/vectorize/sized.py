@@ -25,7 +25,7 @@ from pyopt.rewrite import Refused
 from pyopt.transforms.vectorize.plan import Width, check_size, refuse
 from pyopt.transforms.vectorize.structured import Vectorized, assert_fit, vectorize_structured
 
-MOST_ELEMENTS = 1 << 30  # whoever gives the sizes may unroll the vectors afterwards
+MAX_GIVEN_ELEMENTS = 1 << 30  # whoever gives the sizes may unroll the vectors afterwards
 Widths = Sequence[Width]
 
 
@@ -45,14 +45,14 @@ def vectorize_with_sizes(op: Operation, sizes: Sequence[int] = (), scalable: Col
         if count <= 0 or ((extent or 0) > count and loop not in scalable):
             raise refuse(op, f"a vector size of {count} cannot hold loop {loop}")
     widths = [Width(count, loop in scalable) for loop, count in enumerate(lanes)]
-    check_size(op, widths, MOST_ELEMENTS)
+    check_size(op, widths, MAX_GIVEN_ELEMENTS)
     if isinstance(op, linalg.Structured):
         return vectorize_structured(op, widths)
     if not isinstance(op.operands[0].type.element, ScalarType):
         raise refuse(op, "its elements are not numbers")
     if scalable:
         raise refuse(op, "only structured ops can have scalable sizes")
-    write = _MOVERS[type(op)](op, Builder(op), widths)
+    write = _VECTORIZERS[type(op)](op, Builder(op), widths)
     op.replace_with([shaped.cast(Builder(op), write.result, result.type) for result in op.results], write)
     return Vectorized([write], [])
 
@@ -61,10 +61,8 @@ def vectorize_within(root: Operation, pads: bool = False) -> list[Vectorized]:
     """Every linalg op and memref.copy inside that has a static shape and can be vectorized, and perhaps every pad."""
     done = []
     for op in root.walk()[1:]:
-        is_wanted = isinstance(op, linalg.Structured | linalg.Relayout | memref.Copy) or (
-            pads and isinstance(op, tensor.Pad)
-        )
-        if op.parent is not None and is_wanted:
+        is_wanted_pad = pads and isinstance(op, tensor.Pad)
+        if op.parent and (is_wanted_pad or isinstance(op, linalg.Structured | linalg.Relayout | memref.Copy)):
             try:
                 done.append(vectorize_with_sizes(op))
             except Refused as refusal:
@@ -175,7 +173,7 @@ def _unpack(op: linalg.UnPack, b: Builder, widths: Widths) -> Operation:
     return _write(b, b(vector.ShapeCast(value, result=value.type.replace(shape=tuple(plain)))), op.dest)
 
 
-_MOVERS: dict[type[Operation], Callable[[Any, Builder, Widths], Operation]] = {
+_VECTORIZERS: dict[type[Operation], Callable[[Any, Builder, Widths], Operation]] = {
     memref.Copy: _copy,
     tensor.InsertSlice: _insert,
     tensor.Pad: _pad,

@@ -29,10 +29,10 @@ from pyopt.transforms.vectorize.plan import (
     vector_loops,
     widths_from_bounds,
 )
-from pyopt.transforms.vectorize.space import LoopAxis, Space
+from pyopt.transforms.vectorize.space import IterationSpace, LoopAxis
 
-GRANULE_BITS = 128  # a scalable register is vscale of these
-MOST_UNROLLED = 64  # copies of an op, one for each position in a convolution's window
+GRANULE_BITS = 128  # a scalable register has vscale times this many bits
+MAX_UNROLLED = 64  # copies of an op, one for each position in a convolution's window
 
 
 class Vectorized(NamedTuple):
@@ -69,7 +69,7 @@ def vectorize(op: Operation, *, scalable: bool = False, pad: bool = False, hoist
         return Vectorized(writes, [*nest.loops, *loops])
     if pad and not scalable and (found := match_matrix_product(op)) and found.column in widths:
         widths[found.column] = Width(1 << (widths[found.column].lanes - 1).bit_length())
-    return Vectorized(_replace(op, widths, hoist), [])
+    return Vectorized(_replace_with_vector_ops(op, widths, hoist), [])
 
 
 def vectorize_structured(op: linalg.Structured, given: Sequence[Width]) -> Vectorized:
@@ -83,15 +83,15 @@ def vectorize_structured(op: linalg.Structured, given: Sequence[Width]) -> Vecto
     counts = [extent for loop in serial if isinstance(extent := extents[loop], int)]
     if not serial:
         pieces: list[Operation] = [op]
-    elif len(counts) == len(serial) and 0 < math.prod(counts) <= MOST_UNROLLED:
-        pieces = nest.unrolled([_single(nest, serial, point) for point in product(*map(range, counts))])
+    elif len(counts) == len(serial) and 0 < math.prod(counts) <= MAX_UNROLLED:
+        pieces = nest.unrolled([_one_iteration(nest, serial, point) for point in product(*map(range, counts))])
     else:
         pieces = nest.sequential(dict.fromkeys(serial, 1))
     rest = {loop: width for loop, width in widths.items() if loop not in serial}
     writes = []
     for piece in pieces:
         assert isinstance(piece, linalg.Structured)
-        writes += _replace(piece, rest, hoist=False, stores_scalars=False)
+        writes += _replace_with_vector_ops(piece, rest, hoist=False, stores_scalars=False)
     return Vectorized(writes, nest.loops)
 
 
@@ -108,7 +108,7 @@ def _lane_count(b: Builder, width: Width) -> Index:
     return affine.apply(b, Dim(0) * width.lanes, [b(vector.VectorScale())]) if width.is_scalable else width.lanes
 
 
-def _single(nest: Nest, loops: Sequence[int], point: Sequence[int]) -> Tile:
+def _one_iteration(nest: Nest, loops: Sequence[int], point: Sequence[int]) -> Tile:
     tile = Tile.whole(nest.extents)
     for loop, position in zip(loops, point, strict=True):
         tile = tile.narrowed(loop, position, 1)
@@ -121,15 +121,15 @@ def _serial_loops(op: linalg.Structured, loops: Iterable[int]) -> list[int]:
     return serial
 
 
-def _replace(
+def _replace_with_vector_ops(
     op: linalg.Structured, widths: dict[int, Width], hoist: bool, stores_scalars: bool = True
 ) -> list[Operation]:
-    """Let vector ops take over, and keep what they accumulate in registers."""
+    """Gives the writes. With `hoist`, each accumulator is also moved out of the loops around the op."""
     b = Builder(op)
     extents = StructuredTiling(op).extents(b)
     axes = {loop: LoopAxis(extents[loop], *width) for loop, width in widths.items()}
-    updates = emit(op, Space(b, axes, stores_scalars))
-    accumulators = [(read, write) for at, (_, read, write) in enumerate(updates) if read and _is_private(op, at)]
+    updates = emit(op, IterationSpace(b, axes, stores_scalars))
+    accumulators = [(read, write) for at, (_, read, write) in enumerate(updates) if read and _is_unaliased(op, at)]
     writes = [update.write for update in updates]
     results = [_updated(b, op.outputs[at], updates[at]) for at in range(len(op.results))]
     op.replace_with(results, writes[0] if writes else None)
@@ -140,12 +140,12 @@ def _replace(
 
 def _updated(b: Builder, output: Value, update: Update) -> Value:
     """All of an output tensor, of which the write may have seen only a slice."""
-    written, window = update.write.result, update.place.window
+    written, window = update.write.result, update.addressing.window
     return shaped.insert_slice(b, written, output, *window) if window else written
 
 
 def _scalable_strip(op: linalg.Structured, extents: Sequence[Index | None]) -> tuple[int, int] | None:
-    """The output's last loop and the lanes of one scalable register, if such a tile would be vectorizable."""
+    """The loop to cut into strips of one scalable register each, and their lanes. None if that would not vectorize."""
     last = op.maps[-1].results[-1:] if op.outputs else ()
     if not last or not isinstance(last[0], Dim) or any(vscale_bound(extent) for extent in extents if extent):
         return None
@@ -167,7 +167,7 @@ def _scalable_strip(op: linalg.Structured, extents: Sequence[Index | None]) -> t
     return loop, lanes
 
 
-def _is_private(op: linalg.Structured, output: int) -> bool:
+def _is_unaliased(op: linalg.Structured, output: int) -> bool:
     """Whether no other operand overlaps this output. In an op that reduces, an input never may."""
     if op.results:
         return True

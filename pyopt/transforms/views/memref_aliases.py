@@ -33,6 +33,7 @@ class Indexing(NamedTuple):
 
 
 def _indexing(b: Builder, view: View | shaped.Slice) -> Indexing:
+    """How the indices into a view translate to indices into its source."""
     rank, indexing = (view.part if isinstance(view, shaped.Slice) else view.result).type.rank, Indexing([], [])
 
     def extra(value: Index) -> Expr:
@@ -120,7 +121,7 @@ def can_fold_transfer(op: vector.Transfer, view: shaped.Slice) -> bool:
 
 
 def fold_transfer(b: Builder, op: vector.Transfer, view: shaped.Slice) -> vector.Transfer:
-    """Make a transfer on the part that a slice takes or gives one on the whole."""
+    """Make a transfer that accesses a slice access the whole tensor or buffer instead."""
     op.in_bounds = op.provably_in_bounds
     op.permutation_map = op.permutation_map.after(AffineMap.projection(view.whole.type.rank, view.kept_dims))
     op.base, op.indices = view.whole, b.at(op).indices(_indexing(b, view).at(b.at(op), op.indices))

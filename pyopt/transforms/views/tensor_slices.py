@@ -1,4 +1,4 @@
-"""Rules that do away with slices of tensors, and with asking an op for the extents of its result."""
+"""Rules that fold slices of tensors away, and that compute a result's extents from its op's operands."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def resolve_dim(op: shaped.Dim, b: Builder) -> Outcome:
 
 
 @FOLD_EMPTY.on(tensor.ExtractSlice, tensor.ExpandShape, tensor.CollapseShape, tensor.Concat)
-def stay_empty(op: Operation, b: Builder) -> Outcome:
+def fold_view_of_empty(op: Operation, b: Builder) -> Outcome:
     """extract_slice (empty)  →  empty, and the same for reshapes and concat"""
     sources = op.operands if isinstance(op, tensor.Concat) else op.operands[:1]
     if not all(isinstance(source.owner, tensor.Empty) for source in sources):
@@ -60,7 +60,7 @@ def stay_empty(op: Operation, b: Builder) -> Outcome:
 
 
 @FOLD_EMPTY.on(linalg.Pack, linalg.UnPack)
-def relayout_nothing(op: linalg.Relayout, b: Builder) -> Outcome:
+def fold_relayout_of_empty(op: linalg.Relayout, b: Builder) -> Outcome:
     """pack (empty) into t  →  t, unless it pads"""
     pads = isinstance(op, linalg.Pack) and op.padding_value is not None
     return op.dest if isinstance(op.source.owner, tensor.Empty) and not pads else None

@@ -1,4 +1,9 @@
-"""Which ops can be tiled."""
+"""The ops that can be tiled, each with its implementation of `Tileable`.
+
+softmax.py     linalg.softmax. The shortest, so start here.
+structured.py  linalg.generic and the named ops
+relayout.py    tensor.pad, linalg.pack and linalg.unpack
+"""
 
 from __future__ import annotations
 

@@ -8,7 +8,16 @@ from pyopt.analysis.bounds import divides, upper_bound
 from pyopt.dialects import affine, linalg, shaped, tensor
 from pyopt.ir import Builder, Index, Operation, TensorType, Value, as_int, split_indices
 from pyopt.ir.affine import Expr, as_expr, ceildiv, dims
-from pyopt.transforms.tile.interface import Piece, Slicer, Tile, Tileable, Window, known_sizes, numbered, shift
+from pyopt.transforms.tile.interface import (
+    Piece,
+    Slicer,
+    Tile,
+    Tileable,
+    Window,
+    default_loop_names,
+    known_sizes,
+    offset_index,
+)
 
 d0, d1, d2 = dims(3)
 
@@ -19,7 +28,7 @@ class PadTiling(Tileable):
     op: tensor.Pad
 
     def __init__(self, op: tensor.Pad) -> None:
-        super().__init__(op, numbered(op.result.type.rank))
+        super().__init__(op, default_loop_names(op.result.type.rank))
 
     def known_extents(self) -> Sequence[Index | None]:
         return self.op.result.type.shape
@@ -51,7 +60,7 @@ class PadTiling(Tileable):
         type = op.result.type.replace(shape=split_indices(tile.sizes)[0])
         piece = b.insert(tensor.Pad(source, low_values, high_values, result=type, nofold=op.nofold, **fields))
         for index, offset in zip(piece.body.arguments, tile.offsets, strict=True):
-            shift(b.at_start(piece.body), index, offset)
+            offset_index(b.at_start(piece.body), index, offset)
         return Piece(piece, [(piece.result, tile.window)])
 
 
@@ -60,11 +69,13 @@ def _clamp(b: Builder, expr: Expr, operands: Sequence[Index], limit: Index) -> I
     return affine.minimum(b, [d0, d1], [affine.maximum(b, [expr, as_expr(0)], operands), limit])
 
 
-class _PackedTiling(Tileable):
+class _RelayoutTiling(Tileable):
+    """What pack and unpack share. Their own inner tiles are called *blocks* here, to tell them from our tiles."""
+
     op: linalg.Relayout
 
     def __init__(self, op: linalg.Relayout) -> None:
-        super().__init__(op, numbered(op.plain.type.rank))
+        super().__init__(op, default_loop_names(op.plain.type.rank))
         self.outer_order = list(op.outer_order)  # the plain dimension of each outer one
         self.blocks = dict(zip(op.inner_dims_pos, op.tiles, strict=True))
 
@@ -77,15 +88,15 @@ class _PackedTiling(Tileable):
     def extents(self, b: Builder) -> Sequence[Index]:
         return shaped.sizes(b, self.op.dest)[: len(self.loop_names)]
 
-    def moved(self, b: Builder, source: Value, dest: Value) -> Operation:
+    def piece_on(self, b: Builder, source: Value, dest: Value) -> Operation:
         return b.insert(self.op.remade([source, dest, *self.op.operands[2:]], [dest.type]))
 
     def packed_window(self, firsts: Sequence[Index], counts: Sequence[Index]) -> Window:
-        """Whole blocks: along each outer dimension, so many from that one on."""
+        """The window of the packed tensor that has, along each outer dimension, `counts` blocks from `firsts` on."""
         return Window.dense([*firsts, *[0] * len(self.blocks)], [*counts, *self.op.tiles])
 
 
-class PackTiling(_PackedTiling):
+class PackTiling(_RelayoutTiling):
     """The loops are the outer dimensions of the packed result."""
 
     def result_loops(self, position: int) -> Sequence[int | None]:
@@ -107,11 +118,11 @@ class PackTiling(_PackedTiling):
             lengths.append(length)
         window = self.packed_window(tile.offsets, tile.sizes)
         source = slicer.take(op.source, Window.dense(starts, lengths))
-        piece = self.moved(b, source, slicer.take(op.dest, window, *into))
+        piece = self.piece_on(b, source, slicer.take(op.dest, window, *into))
         return Piece(piece, [(piece.result, window)])
 
 
-class UnPackTiling(_PackedTiling):
+class UnPackTiling(_RelayoutTiling):
     """The loops are the dimensions of the plain result. A tile unpacks the blocks that it overlaps."""
 
     def result_loops(self, position: int) -> Sequence[int] | None:
@@ -131,8 +142,8 @@ class UnPackTiling(_PackedTiling):
         blocks = self.packed_window([firsts[dim] for dim in order], [counts[dim] for dim in order])
         source = slicer.take(op.source, blocks)
         if all(skip == 0 for skip in skipped):
-            piece = self.moved(b, source, slicer.take(op.dest, tile.window, *into))
+            piece = self.piece_on(b, source, slicer.take(op.dest, tile.window, *into))
             return Piece(piece, [(piece.result, tile.window)])
         # The tile starts within a block, so unpack from that block's start and drop what comes before the tile.
-        piece = self.moved(b, source, shaped.allocate(b, TensorType, lengths, op.dest.type.element))
+        piece = self.piece_on(b, source, shaped.allocate(b, TensorType, lengths, op.dest.type.element))
         return Piece(piece, [(shaped.take_slice(b, piece.result, skipped, tile.sizes), tile.window)])

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 
 from pyopt.dialects import linalg, shaped
 from pyopt.ir import Builder, Index, Value
-from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable, known_sizes, numbered
+from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable, default_loop_names, known_sizes
 
 
 class SoftmaxTiling(Tileable):
     op: linalg.Softmax
 
     def __init__(self, op: linalg.Softmax) -> None:
-        super().__init__(op, numbered(op.output.type.rank))
+        super().__init__(op, default_loop_names(op.output.type.rank))
 
     def known_extents(self) -> Sequence[Index | None]:
         return known_sizes(self.op.output)

@@ -1,4 +1,12 @@
-"""The tile of a structured op: the same op on slices of its operands."""
+"""The tile of a structured op: the same op on slices of its operands.
+
+Each subscript of an indexing map gives one dimension of a slice. For a tile of 4 from i and all 3 of k:
+
+    subscript    offset        size   subscript within the slice
+    i            i             4      i
+    2 * i + k    2 * i         9      2 * i + k
+    i mod 16     i mod 16      4      i                   (the tile lies within one block of 16)
+"""
 
 from __future__ import annotations
 
@@ -14,7 +22,7 @@ from pyopt.dialects import affine, linalg, memref, shaped, tensor
 from pyopt.dialects.linalg.primitives import Primitive
 from pyopt.ir import AffineMap, Builder, Index, TensorType, Value
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, as_expr, ceildiv
-from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable, Window, known_size, shift
+from pyopt.transforms.tile.interface import Cut, Piece, Slicer, Tile, Tileable, Window, known_size, offset_index
 
 
 class OperandTile(NamedTuple):
@@ -24,7 +32,11 @@ class OperandTile(NamedTuple):
 
 
 class StructuredTiling(Tileable):
-    """With `may_gather`, an input that no slice can follow is no obstacle: the tile's body reads it by subscripts."""
+    """Some inputs cannot be sliced, such as one that is indexed by `i floordiv 3` in tiles of 4.
+
+    With `may_gather`, the piece's body reads such an input with tensor.extract or memref.load. Without it, that loop
+    cannot be cut.
+    """
 
     op: linalg.Structured
 
@@ -39,7 +51,10 @@ class StructuredTiling(Tileable):
         return [shaped.dim(b, *self._extent_source(loop)) for loop in range(len(self.loop_names))]
 
     def _extent_source(self, loop: int) -> tuple[Value, int]:
-        """The operand that tells most. Among equals an output tensor wins, so that the tiles visibly cover it."""
+        """The operand and dimension to take a loop's extent from: a constant if possible, or else an existing value.
+
+        Among equals an output tensor wins, so that later analyses can see that the tiles cover it.
+        """
         op = self.op
 
         def preference(source: tuple[int, int]) -> tuple[bool, ...]:
@@ -72,7 +87,7 @@ class StructuredTiling(Tileable):
         elif not structured.combiners(op):
             reordered = self._reordered(cuts, structured.carried_loops(op))
             found = dict.fromkeys(reordered, "the result depends on the order of its iterations")
-        gathered = self._gathered(cuts.keys(), lambda loop, block: _fits_in_block(cuts[loop], block))
+        gathered = self._gathered_inputs(cuts.keys(), lambda loop, block: _fits_in_block(cuts[loop], block))
         for position, map in enumerate(self.op.maps):
             for expr in () if position in gathered else map.results:
                 if reason := self._index_obstacle(expr, cuts):
@@ -80,26 +95,27 @@ class StructuredTiling(Tileable):
                     found |= dict.fromkeys(expr.dims & cuts.keys(), f"an operand is indexed by '{index}', {reason}")
         return found
 
-    def _gathered(self, cut: Collection[int], is_in_block: Callable[[int, int], bool]) -> list[int]:
-        """The inputs that no slice can follow, provided that the other operands give every loop's extent."""
+    def _gathered_inputs(self, cut: Collection[int], is_in_block: Callable[[int, int], bool]) -> list[int]:
+        """The inputs that cannot be sliced, and will be read in the body. Empty if one alone gives a loop's extent."""
         op = self.op
 
-        def is_followed(expr: Expr) -> bool:
+        def can_be_sliced(expr: Expr) -> bool:
             block = block_of(expr)
             return expr.dims.isdisjoint(cut) or (is_in_block(*block) if block else linear_terms(expr) is not None)
 
         found = [
             position
             for position, map in enumerate(op.maps[: len(op.inputs)] if self.may_gather else ())
-            if not all(is_followed(expr) for expr in map.results)
+            if not all(can_be_sliced(expr) for expr in map.results)
         ]
         needs_them = any(all(at in found for at, _ in sources) for sources in linalg.loop_sources(op.maps).values())
         return [] if needs_them else found
 
     def _reordered(self, cuts: Mapping[int, Cut], ordered: Sequence[int]) -> list[int]:
-        """Cut loops that would overtake others, among those whose order matters.
+        """The cuts that would change the order of the iterations of the loops in `ordered`.
 
-        The order is kept if the cuts are those of its first loops, and all but the last have tiles of one iteration.
+        Tiling moves the cut loops outwards. That keeps the order only if they are the first of `ordered` anyway, and
+        all but the last have tiles of one iteration.
         """
         carried = [loop for loop in ordered if self.op.static_extents[loop] != 1]
         cut = [loop for loop in cuts if loop in carried]
@@ -109,6 +125,7 @@ class StructuredTiling(Tileable):
         return []
 
     def _index_obstacle(self, expr: Expr, cuts: Mapping[int, Cut]) -> str | None:
+        """Why a subscript has no slice under these cuts, if it has none."""
         if not expr.dims & cuts.keys():
             return None
         if (block := block_of(expr)) and _follows_blocks(cuts[block[0]], block[1]):
@@ -122,22 +139,22 @@ class StructuredTiling(Tileable):
         return None
 
     def build(self, slicer: Slicer, tile: Tile, into: Sequence[Value | None]) -> Piece:
-        op, b, gathered = self.op, slicer.b, self._gathered(tile.cut, partial(_lies_in_block, tile))
-        carried = enumerate(self._carried(into))
-        parts = [
-            self.operand_tile(slicer, tile, position, each) for position, each in carried if position not in gathered
-        ]
+        op, b, gathered = self.op, slicer.b, self._gathered_inputs(tile.cut, partial(_lies_in_block, tile))
+        carried = self._carried(into)
+        sliced = [position for position in range(len(op.operands)) if position not in gathered]
+        parts = [self.operand_tile(slicer, tile, position, carried[position]) for position in sliced]
         operands, windows, maps = zip(*parts, strict=True)
         first_output = len(op.inputs) - len(gathered)
-        is_same = tuple(maps) == op.maps and not op.index_ops
-        typed = _with_equal_extents(b, operands, maps) if is_same and isinstance(op, Primitive) else operands
+        # A named op stays one if its maps and its body need no change. Otherwise the piece is a linalg.generic.
+        keeps_form = tuple(maps) == op.maps and not op.index_ops
+        typed = _with_equal_extents(b, operands, maps) if keeps_form and isinstance(op, Primitive) else operands
         inputs, outputs = typed[:first_output], typed[first_output:]
-        piece = b.insert(op.on(inputs, outputs) if is_same else remapped(op, inputs, outputs, maps))
+        piece = b.insert(op.on(inputs, outputs) if keeps_form else remapped(op, inputs, outputs, maps))
         for position in reversed(gathered):
             _read_in_body(b.at_start(piece.body), position, op.operands[position], op.maps[position])
         for index in piece.index_ops:
             if index.dim in tile.cut:
-                shift(b.after(index), index.result, tile.offsets[index.dim])
+                offset_index(b.after(index), index.result, tile.offsets[index.dim])
         results = [
             shaped.cast(b, new, old.type) for new, old in zip(piece.results, operands[first_output:], strict=False)
         ]
@@ -149,9 +166,10 @@ class StructuredTiling(Tileable):
         return OperandTile(slicer.take(operand, window, carried), window, map)
 
     def _carried(self, into: Sequence[Value | None]) -> list[Value | None]:
-        """For each operand, what the loops carry in its place.
+        """For each operand, the tensor that the loops carry in its place, if any.
 
-        An input that is updated element by element is read from there too, so that the loops need no second copy.
+        An input that is also an output under the same map is read from the carried tensor too. Otherwise bufferization
+        would have to keep a copy of the original.
         """
         op = self.op
         if not into:
@@ -210,12 +228,12 @@ def _read_in_body(b: Builder, position: int, operand: Value, map: AffineMap) -> 
 
 def window_of(b: Builder, operand: Value, map: AffineMap, tile: Tile) -> tuple[Window, AffineMap]:
     """The slice of an operand that a tile touches, and the map that indexes that slice."""
-    spans = [_span(b, operand, dim, expr, tile) for dim, expr in enumerate(map.results)]
-    offsets, sizes, strides, exprs = zip(*spans, strict=True) if spans else ((), (), (), ())
+    slice_dims = [_slice_dim(b, operand, dim, expr, tile) for dim, expr in enumerate(map.results)]
+    offsets, sizes, strides, exprs = zip(*slice_dims, strict=True) if slice_dims else ((), (), (), ())
     return Window(offsets, sizes, strides), map.replace(results=exprs)
 
 
-class _Span(NamedTuple):
+class _SliceDim(NamedTuple):
     """One dimension of a slice, and the index into it."""
 
     offset: Index
@@ -224,45 +242,48 @@ class _Span(NamedTuple):
     subscript: Expr
 
 
-def _span(b: Builder, operand: Value, dim: int, expr: Expr, tile: Tile) -> _Span:
+def _slice_dim(b: Builder, operand: Value, dim: int, expr: Expr, tile: Tile) -> _SliceDim:
     if isinstance(expr, Dim):
-        return _Span(tile.offsets[expr.position], tile.sizes[expr.position], 1, expr)
+        return _SliceDim(tile.offsets[expr.position], tile.sizes[expr.position], 1, expr)
     if not expr.dims & tile.cut:
-        return _Span(0, shaped.dim(b, operand, dim), 1, expr)
+        return _SliceDim(0, shaped.dim(b, operand, dim), 1, expr)
     if block := block_of(expr):
-        is_within = (upper_bound(tile.sizes[block[0]]) or block[1] + 1) <= block[1]
-        return _span_in_block(b, expr, tile, *block) if is_within else _span_of_blocks(b, operand, dim, expr, tile)
+        loop, block_size = block
+        if (bound := upper_bound(tile.sizes[loop])) and bound <= block_size:
+            return _dim_in_one_block(b, expr, tile, loop, block_size)
+        return _dim_of_whole_blocks(b, operand, dim, expr, tile)
     linear = linear_terms(expr)
     assert linear is not None
-    return _linear_span(b, expr, tile, *linear)
+    return _linear_dim(b, expr, tile, *linear)
 
 
-def _span_in_block(b: Builder, expr: Expr, tile: Tile, loop: int, block_size: int) -> _Span:
+def _dim_in_one_block(b: Builder, expr: Expr, tile: Tile, loop: int, block_size: int) -> _SliceDim:
     """For `loop floordiv block_size` and `loop mod block_size`, where each tile lies within one block."""
     if isinstance(expr, Binary) and expr.kind == "floordiv":
-        return _Span(affine.apply(b, expr, tile.offsets), 1, 1, Constant(0))
+        return _SliceDim(affine.apply(b, expr, tile.offsets), 1, 1, Constant(0))
     offset = 0 if divides(block_size, tile.offsets[loop]) else affine.apply(b, expr, tile.offsets)
-    return _Span(offset, tile.sizes[loop], 1, Dim(loop))
+    return _SliceDim(offset, tile.sizes[loop], 1, Dim(loop))
 
 
-def _span_of_blocks(b: Builder, operand: Value, dim: int, expr: Expr, tile: Tile) -> _Span:
-    """The same, where each tile starts at the start of a block."""
+def _dim_of_whole_blocks(b: Builder, operand: Value, dim: int, expr: Expr, tile: Tile) -> _SliceDim:
+    """For `loop floordiv n` and `loop mod n`, where each tile starts at the start of a block."""
     if isinstance(expr, Binary) and expr.kind == "floordiv":
         count = affine.apply(b, ceildiv(expr.lhs, expr.rhs), tile.sizes)
-        return _Span(affine.apply(b, expr, tile.offsets), count, 1, expr)
-    return _Span(0, shaped.dim(b, operand, dim), 1, expr)
+        return _SliceDim(affine.apply(b, expr, tile.offsets), count, 1, expr)
+    return _SliceDim(0, shaped.dim(b, operand, dim), 1, expr)
 
 
-def _linear_span(b: Builder, expr: Expr, tile: Tile, factors: dict[int, int], constant: int) -> _Span:
-    """For a sum of loops times factors, such as a window's `2 * i + k` or a mirror's `9 - i`.
+def _linear_dim(b: Builder, expr: Expr, tile: Tile, factors: dict[int, int], constant: int) -> _SliceDim:
+    """For a sum of loops times factors, such as a convolution's `2 * i + k` or a reversal's `9 - i`.
 
-    The slice runs the way of the loops whose sizes vary. Those that run against it need a lead, so that they end at
-    its start. Their sizes are static, so the lead is a constant, as it must be to stand in a map.
+    The new subscript stands in a map, so it cannot mention a dynamic size. So if a loop of dynamic size has a negative
+    factor, the slice runs backwards, with stride -1. Loops that run against the slice's direction then have static
+    sizes, and a constant `margin` before the first iteration's element leaves room for them.
     """
     static = {loop: size for loop in factors if isinstance(size := tile.sizes[loop], int)}
     stride = -1 if any(factor < 0 and loop not in static for loop, factor in factors.items()) else 1
-    lead = sum(abs(factors[loop]) * (size - 1) for loop, size in static.items() if factors[loop] * stride < 0)
-    offset = affine.apply(b, expr - stride * lead, tile.offsets)
+    margin = sum(abs(factors[loop]) * (size - 1) for loop, size in static.items() if factors[loop] * stride < 0)
+    offset = affine.apply(b, expr - stride * margin, tile.offsets)
 
     length = sum((abs(factor) * (Dim(loop) - 1) for loop, factor in factors.items()), as_expr(1)).simplified()
     may_be_empty = [loop for loop in factors if tile.may_be_empty(loop)]
@@ -271,5 +292,5 @@ def _linear_span(b: Builder, expr: Expr, tile: Tile, factors: dict[int, int], co
     else:
         size = affine.apply(b, length, tile.sizes)
 
-    is_unchanged = stride == 1 and lead == constant
-    return _Span(offset, size, stride, expr if is_unchanged else (stride * (expr - constant) + lead).simplified())
+    is_unchanged = stride == 1 and margin == constant
+    return _SliceDim(offset, size, stride, expr if is_unchanged else (stride * (expr - constant) + margin).simplified())

@@ -26,7 +26,7 @@ def is_elementwise_access(op: Operation, read: int, written: int) -> bool:
     return read < len(op.inputs) and op.maps[read] is op.maps[written] and op.maps[read].is_permutation
 
 
-class Use(NamedTuple):
+class LiveUntil(NamedTuple):
     """A value is needed until `op` has ended. That is the user, or a loop that repeats the user (`position` None)."""
 
     op: Operation
@@ -41,18 +41,18 @@ class Timeline:
         self.start = {op: time for time, op in enumerate(ops)}
         self.end = dict(self.start)
         for op in reversed(ops):
-            if (holder := op.parent_op) in self.end and holder is not None:
-                self.end[holder] = max(self.end[holder], self.end[op])
+            if (parent := op.parent_op) in self.end and parent is not None:
+                self.end[parent] = max(self.end[parent], self.end[op])
 
-    def use(self, value: Value, user: Operation, position: int) -> Use:
-        use, home, op = Use(user, position), value.block, user
+    def use(self, value: Value, user: Operation, position: int) -> LiveUntil:
+        use, home, op = LiveUntil(user, position), value.block, user
         while op.block is not home:
             assert op.block.parent is not None and op.parent_op is not None
             if op.block.parent is home.parent:  # another block, from which any path might lead back here
-                return Use(op.parent_op, None)
+                return LiveUntil(op.parent_op, None)
             has_branches, op = len(op.block.parent.blocks) > 1, op.parent_op
             if has_branches or not isinstance(op, RUN_ONCE):
-                use = Use(op, None)
+                use = LiveUntil(op, None)
         return use
 
     def exclude_each_other(self, earlier: Operation, later: Operation) -> bool:
