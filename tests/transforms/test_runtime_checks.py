@@ -31,6 +31,28 @@ CASES = [  # on 8 elements: the op, a value of %i that passes, one that does not
      f"%r = linalg.conv_1d ins(%t, %k : {T}, tensor<3xf32>) outs(%e : {T}) -> {T}", 6, 7, "operand #0"),
 ]  # fmt: skip
 
+V, K, GRID = "vector<4xf32>", "vector<4xi1>", "memref<3x4xf32>"
+ROWS = "memref<3x2xf32, strided<[4, 1]>>"
+LANES = f"""%v = vector.broadcast %x : f32 to {V}  %k = arith.constant dense<[true, false, true, false]> : {K}
+  %places = arith.constant dense<[-1, 99, 3, -99]> : vector<4xi32>  %g = memref.alloca() : {GRID}
+  %rows = memref.subview %g[0, 0] [3, 2] [1, 1] : {GRID} to {ROWS}
+"""
+MASKED = [  # lanes 0 and 2 are active: the op, the least and the greatest value of %i that pass
+    (f"%r = vector.maskedload %m[%i], %k, %v : {M}, {K}, {V} into {V}", 0, 5),
+    (f"vector.maskedstore %g[%two, %i], %k, %v : {GRID}, {K}, {V}", -8, 1),
+    (f"vector.maskedstore %g[%i, %two], %k, %v : {GRID}, {K}, {V}", 0, 1),
+    (f"vector.compressstore %rows[%two, %i], %k, %v : {ROWS}, {K}, {V}", 0, 0),
+    (f"%r = vector.expandload %m[%i], %k, %v : {M}, {K}, {V} into {V}", 0, 6),
+    (f"%r = vector.gather %t[%i] [%places], %k, %v : {T}, vector<4xi32>, {K}, {V} into {V}", 1, 4),
+    (f"vector.scatter %m[%i] [%places], %k, %v : {M}, vector<4xi32>, {K}, {V}", 1, 4),
+    (f"vector.mask %k {{ vector.transfer_write %v, %m[%i] {{in_bounds = [true]}} : {V}, {M} }} : {K}", 0, 5),
+    (f"%r = vector.transfer_read %g[%i, %two], %x, %k : {GRID}, {V}", 0, 2),
+    ("%q = vector.constant_mask [2, 1] : vector<2x8xi1>\n%r = vector.transfer_read %g[%i, %two], %x, %q {in_bounds = "
+     f"[true, true], permutation_map = affine_map<(i, j) -> (j, i)>}} : {GRID}, vector<8x2xf32>", 0, 1),
+    (f"%q = vector.create_mask %two : vector<[4]xi1>\n%w = vector.broadcast %x : f32 to vector<[4]xf32>\n"
+     f"vector.maskedstore %m[%i], %q, %w : {M}, vector<[4]xi1>, vector<[4]xf32>", 0, 6),
+]  # fmt: skip
+
 
 def program(ops):
     head = f"func.func @f(%m: {M}, %t: {T}, %i: index, %x: f32) {{ %two = arith.constant 2 : index"
@@ -43,6 +65,18 @@ def test_check(ops, good, bad, message):
     function(data, data.copy(), good, 1.0)
     with pytest.raises(pyopt.Error, match=rf"(?s)Runtime op verification failed.*{message}.*Location: .*:\d:"):
         function(data, data.copy(), bad, 1.0)
+
+
+@pytest.mark.parametrize(
+    ("run", "ops", "least", "greatest"),
+    [(pyopt.interpret, *case) for case in MASKED] + [(pyopt.compile, *MASKED[at]) for at in (3, 6, 9)],
+)
+def test_only_active_lanes_are_checked(run, ops, least, greatest):
+    function, data = run(program(LANES + ops), "-generate-runtime-verification").f, np.zeros(8, np.float32)
+    for good, bad in (least, least - 1), (greatest, greatest + 1):
+        function(data, data.copy(), good, 1.0)
+        with pytest.raises(pyopt.Error, match="Runtime op verification failed"):
+            function(data, data.copy(), bad, 1.0)
 
 
 def test_compiled_code_is_checked():

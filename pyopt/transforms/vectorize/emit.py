@@ -9,6 +9,7 @@ from pyopt.analysis.contraction import ContractionMatch, Factor, match_contracti
 from pyopt.dialects import affine, arith, linalg, shaped, tensor, vector
 from pyopt.ir import AffineMap, Operation, Value, VectorType, i1, index
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol
+from pyopt.transforms.utils.lanes import lane_numbers
 from pyopt.transforms.vectorize.space import Addressing, IterationSpace, LoopAxis, with_only_loops
 
 AFFINE_OPERATORS = {"+": arith.AddI, "*": arith.MulI, "floordiv": arith.FloorDivSI, "ceildiv": arith.CeilDivSI}
@@ -189,7 +190,4 @@ class _BodyVectorizer:
         """linalg.index  →  0, 1, 2, ... along that loop's dimension"""
         if loop not in self.loops:
             return self.b.index(0)
-        steps = self.b(vector.Step(result=self.space.type([loop], index)))
-        if units := (1,) * (len(self.loops) - 1 - self.loops.index(loop)):  # a broadcast aligns the last dimensions
-            steps = self.b(vector.ShapeCast(steps, result=steps.type.replace(shape=steps.type.shape + units)))
-        return self.b(vector.Broadcast(steps, result=self.space.type(self.loops, index)))
+        return lane_numbers(self.b, self.space.type(self.loops, index), self.loops.index(loop))
