@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.analysis.code_motion import may_move_down
 from pyopt.analysis.dependence import BufferOrigins, Dependences, Statement, analysing
-from pyopt.dialects import scf
+from pyopt.dialects import cf, scf
 from pyopt.ir import Builder, Operation, Value
 from pyopt.ir.interfaces.loops import CountedLoop, Loop
 from pyopt.rewrite import Refused
@@ -70,6 +70,8 @@ def followers_of(
     if not all(may_move_down(moved, second) for moved in (first, *followers)):
         raise analysis.refusal("a tensor that is read before the second loop may then be overwritten or freed")
     analysis.forbid(analysis.conflicts(statements, in_second))
+    if any(follower.walk(cf.Assert) for follower in followers) and any(inner.can_trap() for inner in second.walk()):
+        raise analysis.refusal("the second loop would run before an assertion that may guard it")
     return followers
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from pyopt.analysis.aliasing import may_alias
 from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.padding import Padding, harmless_padding, padding_obstacle
 from pyopt.analysis.structured import is_array
-from pyopt.dialects import linalg, memref, scf, shaped
-from pyopt.ir import Attribute, Builder, Index, MemRefType, Operation, TensorType, Type, Value, split_indices
+from pyopt.dialects import cf, linalg, memref, scf, shaped
+from pyopt.ir import Attribute, Builder, Effect, Index, MemRefType, Operation, TensorType, Type, Value, split_indices
 from pyopt.rewrite import Refused
 from pyopt.transforms.tile.interface import known_sizes
 
@@ -60,6 +61,8 @@ def promote(
     for at in positions:
         if not (0 <= at < len(op.operands) and is_array(op.operands[at])):
             raise Refused(op, f"its operand {at} is no tensor or memref", "promoted")
+        if _body_interferes(op, at):
+            raise Refused(op, f"its body may access operand {at} directly, and would not see the copy", "promoted")
     if storage.alignment <= 0 or storage.alignment.bit_count() != 1:
         raise Refused(op, f"the alignment {storage.alignment} is no power of two", "promoted")
     full = {at: _full_sizes(op.operands[at]) for at in positions if at in full_tiles}
@@ -88,6 +91,17 @@ def promote(
     results = [shaped.cast(b, new, old.type) for new, old in zip(promoted.results, op.results, strict=True)]
     op.replace_with(results, promoted)
     return Promoted(promoted, copies)
+
+
+def _body_interferes(op: linalg.Structured, position: int) -> bool:
+    """Whether an op in the body may write a memref operand, or read one that is an output."""
+    operand, is_output = op.operands[position], position >= len(op.inputs)
+    return isinstance(operand.type, MemRefType) and any(
+        (is_output or effect is not Effect.READ) and (buffer is None or may_alias(buffer, operand))
+        for inner in op.body.walk()
+        if not isinstance(inner, cf.Assert)
+        for effect, buffer in inner.effects()
+    )
 
 
 def _full_sizes(operand: Value) -> list[Index | None]:

@@ -18,6 +18,7 @@ from pyopt.dialects.gpu import PROCESSOR_DIMENSIONS, PROCESSORS
 from pyopt.ir import OPS, DialectAttr, Error, Index, Operation
 from pyopt.ir.codecs import one_of
 from pyopt.ir.diagnostics import did_you_mean
+from pyopt.rewrite import refusals_as
 from pyopt.target import Target
 from pyopt.target.machine import machine_of
 from pyopt.target.tile_sizes import tile_levels
@@ -97,7 +98,8 @@ def _promote(op: Operation, positions: Sequence[int]) -> None:
     usable = [at for at in dict.fromkeys(positions) if at < len(op.operands) and is_array(op.operands[at])]
     for at in sorted(set(positions) - set(usable)):
         op.remark(f"has no tensor or memref as operand {at}, so that is not promoted")
-    promote_operands(op, usable)
+    with refusals_as("warning"):
+        promote_operands(op, usable)
 
 
 def tile_where_possible(op: Operation, level: Level, target: Target | None = None) -> list[Operation]:
