@@ -70,7 +70,8 @@ def followers_of(
     if not all(may_move_down(moved, second) for moved in (first, *followers)):
         raise analysis.refusal("a tensor that is read before the second loop may then be overwritten or freed")
     analysis.forbid(analysis.conflicts(statements, in_second))
-    if any(follower.walk(cf.Assert) for follower in followers) and any(inner.can_trap() for inner in second.walk()):
+    may_go_wrong = in_second or any(inner.can_trap() for inner in second.walk())
+    if may_go_wrong and any(follower.walk(cf.Assert) for follower in followers):
         raise analysis.refusal("the second loop would run before an assertion that may guard it")
     return followers
 
