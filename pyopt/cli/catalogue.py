@@ -68,4 +68,4 @@ def _placeholder(type: Any) -> str:
         return f"{_placeholder(get_args(type)[0])},..."
     if get_origin(type) is Literal:
         return "|".join(get_args(type))
-    return {bool: "true|false", int: "N"}.get(type, "NAME")
+    return {bool: "true|false", int: "N", float: "X"}.get(type, "NAME")

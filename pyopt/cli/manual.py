@@ -49,7 +49,7 @@ def _flags(names: list[str]) -> str:
 
 def _entry(row: Pass) -> Iterator[str]:
     yield f"### `-{row.name}`\n"
-    caveat = " It may reorder floating-point sums." if row.reorders_floats else ""
+    caveat = " It may change how floats are rounded." if row.reorders_floats else ""
     yield f"{row.description}{caveat}\n"
     if row.options:
         cells = (map(_in_cell, describe_option(option)) for option in row.options.values())

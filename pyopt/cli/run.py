@@ -21,7 +21,7 @@ from pyopt.syntax import parse
 from pyopt.target import Target
 
 if TYPE_CHECKING:
-    from pyopt.tuning.kernel import Kernel
+    from pyopt.tuning.timing import TimedFunction
 
 RESULTS = ("f32", "f64", "i32", "i64", "void")
 BENCHMARK_SECONDS = 0.5
@@ -85,9 +85,10 @@ def main(
         module = parse(source)
         function = find_function(module, entry)
         if benchmark:
-            from pyopt.tuning.kernel import Kernel
+            from pyopt.tuning.timing import TimedFunction
 
-            write_output("-", _benchmark(Kernel(module, function, target, size, libraries), steps, profile) + "\n")
+            timed = TimedFunction(module, function, target, size, libraries)
+            write_output("-", _benchmark(timed, steps, profile) + "\n")
             return 0
         _check_entry_point(function, result)
         run_steps(module, steps, target)
@@ -109,22 +110,22 @@ def _check_entry_point(function: func.Function, result: str | None) -> None:
     function.require(result in (None, returned), f"returns {returned}, but -entry-point-result is {result}")
 
 
-def _benchmark(kernel: Kernel, steps: list[Step], profile: bool) -> str:
-    from pyopt.tuning.kernel import Failure, spell_time
+def _benchmark(timed: TimedFunction, steps: list[Step], profile: bool) -> str:
+    from pyopt.tuning.timing import Failure, spell_time
 
     table = ""
     try:
         if profile:
-            found = kernel.profile(steps, BENCHMARK_SECONDS)
+            found = timed.profile(steps, BENCHMARK_SECONDS)
             seconds, which, table = found.seconds, "the fastest call, with a clock in each kernel", f"\n{found}"
         else:
-            compiled = kernel.compile(steps)
-            seconds, calls, _ = kernel.measure(lambda: compiled, BENCHMARK_SECONDS)
+            compiled = timed.compile(steps)
+            seconds, calls, _ = timed.measure(lambda: compiled, BENCHMARK_SECONDS)
             which = f"the fastest of {calls} call{'s' * (calls > 1)}"
     except Failure as failure:
-        raise Error(f"on random arguments, {kernel} {failure.diagnostic.message}") from None
-    rate = f", {gigaflops:.2f} GFLOP/s" if (gigaflops := kernel.gigaflops(seconds)) else ""
-    return f"{kernel}: {spell_time(seconds)}{rate} ({which}){table}"
+        raise Error(f"on random arguments, {timed} {failure.diagnostic.message}") from None
+    rate = f", {gigaflops:.2f} GFLOP/s" if (gigaflops := timed.gigaflops(seconds)) else ""
+    return f"{timed}: {spell_time(seconds)}{rate} ({which}){table}"
 
 
 def _interpret(module: Module, function: func.Function, vscale: int) -> None:

@@ -71,16 +71,16 @@ def main(
     started = monotonic() - process_time()  # starting up counts against the budget too
     deadline = started + budget - (DRAWING_SECONDS if plot else 0)
     from pyopt.tuning import report  # NumPy and LLVM are slow to load, and --help needs neither
-    from pyopt.tuning.kernel import Kernel
     from pyopt.tuning.search import BASELINE, Search
+    from pyopt.tuning.timing import TimedFunction
 
     if plot is not None:
         _check_plot_path(plot)
         report.require_matplotlib()
     users_flags = dict.fromkeys(" ".join(map(str, parse_steps(flags))) for flags in extras)
     module = parse(read_source(path))
-    kernel = Kernel(module, find_function(module, entry), target, size)
-    search = Search(kernel, deadline, timeout, [flags for flags in users_flags if flags != BASELINE])
+    timed = TimedFunction(module, find_function(module, entry), target, size)
+    search = Search(timed, deadline, timeout, [flags for flags in users_flags if flags != BASELINE])
     status = _run_search(search, trials)
     if not search.trials:
         return status
@@ -118,7 +118,7 @@ def _run_search(search: Search, most: int | None) -> int:
 
 
 def _progress_text(search: Search, flags: str) -> str:
-    from pyopt.tuning.kernel import spell_time
+    from pyopt.tuning.timing import spell_time
 
     best = f", best {spell_time(search.seconds[search.best])}" if search.trials else ""
     return f"{search.time_left:.0f} s left{best}; #{len(search.trials)}: {flags or 'no passes'}"

@@ -15,7 +15,7 @@ from pyopt.ir import Error, Operation, Value
 from pyopt.ir.affine import Dim, Expr
 from pyopt.ir.interfaces.loops import CountedLoop, Loop
 
-Rows = list[list[str]]
+Table = list[list[str]]
 KINDS = {(True, False): "flow", (False, True): "anti", (True, True): "output"}  # by whether each access writes
 
 
@@ -30,7 +30,7 @@ def affine_nests(root: Operation) -> list[Operation]:
     return [op for op in root.walk() if isinstance(op, kinds) and not any(isinstance(o, kinds) for o in op.ancestors())]
 
 
-def explain_nest(nest: Operation, buffers: BufferOrigins) -> dict[str, Rows]:
+def explain_nest(nest: Operation, buffers: BufferOrigins) -> dict[str, Table]:
     """Tables by their titles."""
     names = _variable_names(nest)
     try:

@@ -19,14 +19,16 @@ MOST_NAMED = 6  # ops of a body
 def describe(op: linalg.Structured) -> str:
     """What it does, and the extents of its loops: `product 128x384x384`, or `addf maximumf 128x384`."""
     names = list(dict.fromkeys(inner.name.partition(".")[2] for inner in op.body.ops[:-1]))
-    what = " ".join(names[:MOST_NAMED] + ["..."] * (len(names) > MOST_NAMED))
-    slides = any(len(expr.dims) > 1 for map in op.maps for expr in map.results)
-    if match_contraction(op):
-        what = "convolution" if slides else "product" if match_matrix_product(op) else "dot products"
+    what = " ".join(names if len(names) <= MOST_NAMED else [*names[:MOST_NAMED], "..."])
+    has_window = any(len(expr.dims) > 1 for map in op.maps for expr in map.results)
+    if match_contraction(op) and has_window:
+        what = "convolution"
+    elif match_contraction(op):
+        what = "product" if match_matrix_product(op) else "dot products"
     elif not names:
         what = "copy" if any(map(structured.is_array, op.inputs)) else "fill"
     elif not structured.is_elementwise(op) and linalg.REDUCTION in op.iterators:
-        what = f"{'pooling' if slides else 'reduction'} by {what}"
+        what = f"{'pooling' if has_window else 'reduction'} by {what}"
     return f"{what} {'x'.join(map(spell_extent, op.static_extents)) or '1'}"
 
 
@@ -50,7 +52,10 @@ def record(function: func.Func, plan: Iterable[str]) -> None:
 
 
 def _operations(op: linalg.Structured, function: func.Func) -> tuple[int, ...]:
-    """A number, and then a pair for each dynamic extent: an argument, and 1 more than a dimension or else 0."""
+    """How to count a product's arithmetic: its static part, and then two numbers for each dynamic extent.
+
+    Those are the position of an argument, and then 0 if that is the extent itself, or d + 1 for its dimension d.
+    """
     factor, pairs = 2, []
     for (at, dim), *_ in linalg.loop_sources(op.maps).values():
         match shaped.trace(op.operands[at], dim):

@@ -1,15 +1,18 @@
 """The table of passes and pipelines, and the runner.
 
     table.py       every pass, by the name of its flag. Start here.
-    definition.py  how a function's signature and docstring become options and help
+    definition.py  how a function's signature and docstring become a pass's options and help
     runner.py      turns flags into steps, and runs them
-    pipelines.py   flags that stand for other flags; optimize.py is the largest
-    nested.py      mlir-opt's -pass-pipeline text; scope.py runs a pass on only some ops
-    loops.py, affine.py   passes that apply a transform to every loop
+    pipelines.py   flags that stand for other flags, such as -lower-to-llvm
+    optimize.py    the pipeline of -optimize
+    nested.py      reads and writes mlir-opt's -pass-pipeline text
+    scope.py       runs a pass on only some ops, as a nested pipeline asks
+    loops.py       the passes that apply a transform to every loop; affine.py has those for affine loops
     script/        the interpreter of transform scripts
-    older.py, lacking.py  flags of older versions of MLIR, and passes that pyopt does not have
+    older.py       the flags of older versions of MLIR
+    lacking.py     the passes of mlir-opt that pyopt does not have, for its error messages
 
-Most passes' own functions are in `pyopt.transforms` and `pyopt.conversions`.
+Most passes' own functions are in `pyopt.transforms`, `pyopt.schedule` and `pyopt.conversions`.
 """
 
 from pyopt.passes.definition import Option, Pass

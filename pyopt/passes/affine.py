@@ -19,7 +19,7 @@ from pyopt.transforms.loops.hoist import Speculation, hoist_invariant_accesses
 from pyopt.transforms.loops.tiling import DEFAULT_SIZE, sizes_for_cache, tileable_band
 from pyopt.transforms.utils.tidy import tidying
 
-NO_PRIVATE_BUFFERS = "Refused: fusion here makes no private buffers."
+NO_PRIVATE_BUFFERS = "refused, since fusion here makes no private buffers"
 
 
 def _require_at_least(least: int, **options: float | None) -> None:
@@ -31,10 +31,10 @@ def _require_at_least(least: int, **options: float | None) -> None:
 def tile(
     module: Module,
     *,
-    tile_size: Annotated[int, "One size for every loop."] = 0,
-    tile_sizes: Annotated[Sequence[int], f"A size for each loop of a nest, and {DEFAULT_SIZE} for the rest."] = (),
-    cache_size: Annotated[int, "Without sizes, choose them as MLIR does for a cache of this many KiB."] = 512,
-    separate: Annotated[bool, "Give partial tiles a nest of their own, under an affine.if."] = False,
+    tile_size: Annotated[int, "one size for every loop"] = 0,
+    tile_sizes: Annotated[Sequence[int], f"a size for each loop of a nest, and {DEFAULT_SIZE} for the rest"] = (),
+    cache_size: Annotated[int, "without sizes, choose them as MLIR does for a cache of this many KiB"] = 512,
+    separate: Annotated[bool, "give partial tiles a nest of their own, under an affine.if"] = False,
 ) -> None:
     """Tile each outermost perfect nest of affine.for loops.
 
@@ -58,12 +58,12 @@ def tile(
 def unroll(
     module: Module,
     *,
-    unroll_factor: Annotated[int, "The copies of the body; -1 unrolls fully."] = 4,
-    unroll_up_to_factor: Annotated[bool, "Unroll fully a loop with fewer iterations than the factor."] = False,
-    unroll_full: Annotated[bool, "An older way to write unroll-factor=-1."] = False,
-    unroll_full_threshold: Annotated[int | None, "Unroll fully every loop of at most so many iterations."] = None,
-    unroll_num_reps: Annotated[int, "How many times to unroll the loops that are innermost by then."] = 1,
-    cleanup_unroll: Annotated[bool, "Unroll the loop for the remaining iterations fully, where possible."] = False,
+    unroll_factor: Annotated[int, "how many copies of the body to make; -1 unrolls fully"] = 4,
+    unroll_up_to_factor: Annotated[bool, "unroll fully a loop with fewer iterations than the factor"] = False,
+    unroll_full: Annotated[bool, "an older way to write unroll-factor=-1"] = False,
+    unroll_full_threshold: Annotated[int | None, "unroll fully every loop of at most so many iterations"] = None,
+    unroll_num_reps: Annotated[int, "how many times to unroll the loops that are innermost by then"] = 1,
+    cleanup_unroll: Annotated[bool, "unroll the loop for the remaining iterations fully, where possible"] = False,
 ) -> None:
     """Unroll each innermost affine.for. A second loop does the iterations that remain."""
     is_full = unroll_full or unroll_factor == -1
@@ -98,7 +98,7 @@ def unroll(
 
 
 def unroll_and_jam(
-    module: Module, *, unroll_jam_factor: Annotated[int, "The iterations that share the inner loops."] = 4
+    module: Module, *, unroll_jam_factor: Annotated[int, "how many iterations share the inner loops"] = 4
 ) -> None:
     """Unroll each outermost affine.for, and let the copies share its inner loops."""
     _require_at_least(1, unroll_jam_factor=unroll_jam_factor)
@@ -112,9 +112,9 @@ def unroll_and_jam(
 def fuse(
     module: Module,
     *,
-    mode: Annotated[Mode, "Fuse producers into consumers, siblings that read one buffer, or both."] = "greedy",
-    maximal: Annotated[bool, "Fuse even if one iteration of the consumer needs the whole producer."] = False,
-    compute_tolerance: Annotated[float, "The share of repeated work to allow. None is ever repeated."] = 0.3,
+    mode: Annotated[Mode, "fuse producers into consumers, siblings that read one buffer, or both"] = "greedy",
+    maximal: Annotated[bool, "fuse even if one iteration of the consumer needs the whole producer"] = False,
+    compute_tolerance: Annotated[float, "has no effect, since no work is ever repeated"] = 0.3,
     fast_mem_space: Annotated[int | None, NO_PRIVATE_BUFFERS] = None,
     local_buf_threshold: Annotated[int | None, NO_PRIVATE_BUFFERS] = None,
 ) -> None:
@@ -127,7 +127,7 @@ def fuse(
         raise Error("fast-mem-space and local-buf-threshold are not supported: fusion here makes no private buffers")
     buffers = BufferOrigins(module)
 
-    def take_one(consumer: affine.For) -> bool:
+    def fuse_one_into(consumer: affine.For) -> bool:
         touched = _buffers_of(consumer, buffers)
         for producer in fusion_candidates(consumer):
             if touched & _buffers_of(producer, buffers):
@@ -138,7 +138,7 @@ def fuse(
 
     def fuse_within(holder: Operation) -> None:
         for op in children(holder):
-            while isinstance(op, affine.For) and take_one(op):
+            while isinstance(op, affine.For) and fuse_one_into(op):
                 pass
         for op in children(holder):
             fuse_within(op)
@@ -152,7 +152,7 @@ def _buffers_of(loop: Operation, buffers: BufferOrigins) -> set[object]:
 
 
 def normalize(
-    module: Module, *, promote_single_iter: Annotated[bool, "Replace a loop of one iteration by its body."] = False
+    module: Module, *, promote_single_iter: Annotated[bool, "replace a loop of one iteration by its body"] = False
 ) -> None:
     """Make every affine.for and affine.parallel count from 0 in steps of 1."""
     with tidying(module):
@@ -190,8 +190,10 @@ def hoist_invariants(module: Module) -> None:
 def parallelize(
     module: Module,
     *,
-    max_nested: Annotated[int | None, "The most affine.parallel loops to nest in each other."] = None,
-    parallel_reductions: Annotated[bool, "Also loops that carry a sum or the like, whose order then changes."] = False,
+    max_nested: Annotated[int | None, "the most affine.parallel loops to nest in each other"] = None,
+    parallel_reductions: Annotated[
+        bool, "also take loops that carry a sum or the like, whose order then changes"
+    ] = False,
 ) -> None:
     """Turn each affine.for whose iterations are independent into an affine.parallel."""
     _require_at_least(0, max_nested=max_nested)
@@ -203,7 +205,7 @@ def parallelize(
 
 
 def replace_scalars(module: Module) -> None:
-    """Forward affine stores and loads to later loads, and erase overwritten stores and buffers that are not read."""
+    """Forward affine stores and loads to later loads. Erase overwritten stores, and buffers that nothing reads."""
     loops.replace_scalars(module)
 
 

@@ -48,11 +48,15 @@ def _parse_item(text: str, type: Any) -> Any:
 
 
 class Pass:
-    """`function` is "module:name" within pyopt, imported on first use, or the function itself.
+    """A row of the pass table. `function` is a function, or its "module:name" in pyopt, to import on first use.
 
-    It takes the module, its options as keywords, and `target` if it asks for that. A pipeline takes no module,
-    and returns the flags of the passes that it stands for. `preset` fixes options, for a pass that is a special
-    case of another, and `summary` then says what it does. With `applies`, it is skipped unless some op satisfies that.
+    The function takes the module, its options as keywords, and `target` if it asks for that.
+
+    preset           fixes some options, for a special case of another pass; `summary` then says what it does
+    is_pipeline      the function takes no module, and returns the flags of the passes that it stands for
+    reorders_floats  it may change how floats are rounded, so --verify-semantics allows for that
+    fits_callees     it may leave a private function right only for the calls that it has
+    applies          the pass is skipped, and not even imported, unless some op satisfies this
     """
 
     old_options: Mapping[str, str | None] = {}  # today's name for each, or None if it makes no difference
@@ -71,13 +75,13 @@ class Pass:
     ) -> None:
         self.name, self._function, self._summary, self.applies = name, function, summary, applies
         self.preset, self.is_pipeline, self.reorders_floats = preset or {}, is_pipeline, reorders_floats
-        self.fits_callees = fits_callees  # it may leave a private function right only for the calls that it has
+        self.fits_callees = fits_callees
 
     def renamed(self, name: str, summary: str) -> Pass:
         """The same pass under another flag."""
-        twin = copy(self)
-        twin.name, twin._summary = name, summary
-        return twin
+        renamed = copy(self)
+        renamed.name, renamed._summary = name, summary
+        return renamed
 
     @cached_property
     def function(self) -> Callable[..., Any]:
@@ -122,8 +126,10 @@ class Pass:
             name, equals, value = word.partition("=")
             if not equals and self.options and re.match(r"-?\d", word):
                 name, equals, value = next(iter(self.options)), "=", word
-            if name in self.old_options and not (name := self.old_options[name] or ""):
-                continue
+            if name in self.old_options:
+                if (new_name := self.old_options[name]) is None:
+                    continue
+                name = new_name
             if name not in self.options:
                 hint = did_you_mean(name, self.options) or f"; it has {', '.join(self.options) or 'none'}"
                 raise Error(f"-{self.name} has no option '{name}'{hint}")

@@ -58,9 +58,10 @@ def hoist_invariants(module: Module) -> None:
 
 
 def hoist_subsets(module: Module) -> None:
-    """Make a loop that updates one fixed slice or vector of a tensor carry only that.
+    """Where a loop updates one fixed slice of a tensor, extract it before the loop and insert it afterwards.
 
-    A loop that may never run is put under an scf.if, unless the slice is known to be in bounds.
+    The same goes for a vector that is read and written. A loop that may never run is put under an scf.if, unless the
+    slice is known to be in bounds.
     """
     for loop in reversed(module.walk(CountedLoop)):
         loops.hoist_loop_invariant_subsets(loop)
@@ -69,14 +70,15 @@ def hoist_subsets(module: Module) -> None:
 def peel(
     module: Module,
     *,
-    peel_front: Annotated[bool, "Peel the first iteration instead of the last."] = False,
-    skip_partial: Annotated[bool, "Do not peel the loops inside a partial iteration."] = True,
+    peel_front: Annotated[bool, "peel the first iteration instead of the last"] = False,
+    skip_partial: Annotated[bool, "do not peel the loops inside a partial iteration"] = True,
 ) -> None:
     """Give the partial last iteration of each scf.for a loop of its own, so that the main loop needs no affine.min."""
     with tidying(module):
         pending = outermost(module, scf.For)
         while pending:
-            parts: list[Operation | None] = [loop := pending.pop()]
+            loop = pending.pop()
+            parts: list[Operation | None] = [loop]
             with refusals_as("remark"):
                 main, remainder = loops.peel_front(loop) if peel_front else loops.peel(loop)
                 parts = [main] if skip_partial and not peel_front else [main, remainder]
@@ -97,8 +99,8 @@ def for_to_while(module: Module) -> None:
 def tile_parallel_loops(
     module: Module,
     *,
-    parallel_loop_tile_sizes: Annotated[Sequence[int], "The iterations in a tile, for each variable; else 1."] = (),
-    no_min_max_bounds: Annotated[bool, "Keep the inner bounds fixed, and guard the body with an scf.if."] = False,
+    parallel_loop_tile_sizes: Annotated[Sequence[int], "the tile size of each variable, and 1 for the rest"] = (),
+    no_min_max_bounds: Annotated[bool, "keep the inner bounds fixed, and guard the body with an scf.if"] = False,
 ) -> None:
     """Split each innermost scf.parallel into a loop over tiles and a loop within a tile."""
     if any(size < 1 for size in parallel_loop_tile_sizes):
@@ -110,7 +112,7 @@ def tile_parallel_loops(
 
 
 def fuse_parallel_loops(module: Module) -> None:
-    """Fuse each scf.parallel with the one before, if their bounds are equal and each iteration needs only its twin."""
+    """Fuse each scf.parallel with the one before, if their bounds are equal and no dependence crosses iterations."""
     buffers = BufferOrigins(module)
     for loop in module.walk(scf.Parallel):
         if earlier := next(fusion_candidates(loop), None):

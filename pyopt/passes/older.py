@@ -49,7 +49,7 @@ RENAMED = {
     "convert-memref-to-llvm": "finalize-memref-to-llvm",
     "parallel-loop-tiling": "scf-parallel-loop-tiling",
 }
-# Today's passes that did more then. In a command that has an older flag, they are followed by the rest.
+# Passes that did more in older versions. If a command has an older flag anywhere, these flags run after them.
 ALSO_DID = {"convert-func-to-llvm": LOWER_THE_REST}
 # Options that had other names. None is for one that chose between ways that give the same results.
 OLD_OPTIONS: dict[str, dict[str, str | None]] = {
@@ -77,13 +77,14 @@ OLD_OPTIONS: dict[str, dict[str, str | None]] = {
 
 def convert_standard(
     *,
-    emit_c_wrappers: Annotated[bool, "give each function a twin, _mlir_ciface_NAME"] = False,
+    emit_c_wrappers: Annotated[bool, "give each function a wrapper, _mlir_ciface_NAME"] = False,
     use_bare_ptr_memref_call_conv: Annotated[bool, "pass each memref, which must be static, as one pointer"] = False,
     index_bitwidth: Annotated[int, "the width of an index: 64, or 0 for the same"] = 0,
 ) -> str:
     """An older MLIR's flag that lowers what was the standard dialect, as -convert-to-llvm does."""
     options = f"use-bare-ptr-memref-call-conv={use_bare_ptr_memref_call_conv} index-bitwidth={index_bitwidth}"
-    return f"{'-llvm-request-c-wrappers' * emit_c_wrappers} -convert-func-to-llvm='{options}' {LOWER_THE_REST}"
+    wrappers = "-llvm-request-c-wrappers" if emit_c_wrappers else ""
+    return f"{wrappers} -convert-func-to-llvm='{options}' {LOWER_THE_REST}"
 
 
 def tile_linalg(

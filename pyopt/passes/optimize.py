@@ -23,23 +23,27 @@ def optimize(
 ) -> str:
     """Make plain linalg fast on the target: fuse, bufferize, spread over threads, tile, pack and vectorize.
 
-    Tensors become memrefs, in signatures too. Floating-point sums may be reassociated and contracted to FMA.
-    --dump-pass-pipeline shows the passes that it stands for.
+    Tensors become memrefs, in signatures too. Floating-point sums may be reassociated and contracted to FMA, and math
+    functions are approximated. --dump-pass-pipeline shows the passes that it stands for.
     """
-    is_arm, is_scalable = target.architecture == "aarch64", "sve" in target.features
-    extension = "sve" if is_scalable else "neon" if is_arm else "x86"
-    choices = {"rows": rows, "vectors": vectors, "depth": depth, "width": width}
+    other_order = "" if order == "rows" else order
+    choices = {"rows": rows, "vectors": vectors, "depth": depth, "width": width, "order": other_order}
     if print_schedule:
-        return flag("append-transform-script", **choices, order=order != "rows" and order)
+        return flag("append-transform-script", **choices)
+    is_scalable = "sve" in target.features
+    fixed_length = "neon" if target.architecture == "aarch64" else "x86"
+    extension = "sve" if is_scalable else fixed_length
     flags = [
         *PLUGIN_LOWERINGS,
         "-lower-exported-ops",
+        # On tensors: simplify the graph, and decide which ops make up each kernel.
         "-convert-elementwise-to-linalg -linalg-decompose -fuse-padding",
         "-unify-extents -fold-constants -choose-layouts",
         "-linalg-fuse-elementwise-ops=recompute=false -fold-constants -canonicalize",
         "-linalg-reuse-inputs=reductions-only -compute-in-place -group-kernels",
+        # On memrefs: tile each kernel, and turn its tiles into vector ops.
         "-one-shot-bufferize=bufferize-function-boundaries -canonicalize",
-        flag("schedule-kernels", **choices, order=order != "rows" and order, threads=threads),
+        flag("schedule-kernels", **choices, threads=threads),
         "-vectorize=scalable" if is_scalable else "-vectorize=pad",
         f"-lower-contraction-to-{extension} -loop-invariant-code-motion -approximate-math -plan-memory",
     ]

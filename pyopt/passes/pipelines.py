@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-Threads = Annotated[bool, "run parallel loops on OpenMP's threads; otherwise they are serial"]
+UseThreads = Annotated[bool, "run parallel loops on OpenMP's threads; otherwise they are serial"]
 
 TO_BUFFERS = "-lower-exported-ops -bufferize-module -linalg-decompose"
 TO_LOOPS = """-convert-bufferization-to-memref -convert-linalg-to-loops -convert-memref-copy-to-loops
@@ -17,9 +17,10 @@ def _to_buffers() -> str:
     return " ".join(["-drop-transform-scripts", *PLUGIN_LOWERINGS, TO_BUFFERS])
 
 
-def lower_to_llvm(*, threads: Threads = True) -> str:
+def lower_to_llvm(*, threads: UseThreads = True) -> str:
     """Lower everything to the llvm dialect, in the right order."""
-    return f"{_to_buffers()} {TO_LOOPS} {'-convert-scf-to-threads' * threads} {TO_LLVM}"
+    to_threads = "-convert-scf-to-threads" if threads else ""
+    return f"{_to_buffers()} {TO_LOOPS} {to_threads} {TO_LLVM}"
 
 
 def lower_serially(
@@ -29,7 +30,7 @@ def lower_serially(
     return lower_to_llvm(threads=False)
 
 
-def linalg_to_llvm(*, threads: Threads = True) -> str:
+def linalg_to_llvm(*, threads: UseThreads = True) -> str:
     """Turn linalg ops into calls of your own C kernels, and lower everything else to the llvm dialect."""
     return f"{_to_buffers()} -convert-linalg-to-library-calls -lower-to-llvm=threads={threads}"
 
@@ -37,5 +38,5 @@ def linalg_to_llvm(*, threads: Threads = True) -> str:
 def buffer_deallocation(
     *, private_function_dynamic_ownership: Annotated[bool, "accepted as in mlir-opt; it is always allowed"] = True
 ) -> str:
-    """Free each buffer on the heap exactly once: yours, and not again those that -one-shot-bufferize frees."""
+    """Free each buffer on the heap exactly once. A buffer that is freed properly already is left as it is."""
     return "-expand-realloc=emit-deallocs=false -canonicalize -ownership-based-buffer-deallocation -canonicalize -cse"

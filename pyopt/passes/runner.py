@@ -90,9 +90,8 @@ def run_steps(
 def run_steps_on(op: Operation, steps: Iterable[Step] | str, target: Target | None = None) -> None:
     """Change only this function or module, wherever it stands. A pass may replace it with one of the same name."""
     module = op if isinstance(op, Module) else op.parent_op
-    op.require(
-        op.is_isolated and isinstance(module, Module), "cannot have passes run on it: it is no function or module"
-    )
+    can_be_run_on = op.is_isolated and isinstance(module, Module)
+    op.require(can_be_run_on, "cannot have passes run on it: it is no function or module")
     assert isinstance(module, Module)
 
     def chosen(step: Step) -> list[Operation]:
@@ -142,14 +141,13 @@ def _apply(step: Step, target: Target, module: Module, chosen: Collection[Operat
             verify(module)
         except Error as error:
             refusal = Error(f"pass -{name} cannot run on only part of this module; nest it under builtin.module")
-            raise refusal.with_note(
-                f"it would leave this: {error.diagnostic.message}", error.diagnostic.location
-            ) from None
+            message, location = error.diagnostic.message, error.diagnostic.location
+            raise refusal.with_note(f"it would leave this: {message}", location) from None
 
 
 @contextmanager
 def _blaming(message: str, spare: type[Exception] = InternalError) -> Iterator[None]:
-    """Report a crash as a bug of ours, with the pass that had it."""
+    """Report an exception as a bug in pyopt, with the pass that had it. Exceptions of the type `spare` pass through."""
     try:
         yield
     except (spare, MemoryError):

@@ -19,7 +19,7 @@ ANY = "any"  # stands for every op that is isolated from above
 
 
 def anchored_ops(module: Module, scope: Sequence[str]) -> list[Operation]:
-    """The ops that the names lead to, each naming those directly within the last.
+    """The ops that a nested pipeline runs on. Each name in `scope` picks among the ops directly within the last pick.
 
     A function is the least that a pass can be confined to, so any names beyond it are left out.
     """
@@ -67,9 +67,9 @@ def _set_aside(module: Module, hidden: list[Operation]) -> Iterator[None]:
         by_name = {symbol_name(op): op for op in module.body}
         for op, stand_in in stand_ins.items():
             name = symbol_name(op)
-            place = (
-                stand_in if stand_in.parent else by_name.get(name) if name else None
-            )  # the pass may have replaced it
+            place: Operation | None = stand_in
+            if stand_in.parent is None:  # the pass has replaced or erased it
+                place = by_name.get(name) if name else None
             module.body.insert(op, place)
             if place:
                 place.erase()
@@ -87,7 +87,7 @@ def _stand_in(op: Operation) -> Operation:
     for region, taken in zip(op.regions, blocks, strict=True):
         for block in taken:
             region.insert(block)
-    # What its body refers to is still in use, and may not be fitted to only the calls that are in sight.
+    # The symbols that its body refers to are still in use. A pass must not erase them, or change their signatures.
     references = {reference: None for inner in op.walk() for reference in references_of(inner)}
     declaration.attributes["pyopt.refers_to"] = ArrayAttr(tuple(references))
     return declaration

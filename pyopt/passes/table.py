@@ -203,7 +203,7 @@ TO_LLVM = [
     Pass("convert-math-to-funcs", "conversions.to_llvm.passes:math_to_funcs"),
     _to_llvm("arith", "Lower arith ops on scalars and vectors to the llvm dialect."),
     _to_llvm("cf", "Lower branches and assertions to the llvm dialect."),
-    _to_llvm("ub", "Lower ub.poison to the llvm dialect."),
+    _to_llvm("ub", "Lower ub.poison and ub.unreachable to the llvm dialect."),
     _to_llvm("index", "Lower index ops to the llvm dialect."),
     Pass("convert-complex-to-llvm", "conversions.to_llvm.passes:convert_complex", reorders_floats=True),
     Pass("llvm-request-c-wrappers", "conversions.to_llvm.passes:request_c_wrappers"),
@@ -219,13 +219,13 @@ PIPELINES = [
     Pass(
         "convert-neon-to-llvm",
         "passes.pipelines:lower_to_llvm",
-        "Lower Neon ops, and the functions around them, to the llvm dialect.",
+        "Lower Neon ops, and everything else, to the llvm dialect. It is the same as -lower-to-llvm.",
         is_pipeline=True,
     ),
     Pass(
         "convert-sve-to-llvm",
         "passes.pipelines:lower_to_llvm",
-        "Lower SVE ops, and the functions around them, to the llvm dialect.",
+        "Lower SVE ops, and everything else, to the llvm dialect. It is the same as -lower-to-llvm.",
         is_pipeline=True,
     ),
 ]

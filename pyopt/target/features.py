@@ -12,7 +12,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-# Those that code generation cares about, ours or LLVM's: their instructions may come without being asked for.
+# The features whose instructions pyopt or LLVM may emit, and that the machine which runs the code must therefore have.
 FEATURES = {
     "x86_64": (
         *("sse2", "sse4.2", "avx", "avx2", "fma", "f16c", "avxvnni"),
@@ -46,7 +46,7 @@ def present(triple: str, cpu: str, attributes: str, *features: str) -> list[str]
     return [feature for at, feature in enumerate(features) if f"@needs{at}(" not in left]
 
 
-def present_apart(*arguments: str) -> Sequence[str]:
+def present_in_subprocess(*arguments: str) -> Sequence[str]:
     """As `present`, in a new process. It gives none if LLVM gives up; compiling for that target then says why."""
     import subprocess
 

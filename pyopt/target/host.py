@@ -25,13 +25,13 @@ LINUX_NAMES = {
 
 
 def needed_features(target: Target) -> list[str]:
-    """Those that its code may use. A machine reports many others, which only its kernel cares about."""
+    """The features that the target's code may use. A CPU has many others, which only the operating system needs."""
     named = {attribute[1:] for attribute in target.named_attributes}
     return sorted(target.features & {*FEATURES.get(target.architecture, ()), *named})
 
 
 def check_host_has(architecture: str, features: Iterable[str], advice: str) -> None:
-    """LLVM, which is slow to load, is asked only about what Linux does not list."""
+    """Raise an Error if this machine lacks a feature. LLVM is slow to load, so it is asked only if Linux is silent."""
     listed = _linux_flags()
     doubtful = {feature for feature in features if _letters(LINUX_NAMES.get(feature, feature)) not in listed}
     if architecture == platform.machine() and not doubtful:

@@ -6,7 +6,7 @@ import re
 from functools import cache, cached_property
 
 from pyopt.ir import Error
-from pyopt.target.features import FEATURES, present, present_apart
+from pyopt.target.features import FEATURES, present, present_in_subprocess
 
 ARCHITECTURE_ALIASES = {"arm64": "aarch64", "amd64": "x86_64"}
 
@@ -25,13 +25,13 @@ def _architecture(triple: str) -> str:
 
 
 def check_spelling(*names: str) -> None:
-    """They go into LLVM IR and onto command lines as they are."""
+    """Refuse odd characters, since these names go into LLVM IR and onto command lines unquoted."""
     if not re.fullmatch(r"[\w.+,-]*", "".join(names), re.ASCII):
         raise Error("-mtriple, -mcpu and -mattr take only letters, digits and the characters _.+,-")
 
 
 class Target:
-    """What is not given is this machine's, which LLVM is asked about only when somebody needs to know."""
+    """A triple, a CPU and attributes. What is not given is this machine's, which LLVM is asked for only when needed."""
 
     def __init__(self, triple: str | None = None, cpu: str | None = None, attributes: str | None = None) -> None:
         self.given_triple, self.given_cpu, self.given_attributes = triple, cpu, attributes
@@ -81,11 +81,11 @@ class Target:
             return frozenset(attribute[1:] for attribute in self.attributes if attribute[0] == "+")
         named = [attribute[1:] for attribute in self.named_attributes if attribute[0] == "+"]
         # Without 64bit, LLVM would abort on an x86 CPU that it does not know, rather than assume the least one.
-        attributes = ",".join(["+64bit"] * (self.architecture == "x86_64") + self.attributes)
+        attributes = ",".join(["+64bit", *self.attributes] if self.architecture == "x86_64" else self.attributes)
         return _ask(is_host, self.triple, self.cpu, attributes, *known, *named) if known else frozenset(named)
 
 
 @cache
 def _ask(is_host: bool, *question: str) -> frozenset[str]:
     check_spelling(*question)
-    return frozenset((present if is_host else present_apart)(*question))
+    return frozenset((present if is_host else present_in_subprocess)(*question))

@@ -23,7 +23,7 @@ MOST_THREADS = "pyopt.most_threads"  # an attribute of a module
 
 
 def limit_threads(module: Operation, most: int) -> None:
-    """Have none of the parallel loops that the module has by now start more threads than this. 0 sets no limit.
+    """Limit the threads of the module's parallel loops, if it has any. 0 sets no limit.
 
     All its loops get one limit, since OpenMP ends the threads that a smaller team leaves out.
     """
@@ -32,7 +32,7 @@ def limit_threads(module: Operation, most: int) -> None:
 
 
 def thread_limit(op: Operation) -> int | None:
-    """That of the nearest module that has one."""
+    """The limit of the nearest module around the op that has one."""
     limits = (outer.attributes.get(MOST_THREADS) for outer in (op, *op.ancestors()))
     return next((limit.value for limit in limits if isinstance(limit, IntegerAttr) and limit.value > 0), None)
 

@@ -1,8 +1,8 @@
 """Tile sizes from a model of the machine.
 
-A matrix product is blocked three ways. A tile of C, `rows` by `columns`, stays in registers while the depth loop
-runs. The strip of A that it needs stays in L1 while the tiles to its right are done. A block of B stays in L2 or L3
-while all strips of A go by.
+A matrix product, C[row, column] += A[row, depth] * B[depth, column], is tiled at three levels. A tile of C, `rows` by
+`columns`, stays in registers while the depth loop runs. The *strip* of A that it needs, `rows` high, stays in L1 while
+the tiles to its right are done. A block of B stays in L2 or L3 while all strips of A go by.
 """
 
 from __future__ import annotations
@@ -20,14 +20,16 @@ from pyopt.target.machine import DotUnit, Machine
 
 SLACK = 1.25  # a block may outgrow its share of a cache by this much, rather than be split in two
 FMA_UNITS, FMA_LATENCY = 2, 4
-LOOP_CYCLES = 0.2  # that each update of a tile costs besides its arithmetic
+LOOP_CYCLES = 0.2  # what each update of a tile costs besides its arithmetic
 ASSUMED_ROWS = 128  # of a dynamic A
-LOOP_BODY = 16  # multiply-adds, among which the loop's own instructions no longer count
+LOOP_BODY = 16  # a loop of this many multiply-adds hides the cost of its own instructions
+MOST_TILE_ROWS = 12
+LARGEST_VSCALE = 16
 L3_BYTES_PER_CYCLE = 12
 L3_SHARERS = 16  # cores that may each want a block of their own
 NARROW_BLOCK, WIDE_BLOCK = 8, 16  # register tiles across
 STREAM_VECTORS = 2  # for each iteration of an op that only streams through its operands
-TRANSPOSE_BLOCK = 64  # elements each way, so that every cache line is used up while it is there
+TRANSPOSE_BLOCK = 64  # elements each way, so that all of a cache line is used before it is evicted
 
 
 class RegisterTile(NamedTuple):
@@ -43,9 +45,8 @@ def dot_unit_for(product: MatrixProduct, machine: Machine) -> DotUnit | None:
     if unit is None or product.contraction.output.type.element is not i32:
         return None
     widens = all(isinstance(factor.cast, arith.ExtSI | arith.ExtUI) for factor in factors)
-    fits = all(
-        f.operand.type.element is i8 or (f.operand.type.element is unit.element and not f.is_unsigned) for f in factors
-    )
+    elements = [(factor.operand.type.element, factor.is_unsigned) for factor in factors]
+    fits = all(element is i8 or (element is unit.element and not is_unsigned) for element, is_unsigned in elements)
     return unit if widens and fits else None
 
 
@@ -54,7 +55,7 @@ def register_tile(
 ) -> RegisterTile:
     """The tile with the most multiply-adds for each load, of those that fit in the registers.
 
-    A product that is only `height` rows high may get a lower tile, which leaves no sliver at the end.
+    A product that is only `height` rows high may get a lower tile, so that the last tile is not a very low one.
     """
     unit = dot_unit_for(product, machine)
     lanes = machine.lanes(product.contraction.output.type.element.width)
@@ -62,17 +63,22 @@ def register_tile(
         together = unit.rows if unit else 1
         height = 8 if together == 2 else 4
         return RegisterTile(_round_up(rows or height, together), (vectors or 16 // height) * lanes, unit)
-    spare = 1 if (unit.signs == "mixed" if unit else machine.has_fma) else 2  # an element of A, and perhaps a product
+    # One register holds an element of A. Without an instruction that multiplies and adds, another holds the product.
+    accumulates = unit.signs == "mixed" if unit else machine.has_fma
+    available = machine.registers - (1 if accumulates else 2)
     width = product.op.static_extents[product.column]
-    widths = [n for n in (1, 2, 4) if n == 1 or width is None or (n // 2) * lanes < width]
-    shapes = [(min((machine.registers - spare - n) // n, 12), n) for n in ([vectors] if vectors else widths)]
-    best_rows, best_vectors = max(shapes, key=lambda shape: shape[0] * shape[1] / (shape[0] + shape[1]))
+    counts = [vectors] if vectors else [n for n in (1, 2, 4) if n == 1 or width is None or n // 2 * lanes < width]
+    # A tile of r rows and n vectors takes r * n registers for C and n for B. It does r * n updates for r + n loads.
+    shapes = [(min((available - n) // n, MOST_TILE_ROWS), n) for n in counts]
+    best_rows, best_vectors = max(shapes, key=lambda shape: math.prod(shape) / sum(shape))
     rows = rows or _best_rows(height, max(best_rows, 1), best_vectors)
     steps = 2 if rows * best_vectors < LOOP_BODY and not unit else 1
     return RegisterTile(rows, best_vectors * lanes, unit, steps)
 
 
 def _best_rows(height: Extent, most: int, vectors: int) -> int:
+    """The number of rows for which the full tiles and the remainder of `height` rows take the fewest cycles."""
+
     def cycles(rows: int) -> float:
         """For one update of a tile. With too few accumulators, it waits for the update before."""
         return max(rows * vectors / FMA_UNITS, FMA_LATENCY) + LOOP_CYCLES if rows else 0
@@ -115,12 +121,17 @@ def weights_block(
     a_bytes = element_size(a) * math.prod(extent or ASSUMED_ROWS for extent in a.type.shape)
     is_narrow = a_bytes <= machine.l2_bytes // 2 or column_bytes * tile.columns >= machine.l2_bytes // 8
     room = (machine.l1_bytes if is_narrow else machine.l2_bytes) // 2
-    columns = tile.columns * (16 if machine.is_scalable else 1)  # whole tiles at the largest vscale
+    columns = _widest(tile, machine)
     block = max((width or room // column_bytes) // columns, 1) * columns
     total = extents[product.column] or block
     if total % tile.columns == 0 and not machine.is_scalable:  # equal blocks have static extents
         block = even_block(total // tile.columns, block // tile.columns, least=1) * tile.columns
     return block, is_narrow and block < total and not machine.is_scalable
+
+
+def _widest(tile: RegisterTile, machine: Machine) -> int:
+    """The most columns that the tile can have. A cache block is a multiple of that, so that it holds whole tiles."""
+    return tile.columns * LARGEST_VSCALE if machine.is_scalable else tile.columns
 
 
 def even_block(extent: Extent, most: int, least: int = 0) -> int:
@@ -153,22 +164,22 @@ def cache_blocks(
         multiple = 16 if loop == product.depth and budget >= 16 else 1
         blocks[loop] = _balanced(extents[loop], budget / total, multiple)
         total *= blocks[loop]
-    columns = tile.columns * (16 if machine.is_scalable else 1)  # whole tiles at the largest vscale
+    columns = _widest(tile, machine)
     fitting = max((width or _block_width(machine, tile, total * size)) // columns, 1) * columns
     return {product.column: _balanced(extents[product.column], fitting, columns), **dict(reversed(blocks.items()))}
 
 
 def _block_width(machine: Machine, tile: RegisterTile, column_bytes: int) -> int:
-    """What fits L2. A narrow block means many passes over A, so it moves to L3 if that can keep up with the tile."""
+    """The columns of B that fit L2. Too few would mean many passes over A, so then L3 is used if it keeps up."""
     in_l2, in_l3 = machine.l2_bytes // 2 // column_bytes, machine.l3_bytes // L3_SHARERS // column_bytes
-    is_fed = FMA_UNITS * machine.vector_bytes / tile.rows <= L3_BYTES_PER_CYCLE and not machine.is_scalable
-    if in_l2 >= NARROW_BLOCK * tile.columns or not is_fed:
+    l3_keeps_up = FMA_UNITS * machine.vector_bytes / tile.rows <= L3_BYTES_PER_CYCLE and not machine.is_scalable
+    if in_l2 >= NARROW_BLOCK * tile.columns or not l3_keeps_up:
         return in_l2
     return max(in_l2, min(in_l3, WIDE_BLOCK * tile.columns))
 
 
 def _balanced(extent: Extent, most: float, multiple: int) -> int:
-    """A size near `most` that leaves no sliver at the end."""
+    """A block size near `most` that splits the extent into nearly equal blocks."""
     limit = max(int(most) // multiple, 1) * multiple
     if extent is None:
         return limit
@@ -178,7 +189,7 @@ def _balanced(extent: Extent, most: float, multiple: int) -> int:
 
 
 def _round_up(number: int, multiple: int) -> int:
-    return -(-number // multiple) * multiple
+    return int(ceildiv(number, multiple)) * multiple
 
 
 def _power_of_two_below(number: int) -> int:
@@ -204,9 +215,8 @@ def tile_levels(op: linalg.Structured, machine: Machine) -> list[list[int]]:
     loops = range(len(op.iterators))
     if product := match_matrix_product(op):
         tile = register_tile(product, machine)
-        outer = dict.fromkeys(product.outer_loops(in_b=True), 1) | cache_blocks(
-            product, op.static_extents, machine, tile
-        )
+        blocks = cache_blocks(product, op.static_extents, machine, tile)
+        outer = dict.fromkeys(product.outer_loops(in_b=True), 1) | blocks
         inner = {product.row: tile.rows, product.column: tile.columns}
     else:
         inner = streaming_tile(op, machine)

@@ -6,8 +6,8 @@ import io
 import warnings
 
 from pyopt.ir import Error
-from pyopt.tuning.kernel import spell_time
 from pyopt.tuning.search import BASELINE, UNTRANSFORMED, Search
+from pyopt.tuning.timing import spell_time
 
 MOST_ROWS = 15
 LANDMARKS = {BASELINE: "-optimize  (the model's choice)", UNTRANSFORMED: "(no passes)"}
@@ -25,7 +25,7 @@ def _shown(search: Search) -> dict[str, float]:
 
 
 def _title(search: Search) -> str:
-    return _printable(f"{search.kernel} on {search.kernel.target.cpu}")
+    return _printable(f"{search.timed} on {search.timed.target.cpu}")
 
 
 def table(search: Search) -> str:
@@ -33,7 +33,7 @@ def table(search: Search) -> str:
     baseline = shown.get(BASELINE, shown[UNTRANSFORMED])
     rows = [("time", "GFLOP/s", "speed", "flags")]
     for flags, seconds in shown.items():
-        rate = f"{gigaflops:.2f}" if (gigaflops := search.kernel.gigaflops(seconds)) else "-"
+        rate = f"{gigaflops:.2f}" if (gigaflops := search.timed.gigaflops(seconds)) else "-"
         rows.append((spell_time(seconds), rate, f"{baseline / seconds:.2f}x", LANDMARKS.get(flags, flags)))
     rows += [("-", "-", "-", f"{trial.flags}  ({trial.fault})") for trial in search.trials if trial.fault]
     lines = [f"{time:>10} {rate:>9} {speed:>7}  {_printable(flags)}" for time, rate, speed, flags in rows]
@@ -55,7 +55,7 @@ def chart(search: Search) -> str:
     from matplotlib.figure import Figure
 
     shown, svg = _shown(search), io.StringIO()
-    speeds = [search.kernel.gigaflops(seconds) or 1 / seconds for seconds in shown.values()]
+    speeds = [search.timed.gigaflops(seconds) or 1 / seconds for seconds in shown.values()]
     colours = ["tab:gray" if flags in LANDMARKS else "tab:blue" for flags in shown]
     # Text stays text: it is neither drawn as paths, nor read as TeX between dollar signs.
     with rc_context({"svg.fonttype": "none", "text.parse_math": False, "text.usetex": False}):
@@ -64,7 +64,7 @@ def chart(search: Search) -> str:
         bars = axes.barh(range(len(shown)), speeds, color=colours)
         axes.bar_label(bars, list(map(spell_time, shown.values())), padding=3)
         axes.set_yticks(range(len(shown)), [_printable(LANDMARKS.get(flags, flags)) for flags in shown])
-        axes.set(title=_title(search), xlabel="GFLOP/s" if search.kernel.operations else "calls a second")
+        axes.set(title=_title(search), xlabel="GFLOP/s" if search.timed.operations else "calls a second")
         axes.invert_yaxis()
         axes.spines[["top", "right"]].set_visible(False)
         with warnings.catch_warnings(action="ignore"):  # about missing glyphs, which the viewer's fonts supply

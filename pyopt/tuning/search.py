@@ -13,12 +13,12 @@ from pyopt.ir import Error
 from pyopt.ir.diagnostics import reporting_to
 from pyopt.passes import expand, parse_steps
 from pyopt.target.machine import machine_of
-from pyopt.tuning.kernel import Failure, Kernel, Measurement
 from pyopt.tuning.spaces import spaces_for
+from pyopt.tuning.timing import Failure, Measurement, TimedFunction
 
 UNTRANSFORMED, BASELINE = "", "-optimize"
 DURATION = 0.1  # seconds of calls, for each candidate
-TURNS_OF_THE_LEADER = 3  # for each turn of the space that is behind
+TURNS_OF_THE_LEADER = 3  # the space with the best time so far gets this many turns for each one of the other space
 
 
 class Trial(NamedTuple):
@@ -28,16 +28,16 @@ class Trial(NamedTuple):
 
 
 class Search:
-    """`deadline` is on the monotonic clock. Without a `timeout` for each candidate, the first ones set it."""
+    """`deadline` is on the monotonic clock. Without a `timeout`, a candidate gets a few times what -optimize took."""
 
-    def __init__(self, kernel: Kernel, deadline: float, timeout: float | None, extras: Sequence[str]) -> None:
-        self.kernel, self.deadline, self.timeout, self.extras = kernel, deadline, timeout, extras
-        self.tolerance = tolerance_for(kernel.module.walk())
+    def __init__(self, timed: TimedFunction, deadline: float, timeout: float | None, extras: Sequence[str]) -> None:
+        self.timed, self.deadline, self.timeout, self.extras = timed, deadline, timeout, extras
+        self.tolerance = tolerance_for(timed.module.walk())
         self.trials: list[Trial] = []
 
     @property
     def seconds(self) -> dict[str, float]:
-        """Of those that gave the right result, by their flags."""
+        """The time of each trial that gave the right result, by its flags."""
         return {trial.flags: trial.seconds for trial in self.trials if trial.seconds is not None}
 
     @property
@@ -55,38 +55,38 @@ class Search:
         start = monotonic()
         reference = self._reference()
         self.trials.append(Trial(UNTRANSFORMED, reference.seconds))
-        patience = 10 + 3 * (monotonic() - start)
-        for step in expand(parse_steps(f"{BASELINE} -tile -lower-to-llvm"), self.kernel.target):
+        default_timeout = 10 + 3 * (monotonic() - start)
+        for step in expand(parse_steps(f"{BASELINE} -tile -lower-to-llvm"), self.timed.target):
             _ = step.definition.function  # imported here once, rather than in every child
         for flags in self._candidates():
             if self.time_left < DURATION:
                 return
             yield flags
             start = monotonic()
-            trial = self._try(flags, reference, min(self.timeout or patience, self.time_left))
+            trial = self._try(flags, reference, min(self.timeout or default_timeout, self.time_left))
             if trial.fault and monotonic() >= self.deadline:  # cut short, through no fault of its own
                 return
             self.trials.append(trial)
             if flags == BASELINE:
-                patience = 2 + 5 * (monotonic() - start)
+                default_timeout = 2 + 5 * (monotonic() - start)
 
     def _reference(self) -> Measurement:
-        function = self.kernel.compile(UNTRANSFORMED)  # in this process, where an error keeps its location
+        function = self.timed.compile(UNTRANSFORMED)  # in this process, where an error keeps its location
         try:
-            return self.kernel.measure(lambda: function, DURATION, self.time_left)
+            return self.timed.measure(lambda: function, DURATION, self.time_left)
         except Failure as failure:
-            error = Error(f"without any passes, {self.kernel} {failure.diagnostic.message}")
+            error = Error(f"without any passes, {self.timed} {failure.diagnostic.message}")
             is_late = monotonic() >= self.deadline
             advice = "raise --budget, or lower --size" if is_late else "it must be safe to call on random arguments"
             raise error.with_note(f"its result is what the candidates are checked against; {advice}") from None
 
     def _candidates(self) -> Iterator[str]:
-        spaces = spaces_for(self.kernel.work, machine_of(self.kernel.target))
+        spaces = spaces_for(self.timed.work, machine_of(self.timed.target))
         yield from filter(None, [spaces[0].propose({}), *self.extras])
         for turn in count():
             seconds = self.seconds
-            is_chance = turn % (TURNS_OF_THE_LEADER + 1) == 0
-            ranked = sorted(spaces, key=lambda space: space.best(seconds), reverse=is_chance)
+            slower_goes_first = turn % (TURNS_OF_THE_LEADER + 1) == 0
+            ranked = sorted(spaces, key=lambda space: space.best(seconds), reverse=slower_goes_first)
             if not (flags := next(filter(None, (space.propose(seconds) for space in ranked)), None)):
                 return
             yield flags
@@ -94,7 +94,7 @@ class Search:
     def _try(self, flags: str, reference: Measurement, limit: float) -> Trial:
         try:
             with reporting_to(lambda _: None):
-                found = self.kernel.measure(partial(self.kernel.compile, flags), DURATION, limit)
+                found = self.timed.measure(partial(self.timed.compile, flags), DURATION, limit)
         except Failure as failure:
             return Trial(flags, None, failure.diagnostic.message)
         if wrong := difference(reference.outcome, found.outcome, self.tolerance):

@@ -20,8 +20,8 @@ SIZES = (1, 2, 4, 8, 16, 32, 64)
 MOST_ORDERS = 24
 
 
-class Space:
-    """Knobs, each with its values from the model's own choice to the least promising, and the flags for a point."""
+class SearchSpace:
+    """Knobs, each with its values from the planner's choice to the least promising. `spell` gives a point's flags."""
 
     def __init__(self, knobs: Mapping[str, Sequence[Any]], spell: Callable[[Point], str]) -> None:
         self.knobs, self.spell = knobs, spell
@@ -48,13 +48,13 @@ class Space:
         return flags
 
 
-def spaces_for(work: Sequence[Work], machine: Machine) -> list[Space]:
+def spaces_for(work: Sequence[Work], machine: Machine) -> list[SearchSpace]:
     """The first starts at plain -optimize."""
     heaviest = max(work, key=lambda each: (each.operations, each.iterations), default=None)
     products = [(each, product) for each in work if (product := match_matrix_product(each.op))]
     knobs = _product_knobs(*max(products, key=lambda pair: pair[0].iterations), machine) if products else {}
     threads = available_threads()
-    spaces = [Space({**knobs, "threads": [0, *sorted({threads // 2, 1} - {0, threads})]}, _spell_optimize)]
+    spaces = [SearchSpace({**knobs, "threads": [0, *sorted({threads // 2, 1} - {0, threads})]}, _spell_optimize)]
     if heaviest and heaviest.iterations > 1:
         spaces.append(_explicit_tiles(heaviest, machine, is_alone=all(each.op is heaviest.op for each in work)))
     return spaces
@@ -98,7 +98,7 @@ def _spell_optimize(point: Point) -> str:
     return flag("optimize", rows=rows, vectors=vectors, **options)
 
 
-def _explicit_tiles(work: Work, machine: Machine, is_alone: bool) -> Space:
+def _explicit_tiles(work: Work, machine: Machine, is_alone: bool) -> SearchSpace:
     """Perhaps blocks for the cache, then vectorized tiles. Any other ops are left to -optimize."""
     op, loops = work.op, range(len(work.extents))
     knobs: dict[str, Sequence[Any]] = {}
@@ -117,4 +117,4 @@ def _explicit_tiles(work: Work, machine: Machine, is_alone: bool) -> Space:
         flags += [flag("tile", sizes=_commas(sizes), interchange=point["order"], peel=peel, op=only), "-vectorize"]
         return " ".join(flags if is_alone else [*flags, "-optimize"])
 
-    return Space(knobs, spell)
+    return SearchSpace(knobs, spell)

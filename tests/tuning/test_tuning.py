@@ -12,8 +12,8 @@ from pyopt.cli.functions import find_function
 from pyopt.passes import parse_steps
 from pyopt.target import Target
 from pyopt.target.machine import machine_of
-from pyopt.tuning.kernel import Failure, Kernel
-from pyopt.tuning.spaces import Space, spaces_for
+from pyopt.tuning.spaces import SearchSpace, spaces_for
+from pyopt.tuning.timing import Failure, TimedFunction
 
 HERE = Path(__file__).parent
 MATMUL = HERE.parent.parent / "examples" / "matmul.mlir"
@@ -31,17 +31,17 @@ func.func @thrice(%a: tensor<?x4xi8>, %b: tensor<4x5xi8>, %c: tensor<?x5xi32>) -
 }"""
 
 
-def kernel_of(text, name, size):
+def timed_function(text, name, size):
     module = parse(text)
-    return Kernel(module, find_function(module, name), Target(), size)
+    return TimedFunction(module, find_function(module, name), Target(), size)
 
 
 def test_operations_are_counted_through_loops_and_calls_and_without_casts():
-    assert kernel_of(REPEATED, "thrice", 7).operations == 3 * 2 * 7 * 4 * 5
+    assert timed_function(REPEATED, "thrice", 7).operations == 3 * 2 * 7 * 4 * 5
 
 
 def test_the_search_climbs_to_the_best_point_and_ends():
-    space, seconds = Space({"x": range(6), "y": range(6)}, "{0[x]} {0[y]}".format), {}
+    space, seconds = SearchSpace({"x": range(6), "y": range(6)}, "{0[x]} {0[y]}".format), {}
     while flags := space.propose(seconds):
         x, y = map(int, flags.split())
         seconds[flags] = abs(x - 4) + abs(y - 2)
@@ -50,8 +50,8 @@ def test_the_search_climbs_to_the_best_point_and_ends():
 
 
 def test_candidates_start_at_the_model_and_turn_every_knob():
-    kernel = kernel_of(MATMUL.read_text(), "matmul", 200)
-    spaces = spaces_for(kernel.work, machine_of(Target("x86_64-linux-gnu", "znver4")))
+    timed = timed_function(MATMUL.read_text(), "matmul", 200)
+    spaces = spaces_for(timed.work, machine_of(Target("x86_64-linux-gnu", "znver4")))
     proposals = [space.propose({}) for space in spaces for _ in range(12)]
     assert proposals[0] == "-optimize"
     options = {option for flags in proposals for step in parse_steps(flags) for option in step.options}
@@ -60,7 +60,7 @@ def test_candidates_start_at_the_model_and_turn_every_knob():
 
 def test_a_hang_is_cut_short():
     with pytest.raises(Failure, match=r"did not finish in 0\.2 s"):
-        kernel_of(REPEATED, "layer", 2).measure(lambda: time.sleep(600), duration=0, limit=0.2)
+        timed_function(REPEATED, "layer", 2).measure(lambda: time.sleep(600), duration=0, limit=0.2)
 
 
 def test_an_interrupt_gives_the_best_so_far_and_leaves_no_child(tmp_path):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from pyopt.dialects import affine, arith, memref, vector
+from pyopt.dialects import affine, arith, memref, shaped, vector
 from pyopt.ir import Builder, IntegerType, MemRefType, Operation, Type, Value, VectorType, as_int, i1
 from pyopt.ir.affine import dims
 
@@ -125,8 +125,8 @@ class NarrowInput:
     def _flat_base(self) -> Value:
         read = self.value.owner
         assert isinstance(read, vector.TransferRead)
-        last = read.base.type.rank - 1
-        groups = (*((dim,) for dim in range(last - 1)), (last - 1, last))
+        rank = read.base.type.rank
+        groups = shaped.groups_around(range(rank - 1), rank)
         return self.b.at(read)(memref.CollapseShape(read.base, reassociation=groups))
 
 

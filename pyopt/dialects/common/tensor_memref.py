@@ -266,6 +266,15 @@ def collapsed_shape(shape: Shape, groups: Groups) -> tuple[Extent, ...]:
     return tuple(product(shape[dim] for dim in group) for group in groups)
 
 
+def groups_around(kept: Sequence[int], rank: int) -> tuple[tuple[int, ...], ...]:
+    """The reassociation that merges each dimension that is not kept into the kept one before it, or else the first.
+
+    kept = [1, 3] of rank 5  →  (0, 1, 2), (3, 4)
+    """
+    starts = [0, *kept[1:]] if kept else []
+    return tuple(tuple(range(start, stop)) for start, stop in zip(starts, [*starts[1:], rank], strict=False))
+
+
 class Regroup(ReifiesShape):
     """expand_shape and collapse_shape: the same elements in the same order, with dimensions split or merged."""
 

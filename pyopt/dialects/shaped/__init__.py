@@ -20,6 +20,7 @@ from pyopt.dialects.common.tensor_memref import (
     Strided,
     collapsed_shape,
     could_match,
+    groups_around,
     overrun,
     refines,
     same_indices,

@@ -23,6 +23,7 @@ from pyopt.target import Target
 from pyopt.transforms.utils.tidy import tidying
 
 TAG = "transform.target_tag"
+RootTag = Annotated[str, "run the script on the op whose transform.target_tag is this, and not on the module"]
 # The sequences that were loaded for a module. They are no part of it, and are not printed.
 LIBRARIES: WeakKeyDictionary[Operation, dict[str, NamedSequence]] = WeakKeyDictionary()
 
@@ -31,7 +32,7 @@ def run_script(
     module: Module,
     *,
     entry_point: Annotated[str, "the named sequence to start at"] = "__transform_main",
-    debug_payload_root_tag: Annotated[str, f"give it the op whose {TAG} is this, and not the module"] = "",
+    debug_payload_root_tag: RootTag = "",
     debug_bind_trailing_args: Annotated[
         Sequence[str], "for each further argument: an op's name, ^name for those ops' results, or #1;2 for integers"
     ] = (),
@@ -42,8 +43,8 @@ def run_script(
 
     The script stays in the module. Whatever lowers or runs the module drops it.
     """
-    library = LIBRARIES.get([module, *module.ancestors()][-1], {})
-    root = _tagged(module, debug_payload_root_tag) if debug_payload_root_tag else module
+    library = _library_of(module)
+    root = _payload_root(module, debug_payload_root_tag)
     script = Script(root, target, library)
     entry = script.definition(_entry_point(module, entry_point, library))
     types = entry.signature.inputs
@@ -58,7 +59,7 @@ def run_script(
 def run_sequences(
     module: Module,
     *,
-    debug_payload_root_tag: Annotated[str, f"give it the op whose {TAG} is this, and not the module"] = "",
+    debug_payload_root_tag: RootTag = "",
     target: Target,
 ) -> None:
     """Run each transform.sequence that stands directly in a module, as an older MLIR's flag did.
@@ -68,7 +69,7 @@ def run_sequences(
     outermost = [step for step in module.walk(Steps) if isinstance(step.parent_op, Module)]
     if not outermost:
         run_script(module, debug_payload_root_tag=debug_payload_root_tag, target=target)
-    root = _tagged(module, debug_payload_root_tag) if debug_payload_root_tag else module
+    root = _payload_root(module, debug_payload_root_tag)
     for sequence in outermost:
         sequence.require(len(sequence.body.arguments) == 1, "must take just a handle to the payload")
         script = Script(root, target, {})
@@ -84,7 +85,14 @@ def _entry_point(module: Module, name: str, library: dict[str, NamedSequence]) -
     raise Error(f"could not find a nested named sequence with name: {name}{hint}", module.location)
 
 
-def _tagged(module: Module, tag: str) -> Operation:
+def _library_of(module: Module) -> dict[str, NamedSequence]:
+    outermost = [module, *module.ancestors()][-1]
+    return LIBRARIES.setdefault(outermost, {})
+
+
+def _payload_root(module: Module, tag: str) -> Operation:
+    if not tag:
+        return module
     match [op for op in module.walk() if op.attributes.get(TAG) is StringAttr(tag)]:
         case [root]:
             return root
@@ -109,7 +117,7 @@ def preload_library(
     transform_library_paths: Annotated[Sequence[str], "files, or folders of .mlir files"] = (),
 ) -> None:
     """Load named sequences for -transform-interpreter, which may start at one or declare and use them."""
-    library = LIBRARIES.setdefault([module, *module.ancestors()][-1], {})
+    library = _library_of(module)
     for path in map(Path, transform_library_paths):
         for file in sorted(path.glob("*.mlir")) if path.is_dir() else [path]:
             for sequence in _read_library(file).walk(NamedSequence):

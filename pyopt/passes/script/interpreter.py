@@ -20,7 +20,7 @@ from pyopt.target import Target
 
 F = TypeVar("F", bound=Callable[..., Any])
 Results = Sequence[Payload]  # one for each result of a step
-Made = Sequence[Operation | Sequence[Any] | None] | None  # the same for one payload op, where a lone op needs no list
+Made = Sequence[Operation | Sequence[Any] | None] | None  # the results for one payload op; a lone op needs no list
 
 MEANINGS: dict[type[Operation], Callable[[Any, Script], Results | None]] = {}
 
@@ -88,11 +88,12 @@ class Script:
         results: list[Payload] = [[] for _ in step.results]
         failures: list[Silenceable] = []
         for op, *items in zip(ops, *arguments, strict=True):
-            if op.parent is None and op is not self.root:  # it went with an earlier one
+            if op.parent is None and op is not self.root:  # transforming an earlier op has erased it
                 continue
             try:
                 for result, made in zip(results, transform(op, *items) or (), strict=False):
-                    result += [made] if isinstance(made, Operation) else made or ()
+                    if made is not None:
+                        result += [made] if isinstance(made, Operation) else made
             except Refused as refusal:
                 failures.append(refused(step, refusal))
             except Silenceable as error:
@@ -131,7 +132,7 @@ class Script:
                     if not suppress:
                         error.results = ()
                         raise
-            self.handles.check_alive(block.terminator)
+            self.handles.check_valid(block.terminator)
             return [self[handle] for handle in block.terminator.operands]
         finally:
             self._running.remove(block)
@@ -142,7 +143,7 @@ class Script:
     def _run(self, step: Operation) -> None:
         if not isinstance(step, Step) or type(step) not in MEANINGS:
             raise step.error("is not supported as a step of a script")
-        self.handles.check_alive(step)
+        self.handles.check_valid(step)
         self.handles.consume(step)
         nothing: Results = [[] for _ in step.results]
         try:

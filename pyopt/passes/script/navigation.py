@@ -148,7 +148,7 @@ def _constant(step: navigation.ParamConstant, script: Script) -> Results:
     return [[step.value]]
 
 
-# Checking and telling.
+# Checking and printing.
 
 
 @runs(navigation.MatchOperationName)
@@ -163,9 +163,8 @@ def _compare(step: navigation.MatchParamCmpI, script: Script) -> None:
     if len(numbers) != len(references):
         raise failure(step, f"parameters have different payload lengths ({len(numbers)} vs {len(references)})")
     for number, reference in zip(numbers, references, strict=True):
-        step.require(
-            isinstance(number, IntegerAttr) and isinstance(reference, IntegerAttr), "can only compare integers"
-        )
+        are_integers = isinstance(number, IntegerAttr) and isinstance(reference, IntegerAttr)
+        step.require(are_integers, "can only compare integers")
         step.require(number.type is reference.type, "can only compare integers of one type")
         if not getattr(operator, step.predicate)(number.value, reference.value):
             raise failure(step, f"expected {number.value} {step.predicate} {reference.value}")

@@ -26,7 +26,8 @@ from pyopt.transforms.views import memref_aliases, tensor_slices
 TILING_DIALECTS = ("affine", "arith", "linalg", "memref", "scf", "tensor")
 MOST_ROUNDS = 50  # of simplifying and eliminating common subexpressions
 
-# Each gives the rules for the op that names them, or for a few a function that is run on the target beforehand.
+# For each op in the body of apply_patterns: a function from that op to its rules. A few sets are no Rules here, but a
+# function of the target, which runs before the rules do.
 RULE_SETS: dict[type[steps.RuleSet], Callable[[Any], Rules | Callable[[Any], None]]] = {
     steps.Canonicalization: lambda _: canonical_patterns(),
     steps.ForLoopCanonicalization: lambda _: loops.FOR_LOOP_CANONICALIZATION,
@@ -112,8 +113,10 @@ def _apply_pass(step: steps.ApplyRegisteredPass, script: Script) -> Results:
                 return ",".join(map(spell, script[step.dynamic_options[int(value.index.value)]]))
             case ArrayAttr():
                 return ",".join(map(spell, value.items))
+            case IntegerAttr() if value.type is i1:
+                return str(bool(value.value))
             case StringAttr() | IntegerAttr() | FloatAttr():
-                return str(value.value) if getattr(value, "type", None) is not i1 else str(bool(value.value))
+                return str(value.value)
         return "true" if value is UnitAttr() else str(value)
 
     def transform(op: Operation) -> Made:
@@ -128,4 +131,6 @@ def run_pass(op: Operation, flag: str, script: Script) -> Operation | None:
     """Gives the op, or the one that has taken its name."""
     holder, name = op.parent_op, symbol_name(op)
     run_steps_on(op, [parse_step(flag)], script.target)
-    return op if op.parent_op is holder else Symbols().table(holder).get(name) if holder and name else None
+    if op.parent_op is holder:
+        return op
+    return Symbols().table(holder).get(name) if holder and name else None

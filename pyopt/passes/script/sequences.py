@@ -118,7 +118,8 @@ def _foreach_match(step: sequences.ForeachMatch, script: Script) -> Results:
                 return
 
     for root in roots:
-        for op in inner_first(root)[: None if step.restrict_root else -1]:
+        ops = inner_first(root)
+        for op in ops if step.restrict_root else ops[:-1]:  # as in MLIR, only restrict_root matches the root too
             try:
                 if _exists(op, script):
                     act_on(op)

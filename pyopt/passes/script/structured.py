@@ -96,9 +96,8 @@ def _tile_using_forall(step: tiling.TileUsingForall, script: Script) -> Results:
         return [tiled.ops, tiled.loops]
 
     sizes = listed(step.packed_tile_sizes, step.static_tile_sizes, step.tile_sizes)
-    return script.each(
-        step, transform, sizes, listed(step.packed_num_threads, step.static_num_threads, step.num_threads)
-    )
+    counts = listed(step.packed_num_threads, step.static_num_threads, step.num_threads)
+    return script.each(step, transform, sizes, counts)
 
 
 @runs(tiling.Fuse)
@@ -141,7 +140,7 @@ def _split(step: tiling.Split, script: Script) -> Results:
             if rest is not None:
                 first, rest = tile.split(rest, step.dimension, chunk)
                 parts.append(first)
-        return [parts + [rest] * (rest is not None)]
+        return [parts if rest is None else [*parts, rest]]
     points = _sizes(step, script, [None if handle else static], [handle] if handle else [])
     pairs = [tile.split(op, step.dimension, point) for op, [point] in zip(script[step.target], points, strict=True)]
     return [[pair.first for pair in pairs] + [pair.second for pair in pairs if pair.second]]
@@ -265,9 +264,8 @@ def _hoist_pad(step: structured.HoistPad, op: Operation) -> Made:
 def _promote(step: structured.Promote, op: Operation) -> Made:
     """As in MLIR, only the operands that are subviews are promoted."""
     chosen = step.operands_to_promote or range(len(op.operands))
-    positions = [
-        at for at, operand in enumerate(op.operands) if at in chosen and isinstance(operand.owner, memref.SubView)
-    ]
+    subviews = [at for at, operand in enumerate(op.operands) if isinstance(operand.owner, memref.SubView)]
+    positions = [at for at in subviews if at in chosen]
     if not positions:
         raise Refused(op, "none of the chosen operands is a memref.subview", "promoted")
     flags = [*step.use_full_tile_buffers, *[step.use_full_tiles_by_default] * len(op.operands)]
@@ -278,9 +276,8 @@ def _promote(step: structured.Promote, op: Operation) -> Made:
 def _storage(step: structured.Promote) -> Storage:
     space, on_stack = step.memory_space, step.use_alloca
     if step.mapping:
-        step.require(
-            [each.name for each in step.mapping] == ["gpu.memory_space"], "expects one memory space as its mapping"
-        )
+        kinds = [each.name for each in step.mapping]
+        step.require(kinds == ["gpu.memory_space"], "expects one memory space as its mapping")
         space = DialectAttr("gpu.address_space", step.mapping[0].body)
         on_stack = step.mapping[0].body == "private"
     alignment = HEAP.alignment if step.alignment is None else step.alignment

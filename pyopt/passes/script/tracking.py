@@ -1,4 +1,4 @@
-"""What each handle stands for. Handles follow the ops that are replaced, and die with those that are consumed."""
+"""What each handle stands for. A handle follows an op that is replaced, and is invalidated if its op is consumed."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from pyopt.rewrite import Listener
 
 Payload = list[Any]  # ops, values or attributes
 
-# An op that is replaced by one of these has its successor behind it.
+# If an op is replaced by one of these, a handle looks through it for the real replacement.
 WRAPPERS = (
     *("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape", "tensor.insert_slice"),
     *("memref.cast", "builtin.unrealized_conversion_cast"),
 )
 
 
-class Death(NamedTuple):
+class Invalidation(NamedTuple):
     consumer: Operation
     operand: int
     consumed: Location | None  # of the payload op, if the handle is not itself the one that was consumed
@@ -28,7 +28,7 @@ class Death(NamedTuple):
 class Handles(Listener):
     def __init__(self) -> None:
         self._payloads: dict[Value, Payload] = {}
-        self._deaths: dict[Value, Death] = {}
+        self._invalidations: dict[Value, Invalidation] = {}
         self.lost: dict[Value, Operation] = {}  # for some handles, an op that was replaced by nothing of its kind
 
     def __getitem__(self, handle: Value) -> Payload:
@@ -37,7 +37,7 @@ class Handles(Listener):
 
     def bind(self, handle: Value, payload: Payload) -> None:
         self._payloads[handle] = list(payload)
-        self._deaths.pop(handle, None)
+        self._invalidations.pop(handle, None)
 
     def forget(self, block: Block) -> None:
         for handle in (*block.arguments, *(result for step in block for result in step.results)):
@@ -46,16 +46,16 @@ class Handles(Listener):
 
     # Consuming.
 
-    def check_alive(self, step: Operation) -> None:
+    def check_valid(self, step: Operation) -> None:
         for handle in step.operands:
-            if death := self._deaths.get(handle):
+            if invalidation := self._invalidations.get(handle):
                 error = step.error("uses a handle invalidated by a previously executed transform op")
                 error.with_note("the handle is made here", place_of(handle))
-                reason = f"invalidated by this transform op that consumes its operand #{death.operand}"
-                if death.consumed is None:
-                    raise error.with_note(reason, death.consumer.location)
-                error.with_note(f"{reason}, and so all handles to its ops or into them", death.consumer.location)
-                raise error.with_note("the payload op that was consumed", death.consumed)
+                reason = f"invalidated by this transform op that consumes its operand #{invalidation.operand}"
+                if invalidation.consumed is None:
+                    raise error.with_note(reason, invalidation.consumer.location)
+                error.with_note(f"{reason}, and so all handles to its ops or into them", invalidation.consumer.location)
+                raise error.with_note("the payload op that was consumed", invalidation.consumed)
 
     def consume(self, step: Step) -> None:
         """Call it before the step runs, while the ops are still where they were."""
@@ -63,13 +63,13 @@ class Handles(Listener):
             position, ops = step.operands.index(handle), self._payloads[handle]
             if not step.allows_repeats and len(set(ops)) < len(ops) and isinstance(handle.type, OpHandle):
                 raise step.error(f"consumes operand #{position}, which points to a payload op more than once")
-            self._deaths[handle] = Death(step, position, None)
-            consumed = {holder for item in ops for holder in _holders(item)[:1]}
+            self._invalidations[handle] = Invalidation(step, position, None)
+            consumed = {holder for item in ops for holder in _enclosing_ops(item)[:1]}
             for other, payload in self._payloads.items():
-                if other not in self._deaths:
-                    holders = (holder for item in payload for holder in _holders(item) if holder in consumed)
+                if other not in self._invalidations:
+                    holders = (holder for item in payload for holder in _enclosing_ops(item) if holder in consumed)
                     if holder := next(holders, None):
-                        self._deaths[other] = Death(step, position, holder.location)
+                        self._invalidations[other] = Invalidation(step, position, holder.location)
 
     # Following.
 
@@ -91,13 +91,17 @@ class Handles(Listener):
                 self._payloads[handle] = [other for other in self._payloads[handle] if other is not item]
 
     def _holding(self, item: object) -> list[Value]:
-        return [handle for handle, payload in self._payloads.items() if item in payload and handle not in self._deaths]
+        return [
+            handle
+            for handle, payload in self._payloads.items()
+            if item in payload and handle not in self._invalidations
+        ]
 
     def _substitute(self, handle: Value, old: object, new: object) -> None:
         self._payloads[handle] = [new if item is old else item for item in self._payloads[handle]]
 
 
-def _holders(item: object) -> list[Operation]:
+def _enclosing_ops(item: object) -> list[Operation]:
     """The op itself or the one that defines the value, and the ops around that."""
     if isinstance(item, Value):
         item = item.owner.parent_op if isinstance(item.owner, Block) else item.owner

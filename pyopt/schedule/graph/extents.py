@@ -33,6 +33,15 @@ def unify_extents(module: Module) -> None:
     simplify(module)
 
 
+def definition_order(value: Value, block: Block) -> float:
+    """A key that sorts values by where the block defines them. Its arguments, and values from outside, come first."""
+    if value.block is not block or isinstance(value.owner, Block):
+        return -math.inf
+    if not block.is_numbered:
+        block.number()
+    return value.owner.order
+
+
 class EqualExtents:
     """Classes of equal values. The leader of a class is its earliest value of type index."""
 
@@ -47,19 +56,18 @@ class EqualExtents:
             self.classes.merge(root, into=roots[0])
 
     def _rank(self, value: Value) -> tuple[bool, float]:
-        if value.block is not self.block or isinstance(value.owner, Block):
-            return value.type is not index, -math.inf
-        if not self.block.is_numbered:
-            self.block.number()
-        return value.type is not index, value.owner.order
+        return value.type is not index, definition_order(value, self.block)
 
     def extent(self, container: Value, dim: int) -> Index:
+        """The one value for an extent. If that takes a tensor.dim, it is made once, right after the tensor."""
         found = shaped.trace(container, dim)
         if isinstance(found, DimOf):
             if found not in self.measured:
                 owner, b = found.container.owner, Builder(self.block)
-                is_here = isinstance(owner, Operation) and owner.parent is self.block
-                b = b.after(owner) if isinstance(owner, Operation) and is_here else b.at_start(self.block)
+                if isinstance(owner, Operation) and owner.parent is self.block:
+                    b = b.after(owner)
+                else:
+                    b = b.at_start(self.block)
                 self.measured[found] = b.index(shaped.dim(b, *found))
             found = self.measured[found]
         return found if isinstance(found, int) else self.classes.leader(found)

@@ -17,6 +17,7 @@ from pyopt.dialects.builtin import Module
 from pyopt.ir import Block, Builder, Index, Operation, ScalarType, TensorType, Value, as_int
 from pyopt.ir.affine import dims
 from pyopt.rewrite import is_dead, simplify
+from pyopt.schedule.graph.extents import definition_order
 from pyopt.schedule.graph.rebuilding import rebuild, with_common_factors
 from pyopt.schedule.graph.views import DimFactor, FactorId, NoView, Sizes, View, common_parts
 from pyopt.transforms.structured.fuse_elementwise import uniform_element
@@ -228,17 +229,11 @@ class _LayoutChooser:
         row_major = sorted(sizes)
         order = next((order for order in orders if order != row_major), row_major)  # any other order has a reason
         whole = shaped.allocate(b, TensorType, [sizes[key] for key in order], views[0].element)
-        for at in sorted(range(len(views)), key=lambda at: self.definition_order(op.inputs[at])):
+        for at in sorted(range(len(views)), key=lambda at: definition_order(op.inputs[at], self.block)):
             part = views[at].arranged(b, [key for key in order if key in views[at].factors])
             own = {along: 1} | {key: factor.size for key, factor in part.factors.items()}
             whole = self.insert(part.stored, whole, order, _Window({along: offsets[at]}, own))
         return _stored_as(whole, order, sizes, views[0])
-
-    def definition_order(self, value: Value) -> float:
-        """Less for a value that is defined earlier."""
-        if not self.block.is_numbered:
-            self.block.number()
-        return value.owner.order if isinstance(value.owner, Operation) and value.block is self.block else -1e9
 
     def insert(self, part: Value | None, whole: Value, order: Sequence[FactorId], window: _Window) -> Value:
         assert part is not None

@@ -48,7 +48,7 @@ class View(NamedTuple):
         factors = [[DimFactor(sizes[dim], kept.index(dim))] if dim in kept else [] for dim in range(len(shape))]
         if len(kept) < len(shape):
             value = shaped.cast(b, value, value.type.replace(shape=shape))
-            value = b(tensor.CollapseShape(value, reassociation=_groups_around(kept, len(shape))))
+            value = b(tensor.CollapseShape(value, reassociation=shaped.groups_around(kept, len(shape))))
         return View(value, factors, value.type.element)
 
     @staticmethod
@@ -139,7 +139,7 @@ class View(NamedTuple):
         if len(kept) < type.rank:
             sizes = iter(shaped.sizes(b, value))
             whole = [next(sizes) if dim in kept else 1 for dim in range(type.rank)]
-            value = _expanded(b, value, _groups_around(kept, type.rank), whole)
+            value = _expanded(b, value, shaped.groups_around(kept, type.rank), whole)
         return shaped.cast(b, value, type)
 
 
@@ -162,12 +162,6 @@ def _groups_of(lengths: Sequence[int]) -> tuple[tuple[int, ...], ...]:
     """[1, 2, 1]  →  (0,), (1, 2), (3,)"""
     numbers = iter(range(sum(lengths)))
     return tuple(tuple(islice(numbers, length)) for length in lengths)
-
-
-def _groups_around(kept: Sequence[int], rank: int) -> tuple[tuple[int, ...], ...]:
-    """Groups of dimensions with one of `kept` in each."""
-    starts = [0, *kept[1:]] if kept else []
-    return tuple(tuple(range(start, end)) for start, end in zip(starts, [*starts[1:], rank], strict=False))
 
 
 def common_parts(these: Sizes, those: Sizes) -> tuple[list[Sizes], list[Sizes]] | None:

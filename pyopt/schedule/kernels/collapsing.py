@@ -63,19 +63,15 @@ def _can_collapse(type: MemRefType, dim: int) -> bool:
     return bool(inner_extent and inner_stride and outer_stride == inner_extent * inner_stride)
 
 
-def _reassociation(rank: int, joining: set[int]) -> Reassociation:
-    starts = [dim for dim in range(rank) if dim not in joining]
-    return tuple(tuple(range(start, end)) for start, end in pairwise([*starts, rank]))
-
-
 def _collapsed(b: Builder, op: linalg.Structured, pairs: Sequence[Pair], views: Views) -> linalg.Structured:
     gone = {Dim(inner) for _, inner in pairs}
     kept = [loop for loop in range(len(op.iterators)) if Dim(loop) not in gone]
     renamed = [Dim(kept.index(loop)) if loop in kept else 0 for loop in range(len(op.iterators))]
     operands, maps = [], []
     for operand, indexing in zip(op.operands, op.maps, strict=True):
-        if joining := {dim for dim, expr in enumerate(indexing.results) if expr in gone}:
-            key = operand, _reassociation(operand.type.rank, joining)
+        kept_dims = [dim for dim, expr in enumerate(indexing.results) if expr not in gone]
+        if len(kept_dims) < len(indexing.results):
+            key = operand, shaped.groups_around(kept_dims, operand.type.rank)
             if key not in views:
                 views[key] = b(memref.CollapseShape(operand, reassociation=key[1]))
             operand = views[key]

@@ -167,8 +167,8 @@ class _Packer:
                 b.insert(linalg.fill(b.constant(0, element), last))
         if (block := structured.block_of(layout[-1])) and layout[-2] is Dim(block[0]) // block[1]:
             # [..., k floordiv n, k mod n] is just [..., k], which is simpler to copy into.
-            groups = [(dim,) for dim in range(len(layout) - 2)] + [(len(layout) - 2, len(layout) - 1)]
-            whole = b(memref.CollapseShape(buffer, reassociation=tuple(groups)))
+            groups = shaped.groups_around(range(len(layout) - 1), len(layout))
+            whole = b(memref.CollapseShape(buffer, reassociation=groups))
             layout = [*layout[:-2], Dim(block[0])]
             target = shaped.take_slice(b, whole, [0] * len(layout), [self.size_of(expr) for expr in layout])
         self.stream(position, target, layout, lambda inner, values: [encode(inner, values[0])])

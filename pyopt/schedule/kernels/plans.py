@@ -18,10 +18,10 @@ TileSizes = Mapping[int, int]  # the tile size of each loop, outermost first
 When = Literal["when compiling", "once", "for each block"]
 MOST_ROWS = 32
 
-RowsOption = Annotated[int, "the rows of a matrix product's register tile; 0 leaves it to the model"]
-VectorsOption = Annotated[int, "the vectors in each of those rows; 0 leaves it to the model"]
-DepthOption = Annotated[int, "the length of a matrix product's reduction in one block; 0 leaves it to the model"]
-WidthOption = Annotated[int, "the columns in one block; 0 leaves it to the model"]
+RowsOption = Annotated[int, "the rows of a matrix product's register tile; 0 lets pyopt choose"]
+VectorsOption = Annotated[int, "the vectors in each of those rows; 0 lets pyopt choose"]
+DepthOption = Annotated[int, "the length of a matrix product's reduction in one cache block; 0 lets pyopt choose"]
+WidthOption = Annotated[int, "the columns in one cache block; 0 lets pyopt choose"]
 OrderOption = Annotated[
     Literal["rows", "columns"], "which loop over a matrix product's register tiles is the outer one"
 ]

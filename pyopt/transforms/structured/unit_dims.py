@@ -56,10 +56,8 @@ def _can_drop(operand: Value, dim: int, by_slices: bool) -> bool:
     return is_array(operand) and type.shape[dim] == 1 and type.encoding is None
 
 
-def _groups(rank: int, dropped: list[int]) -> list[tuple[int, ...]]:
-    """A dropped dimension is merged with the one before it, and leading ones with the first that stays."""
-    starts = [0, *[dim for dim in range(rank) if dim not in dropped][1:]] if len(dropped) < rank else []
-    return [tuple(range(start, stop)) for start, stop in zip(starts, [*starts[1:], rank], strict=False)]
+def _groups(rank: int, dropped: list[int]) -> tuple[tuple[int, ...], ...]:
+    return shaped.groups_around([dim for dim in range(rank) if dim not in dropped], rank)
 
 
 def _without(b: Builder, value: Value, dropped: list[int], by_slices: bool) -> Value:

@@ -46,7 +46,7 @@ class Measurement(NamedTuple):
     outcome: Outcome
 
 
-class Kernel:
+class TimedFunction:
     def __init__(
         self, module: Module, function: func.Function, target: Target, size: int | None, libraries: Sequence[str] = ()
     ) -> None:
@@ -80,7 +80,7 @@ class Kernel:
 
     def measure(self, build: Callable[[], NativeFunction], duration: float, limit: float = 0) -> Measurement:
         """Build the function and call it for `duration` seconds, in a process that is ended after `limit`, if given."""
-        (seconds, calls, results, left), printed = _apart(lambda: self._time(build(), duration), limit)
+        (seconds, calls, results, left), printed = _in_child_process(lambda: self._time(build(), duration), limit)
         return Measurement(seconds, calls, Outcome(results, left, printed))
 
     def profile(self, steps: Sequence[Step], duration: float) -> Profile:
@@ -90,7 +90,9 @@ class Kernel:
         signatures = [self.signature, signature_of(profiler.reader)]
         function, read = load_functions(module, signatures, self.target, self.libraries)
         passed = list(map(_as_passed, self._in_memory(), self.signature.type.inputs))
-        found: Profile = _apart(lambda: profiler.measure(lambda: function(passed), lambda: read([])[0], duration))[0]
+        found: Profile = _in_child_process(
+            lambda: profiler.measure(lambda: function(passed), lambda: read([])[0], duration)
+        )[0]
         return found
 
     def _in_memory(self) -> list[Data]:
@@ -112,7 +114,7 @@ class Kernel:
         return min(times), len(times), results, left
 
 
-def _apart(job: Callable[[], Any], limit: float = 0) -> tuple[Any, str]:
+def _in_child_process(job: Callable[[], Any], limit: float = 0) -> tuple[Any, str]:
     """What the job gives and what it prints, in a process that is ended after `limit` seconds, if given."""
 
     def run() -> bytes:
