@@ -1,6 +1,8 @@
-// RUN: pyopt-tune %s -e 'sum$of$rows' --size 16 --trials 5 --plot %t.svg --load-plugin=%S/Inputs/faulty.py \
-// RUN:   --try=-crash --try=-forget 2>&1 | FileCheck %s
-// CHECK:      {{^}}@sum$of$rows(16x16xf32, 16xf32) on {{.*}}; candidates tried: 5
+// Nothing here may depend on how fast the machine is. The first four candidates are the same whatever their times,
+// and the limits are too long to be reached.
+// RUN: pyopt-tune %s -e 'sum$of$rows' --size 16 --trials 4 --budget 10000 --timeout 10000 --plot %t.svg \
+// RUN:   --load-plugin=%S/Inputs/faulty.py --try=-crash --try=-forget 2>&1 | FileCheck %s
+// CHECK:      {{^}}@sum$of$rows(16x16xf32, 16xf32) on {{.*}}; candidates tried: 4
 // CHECK:      time GFLOP/s speed flags
 // CHECK-DAG:  1.00x -optimize (the model's choice)
 // CHECK-DAG:  x -tile={{.*}} -vectorize
@@ -17,7 +19,7 @@ func.func @sum$of$rows(%a: memref<?x?xf32>, %sums: memref<?xf32>) {
 }
 
 // RUN: pyopt-run %s -e 'sum$of$rows' --benchmark --size 8 -tile=2,2 | FileCheck %s --check-prefix=BENCHMARK
-// BENCHMARK: @sum$of$rows(8x8xf32, 8xf32): {{[0-9.]+}} us, {{[0-9.]+}} GFLOP/s (the fastest of {{[0-9]+}} calls)
+// BENCHMARK: @sum$of$rows(8x8xf32, 8xf32): {{[0-9.]+ (us|ms|s)}}, {{[0-9.]+}} GFLOP/s (the fastest of {{[0-9]+}} calls)
 
 // RUN: not pyopt-tune %s -e endless --budget 1 2>&1 | FileCheck %s --check-prefix=ENDLESS
 // ENDLESS: error: without any passes, @endless() did not finish in
