@@ -8,21 +8,7 @@ from pyopt.conversions import narrow_floats
 from pyopt.conversions.formulas import Term, can_have_constants
 from pyopt.dialects import arith
 from pyopt.dialects.builtin import Module
-from pyopt.ir import (
-    Builder,
-    FloatType,
-    IntegerType,
-    Operation,
-    Value,
-    bf16,
-    element_of,
-    f32,
-    f64,
-    i8,
-    i16,
-    i32,
-    with_element,
-)
+from pyopt.ir import Builder, FloatType, IntegerType, Operation, bf16, element_of, f32, f64, i8, i16, i32
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
 DIVISIONS, EXTENDED, ROUNDING, EXTREMA, BF16, SCALING = Rules(), Rules(), Rules(), Rules(), Rules(), Rules()
@@ -50,31 +36,29 @@ def expand_arith(
     apply_rules(module, rules.where(can_have_constants))
 
 
-def _is_negative(b: Builder, value: Value) -> Value:
-    return b(arith.CmpI(value, b.constant(0, value.type), predicate="slt"))
-
-
-def _bits(b: Builder, value: Value) -> Value:
-    return b(arith.Bitcast(value, result=with_element(value.type, IntegerType(element_of(value.type).width))))
+def _bits(x: Term) -> Term:
+    return x.bitcast(IntegerType(x.element.width))
 
 
 @DIVISIONS.on(arith.CeilDivSI, arith.FloorDivSI)
 def round_signed_quotient(op: arith.CeilDivSI | arith.FloorDivSI, b: Builder) -> Outcome:
     """a ceildiv b  →  a / b, plus 1 if that dropped a positive fraction; for floordiv, minus 1 for a negative one"""
     is_ceiling = isinstance(op, arith.CeilDivSI)
-    quotient = b(arith.DivSI(op.lhs, op.rhs))
-    is_inexact = b(arith.CmpI(b(arith.MulI(quotient, op.rhs)), op.lhs, predicate="ne"))
-    signs_fit = b(arith.CmpI(_is_negative(b, op.lhs), _is_negative(b, op.rhs), predicate="eq" if is_ceiling else "ne"))
-    stepped = b(arith.AddI(quotient, b.constant(1 if is_ceiling else -1, quotient.type)))
-    return b(arith.Select(b(arith.AndI(is_inexact, signs_fit)), stepped, quotient))
+    lhs, rhs = Term(b, op.lhs), Term(b, op.rhs)
+    quotient = lhs.apply(arith.DivSI, rhs)
+    is_inexact = (quotient * rhs).compare("ne", lhs)
+    signs_fit = (lhs < 0).compare("eq" if is_ceiling else "ne", rhs < 0)
+    stepped = quotient + (1 if is_ceiling else -1)
+    return quotient.replaced(is_inexact & signs_fit, stepped).value
 
 
 @DIVISIONS.on(arith.CeilDivUI)
 def round_unsigned_quotient(op: arith.CeilDivUI, b: Builder) -> Outcome:
     """a ceildiv b  →  0 if a == 0 else (a - 1) / b + 1"""
-    zero, one = b.constant(0, op.result.type), b.constant(1, op.result.type)
-    rounded = b(arith.AddI(b(arith.DivUI(b(arith.SubI(op.lhs, one)), op.rhs)), one))
-    return b(arith.Select(b(arith.CmpI(op.lhs, zero, predicate="eq")), zero, rounded))
+    lhs, rhs = Term(b, op.lhs), Term(b, op.rhs)
+    zero, one = lhs.like(0), lhs.like(1)
+    rounded = (lhs - one).apply(arith.DivUI, rhs) + one
+    return rounded.replaced(lhs.equals(zero), zero).value
 
 
 @EXTENDED.on(arith.AddUIExtended)
@@ -99,23 +83,21 @@ def round_as_directed(op: arith.TruncF, b: Builder) -> Outcome:
     """truncf x upward  →  the nearest float, or its neighbour on the other side of x if that is the one asked for"""
     if op.roundingmode in (None, "to_nearest_even"):
         return None
-    exact, zero = op.source, b.constant(0, op.source.type)
-    nearest = b(arith.TruncF(exact, result=op.result.type))
-    error = b(arith.SubF(b(arith.ExtF(nearest, result=exact.type)), exact))
-    outward_error = b(arith.Select(b(arith.CmpF(exact, zero, predicate="olt")), b(arith.NegF(error)), error))
-    overshot = b(arith.CmpF(outward_error, zero, predicate="ogt"))
-    bits = _bits(b, nearest)  # of two neighbouring floats, the one further from zero has the next bit pattern
-    step = b(arith.Select(overshot, b.constant(-1, bits.type), b.constant(1, bits.type)))
-    neighbour = b(arith.Bitcast(b(arith.AddI(bits, step)), result=nearest.type))
+    exact = Term(b, op.source)
+    zero, nearest = exact.like(0), exact.narrowed(op.to_element, None)
+    error = nearest.to(exact.element) - exact
+    outward_error = error.replaced(exact < zero, -error)
+    overshot = outward_error > zero
+    bits = _bits(nearest)  # of two neighbouring floats, the one further from zero has the next bit pattern
+    neighbour = (bits + overshot.apply(arith.Select, bits.like(-1), bits.like(1))).bitcast(nearest.element)
     if op.roundingmode == "toward_zero":
         is_better = overshot
     elif op.roundingmode == "to_nearest_away":
-        other_error = b(arith.SubF(exact, b(arith.ExtF(neighbour, result=exact.type))))
-        is_tie = b(arith.CmpF(error, other_error, predicate="oeq"))
-        is_better = b(arith.AndI(is_tie, b(arith.CmpF(outward_error, zero, predicate="olt"))))
+        is_tie = error.equals(exact - neighbour.to(exact.element))
+        is_better = is_tie & (outward_error < zero)
     else:
-        is_better = b(arith.CmpF(error, zero, predicate="olt" if op.roundingmode == "upward" else "ogt"))
-    return b(arith.Select(is_better, neighbour, nearest))
+        is_better = error < zero if op.roundingmode == "upward" else error > zero
+    return nearest.replaced(is_better, neighbour).value
 
 
 @EXTREMA.on(*INTEGER_EXTREMA)
@@ -127,15 +109,14 @@ def select_integer(op: arith.IntBinary, b: Builder) -> Outcome:
 @EXTREMA.on(arith.MaxNumF, arith.MinNumF, arith.MaximumF, arith.MinimumF)
 def select_float(op: arith.FloatBinary, b: Builder) -> Outcome:
     """maximumf a, b  →  a if a > b else b, with care for NaNs and for the sign of zero"""
-    lhs, rhs, is_maximum = op.lhs, op.rhs, isinstance(op, arith.MaxNumF | arith.MaximumF)
+    lhs, rhs, is_maximum = Term(b, op.lhs), Term(b, op.rhs), isinstance(op, arith.MaxNumF | arith.MaximumF)
     prefers_nan = isinstance(op, arith.MaximumF | arith.MinimumF)
-    lhs_wins = b(arith.CmpF(lhs, rhs, predicate=("u" if prefers_nan else "o") + ("gt" if is_maximum else "lt")))
-    rhs_is_nan = b(arith.CmpF(rhs, rhs, predicate="uno"))
-    chosen = b(arith.Select(rhs_is_nan, rhs if prefers_nan else lhs, b(arith.Select(lhs_wins, lhs, rhs))))
+    lhs_wins = lhs.compare(("u" if prefers_nan else "o") + ("gt" if is_maximum else "lt"), rhs)
+    rhs_is_nan = rhs.is_nan()
+    chosen = rhs.replaced(lhs_wins, lhs).replaced(rhs_is_nan, rhs if prefers_nan else lhs)
     # Equal numbers can differ only in the sign bit of a zero.
-    merged = b((arith.AndI if is_maximum else arith.OrI)(_bits(b, lhs), _bits(b, rhs)))
-    are_equal = b(arith.CmpF(lhs, rhs, predicate="oeq"))
-    return b(arith.Select(are_equal, b(arith.Bitcast(merged, result=lhs.type)), chosen))
+    merged = _bits(lhs) & _bits(rhs) if is_maximum else _bits(lhs) | _bits(rhs)
+    return chosen.replaced(lhs.equals(rhs), merged.bitcast(lhs.element)).value
 
 
 @BF16.on(arith.ExtF)
@@ -143,8 +124,7 @@ def widen_bf16(op: arith.ExtF, b: Builder) -> Outcome:
     """extf x : bf16 to f32  →  the bits of x, shifted left by 16"""
     if (op.from_element, op.to_element) != (bf16, f32):
         return None
-    bits = arith.convert(b, _bits(b, op.source), i32, unsigned=True)
-    return b(arith.Bitcast(b(arith.ShLI(bits, b.constant(16, bits.type))), result=op.result.type))
+    return (_bits(Term(b, op.source)).to(i32, unsigned=True) << 16).bitcast(f32).value
 
 
 @BF16.on(arith.TruncF)
@@ -152,12 +132,12 @@ def narrow_to_bf16(op: arith.TruncF, b: Builder) -> Outcome:
     """truncf x : f32 to bf16  →  the upper half of x's bits, rounded to nearest even"""
     if (op.from_element, op.to_element) != (f32, bf16) or op.roundingmode:
         return None
-    bits = _bits(b, op.source)
-    one, half_width, below_half, quiet_nan = (b.constant(number, bits.type) for number in (1, 16, 0x7FFF, 0x7FC0))
-    is_odd = b(arith.AndI(b(arith.ShRUI(bits, half_width)), one))
-    rounded = b(arith.ShRUI(b(arith.AddI(bits, b(arith.AddI(below_half, is_odd)))), half_width))
-    upper = b(arith.Select(b(arith.CmpF(op.source, op.source, predicate="uno")), quiet_nan, rounded))
-    return b(arith.Bitcast(arith.convert(b, upper, i16), result=op.result.type))
+    x = Term(b, op.source)
+    bits = _bits(x)
+    one, half_width, below_half, quiet_nan = map(bits.like, (1, 16, 0x7FFF, 0x7FC0))
+    is_odd = bits.apply(arith.ShRUI, half_width) & one
+    rounded = (bits + (below_half + is_odd)).apply(arith.ShRUI, half_width)
+    return rounded.replaced(x.is_nan(), quiet_nan).to(i16).bitcast(bf16).value
 
 
 @SCALING.on(arith.Scaling)

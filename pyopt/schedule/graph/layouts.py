@@ -183,6 +183,7 @@ class _LayoutChooser:
         for dim in amounts:
             view = view.merged(b, dim)
         order = _order_of(view)
+        # The size of each factor without its padding, and with it. A padded dimension has one factor by now.
         inner = {key: factor.size for key, factor in view.factors.items()}
         outer = inner | {(dim, 0): affine.apply(b, d0 + d1 + d2, [inner[dim, 0], *amounts[dim]]) for dim in amounts}
         whole = shaped.allocate(b, TensorType, [outer[key] for key in order], view.element)

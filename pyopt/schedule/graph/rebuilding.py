@@ -22,17 +22,19 @@ OperandDim = tuple[int, int]  # the position of an operand, and one of its dimen
 
 def with_common_factors(b: Builder, views: list[View], places: Sequence[OperandDim]) -> tuple[list[View], Sizes]:
     """Split these dimensions, which have one extent, into the same factors. Gives the new views, and those factors."""
-    sizes = views[places[0][0]].sizes(places[0][1])
-    for at, dim in places[1:]:
+    # First find the finest factors, each as a number if some view knows it. Then split each view into those.
+    (at, dim), *others = places
+    sizes = views[at].sizes(dim)
+    for at, dim in others:
         if (parts := common_parts(sizes, views[at].sizes(dim))) is None:
             return _with_one_factor(b, views, places)
         mine, theirs = ([size for part in side for size in part] for side in parts)
         sizes = [other if isinstance(other, int) else size for size, other in zip(mine, theirs, strict=True)]
-    cuts = [common_parts(views[at].sizes(dim), sizes) for at, dim in places]
-    if not all(parts and all(len(part) == 1 for part in parts[1]) for parts in cuts):
+    splits = [common_parts(views[at].sizes(dim), sizes) for at, dim in places]
+    if not all(parts and all(len(part) == 1 for part in parts[1]) for parts in splits):
         return _with_one_factor(b, views, places)
     views = list(views)
-    for (at, dim), parts in zip(places, filter(None, cuts), strict=True):
+    for (at, dim), parts in zip(places, filter(None, splits), strict=True):
         views[at] = views[at].split(b, dim, parts[0])
     return views, sizes
 

@@ -113,21 +113,25 @@ class View(NamedTuple):
         order = [key for key in self.stored_order if key[0] != dim or key[1] == 0]
         groups = _groups_of([len(places) if key == (dim, 0) else 1 for key in order])
         stored = b(tensor.CollapseShape(self.stored, reassociation=groups))
-        sizes = [[size] if at == dim else self.sizes(at) for at in range(len(self.dims))]
-        return View.storing(stored, order, sizes, self.element)
+        return View.storing(stored, order, self._sizes_with(dim, [size]), self.element)
 
     def split(self, b: Builder, dim: int, parts: Sequence[Sizes]) -> View:
         """The same tensor, with each factor of one dimension split into factors of the sizes in its part."""
         if all(len(part) == 1 for part in parts):
             return self
-        sizes = [[n for part in parts for n in part] if at == dim else self.sizes(at) for at in range(len(self.dims))]
-        numbers = _groups_of([len(part) for part in parts])
-        groups = [[(dim, n) for n in numbers[at]] if own == dim else [(own, at)] for own, at in self.stored_order]
+        sizes = self._sizes_with(dim, [size for part in parts for size in part])
+        new_numbers = _groups_of([len(part) for part in parts])
+        # For each stored dimension, the factors that it becomes.
+        groups = [[(dim, n) for n in new_numbers[at]] if own == dim else [(own, at)] for own, at in self.stored_order]
         order, stored = [key for group in groups for key in group], self.stored
         if len(order) > len(groups):
             assert stored is not None
             stored = _expanded(b, stored, _groups_of(list(map(len, groups))), [sizes[own][at] for own, at in order])
         return View.storing(stored, order, sizes, self.element)
+
+    def _sizes_with(self, dim: int, new: Sizes) -> list[Sizes]:
+        """The sizes of each dimension's factors, with new ones for one dimension."""
+        return [new if at == dim else self.sizes(at) for at in range(len(self.dims))]
 
     def as_tensor(self, b: Builder, type: TensorType) -> Value:
         """The tensor itself, for a user that knows nothing of views."""

@@ -55,7 +55,7 @@ def find_kernels(module: Module) -> list[Kernel]:
 
 
 def _runs(block: Block) -> Iterator[Ops]:
-    """The structured ops that can be scheduled, in runs between which nothing else touches memory."""
+    """The structured ops on memrefs, in runs within which no other op reads or writes memory."""
     run: Ops = []
     for op in block:
         if isinstance(op, linalg.Structured) and not op.results and op.outputs and 0 not in op.static_extents:

@@ -96,6 +96,7 @@ def pack_groups(
                 return b(arith.XOrI(byte, b.constant(SIGN_BIT, i8)))
             return arith.convert(b, byte, unit.element, factor.is_unsigned)
 
+        # Each input is [..., k floordiv group, ..., k mod group]. The new op sees those as its loops k and `count`.
         grouped = [depth // unit.group if expr is depth else expr for expr in layout]
         grouped.append(depth % unit.group)
         if weights and factor is b:
@@ -196,6 +197,7 @@ class _Packer:
         op.given_extents = [self.extents[loop] for loop in loops]
         vectors = streaming_tile(self.b.insert(op), self.machine)
         blocks = dict(filter(None, map(structured.block_of, maps[1].results)))
+        # A vector must not straddle two blocks of the layout. Loops with neither vectors nor blocks go one by one.
         sizes = {loop: math.gcd(vectors.get(loop, 0), blocks.get(loop, 0)) or 1 for loop in range(len(loops))}
         if len(loops) - 1 in blocks and sizes.get(len(loops) - 2) == 1:
             sizes[len(loops) - 2] = ROWS_AT_ONCE

@@ -63,14 +63,14 @@ class NextWeights:
     def spread_over(self, update: linalg.Structured, outside: Operation | None) -> None:
         """Each run of the update, in the loops between it and `outside`, prefetches an equal part of the block."""
         loops = [op for op in takewhile(lambda op: op is not outside, update.ancestors()) if isinstance(op, scf.For)]
-        strides, count = [], 1
+        strides, count = [], 1  # the runs of the update in one iteration of each loop, and in all
         for loop in loops:
             strides.append(count)
             stop = as_int(loop.upper_bound)
             count *= ASSUMED_TRIPS if stop is None else ceildiv(stop, as_int(loop.step) or 1)
         part, b = ceildiv(self.size, count), Builder(update)
         terms = (Dim(at) * ceildiv(strides[at] * part, as_int(loop.step) or 1) for at, loop in enumerate(loops))
-        start = sum(terms, as_expr(self.size))
+        start = sum(terms, as_expr(self.size))  # the next block starts where this one ends
         for offset in range(0, part, _per_line(self.block)):
             position = affine.apply(b, start + offset, [loop.induction_variable for loop in loops])
             _prefetch(b, self.block, [*[0] * (self.block.type.rank - 1), position], is_write=False)

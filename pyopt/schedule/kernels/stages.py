@@ -90,9 +90,11 @@ def apply_register_tiles(step: Group, plan: StepPlan, machine: Machine) -> None:
             step.anchor.remark(f"is not tiled for registers: {reason}")
         case PartialSums():
             split_reduction(step, plan)
-        case Stream(sizes, vector_loops, _, is_scalable):
-            scaled = {loop: _times_vscale(step.builder, sizes[loop]) for loop in vector_loops if is_scalable}
-            step.tile(step.useful_sizes({**sizes, **scaled}), peel=() if is_scalable else vector_loops)
+        case Stream(sizes, vector_loops, is_scalable=True):
+            scaled = {loop: _times_vscale(step.builder, sizes[loop]) for loop in vector_loops}
+            step.tile(step.useful_sizes({**sizes, **scaled}))  # masks take care of the remainder
+        case Stream(sizes, vector_loops):
+            step.tile(step.useful_sizes(sizes), peel=vector_loops)
         case Accumulate(row=int(row), outer=(*outer, above), leftover_rows=rows) if rows and _has_leftover_row(
             step, plan
         ):
@@ -133,15 +135,15 @@ def _accumulate(step: Group, plan: Accumulate, machine: Machine) -> None:
         piece, shape = part.anchor, part.anchor.static_extents
         is_full = shape[column] == tile.columns and (row is None or shape[row] == tile.rows)
         prefetches_tiles = is_full and plan.prefetches == "the next tiles" and plan.order == "rows" and column in sizes
-        columns = piece.parent_op
+        innermost = piece.parent_op  # of the loops over tiles
         if prefetches_tiles:
             prefetch.next_output(piece, plan, width)
         is_small_window = _is_small_window(piece, plan)
         update = _tile_reductions(Group([piece]), plan, tile.steps if is_full else 1)
         if is_small_window:
-            _unroll_up_to(update, columns)
-        if prefetches_tiles and isinstance(columns, scf.For):
-            prefetch.next_strip(update, plan, columns, width)
+            _unroll_up_to(update, innermost)
+        if prefetches_tiles and isinstance(innermost, scf.For):
+            prefetch.next_strip(update, plan, innermost, width)
         if weights and is_full:
             weights.spread_over(update, outside)
 
@@ -165,6 +167,7 @@ def _tile_reductions(tile: Group, plan: Accumulate, steps: int) -> linalg.Struct
     *outer, depth = plan.reductions
     sizes, extent = dict.fromkeys(outer, 1), tile.anchor.static_extents[depth]
     if not plan.tile.unit or extent != plan.tile.unit.group:
-        sizes[depth] = steps if extent is None or extent % steps == 0 or extent > 8 * steps else 1
+        has_small_remainder = extent is None or extent % steps == 0 or extent > 8 * steps
+        sizes[depth] = steps if has_small_remainder else 1
     useful = tile.useful_sizes(sizes)
     return tile.tile(useful, peel=useful, singly=useful)[0].anchor
