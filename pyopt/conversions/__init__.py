@@ -18,7 +18,7 @@ Before that road, on tensors and linalg ops:
 
 Memref and index ops, in terms of simpler ones:
 
-    expand_memref.py          reshape, realloc, and copies between layouts
+    expand_memref.py          reshape, realloc, DMA, and copies between layouts
     strided_metadata.py       views, as an offset, sizes and strides
     normalize_memrefs.py      layouts that have no strides, as the identity layout
     expand_indices.py         affine.linearize_index and delinearize_index

@@ -8,11 +8,11 @@ from typing import Annotated
 from pyopt.conversions.index_builder import IndexBuilder
 from pyopt.dialects import arith, memref, scf, shaped
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Builder, Index, MemRefType, Type, index
+from pyopt.ir import Builder, Index, MemRefType, StridedLayout, Type, Value, index
 from pyopt.ir.types import product
 from pyopt.rewrite import Outcome, Rules, apply_rules
 
-RESHAPES, COPIES, REALLOCS = Rules(), Rules(), Rules()
+RESHAPES, COPIES, REALLOCS, DMAS = Rules(), Rules(), Rules(), Rules()
 
 
 def expand_memref(module: Module) -> None:
@@ -80,3 +80,48 @@ def move_to_new_buffer(op: memref.Realloc, b: Builder, frees: bool = True) -> Ou
     if frees:
         b.insert(memref.Dealloc(op.source))
     return new
+
+
+@DMAS.on(memref.DmaStart)
+def copy_at_once(op: memref.DmaStart, b: Builder) -> Outcome:
+    """dma_start a[i], b[j], n  →  a copy between two rows of n elements
+
+    With a stride, one copy moves the whole chunks as the rows of a matrix, and a second moves what is left over.
+    """
+    source, target, count, _, striding = op.parts()
+    sides = op.strided_sides()
+    buffers, starts = (source[0], target[0]), [_position(b, *source), _position(b, *target)]
+    if striding:
+        stride, chunk = striding
+        rows, steps = b(arith.DivUI(count, chunk)), [stride if is_strided else chunk for is_strided in sides]
+        both = zip(buffers, starts, steps, strict=True)
+        b.insert(memref.Copy(*(_view(b, buffer, start, [step], [rows, chunk]) for buffer, start, step in both)))
+        starts = [_advanced(b, start, rows, step) for start, step in zip(starts, steps, strict=True)]
+        count = b(arith.RemUI(count, chunk))
+    return b.insert(memref.Copy(*(_view(b, *side, [], [count]) for side in zip(buffers, starts, strict=True))))
+
+
+@DMAS.on(memref.DmaWait)
+def drop_wait(op: memref.DmaWait, b: Builder) -> Outcome:
+    """The copy was done when it started."""
+    return []
+
+
+def _advanced(b: Builder, position: Value, count: Value, stride: Value) -> Value:
+    return b(arith.AddI(position, b(arith.MulI(count, stride))))
+
+
+def _position(b: Builder, buffer: Value, indices: list[Value]) -> Value:
+    """How many elements into the underlying memory an element lies."""
+    metadata = b.insert(memref.ExtractStridedMetadata(buffer))
+    position: Value = metadata.offset
+    for at, stride in zip(indices, metadata.strides, strict=True):
+        position = _advanced(b, position, at, stride)
+    return position
+
+
+def _view(b: Builder, buffer: Value, start: Value, outer_strides: list[Value], sizes: list[Value]) -> Value:
+    """A view of the underlying memory whose rows are contiguous."""
+    layout = StridedLayout((*[None] * len(outer_strides), 1), None)
+    type = buffer.type.replace(shape=(None,) * len(sizes), layout=layout)
+    return b(memref.ReinterpretCast.of([buffer], [start], sizes, [*outer_strides, 1], result=type))

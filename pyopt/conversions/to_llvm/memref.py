@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.conversions.expand_memref import REALLOCS, is_contiguous
+from pyopt.conversions.expand_memref import DMAS, REALLOCS, is_contiguous
 from pyopt.conversions.to_llvm import allocation, atomics, calls, global_buffers, views
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.descriptors import SIZES, Descriptor, bytes_of, load_word, pointers_of, spill
@@ -11,7 +11,7 @@ from pyopt.dialects import llvm, memref
 from pyopt.ir import Index, MemRefType, ScalarType, UnrankedMemRefType, Value, VectorType, i64
 from pyopt.rewrite import Outcome
 
-RULES = allocation.RULES + global_buffers.RULES + views.RULES + atomics.RULES + REALLOCS
+RULES = allocation.RULES + global_buffers.RULES + views.RULES + atomics.RULES + REALLOCS + DMAS
 
 
 def _alignment(op: memref.Load | memref.Store) -> int | None:

@@ -1,16 +1,16 @@
-"""The forms of memref.alloca_scope and memref.global, whose rules are in memref.lark."""
+"""The forms of memref.alloca_scope, memref.global and memref.dma_start, whose rules are in memref.lark."""
 
 from __future__ import annotations
 
 from pyopt.dialects import memref
-from pyopt.ir import Attribute, DenseElements, Error, Operation, SymbolRef, TensorType, Type, UnitAttr
+from pyopt.ir import Attribute, DenseElements, Error, MemRefType, Operation, SymbolRef, TensorType, Type, UnitAttr
 from pyopt.ir.attributes import quote
 from pyopt.ir.constraints import MEMREF
 from pyopt.syntax.dense import parse_dense
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
-from pyopt.syntax.tree import RegionNode
+from pyopt.syntax.tree import Name, RegionNode
 
 
 @reads("memref_alloca_scope_form", memref.AllocaScope)
@@ -34,15 +34,15 @@ def read_global(
         sym_visibility=visibility,
         constant=bool(constant),
         type=buffer,
-        initial_value=initial and _initial_value(r, initial, TensorType(buffer.shape, buffer.element)),
+        initial_value=initial and _initial_value(r, initial, buffer),
     )
 
 
-def _initial_value(r: Reader, text: str, type: TensorType) -> Attribute:
+def _initial_value(r: Reader, text: str, buffer: MemRefType) -> Attribute:
     if text == "uninitialized":
         return UnitAttr()
     if text.endswith(">") and not text.startswith("#"):
-        return parse_dense(r.definitions, text, type)
+        return parse_dense(r.definitions, text, TensorType(buffer.shape, buffer.element))
     if not isinstance(value := r.definitions.aliases.get(text), DenseElements):
         raise Error(f"expected 'uninitialized' or a dense literal, found '{text}'")
     return value
@@ -56,3 +56,35 @@ def print_global(p: Printer, op: memref.Global) -> str:
         literal = p[value].removesuffix(f" : {p[value.type]}") if isinstance(value, DenseElements) else "uninitialized"
         text += f" = {literal}"
     return text + p.attrs(op, "sym_name", "sym_visibility", "constant", "type", "initial_value")
+
+
+Element = tuple[Name, list[Name]]  # %m[%i, %j]
+
+
+@reads("memref_dma_form", memref.DmaStart)
+def read_dma_start(
+    r: Reader,
+    kind: Kind,
+    source: Element,
+    target: Element,
+    count: Name,
+    tag: Element,
+    more: list[Name],
+    types: list[Type],
+) -> Operation:
+    if len(types) != 3:
+        raise Error("expected the types of the source, the target and the tag")
+    operands = []
+    for (name, indices), type, after in zip((source, target, tag), types, ([], [count], more), strict=True):
+        if len(indices) != (rank := r.expect(type, MEMREF).rank):
+            raise Error(f"expected {rank} indices for '{type}', but got {len(indices)}")
+        operands += [r.value(name, type), *r.indices(indices + after)]
+    return kind(operands)
+
+
+@prints(memref.DmaStart)
+def print_dma_start(p: Printer, op: memref.DmaStart) -> str:
+    source, target, count, tag, striding = op.parts()
+    first, second, third = (f"{p[buffer]}[{p.list(indices)}]" for buffer, indices in (source, target, tag))
+    operands = ", ".join([first, second, p[count], third, *(p[value] for value in striding)])
+    return f" {operands}{p.attrs(op)} : {p.types([source[0], target[0], tag[0]])}"

@@ -16,12 +16,12 @@ from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.tensor import require_sizes, reshaped_sizes, slice_lists
 from pyopt.interpreter.errors import Trap, Unsupported
 from pyopt.interpreter.machine import Frame, Interpreter, Kernel, computes, executes
-from pyopt.interpreter.memory import Allocation, MemRef, Sizes, checked, require_slice, row_major
+from pyopt.interpreter.memory import Allocation, MemRef, Sizes, checked, outside, require_slice, row_major
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import Operation, UnitAttr
 
 yields(memref.AllocaScopeReturn, memref.AtomicYield)
-executes(memref.Prefetch)(lambda op, frame: None)
+executes(memref.Prefetch, memref.DmaWait)(lambda op, frame: None)
 executes(memref.AssumeAlignment, memref.MemorySpaceCast)(lambda op, frame: frame[op.viewed])
 executes(memref.ExtractAlignedPointerAsIndex)(lambda op, frame: np.int64(frame[op.source].address))
 
@@ -125,6 +125,27 @@ def copy(op: memref.Copy, frame: Frame) -> None:
     source, target = frame.all(op.operands)
     require_sizes(source.sizes, target.sizes, "the source")
     target.write(..., source.read())
+
+
+@executes(memref.DmaStart)
+def start_dma(op: memref.DmaStart, frame: Frame) -> None:
+    first, second, count, _, striding = op.parts()
+    stride, chunk = map(int, frame.all(striding)) if striding else (1, 1)
+    if (length := int(frame[count])) < 0 or chunk < 1:
+        raise Trap(f"cannot copy {length} elements in chunks of {chunk}")
+    places = []
+    for (value, indices), is_strided in zip((first, second), op.strided_sides(), strict=True):
+        buffer = frame[value]
+        if length > len(buffer.storage):
+            raise Trap(f"out of bounds: cannot copy {length} elements, since a buffer has {len(buffer.storage)}")
+        steps = np.arange(length)
+        start = buffer.offset + sum(map(operator.mul, frame.all(indices), buffer.strides))
+        positions = start + (steps // chunk * stride + steps % chunk if is_strided else steps)
+        if problem := outside(positions, len(buffer.storage), "the buffer"):
+            raise Trap(problem)
+        places.append((buffer.storage_view(), positions))
+    (source, read), (target, written) = places
+    target.write(written, source.read(read))
 
 
 @executes(memref.SubView)

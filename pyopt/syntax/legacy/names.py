@@ -25,7 +25,7 @@ STANDARD = {
     "math": "absf ceilf:ceil floorf:floor copysign cos sin tanh exp exp2 log log2 log10 sqrt rsqrt powf fmaf:fma",
     "memref": """alloc alloca dealloc load store prefetch memref_cast:cast assume_alignment global_memref:global
         get_global_memref:get_global memref_reinterpret_cast:reinterpret_cast memref_reshape:reshape
-        atomic_rmw generic_atomic_rmw atomic_yield""",
+        atomic_rmw generic_atomic_rmw atomic_yield dma_start dma_wait""",
     "tensor": "tensor_cast:cast subtensor:extract_slice subtensor_insert:insert_slice",
     "cf": "br cond_br switch assert",
 }
@@ -70,7 +70,7 @@ OTHERS = {
     "llvm.intr.experimental.vector.insert": "llvm.intr.vector.insert",
     "llvm.intr.experimental.vector.extract": "llvm.intr.vector.extract",
 }
-# The named ops of linalg before they took their layouts as names.
+# The named ops of linalg that had other names, as `old:new`.
 LINALG = """conv_1d_input_nwc_filter_wcf:conv_1d_nwc_wcf conv_2d_input_nhwc_filter_hwcf:conv_2d_nhwc_hwcf
     conv_3d_input_ndhwc_filter_dhwcf:conv_3d_ndhwc_dhwcf conv_2d_nchw:conv_2d_nchw_fchw
     depthwise_conv_2d_input_nhwc_filter_hwc:depthwise_conv_2d_nhwc_hwc
@@ -93,34 +93,29 @@ for entry in LINALG.split():
 
 RETIRED |= dict.fromkeys(
     ["linalg.buffer_alloc", "linalg.buffer_dealloc", "linalg.buffer_size", "linalg.view", "linalg.range_intersect"],
-    "has no twin in MLIR 22; use memref.alloc and memref.view",
+    "has no equivalent in MLIR 22; use memref.alloc and memref.view",
 )
-RETIRED |= dict.fromkeys(["vector.tuple", "vector.tuple_get"], "has no twin in MLIR 22; pass the vectors separately")
 RETIRED |= dict.fromkeys(
-    ["vector.extract_slices", "vector.insert_slices"], "has no twin in MLIR 22; use a strided slice for each part"
+    ["vector.tuple", "vector.tuple_get"], "has no equivalent in MLIR 22; pass the vectors separately"
 )
-RETIRED |= {
-    spelling: f"became 'memref.{name}', which pyopt does not have"
-    for name in ("dma_start", "dma_wait")
-    for spelling in standard(name)
-}
 RETIRED |= dict.fromkeys(
-    ["vector.extract_map", "vector.insert_map"], "has no twin in MLIR 22; use a strided slice for each part"
+    ["vector.extract_slices", "vector.insert_slices", "vector.extract_map", "vector.insert_map"],
+    "has no equivalent in MLIR 22; use a strided slice for each part",
 )
 RETIRED |= dict.fromkeys(
     ["linalg.pooling_max", "linalg.pooling_min", "linalg.pooling_sum"],
-    "has no twin in MLIR 22; use a pooling op with a layout, such as linalg.pooling_nhwc_max",
+    "has no equivalent in MLIR 22; use a pooling op with a layout, such as linalg.pooling_nhwc_max",
 )
 RETIRED |= {
-    "linalg.tiled_loop": "has no twin in MLIR 22; use scf.for or scf.forall",
-    "vector.reshape": "has no twin in MLIR 22; vector.shape_cast changes the shape of a whole vector",
+    "linalg.tiled_loop": "has no equivalent in MLIR 22; use scf.for or scf.forall",
+    "vector.reshape": "has no equivalent in MLIR 22; vector.shape_cast changes the shape of a whole vector",
     "vector.warp_execute_on_lane_0": "became 'gpu.warp_execute_on_lane_0', which pyopt does not have",
     **dict.fromkeys(
         ["transform.with_pdl_patterns", "transform.pdl_match", "pdl_match"],
         "needs the pdl dialect, which pyopt does not have; find ops with transform.structured.match",
     ),
-    "transform.vector.lower_vectors": "has no twin in MLIR 22; use the transform.apply_patterns.vector steps",
-    "llvm.intr.dbg.addr": "has no twin in MLIR 22",
+    "transform.vector.lower_vectors": "has no equivalent in MLIR 22; use the transform.apply_patterns.vector steps",
+    "llvm.intr.dbg.addr": "has no equivalent in MLIR 22",
 }
 
 

@@ -1,15 +1,8 @@
 // RUN: pyopt %s -split-input-file -verify-diagnostics
 
 func @f(%a: memref<?xi8>, %i: index) {
-  // expected-error @+1 {{'linalg.buffer_alloc' is from an older MLIR, and has no twin in MLIR 22}}
+  // expected-error @+1 {{'linalg.buffer_alloc' is from an older MLIR, and has no equivalent in MLIR 22}}
   %0 = linalg.buffer_alloc %i : !linalg.buffer<?xf32>
-  return
-}
-
-// -----
-func @f(%a: memref<?xi8>, %i: index) {
-  // expected-error @+1 {{became 'memref.dma_wait', which pyopt does not have}}
-  dma_wait %a[%i], %i : memref<?xi8>
   return
 }
 
@@ -50,13 +43,13 @@ func @f(%a: memref<?xi8>, %i: index) {
 
 // -----
 func @f(%a: memref<?xi8>, %i: index) {
-  // expected-error @+1 {{with an accumulator has no twin in MLIR 22}}
+  // expected-error @+1 {{with an accumulator has no equivalent in MLIR 22}}
   gml_st.set_yield %a into %a[%i] acc (%new, %old: f32) {
   return
 }
 
 // -----
-// expected-error @+1 {{quoted LLVM types have no twin}}
+// expected-error @+1 {{quoted LLVM types have no equivalent}}
 llvm.func @f(!llvm<"float*">)
 
 // -----
@@ -83,6 +76,6 @@ func.func @f(%v: vector<6xf32>) {
 
 // -----
 func.func @f() {
-  // expected-error @+1 {{'linalg.tiled_loop' is from an older MLIR, and has no twin in MLIR 22}}
+  // expected-error @+1 {{'linalg.tiled_loop' is from an older MLIR, and has no equivalent in MLIR 22}}
   linalg.tiled_loop
 }
