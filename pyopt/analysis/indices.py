@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyopt.analysis.bounds import DEPTH
 from pyopt.dialects import affine, arith, scf
-from pyopt.dialects.affine.builders import MAX_COMPOSED, compute, without_losers
+from pyopt.dialects.affine.builders import MAX_COMPOSED, compute, without_redundant_results
 from pyopt.dialects.affine.ranges import Range, range_of, range_of_expr
 from pyopt.dialects.affine.roles import Role, Roles
 from pyopt.ir import AffineMap, Builder, Index, Value, as_int, index
@@ -105,7 +105,7 @@ class Indices:
 
     def needed(self, pick: Callable[..., int], exprs: Sequence[Expr]) -> list[Expr]:
         """The expressions, without those that can never be the least or the greatest, as `pick` is min or max."""
-        return list(exprs) if len(exprs) == 1 else self.results(*without_losers(pick, *self.as_map(exprs)))
+        return list(exprs) if len(exprs) == 1 else self.results(*without_redundant_results(pick, *self.as_map(exprs)))
 
     def operands(self, exprs: Iterable[Expr]) -> list[Value]:
         """The values that the dimensions of these expressions stand for."""

@@ -1,6 +1,6 @@
 """Rewriting that changes types.
 
-Where converted and unconverted ops meet, an `unrealized_conversion_cast` bridges them. Casts there and back cancel,
+Where converted and unconverted ops meet, an `unrealized_conversion_cast` bridges them. A cast and its inverse cancel,
 so partial conversions compose in any order.
 """
 
@@ -33,7 +33,9 @@ class Converter(Builder):
 
     def bridge(self, value: Value, type: Type) -> Value:
         """The value as another type: what it was cast from, or else a new cast."""
-        return _uncast(value, type) or self.insert(OPS[CAST]([value], outputs=[type])).results[0]
+        if value.type is type:
+            return value
+        return (_originals([value], (type,)) or self.insert(OPS[CAST]([value], outputs=[type])).results)[0]
 
     def lower_arguments(self, block: Block) -> None:
         """Give a block's arguments their new types. Their users go on seeing the old ones."""
@@ -57,7 +59,7 @@ def convert(root: Operation, rules: Rules, lowered_type: Callable[[Type], Type])
 def retype(root: Operation, lowered_type: Callable[[Type], Type]) -> None:
     """Change the type of every value in place, and those in signatures.
 
-    This finishes a conversion in which only ops that hand values on are left: functions, calls, loops and branches.
+    This finishes a conversion in which only functions, calls, loops and branches are left, which take any type.
     """
     for op in root.walk():
         arguments = [argument for region in op.regions for block in region.blocks for argument in block.arguments]
@@ -90,10 +92,3 @@ def _originals(values: list[Value], types: tuple[Type, ...]) -> list[Value] | No
         seen.add(source)
         values = source.operands
     return values
-
-
-def _uncast(value: Value, type: Type) -> Value | None:
-    if value.type is type:
-        return value
-    originals = _originals([value], (type,))
-    return originals[0] if originals else None

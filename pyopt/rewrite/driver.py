@@ -1,4 +1,4 @@
-"""Applies rules until none applies."""
+"""The two drivers, which apply rules until none applies: `apply_rules` for lowerings, and the greedy `simplify`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pyopt.ir.interfaces.effects import Masking
 from pyopt.ir.symbols import symbol_name
 from pyopt.rewrite.rules import Outcome, Rules
 
-MAX_GENERATIONS = 10_000  # if an op is rewritten more often than this, some rules undo each other
+MAX_GENERATIONS = 10_000  # rewrites in a row that stem from one op; with more than this, some rules undo each other
 
 
 class Rewriter(Builder):
@@ -71,9 +71,9 @@ def is_dead(op: Operation) -> bool:
             return False
     if op.is_terminator:
         return False
-    holder = op.parent_op
-    hands_values_on = not op.results and holder is not None and holder.is_terminator  # as in scf.forall.in_parallel
-    return not hands_values_on and _is_harmless(op)
+    if not op.results and (parent := op.parent_op) is not None and parent.is_terminator:
+        return False  # it is part of that terminator, as an insertion in an scf.forall.in_parallel is
+    return _is_harmless(op)
 
 
 def has_own_purpose(op: Operation) -> bool:
@@ -89,6 +89,7 @@ def is_masked(op: Operation) -> bool:
 
 
 def _is_harmless(op: Operation) -> bool:
+    """Whether neither the op nor any op inside it has a purpose of its own."""
     if has_own_purpose(op):
         return False
     return all(_is_harmless(inner) for region in op.regions for block in region.blocks for inner in block)
@@ -100,12 +101,14 @@ def _check_progress(op: Operation, generation: int) -> None:
 
 
 def _carry_out(op: Operation, outcome: Outcome, b: Builder) -> None:
+    """Replace the op by what a rule has answered, unless the rule changed it in place."""
     if outcome is not op and outcome is not None:
         values = outcome.results if isinstance(outcome, Operation) else outcome
         b.replace(op, [values] if isinstance(values, Value) else values)
 
 
 def _with_contents(ops: Iterable[Operation]) -> list[Operation]:
+    """Those of the ops that are still in a block, and all the ops inside them, each once."""
     found: dict[Operation, None] = {}
     for op in ops:
         if op.parent is not None and op not in found:
@@ -114,6 +117,7 @@ def _with_contents(ops: Iterable[Operation]) -> list[Operation]:
 
 
 def _all_used(op: Operation) -> list[Value]:
+    """Its operands, and the values from outside that its regions use."""
     return op.operands + op.captured_values() if op.regions else op.operands
 
 
@@ -126,32 +130,35 @@ def _producers_to_revisit(values: Sequence[Value]) -> list[Operation]:
 
 
 class _Simplifier:
+    """A worklist of ops. Each change puts the ops around it back on the list, one generation later."""
+
     def __init__(self, root: Operation, rules: Rules) -> None:
         self.root, self.rules = root, rules
         self.pending = dict.fromkeys(root.walk()[:0:-1], 0)  # a stack without repeats: op -> generation
-        # Ops with a change inside. Looking at one is costly, so they wait until everything else is done.
-        self.holders: dict[Operation, int] = {}
+        # Ops with a change in their regions. Visiting one is costly, so they wait until everything else is done.
+        self.deferred: dict[Operation, int] = {}
         self.constants: dict[tuple[Block, str, Attribute, Type], Operation] = {}
 
     def run(self) -> None:
         while self.pending:
             op, generation = self.pending.popitem()
-            if (holder := op.parent_op) and op is not self.root and not is_masked(op):
+            if (parent := op.parent_op) and op is not self.root and not is_masked(op):
                 _check_progress(op, generation)
                 if is_dead(op):
                     self.erase(op)
-                    self.defer(holder)
+                    self.defer(parent)
                 elif neighbours := self.visit(op):
                     for neighbour in neighbours:
+                        # Only ops from the same line count as one chain: a change may run through a long function.
                         self.pending.setdefault(neighbour, generation + 1 if neighbour.location is op.location else 0)
-                    self.defer(holder)
+                    self.defer(parent)
             if not self.pending:
-                self.pending, self.holders = self.holders, {}
+                self.pending, self.deferred = self.deferred, {}
 
-    def defer(self, holder: Operation | None) -> None:
-        while holder is not None and holder is not self.root and holder not in self.holders:
-            self.holders[holder] = 0
-            holder = holder.parent_op
+    def defer(self, parent: Operation | None) -> None:
+        while parent is not None and parent is not self.root and parent not in self.deferred:
+            self.deferred[parent] = 0
+            parent = parent.parent_op
 
     def erase(self, op: Operation) -> None:
         used = _all_used(op)
@@ -181,7 +188,7 @@ class _Simplifier:
         return None
 
     def share(self, op: Operation, value: Attribute) -> Operation | None:
-        """Keep one op for each constant, at the top of its function. Returns that one, if it is another."""
+        """Keep one op for each constant, at the top of its function. If `op` repeats an earlier one, return that."""
         top = constant_block(op.block, self.root)
         key = top, op.name, value, op.result.type
         first = self.constants.get(key)
@@ -198,11 +205,12 @@ class _Simplifier:
 
 def constant_block(block: Block, root: Operation) -> Block:
     """Where the constants that `block` uses belong: the entry of its function, or of `root` if that is nearer."""
-    while (holder := block.parent_op) and not (holder is root or may_be_isolated(holder)):
-        block = holder.block
+    while (parent := block.parent_op) and not (parent is root or may_be_isolated(parent)):
+        block = parent.block
     assert block.parent is not None
     return block.parent.entry
 
 
 def may_be_isolated(op: Operation) -> bool:
+    """Whether its regions might not be allowed to use values from outside. Of an unknown op we cannot tell."""
     return op.is_isolated or isinstance(op, Unregistered)

@@ -12,7 +12,7 @@ from pyopt.ir.diagnostics import Severity, report
 class Refused(Error):
     """A transform cannot be applied to this op. Transforms check first and mutate after, so nothing has changed.
 
-    The reason is a clause about the op, such as "its body calls @f". `action` ends the words "cannot be".
+    The reason is a clause about the op, such as "its body calls @f". `action` is a participle, such as "tiled".
     """
 
     def __init__(self, op: Operation, reason: str, action: str = "transformed") -> None:

@@ -44,7 +44,7 @@ def may_divide_badly(exprs: Iterable[Expr]) -> bool:
 
 
 def known_results(map: AffineMap, operands: Sequence[Value]) -> list[int] | None:
-    """The results of the map, if its operands are constants and they are defined."""
+    """The results of the map, if its operands are constants and it does not divide by zero."""
     numbers = [number for number in (as_int(operand) for operand in operands) if number is not None]
     if len(numbers) < len(operands):
         return None
@@ -57,7 +57,7 @@ class SingleMap(Mapped):
     """An op with one map, whose operands are its last ones."""
 
     map = Property(MAP)
-    map_operands: Operands  # each member declares it after its other operands
+    map_operands: Operands  # each op declares it after its other operands
 
     def bindings(self) -> list[Binding]:
         return [(self.map, self.map_operands)]
@@ -72,7 +72,7 @@ class SingleMap(Mapped):
 
 
 class Computation(SingleMap):
-    """An index that is `pick` of the results of a map."""
+    """affine.apply, min and max. The result is the one that `pick`, which is min or max, takes of the map's results."""
 
     is_pure = True
     pick: Callable[..., Any] = staticmethod(min)
@@ -96,7 +96,7 @@ class Apply(Computation, name="affine.apply"):
     """
 
     def misuse(self, roles: Roles) -> str | None:
-        """Values that are neither dimensions nor symbols are welcome anywhere."""
+        """It takes any index as a dimension or a symbol, except that a loop's dimension cannot become a symbol."""
         is_misused = any(roles[operand] is Role.DIMENSION for operand in self.operands[self.map.num_dims :])
         return "dimensional operand cannot be used as a symbol" if is_misused else None
 

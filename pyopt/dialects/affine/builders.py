@@ -11,10 +11,10 @@ from pyopt.dialects.affine.roles import Role, Roles
 from pyopt.ir import AffineMap, Builder, Index, Operation, Value, as_int
 from pyopt.ir.affine import Binary, Constant, Dim, Expr, Symbol, dims, symbols
 
-MAX_COMPOSED = 40  # nodes in an expression that still takes in, or goes into, another; chains would explode otherwise
-MAX_COMPARED = 16  # results of a min or max that are still compared pair by pair
+MAX_COMPOSED = 40  # an expression of more nodes is not composed with another, or chains would grow exponentially
+MAX_COMPARED = 16  # the results of a min or max are compared pair by pair only if there are no more than this
 
-Applied = tuple[AffineMap, list[Value]]
+Applied = tuple[AffineMap, list[Value]]  # a map with its operands
 
 
 def apply(b: Builder, expr: Expr | int, operands: Sequence[Index]) -> Index:
@@ -43,16 +43,16 @@ def simplest_form(
     kind: type[Computation], map: AffineMap, operands: Sequence[Index]
 ) -> tuple[type[Computation], AffineMap, list[Value]]:
     """The op, map and operands that compute the same most simply."""
-    map, values = without_losers(kind.pick, *compose(map, operands))
+    map, values = without_redundant_results(kind.pick, *compose(map, operands))
     if len(map.results) > 1:
         return kind, map, values
-    # affine.apply refuses the variable of an affine loop as a symbol. The minimum of one result does not.
+    # An affine.apply refuses an affine loop's induction variable as a symbol. An affine.min of one result takes it.
     roles = Roles(trusts_regions=True)
     return Min if any(roles[value] is Role.DIMENSION for value in values[map.num_dims :]) else Apply, map, values
 
 
 def demote_symbols(ops: Iterable[Operation]) -> None:
-    """After an affine loop's variable has replaced another value: an affine.apply may take it only as a dimension."""
+    """Rebuild each affine.apply that has come to take an affine loop's induction variable as a symbol."""
     roles = Roles(trusts_regions=True)
     for op in ops:
         if isinstance(op, Apply) and op.misuse(roles):
@@ -61,7 +61,7 @@ def demote_symbols(ops: Iterable[Operation]) -> None:
 
 
 def compose(map: AffineMap, operands: Sequence[Index]) -> Applied:
-    """An equal map that has taken in its constant operands and the affine.apply ops that define the others.
+    """An equivalent map, into which the constant operands and the affine.apply ops that define others are folded.
 
     Its operands are distinct and all used. Those that multiply or divide a dimension have become symbols.
     """
@@ -75,7 +75,7 @@ def _simplified(map: AffineMap) -> AffineMap:
 
 
 def _absorb(map: AffineMap, operands: Sequence[Index], depth: int) -> Applied:
-    """At depth 0 it takes in only ints, at 1 constant values too, and at 2 also affine.apply ops."""
+    """Fold operands into the map: at depth 0 only Python ints, at 1 constant values too, and at 2 affine.apply ops."""
     inputs: dict[Value, Dim] = {}
     as_symbols: set[int] = set()
 
@@ -96,9 +96,10 @@ def _absorb(map: AffineMap, operands: Sequence[Index], depth: int) -> Applied:
         return map.substitute(leaves)
 
     results = substitute(map, operands, False, depth)
-    for part in _parts(results):
+    for part in _parts(results):  # to stay affine, a divisor must be made of symbols, and so must one of two factors
         if isinstance(part, Binary) and part.kind != "+" and (part.kind != "*" or part.lhs.dims - as_symbols):
             as_symbols |= part.rhs.dims
+    # Each input is offered both as a dimension and as a symbol. `_without_unused` then drops the one that is not used.
     renamed = [Symbol(at) if at in as_symbols else Dim(at) for at in range(len(inputs))]
     return AffineMap.of(len(inputs), [r.substitute(renamed) for r in results], len(inputs)), [*inputs, *inputs]
 
@@ -121,18 +122,18 @@ def _without_unused(map: AffineMap, operands: Sequence[Value]) -> Applied:
     return AffineMap.of(num_dims, results, len(kept) - num_dims), list(kept.values())
 
 
-def without_losers(pick: Callable[..., int], map: AffineMap, operands: list[Value]) -> Applied:
+def without_redundant_results(pick: Callable[..., int], map: AffineMap, operands: list[Value]) -> Applied:
     """Drop the results that `pick`, which is min or max, never needs, because another is always as good."""
     if len(map.results) == 1:
         return map, operands
     results = list(dict.fromkeys(map.results))
     ranges = [range_of(operand) for operand in operands]
 
-    def yields_to(loser: Expr, winner: Expr) -> bool:
-        margin = winner - loser if pick is max else loser - winner
+    def is_covered_by(result: Expr, other: Expr) -> bool:
+        margin = other - result if pick is max else result - other
         return range_of_expr(margin.simplified(), ranges, ranges[map.num_dims :]).low >= 0
 
     for result in results[::-1] if len(results) <= MAX_COMPARED else ():
-        if any(other is not result and yields_to(result, other) for other in results):
+        if any(other is not result and is_covered_by(result, other) for other in results):
             results.remove(result)
     return _without_unused(map.replace(results=tuple(results)), operands)

@@ -61,7 +61,7 @@ class Yield(Operation, name="affine.yield"):
 class For(Mapped, CountedLoop, name="affine.for"):
     """A loop with affine bounds and a constant step.
 
-    Runs from the greatest result of one map to just below the least result of the other.
+    It runs from the greatest result of the lower bound's map to just below the least result of the upper bound's.
 
     %sum = affine.for %i = 0 to 8 iter_args(%acc = %zero) -> (index) {
       %next = arith.addi %acc, %i : index
@@ -131,7 +131,9 @@ class If(Mapped, scf.Conditional, name="affine.if"):
     def known_choice(self) -> int | None:
         constraints = self.condition.constraints
         holds = [e.value == 0 if equal else e.value >= 0 for e, equal in constraints if isinstance(e, Constant)]
-        return 1 if not all(holds) else 0 if len(holds) == len(constraints) else None
+        if not all(holds):
+            return 1
+        return 0 if len(holds) == len(constraints) else None
 
     def can_trap(self) -> bool:
         return may_divide_badly(expr for expr, _ in self.condition.constraints)
@@ -140,7 +142,7 @@ class If(Mapped, scf.Conditional, name="affine.if"):
 class Parallel(Mapped, Loop, name="affine.parallel"):
     """A nest of loops with affine bounds, whose iterations may run in any order or all at once.
 
-    The results of each bounds map fall into groups, one for each variable, of which the max or min counts.
+    A lower bound may be the `max` of several expressions, and an upper bound the `min`.
 
     affine.parallel (%i, %j) = (0, 0) to (4, 8) {
       affine.store %x, %m[%i, %j] : memref<4x8xf32>
@@ -150,7 +152,7 @@ class Parallel(Mapped, Loop, name="affine.parallel"):
     is_concurrent = True
     reductions = Property(array_of(numbered_enum(UPDATES)))
     lower_bounds_map = Property(MAP, key="lowerBoundsMap")
-    lower_bounds_groups = Property(GROUPS, key="lowerBoundsGroups")
+    lower_bounds_groups = Property(GROUPS, key="lowerBoundsGroups")  # how many of the map's results each variable has
     upper_bounds_map = Property(MAP, key="upperBoundsMap")
     upper_bounds_groups = Property(GROUPS, key="upperBoundsGroups")
     steps = Property(array_of(I64))
@@ -208,7 +210,7 @@ def _split(map: AffineMap, groups: Sequence[int]) -> list[AffineMap]:
 
 def _can_reduce(reduction: str, type: Type) -> bool:
     if reduction in ("assign", "maxnumf", "minnumf", "xori"):
-        return reduction == "assign"  # MLIR names the others, but takes them for no type
+        return reduction == "assign"  # MLIR's verifier refuses the other three for every type
     if reduction.endswith("f"):
         return isinstance(type, FloatType)
     return isinstance(type, IntegerType) and reduction[-1] in ("i", type.sign)

@@ -47,7 +47,7 @@ def zero_unit_digits(op: DelinearizeIndex, b: Builder) -> Outcome:
 
 
 @DIALECT.pattern(LinearizeIndex)
-def drop_idle_digits(op: LinearizeIndex, b: Builder) -> Outcome:
+def drop_zero_digits(op: LinearizeIndex, b: Builder) -> Outcome:
     """linearize [0, x, y, z] by (2, 4, 1, 8)  →  linearize [x, z] by (4, 8),  if y must be 0"""
     if len(op.multi_index) < 2:
         return None
@@ -86,9 +86,9 @@ def join_digits_again(op: LinearizeIndex, b: Builder) -> Outcome:
 def split_last_digit(op: DelinearizeIndex, b: Builder) -> Outcome:
     """delinearize (linearize disjoint [x, y] by (4, 64)) into (4, 8, 8)  →  x, delinearize y into (8, 8)"""
     joined, inner = op.linear_index.owner, op.inner_basis
-    if not (
-        isinstance(joined, LinearizeIndex) and joined.disjoint and joined.inner_basis and len(joined.result.users) == 1
-    ):
+    if not isinstance(joined, LinearizeIndex) or not joined.disjoint:
+        return None
+    if not joined.inner_basis or len(joined.result.users) != 1:
         return None
     for count in range(1, len(inner) + 1):
         tail = inner[-count:]
@@ -106,7 +106,7 @@ def add_digits_up(op: Apply, b: Builder) -> Outcome:
         split = last.owner
         if not isinstance(split, DelinearizeIndex) or last is not split.results[-1] or not _product(split.inner_basis):
             continue
-        # Write the last digit as the index less the other digits, and see whether those cancel.
+        # Write the last digit as the index minus the other digits, and see whether those cancel.
         operands = list(dict.fromkeys([*op.operands, *split.results, split.linear_index]))
         leaves = dict(zip(operands, dims(len(operands)), strict=True))
         rest: Expr = leaves[split.linear_index]

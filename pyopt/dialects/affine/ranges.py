@@ -56,6 +56,7 @@ def _range_of_variable(value: Value, depth: int) -> Range:
 
 
 def _stepping(lower: Range, upper: float, step: int | None) -> Range:
+    """The range of an induction variable. From a known start, the step tells its last value exactly."""
     last = upper - 1
     if step and step > 0 and lower.low == lower.high and last < inf:
         last -= (last - lower.low) % step

@@ -29,7 +29,7 @@ Binding = tuple[AffineMap | IntegerSet, list[Value]]  # with its dimensions foll
 
 # By name, because these ops are built on this module.
 AFFINE_OF_OPERANDS = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
-CHECKED_DIVISIONS = (arith.DivSI, arith.DivUI, arith.CeilDivSI, arith.CeilDivUI)  # MLIR counts the others as pure
+CHECKED_DIVISIONS = (arith.DivSI, arith.DivUI, arith.CeilDivSI, arith.CeilDivUI)  # for MLIR, only these can trap
 
 
 class Role(IntEnum):
@@ -41,14 +41,15 @@ class Role(IntEnum):
 class Roles(dict[Value, Role]):
     """The role of each value, worked out when first asked for. It holds until the IR changes.
 
-    MLIR lets the result of a pure loop over symbols be a symbol, but what it simplifies to may not be one.
-    So `trusts_regions` is for asking what MLIR accepts now, and not for making an op rely on it.
+    With `trusts_regions`, the result of a pure loop over symbols is a symbol, as MLIR has it. But the ops that such a
+    loop simplifies to may not give one, so use that only to ask what is valid now, and not to build new ops.
     """
 
     def __init__(self, trusts_regions: bool = False) -> None:
         self.trusts_regions = trusts_regions
 
     def __missing__(self, value: Value) -> Role:
+        """Decide a value's inputs before the value, without recursion, since chains of indices can be long."""
         pending, entered = [value], set()
         while pending:
             inputs, decide = _derivation(pending[-1], self.trusts_regions)
@@ -71,8 +72,8 @@ class Roles(dict[Value, Role]):
 
 def is_top_level(value: Value) -> bool:
     """Whether it is defined directly in a function."""
-    holder = value.block.parent_op
-    return holder is None or holder.is_isolated
+    parent = value.block.parent_op
+    return parent is None or parent.is_isolated
 
 
 def _derivation(value: Value, trusts_regions: bool) -> tuple[Sequence[Value], Callable[[Role], Role]]:
@@ -110,13 +111,13 @@ def _symbol_or_nothing(least: Role) -> Role:
 
 def _declared_size(buffer: Value, dim: int | None) -> Index | None:
     """The size that the op which made a buffer gave to one of its dimensions."""
-    maker = buffer.owner
-    while isinstance(maker, memref.Cast) and isinstance(maker.source.type, MemRefType):
-        maker = maker.source.owner
-    if not isinstance(maker, memref.Alloc | memref.View | memref.SubView):
+    producer = buffer.owner
+    while isinstance(producer, memref.Cast) and isinstance(producer.source.type, MemRefType):
+        producer = producer.source.owner
+    if not isinstance(producer, memref.Alloc | memref.View | memref.SubView):
         return None
-    shape = maker.result.type.shape
-    given = maker.dynamic_sizes if isinstance(maker, memref.Alloc) else maker.sizes
+    shape = producer.result.type.shape
+    given = producer.dynamic_sizes if isinstance(producer, memref.Alloc) else producer.sizes
     if dim is None or not 0 <= dim < len(shape) or len(given) < shape.count(None):
         return None
     return join_indices(shape, given)[dim]

@@ -53,7 +53,7 @@ ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_ne
 class Cast(Elementwise):
     """Make one with `ExtSI(value, result=type)`, or let `convert` choose."""
 
-    result_width: ClassVar[str] = ""  # how it must compare with the operand's, if it must
+    result_width: ClassVar[str] = ""  # "wider than", "narrower than" or "as wide as" the operand; "" allows any
     source = Operand()
     result = Result()
     format = f"$source {FROM_TO}"
@@ -72,7 +72,8 @@ class Cast(Elementwise):
         if isinstance(source := self.source.type, TensorType):
             self.require(source.encoding is self.result.type.encoding, "cannot change the encoding of a tensor")
         growth = self.to_element.width - self.from_element.width
-        if self.result_width not in ("", "wider than" if growth > 0 else "narrower than" if growth else "as wide as"):
+        actual = "as wide as" if growth == 0 else "wider than" if growth > 0 else "narrower than"
+        if self.result_width and self.result_width != actual:
             raise self.error(f"result type '{self.result.type}' must be {self.result_width} '{self.source.type}'")
 
     def evaluate(self, *numbers: Any) -> Any:
@@ -82,7 +83,7 @@ class Cast(Elementwise):
         return None if isinstance(self.result.type, MemRefType) else super().fold_constants()
 
     def undoing(self, *kinds: type[Cast]) -> Value | None:
-        """What a cast of one of these kinds made the operand from, if that has the type of the result."""
+        """x, if this op is `cast (inner x)` for an inner cast of one of these kinds, and gives the type of x again."""
         inner = self.source.owner
         return inner.source if isinstance(inner, kinds) and inner.source.type is self.result.type else None
 
@@ -93,7 +94,7 @@ class IntegerCast(Cast):
 
 
 class ExtSI(IntegerCast, name="arith.extsi"):
-    """Widens an integer, and fills with its sign.
+    """Widens a signed integer, by repeating its sign bit.
 
     %r = arith.extsi %a : i8 to i32
     """
@@ -102,7 +103,7 @@ class ExtSI(IntegerCast, name="arith.extsi"):
 
 
 class ExtUI(IntegerCast, name="arith.extui"):
-    """Widens an integer, and fills with zeros.
+    """Widens an unsigned integer, by adding zero bits.
 
     %r = arith.extui %a : i8 to i32
     """
@@ -131,7 +132,7 @@ class FloatCast(Cast):
     def evaluate(self, *numbers: Any) -> Any:
         """Only a number that needs no rounding folds, whatever the rounding mode."""
         kept = from_bits(to_bits(numbers[0], self.to_element), self.to_element)
-        return kept if repr(kept) == repr(numbers[0]) else None
+        return kept if repr(kept) == repr(numbers[0]) else None  # unlike ==, this tells -0.0 from 0.0 and matches NaN
 
 
 class ExtF(FloatCast, name="arith.extf"):
@@ -228,7 +229,7 @@ class UIToFP(IntToFloat, name="arith.uitofp"):
 
 
 class FloatToInt(Cast):
-    """Rounds toward zero. The result is poison if it does not fit.
+    """A float as an integer.
 
     %r = {name} %x : f32 to i32
     """
@@ -238,15 +239,16 @@ class FloatToInt(Cast):
 
     def evaluate(self, *numbers: Any) -> Any:
         number, span = math.trunc(numbers[0]), 1 << self.to_element.width
-        return number if 0 <= number + (0 if self.is_unsigned else span // 2) < span else None
+        lowest = 0 if self.is_unsigned else -span // 2
+        return number if lowest <= number < lowest + span else None
 
 
 class FPToSI(FloatToInt, name="arith.fptosi"):
-    """A float as a signed integer, rounded toward zero."""
+    """A float as a signed integer, rounded toward zero. The result is poison if it does not fit."""
 
 
 class FPToUI(FloatToInt, name="arith.fptoui"):
-    """A float as an unsigned integer, rounded toward zero."""
+    """A float as an unsigned integer, rounded toward zero. The result is poison if it does not fit."""
 
     is_unsigned = True
 
@@ -260,7 +262,7 @@ class AnyIndexCast(Cast):
         self.require((self.from_element is index) != (self.to_element is index), "must cast to or from index")
 
     def fold_identities(self) -> Folded:
-        """There and back is no change, unless bits were dropped on the way."""
+        """A cast and its inverse cancel, unless the first has dropped bits."""
         return self.undoing(type(self)) if self.from_element.width >= self.to_element.width else None
 
 
@@ -305,7 +307,7 @@ def convert(b: Builder, value: Value, to_type: Type, unsigned: bool = False) -> 
     if not all(isinstance(type, ScalarType) and not getattr(type, "sign", "") for type in (source, target)):
         raise Error(f"cannot cast '{source}' to '{target}'", b.location)
     kind = cast_between(source, target, unsigned)
-    if kind is None:
+    if kind is None:  # index to float, say, or f16 to bf16: go by way of a third type
         return convert(b, convert(b, value, i64 if index in (source, target) else f32, unsigned), target, unsigned)
     return b(kind(value, result=with_element(value.type, target)))
 

@@ -17,7 +17,20 @@ from pyopt.dialects.arith.elementwise import (
     constant_bits,
     is_constant,
 )
-from pyopt.ir import Attribute, Directive, Error, Folded, Operand, Property, Result, Type, element_of, i1, with_element
+from pyopt.ir import (
+    Attribute,
+    Directive,
+    Error,
+    Folded,
+    Operand,
+    Property,
+    Result,
+    Type,
+    Value,
+    element_of,
+    i1,
+    with_element,
+)
 from pyopt.ir.codecs import numbered_enum
 
 INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
@@ -25,6 +38,10 @@ FLOAT_PREDICATES = (
     *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
     *("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"),
 )
+
+
+NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
+MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
 class Comparison(Elementwise):
@@ -47,6 +64,16 @@ class CmpI(Comparison, name="arith.cmpi"):
     lhs = Operand(INTEGER_LIKE)
     rhs = Operand(INTEGER_LIKE)
     format = "$predicate , operands attrs : one_type(operands)"
+
+    @property
+    def negated_predicate(self) -> str:
+        """The one that holds where this does not: sge for slt."""
+        return self.predicate[:-2] + NEGATED[self.predicate[-2:]]
+
+    @property
+    def mirrored_predicate(self) -> str:
+        """The one that says the same of swapped operands: sgt for slt."""
+        return self.predicate[:-2] + MIRRORED[self.predicate[-2:]]
 
     def evaluate(self, *numbers: Any) -> Any:
         if self.predicate.startswith("u"):
@@ -76,18 +103,20 @@ class CmpF(Comparison, FastMath, name="arith.cmpf"):
 
     def evaluate(self, *numbers: Any) -> Any:
         if any(map(math.isnan, numbers)):
-            return self.predicate[0] in "ut"
+            return self.predicate == "true" or self.predicate.startswith("u")
         if self.predicate in ("false", "uno", "ord", "true"):
             return self.predicate in ("ord", "true")
         return getattr(operator, self.predicate[1:])(*numbers)
 
     def fold_identities(self) -> Folded:
-        decided = self.predicate in ("false", "true") or any(
-            math.isnan(element_of(value.type).format.decode(bits[0]))
-            for value in self.operands
-            if (bits := constant_bits(value)) and len(bits) == 1
-        )
-        return self.splat(self.evaluate(math.nan, math.nan)) if decided else None
+        """One NaN operand decides the result, whatever the other is."""
+        is_decided = self.predicate in ("false", "true") or any(map(_is_nan, self.operands))
+        return self.splat(self.evaluate(math.nan, math.nan)) if is_decided else None
+
+
+def _is_nan(value: Value) -> bool:
+    bits = constant_bits(value) or []
+    return len(bits) == 1 and math.isnan(element_of(value.type).format.decode(bits[0]))
 
 
 def _read_select_types(types: list[Type]) -> tuple[Type, Type]:
@@ -99,7 +128,7 @@ def _read_select_types(types: list[Type]) -> tuple[Type, Type]:
 class Select(Elementwise, name="arith.select"):
     """One of two values, as a condition chooses.
 
-    A scalar condition chooses between whole values of any type.
+    An i1 chooses between whole values of any type. A vector or tensor of i1 chooses element by element.
 
     %r = arith.select %condition, %x, %y : f32
     """
@@ -110,7 +139,7 @@ class Select(Elementwise, name="arith.select"):
     result = Result()
     format = "operands attrs : select_types(type($condition), one_type($true_value, $false_value, $result))"
     select_types = Directive(
-        "types", _read_select_types, lambda p, test, type: p.list([test] * (test is not i1) + [type])
+        "types", _read_select_types, lambda p, test, type: p.list([type] if test is i1 else [test, type])
     )
 
     def verify(self) -> None:

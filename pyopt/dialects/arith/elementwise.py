@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
+from pyopt.dialects.common.formats import ONE_TYPE
 from pyopt.ir import (
     Attribute,
     DenseElements,
@@ -48,7 +49,6 @@ NUMBERS: Codec[Any] = Codec(
 # Pieces of formats.
 FASTMATH_FLAGS = "(fastmath ~ $fastmath)?"
 OVERFLOW_FLAGS = "(overflow ~ $overflow_flags)?"
-ONE_TYPE = "attrs : one_type(operands, results)"
 MOST_FOLDED_ELEMENTS = 4096  # beyond this, a new literal costs more than the op that it would save
 
 
@@ -106,14 +106,16 @@ def constant_bits(value: Value) -> list[int] | None:
 
 
 def is_constant(value: Value, number: float) -> bool:
-    """Whether every element is known to have just the bits of `number`: so -1 is all ones, and -0.0 is not 0.0."""
+    """Whether every element is known to have exactly the bits of `number`: so -1 is all ones, and -0.0 is not 0.0."""
     bits = constant_bits(value)
     return bits is not None and bits == [to_bits(number, element_of(value.type))]
 
 
-def shape_of(type: Type) -> object:
-    """What two types have in common when they differ only in their elements."""
-    return element_of(type) is type or (type.__class__, getattr(type, "shape", None), getattr(type, "scalable", None))
+def container_of(type: Type) -> object:
+    """A type without its element type: equal for two types that differ only in that, and so for all scalars."""
+    if element_of(type) is type:
+        return None
+    return type.__class__, getattr(type, "shape", None), getattr(type, "scalable", None)
 
 
 def _attribute(bits: Sequence[int], type: Any) -> Attribute:
@@ -138,7 +140,8 @@ class Elementwise(Operation):
                 raise self.error("requires the same type for all operands and results")
 
     def require_same_shape(self, *values: Value) -> None:
-        self.require(len({shape_of(v.type) for v in values}) == 1, "requires the same shape for operands and results")
+        containers = {container_of(value.type) for value in values}
+        self.require(len(containers) == 1, "requires the same shape for operands and results")
 
     def evaluate(self, *numbers: Any) -> Any:
         """The exact result, before it is wrapped or rounded. None, or a Python error, where it is undefined."""
@@ -172,17 +175,18 @@ class Elementwise(Operation):
         return None
 
     def fold_constants(self) -> list[Attribute] | None:
-        columns = []
+        """Its results, if all its operands are known."""
+        operands = []  # the bits of each: one pattern for a scalar or a splat, and else one for each element
         for operand in self.operands:
             if (bits := constant_bits(operand)) is None:
                 return None
-            columns.append(bits)
-        rows = []
-        for at in range(max(map(len, columns))):
-            if (row := self.evaluate_bits(*(column[at % len(column)] for column in columns))) is None:
+            operands.append(bits)
+        elements = []  # for each position, the bits of every result there
+        for at in range(max(map(len, operands))):
+            if (results := self.evaluate_bits(*(bits[at % len(bits)] for bits in operands))) is None:
                 return None
-            rows.append(row)
-        return list(map(_attribute, zip(*rows, strict=True), types_of(self.results)))
+            elements.append(results)
+        return list(map(_attribute, zip(*elements, strict=True), types_of(self.results)))
 
     def splat(self, number: float) -> Attribute | None:
         """The number as a constant of the result's type, unless that has a dynamic shape."""

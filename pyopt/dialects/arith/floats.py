@@ -1,4 +1,4 @@
-"""Float arithmetic. Identities of the reals, such as x + 0 = x, hold only where they do for NaN and -0.0 too."""
+"""Float arithmetic. A rule of algebra, such as x + 0 = x, is used only if it holds for NaN and -0.0 too."""
 
 from __future__ import annotations
 
@@ -47,11 +47,11 @@ class FloatBinary(FastMath):
 
 
 class Arithmetic(FloatBinary):
-    """A double has over twice the digits of each narrower format, so rounding through one changes nothing."""
+    """Folded in f64 and then rounded. That equals rounding once, since f64 has over twice the digits of f32."""
 
     def evaluate(self, *numbers: Any) -> Any:
         result = super().evaluate(*numbers)
-        return math.nan if math.isnan(result) else result  # the sign of the host's NaN is an accident
+        return math.nan if math.isnan(result) else result  # the sign of a computed NaN depends on the machine
 
 
 class AddF(Arithmetic, name="arith.addf"):
@@ -96,13 +96,14 @@ class RemF(Arithmetic, name="arith.remf"):
 
 
 class Extremum(FloatBinary):
-    """Those whose identity is NaN ignore a NaN operand; the others pass it on. -0.0 is less than 0.0."""
+    """A maximum or a minimum, for which -0.0 is less than 0.0. If its identity is NaN, it ignores a NaN operand."""
 
     is_commutative = True
 
     def evaluate(self, *numbers: Any) -> Any:
         ordered = [number for number in numbers if not math.isnan(number)]
-        if not ordered or (len(ordered) == 1 and not math.isnan(self.identity or 0)):
+        ignores_nan = math.isnan(self.identity or 0)
+        if not ordered or (len(ordered) == 1 and not ignores_nan):
             return math.nan
         return type(self).compute(ordered, key=lambda number: (number, math.copysign(1, number)))
 

@@ -6,8 +6,9 @@ import operator
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from pyopt.dialects.arith.elementwise import BOOL_LIKE, INTEGER_LIKE, ONE_TYPE, Elementwise, Overflowing, constant_bits
-from pyopt.ir import Flag, Folded, IntegerAttr, Operand, Result, Type, Value, element_of, i1, with_element
+from pyopt.dialects.arith.elementwise import BOOL_LIKE, INTEGER_LIKE, Elementwise, Overflowing, constant_bits
+from pyopt.dialects.common.formats import ONE_TYPE
+from pyopt.ir import Flag, Folded, IntegerAttr, Operand, Operation, Result, Type, Value, element_of, i1, with_element
 
 
 class IntOperands(Elementwise):
@@ -39,13 +40,13 @@ class IntBinary(IntOperands):
 
 
 class Exact(IntBinary):
-    """Ops that may promise to drop no bit that is set."""
+    """Divisions and right shifts, which may promise that they leave no remainder."""
 
     is_exact = Flag("isExact")
     format = f"operands (exact $is_exact)? {ONE_TYPE}"
 
 
-def _partner(value: Value, kind: type[IntBinary], known: Value) -> Value | None:
+def _left_of(value: Value, kind: type[IntBinary], known: Value) -> Value | None:
     """x, if the value is `x op known`."""
     if isinstance(op := value.owner, kind):
         return op.lhs if op.rhs is known else op.rhs if op.lhs is known and op.is_commutative else None
@@ -59,7 +60,7 @@ class AddI(IntBinary, Overflowing, name="arith.addi"):
 
     def fold_identities(self) -> Folded:
         """(a - b) + b  →  a"""
-        return super().fold_identities() or _partner(self.lhs, SubI, self.rhs) or _partner(self.rhs, SubI, self.lhs)
+        return super().fold_identities() or _left_of(self.lhs, SubI, self.rhs) or _left_of(self.rhs, SubI, self.lhs)
 
 
 class SubI(IntBinary, Overflowing, name="arith.subi"):
@@ -73,7 +74,7 @@ class SubI(IntBinary, Overflowing, name="arith.subi"):
             return self.splat(0)
         if isinstance(inner := self.rhs.owner, SubI) and inner.lhs is self.lhs:
             return inner.rhs
-        return super().fold_identities() or _partner(self.lhs, AddI, self.rhs)
+        return super().fold_identities() or _left_of(self.lhs, AddI, self.rhs)
 
 
 class MulI(IntBinary, Overflowing, name="arith.muli"):
@@ -82,10 +83,10 @@ class MulI(IntBinary, Overflowing, name="arith.muli"):
     compute, identity, absorbing, is_commutative = operator.mul, 1, 0, True
 
     def result_names(self) -> str:
+        """4 * vscale is called %c4_vscale."""
         for factor, other in (self.operands, self.operands[::-1]):
-            if getattr(other.owner, "name", "") == "vector.vscale" and isinstance(
-                count := factor.constant, IntegerAttr
-            ):
+            is_vscale = isinstance(other.owner, Operation) and other.owner.name == "vector.vscale"
+            if is_vscale and isinstance(count := factor.constant, IntegerAttr):
                 return f"c{count.value}_vscale"
         return ""
 
@@ -113,15 +114,15 @@ class XOrI(IntBinary, name="arith.xori"):
         """a ^ a  →  0,  (a ^ b) ^ b  →  a"""
         if self.lhs is self.rhs:
             return self.splat(0)
-        return super().fold_identities() or _partner(self.lhs, XOrI, self.rhs) or _partner(self.rhs, XOrI, self.lhs)
+        return super().fold_identities() or _left_of(self.lhs, XOrI, self.rhs) or _left_of(self.rhs, XOrI, self.lhs)
 
 
 class Extremum(IntBinary):
     is_commutative = is_idempotent = True
 
     def fold_identities(self) -> Folded:
-        """Of the two ends of the type's range, one always wins and the other never does."""
-        half = 1 << self.width >> 1
+        """max(x, highest)  →  highest,  max(x, lowest)  →  x,  and the reverse for min"""
+        half = (1 << self.width) // 2
         ends = (0, 2 * half - 1) if self.is_unsigned else (-half, half - 1)
         for end in ends:
             if other := self.other_operand(end):
@@ -196,17 +197,18 @@ class Division(IntBinary):
     identity = 1
 
     def evaluate(self, *numbers: Any) -> Any:
-        return None if numbers == (-(1 << self.width >> 1), -1) else super().evaluate(*numbers)
+        return None if numbers == (-(1 << self.width) // 2, -1) else super().evaluate(*numbers)
 
     def can_trap(self) -> bool:
         divisors = constant_bits(self.rhs)
-        return not divisors or 0 in divisors or (not self.is_unsigned and (1 << self.width) - 1 in divisors)
+        minus_one = (1 << self.width) - 1
+        return not divisors or 0 in divisors or (not self.is_unsigned and minus_one in divisors)
 
     def fold_identities(self) -> Folded:
         """(a * b) / b  →  a, if the product is promised not to wrap"""
         promise = "nuw" if self.is_unsigned else "nsw"
         cancels = isinstance(product := self.lhs.owner, MulI) and promise in product.overflow_flags
-        return super().fold_identities() or (_partner(self.lhs, MulI, self.rhs) if cancels else None)
+        return super().fold_identities() or (_left_of(self.lhs, MulI, self.rhs) if cancels else None)
 
 
 class DivSI(Division, Exact, name="arith.divsi"):

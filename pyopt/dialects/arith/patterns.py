@@ -1,4 +1,4 @@
-"""Canonical forms that take new ops. New ops carry no overflow flags, whose promise a rewrite may break."""
+"""The canonical patterns of arith. New ops carry no overflow flags, since a rewrite may break their promise."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from pyopt.dialects.arith.casts import (
     UIToFP,
     convert,
 )
-from pyopt.dialects.arith.comparisons import CmpF, CmpI, Select
+from pyopt.dialects.arith.comparisons import NEGATED, CmpF, CmpI, Select
 from pyopt.dialects.arith.elementwise import Elementwise, constant_bits, is_constant
 from pyopt.dialects.arith.floats import DivF, MulF, NegF
 from pyopt.dialects.arith.integers import (
@@ -38,8 +38,6 @@ from pyopt.ir.constraints import SIGNLESS
 from pyopt.rewrite import Outcome
 
 DIALECT = Dialect("arith")
-MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
-NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
 
 
 def _is_known(value: Value) -> bool:
@@ -58,7 +56,7 @@ def move_constant_right(op: Elementwise, b: Builder) -> Outcome:
         return None
     op.set_operands(op.operands[::-1])
     if isinstance(op, CmpI):
-        op.predicate = op.predicate[:-2] + MIRRORED[op.predicate[-2:]]
+        op.predicate = op.mirrored_predicate
     return op
 
 
@@ -126,7 +124,7 @@ def absorb_repeated_operand(op: AndI | OrI, b: Builder) -> Outcome:
 def negate_comparison(op: XOrI, b: Builder) -> Outcome:
     """not (x < y)  →  x >= y"""
     if (negated := op.other_operand(-1)) and isinstance(test := negated.owner, CmpI):
-        return b(CmpI(test.lhs, test.rhs, predicate=test.predicate[:-2] + NEGATED[test.predicate[-2:]]))
+        return b(CmpI(test.lhs, test.rhs, predicate=test.negated_predicate))
     return None
 
 
@@ -156,11 +154,11 @@ def drop_unused_extension(op: AddUIExtended | MulExtended, b: Builder) -> Outcom
     if op.results[1].users:
         return None
     low = b((MulI if isinstance(op, MulExtended) else AddI)(op.lhs, op.rhs))
-    return [low, low]
+    return [low, low]  # the second stands for the result that has no users
 
 
 @DIALECT.pattern(AddUIExtended)
-def add_nothing(op: AddUIExtended, b: Builder) -> Outcome:
+def add_zero(op: AddUIExtended, b: Builder) -> Outcome:
     """addui_extended x, 0  →  x, false"""
     return [x, b.constant(0, op.overflow.type)] if (x := op.other_operand(0)) else None
 
@@ -206,11 +204,12 @@ def skip_rounding(op: ExtF, b: Builder) -> Outcome:
     inner = op.source.owner
     if not isinstance(inner, TruncF) or inner.source.type is not op.result.type:
         return None
-    return (
-        inner.source
-        if all({"fast", "contract"} & set((cast.fastmath or "").split(",")) for cast in (op, inner))
-        else None
-    )
+    return inner.source if _allows_contraction(op) and _allows_contraction(inner) else None
+
+
+def _allows_contraction(cast: ExtF | TruncF) -> bool:
+    flags = (cast.fastmath or "").split(",")
+    return "fast" in flags or "contract" in flags
 
 
 @DIALECT.pattern(CmpF)

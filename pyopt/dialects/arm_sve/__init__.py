@@ -63,12 +63,17 @@ class Bfmmla(MultiplyAccumulate, ArmIntrinsic, name="arm_sve.intr.bfmmla"):
 
 
 class Lowered(MultiplyAccumulate, ArmIntrinsic):
-    """The LLVM intrinsic that the op of the same name without `intr` lowers to.
+    """The form of `arm_sve.{mnemonic}` that stands for LLVM's intrinsic.
 
     %r = "{name}"(%acc, %a, %b) : (vector<[4]xi32>, vector<[16]xi8>, vector<[16]xi8>) -> vector<[4]xi32>
     """
 
     format = None
+
+    @classmethod
+    def mnemonic(cls) -> str:
+        """For the docstring."""
+        return cls.instruction.mnemonic
 
 
 class SdotIntr(Lowered, name="arm_sve.intr.sdot"):

@@ -41,7 +41,7 @@ def tensor_type(buffer: Any) -> Type:
     return UnrankedTensorType(buffer.element)
 
 
-def _check_twins(op: Operation, tensor: Any, buffer: Any) -> None:
+def _check_same_contents(op: Operation, tensor: Any, buffer: Any) -> None:
     check_element(op, "tensor", tensor.element, buffer.element)
     if getattr(tensor, "shape", None) != getattr(buffer, "shape", None):
         raise op.error(f"requires the same shape for '{tensor}' and '{buffer}'")
@@ -88,7 +88,7 @@ class Clone(KeepsShape, name="bufferization.clone"):
 class Dealloc(Operation, name="bufferization.dealloc"):
     """Frees each buffer whose condition holds, once, unless one of the retained memrefs is that buffer.
 
-    Each result says whether a retained memref has taken over the duty to free.
+    Each result says whether a retained memref now owns its buffer, and so must free it later.
 
     %owned = bufferization.dealloc (%a, %b : memref<2xf32>, memref<f32>) if (%p, %q) retain (%r : memref<?xf32>)
     """
@@ -108,7 +108,7 @@ class Dealloc(Operation, name="bufferization.dealloc"):
 
 
 class DeallocTensor(Operation, name="bufferization.dealloc_tensor"):
-    """Says that a tensor is needed no more. pyopt's bufferizer sees that for itself, and frees every buffer it makes.
+    """Says that a tensor is no longer needed. It has no effect in pyopt, which frees every buffer that it makes.
 
     bufferization.dealloc_tensor %t : tensor<4xf32>
     """
@@ -174,7 +174,7 @@ class ToTensor(KeepsShape, name="bufferization.to_tensor"):
         return [tensor_type(self.buffer.type)]
 
     def verify(self) -> None:
-        _check_twins(self, self.result.type, self.buffer.type)
+        _check_same_contents(self, self.result.type, self.buffer.type)
 
     def fold(self) -> Folded:
         """Only right after the to_buffer, since any op between them might write to the buffer."""
@@ -197,4 +197,4 @@ class ToBuffer(KeepsShape, name="bufferization.to_buffer"):
     format = "$tensor (read_only $read_only)? attrs : type($tensor) to type($result)"
 
     def verify(self) -> None:
-        _check_twins(self, self.tensor.type, self.result.type)
+        _check_same_contents(self, self.tensor.type, self.result.type)

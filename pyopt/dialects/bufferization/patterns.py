@@ -11,7 +11,7 @@ DIALECT = Dialect("bufferization")
 
 @DIALECT.pattern(Dealloc)
 def drop_needless_frees(op: Dealloc, b: Builder) -> Outcome:
-    """A memref whose condition is false goes, and so does a dealloc with no memref left."""
+    """Drop each memref that is repeated or whose condition is false, and the op if none is left."""
     pairs = [(buffer, flag) for buffer, flag in zip(op.memrefs, op.conditions, strict=True) if as_int(flag) != 0]
     if not pairs:
         return [b.constant(0, i1) for _ in op.results]

@@ -11,7 +11,7 @@ from pyopt.ir.codecs import STRING
 
 
 class Module(Operation, name="builtin.module"):
-    """Holds functions, globals and other modules. Every text is one, whether it says so or not.
+    """Holds functions, globals and other modules. A file that does not start with one is wrapped in one.
 
     module @library {
       func.func private @f()
@@ -24,14 +24,14 @@ class Module(Operation, name="builtin.module"):
     sym_name = Property(SYMBOL_NAME, default=None)
     sym_visibility = Property(STRING, default=None)
     body = Body()
-    printer: ClassVar[Callable[[Module], str]] = repr  # until pyopt.syntax, which is built on this, gives its own
+    printer: ClassVar[Callable[[Module], str]] = repr  # pyopt.syntax, a later layer, puts the real printer here
     format = "($sym_name)? keyword_attrs $body"
 
     def __str__(self) -> str:
         return Module.printer(self)
 
     def __copy__(self) -> Module:
-        """Ops cannot be shared, so even this is a deep copy."""
+        """An op belongs to one block, so even copy.copy gives a deep copy."""
         return self.clone()
 
     def __deepcopy__(self, memo: object) -> Module:
@@ -45,7 +45,7 @@ class Module(Operation, name="builtin.module"):
 
 
 class UnrealizedConversionCast(Operation, name="builtin.unrealized_conversion_cast"):
-    """Gives values other types for a while, where converted ops meet those that are not converted yet.
+    """A placeholder cast, which stands where converted ops meet ops that are not converted yet.
 
     %r = builtin.unrealized_conversion_cast %i : index to i64
     """

@@ -60,6 +60,7 @@ class OneWay(Jump):
 class TwoWay(Jump):
     true_dest_operands: Operands
     false_dest_operands: Operands
+    branch_weights: Property[tuple[int, ...] | None]
     format = """
         $condition (weights ( $branch_weights ))?
         , $true_dest (( $true_dest_operands : type($true_dest_operands) ))?
@@ -73,7 +74,14 @@ class TwoWay(Jump):
         self.true_dest_operands, self.false_dest_operands = passed
 
     def known_successor(self) -> int | None:
-        return None if (condition := as_int(self.operands[0])) is None else 0 if condition else 1
+        if (condition := as_int(self.operands[0])) is None:
+            return None
+        return 0 if condition else 1
+
+    def verify(self) -> None:
+        if weights := self.branch_weights:
+            self.require(len(weights) == 2, "expects one branch weight for each successor")
+            self.require(any(weights), "branch weights cannot all be zero")
 
 
 class ManyWay(Jump):
@@ -103,7 +111,7 @@ class ManyWay(Jump):
 
 
 class Branch(OneWay, name="cf.br"):
-    """Goes on at another block, and passes it its arguments.
+    """Jumps to another block, with values for its arguments.
 
     cf.br ^next(%x : f32)
     ^next(%y: f32):
@@ -114,7 +122,7 @@ class Branch(OneWay, name="cf.br"):
 
 
 class CondBranch(TwoWay, name="cf.cond_br"):
-    """Goes on at the first block if a condition holds, and else at the second.
+    """Jumps to the first block if a condition holds, and to the second if not.
 
     cf.cond_br %condition, ^next(%x : f32), ^next(%y : f32)
     ^next(%z: f32):
@@ -127,16 +135,9 @@ class CondBranch(TwoWay, name="cf.cond_br"):
     false_dest = Successor()
     branch_weights = Property(I32_ARRAY, default=None)
 
-    def verify(self) -> None:
-        if weights := self.branch_weights:
-            self.require(len(weights) == 2, "expects one branch weight for each successor")
-            self.require(any(weights), "branch weights cannot all be zero")
-
 
 class Switch(ManyWay, name="cf.switch"):
-    """Goes on at the block that an integer chooses.
-
-    Make one with `switch`.
+    """Jumps to the block whose case equals an integer, or else to the default one.
 
     cf.switch %n : i32, [default: ^next(%x : f32), 7: ^next(%y : f32)]
     ^next(%z: f32):
@@ -159,7 +160,7 @@ class Switch(ManyWay, name="cf.switch"):
 
 
 def switch(flag: Value[IntegerType], default: Edge, cases: Sequence[tuple[int, Edge]]) -> Switch:
-    """An op that is not inserted yet."""
+    """A cf.switch with these edges, which is not inserted yet."""
     numbers, edges = [number for number, _ in cases], [edge for _, edge in cases]
     return Switch(
         flag,

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 from pyopt.dialects import arith, ub
 from pyopt.dialects.cf import Assert, Branch, CondBranch, Edge, Jump, Switch, switch
-from pyopt.ir import (
-    Builder,
-    Dialect,
-    as_int,
-)
+from pyopt.ir import Builder, Dialect, as_int
 from pyopt.rewrite import Outcome
 
 DIALECT = Dialect("cf")
@@ -50,7 +46,7 @@ def avoid_unreachable(op: CondBranch, b: Builder) -> Outcome:
 
 @DIALECT.pattern(Switch)
 def prune_cases(op: Switch, b: Builder) -> Outcome:
-    """A case that does as the default does  →  nothing"""
+    """Drop each case that repeats an earlier number, or that jumps just as the default does."""
     default, *edges = op.edges
     cases: dict[int, Edge] = {}
     for number, edge in zip(op.cases, edges, strict=True):

@@ -9,7 +9,7 @@ from pyopt.dialects import llvm
 from pyopt.ir import Operand, Operation, Result, Type, VectorType
 from pyopt.ir.constraints import VECTOR
 
-Typings = dict[VectorType, VectorType]  # the result's type, for each type that the two factors may have
+Typings = dict[VectorType, VectorType]  # for each type that the two factors may have, the result's type
 
 
 class Instruction(NamedTuple):
@@ -28,11 +28,13 @@ class Instruction(NamedTuple):
     @property
     def signed(self) -> tuple[bool, bool]:
         """Whether each of the two factors is read as signed."""
-        return not self.mnemonic.startswith("u"), self.mnemonic.startswith("us") or not self.mnemonic.startswith("u")
+        if self.mnemonic.startswith("us"):
+            return False, True
+        return (False, False) if self.mnemonic.startswith("u") else (True, True)
 
 
 class ArmOp(Operation):
-    """Its last two operands are the factors."""
+    """An op for one multiplying instruction. Its last two operands are the factors."""
 
     is_pure = True
     instruction: ClassVar[Instruction]
@@ -66,8 +68,11 @@ class ArmIntrinsic(ArmOp, llvm.Intrinsic):
         if not name:
             return
         mnemonic, form, _, cls.features = cls.instruction
-        has_two_widths = "neon" in cls.features and form != "mull"
-        cls.overloaded = () if mnemonic == "bfmmla" else (0, 2) if has_two_widths else (0,)
+        # The types that LLVM wants in the intrinsic's name: none, the result's and a factor's, or only the result's.
+        if mnemonic == "bfmmla":
+            cls.overloaded = ()
+        else:
+            cls.overloaded = (0, 2) if "neon" in cls.features and form != "mull" else (0,)
 
     @property
     def intrinsic_name(self) -> str:

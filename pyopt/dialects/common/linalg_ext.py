@@ -33,11 +33,11 @@ from pyopt.ir.types import compatible_shapes
 # Pieces of formats.
 OPERANDS = "(ins ( $inputs : type($inputs) ))? outs ( $outputs : type($outputs) )"
 RESULTS = "(-> type($result_tensors))?"
-REST = f"{OPERANDS} $body {RESULTS}"
+OPERANDS_AND_BODY = f"{OPERANDS} $body {RESULTS}"
 
 
 class Yield(Operation):
-    """Ends the body of a scan, a sort, a top-k or a scatter, and gives its answer.
+    """Ends the body of a scan, a sort, a top-k or a scatter, and gives the combined value or the comparison's result.
 
     {dialect}.sort dimension(0) outs(%x : memref<8xi32>) {
     ^bb0(%a: i32, %b: i32):
@@ -111,10 +111,10 @@ class WithBody(Extension):
 
 
 class AlongRows(WithBody):
-    """It treats each row by itself. A row is the elements that differ only in their position along `dimension`."""
+    """An op that treats each row by itself. The elements of a row differ only in their position along `dimension`."""
 
     dimension = Property(I64)
-    format = f"attrs dimension ( $dimension ) {REST}"
+    format = f"attrs dimension ( $dimension ) {OPERANDS_AND_BODY}"
 
     def verify(self) -> None:
         super().verify()
@@ -137,7 +137,7 @@ class Scan(AlongRows):
 
     output_count = 2
     inclusive = Property(BOOL)
-    format = f"attrs dimension ( $dimension ) inclusive ( $inclusive ) {REST}"
+    format = f"attrs dimension ( $dimension ) inclusive ( $inclusive ) {OPERANDS_AND_BODY}"
 
     def verify(self) -> None:
         self.check_counts(1)
@@ -151,8 +151,8 @@ class Scan(AlongRows):
 class Sort(AlongRows):
     """Sorts the rows of several arrays together. Without `ins`, the outputs themselves are sorted.
 
-    The body gets two elements of each array, and says whether the first ones go first. It may say either for equal
-    elements: they always keep their order.
+    The body is the comparator: it gets two elements of each array, and says whether the first of each pair come
+    earlier. The sort is stable, whatever the body says of equal elements.
 
     %sorted = {name} dimension(0) outs(%x : tensor<8xf32>) {
     ^bb0(%a: f32, %b: f32):
@@ -175,10 +175,10 @@ class Sort(AlongRows):
 
 
 class TopK(AlongRows):
-    """The k elements of each row that go first by the body, in order, and their indices.
+    """The k best elements of each row, in order, and their indices. The body says whether one is better than another.
 
     The outputs start with the best that were found so far, in order. An element's index is its position, unless a
-    second input gives it. Of equal elements, that with the lower index goes first.
+    second input gives it. Of equal elements, the one with the lower index comes first.
 
     %values, %places = {name} dimension(0)
         ins(%x : tensor<8xf32>) outs(%best, %indices : tensor<2xf32>, tensor<2xi32>) {
@@ -207,8 +207,8 @@ class Scatter(WithBody):
     """Combines slices of updates into the output, in order. The body gets the update, and then the old element.
 
     The inputs are the updates, the indices and perhaps a mask, and their leading dimensions count the slices. For each
-    slice, the indices give its offsets in the dimensions of `dimension_map`. Its own dimensions run along the output's
-    last ones.
+    slice, the indices give its offsets in the dimensions of `dimension_map`. A slice runs along the output's last
+    dimensions.
 
     %r = {name} unique_indices(true)
         ins(%rows, %at : tensor<2x4xf32>, tensor<2x1xi32>) outs(%table : tensor<8x4xf32>) {
@@ -219,7 +219,7 @@ class Scatter(WithBody):
 
     dimension_map = Property(I64_ARRAY, default=None)
     unique_indices = Property(BOOL, default=True, always=True)
-    format = f"attrs unique_indices ( $unique_indices ) {REST}"
+    format = f"attrs unique_indices ( $unique_indices ) {OPERANDS_AND_BODY}"
 
     @property
     def indexed_dims(self) -> Sequence[int]:
@@ -230,8 +230,8 @@ class Scatter(WithBody):
     def batch_rank(self) -> int:
         """How many dimensions count the slices. With one offset for each, the indices need no other dimension."""
         shape, depth = self.inputs[1].type.shape, len(self.indexed_dims)
-        has_depth = shape[-1] == depth and (len(shape) > 1 or depth > 1) and self._mask_rank() != len(shape)
-        return len(shape) - has_depth
+        last_lists_offsets = shape[-1] == depth and (len(shape) > 1 or depth > 1) and self._mask_rank() != len(shape)
+        return len(shape) - 1 if last_lists_offsets else len(shape)
 
     def _mask_rank(self) -> int | None:
         return self.inputs[2].type.rank if len(self.inputs) == 3 else None

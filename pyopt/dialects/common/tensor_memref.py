@@ -1,4 +1,4 @@
-"""The families of ops that the memref and tensor dialects share."""
+"""The families of ops that the tensor and memref dialects share. A *container* is a tensor or a memref."""
 
 from __future__ import annotations
 
@@ -44,8 +44,8 @@ def could_match(a: Type, b: Type) -> bool:
 
 
 def refines(known: Shape, stated: Shape) -> bool:
-    """Whether every static number in `stated` is in `known` too."""
-    return all(number is None or number == fact for fact, number in zip(known, stated, strict=True))
+    """Whether `known` is at least as static as `stated`, and agrees with it: 4x8 refines ?x8."""
+    return all(number is None or number == actual for actual, number in zip(known, stated, strict=True))
 
 
 def same_indices(these: Sequence[Index], those: Sequence[Index]) -> bool:
@@ -56,6 +56,7 @@ def same_indices(these: Sequence[Index], those: Sequence[Index]) -> bool:
 
 
 def with_dimensions(kind: Constraint[Any]) -> Constraint[Any]:
+    """The same constraint, but refusing rank 0."""
     return kind.where(f"{kind.summary} that is not of rank 0", lambda t: not isinstance(t, ShapedType) or t.rank > 0)
 
 
@@ -134,7 +135,7 @@ class Sized(ReifiesShape):
 
 
 class Strided(Operation):
-    """An op whose last operands are the dynamic ones among its offsets, sizes and strides."""
+    """An op with offsets, sizes and strides. Each is a *mixed* list: numbers, and operands where the number is `?`."""
 
     offsets: Operands
     sizes: Operands
@@ -253,7 +254,7 @@ def dropped_units(sizes: Shape, full: Sequence[object], reduced: Sequence[object
 
 
 def overrun(shape: Shape, offsets: Shape, sizes: Shape, strides: Shape) -> int | None:
-    """A dimension along which a slice is known to leave the shape."""
+    """The first dimension along which a slice is known to go out of bounds, if there is one."""
     for dim, (extent, offset, size, stride) in enumerate(zip(shape, offsets, sizes, strides, strict=True)):
         if extent is not None and offset is not None:
             last = offset if size is None or stride is None else offset + (size - 1) * stride
@@ -297,7 +298,7 @@ class Regroup(ReifiesShape):
             raise self.error(f"expected the collapsed type to be '{type(collapsed)(shape, collapsed.element)}'")
 
     def fold(self) -> Folded:
-        """Nothing changes, or the producer is undone."""
+        """The op changes nothing, or it undoes its producer."""
         inner, type = self.src.owner, self.result.type
         if self.src.type is type:
             return self.src
@@ -309,7 +310,7 @@ class Regroup(ReifiesShape):
 
 
 def _splits_one_way(extents: list[Extent]) -> bool:
-    """Whether their product tells the dynamic ones among them."""
+    """Whether a dimension can be split into these extents in only one way, so that its size decides the dynamic one."""
     return None not in extents or (extents.count(None) == 1 and 0 not in extents)
 
 
@@ -351,7 +352,7 @@ class ExpandShape(Regroup):
 
 
 class Reshape(Operation):
-    """The same elements in the same order, in the shape that a container of integers spells."""
+    """The same elements in the same order, in the shape that a container of integers holds."""
 
     source = Operand()
     shape = Operand()
@@ -369,6 +370,6 @@ class Reshape(Operation):
             raise self.error(f"needs a shape operand of static length {type.rank} for '{type}'")
 
     def fold(self) -> Folded:
-        """There is only one shape of rank 1 for a number of elements."""
+        """A reshape from rank 1 to rank 1 cannot change the shape."""
         type = self.result.type
         return self.source if type is self.source.type and isinstance(type, ShapedType) and type.rank == 1 else None

@@ -5,7 +5,8 @@ A fold that would change a rounding, a NaN or the sign of a zero needs `fastmath
 
 from __future__ import annotations
 
-from pyopt.dialects.arith.elementwise import FASTMATH, FASTMATH_FLAGS, ONE_TYPE
+from pyopt.dialects.arith.elementwise import FASTMATH, FASTMATH_FLAGS
+from pyopt.dialects.common.formats import ONE_TYPE
 from pyopt.ir import (
     ArrayAttr,
     Attribute,
@@ -34,8 +35,8 @@ def _width(type: Type) -> int:
     return 2 * _width(type.element) if isinstance(type, ComplexType) else int(getattr(type, "width", 0))
 
 
-def known_parts(z: Value) -> tuple[Value | Attribute, ...] | None:
-    """The real and the imaginary part, if it is a constant or was just made of them."""
+def _known_parts(z: Value) -> tuple[Value | Attribute, ...] | None:
+    """The real and the imaginary part, if it is a constant or the result of a complex.create."""
     if isinstance(z.owner, Create):
         return tuple(z.owner.operands)
     return z.constant.items if isinstance(z.constant, ArrayAttr) else None
@@ -137,18 +138,18 @@ class Re(Measure, name="complex.re"):
     """The real part."""
 
     def fold(self) -> Folded:
-        return parts[0] if (parts := known_parts(self.operand)) else None
+        return parts[0] if (parts := _known_parts(self.operand)) else None
 
 
 class Im(Measure, name="complex.im"):
     """The imaginary part."""
 
     def fold(self) -> Folded:
-        return parts[1] if (parts := known_parts(self.operand)) else None
+        return parts[1] if (parts := _known_parts(self.operand)) else None
 
 
 class Abs(Measure, name="complex.abs"):
-    """The distance from zero."""
+    """The absolute value, which is the distance from zero."""
 
 
 class Angle(Measure, name="complex.angle"):
@@ -181,7 +182,7 @@ class Neg(Unary, name="complex.neg"):
 
 
 class Sign(Unary, name="complex.sign"):
-    """z / |z|, or zero."""
+    """z / |z|, or zero if z is zero."""
 
 
 class Exp(Unary, name="complex.exp"):
@@ -244,7 +245,9 @@ class Add(Binary, name="complex.add"):
 
     def fold(self) -> Folded:
         """a + 0  →  a,  (a - b) + b  →  a"""
-        for first, second in (self.operands, self.operands[::-1]) if self.fastmath == "fast" else ():
+        if self.fastmath != "fast":
+            return None
+        for first, second in (self.operands, self.operands[::-1]):
             if _is_constant(second, 0.0):
                 return first
             if isinstance(first.owner, Sub) and first.owner.rhs is second:

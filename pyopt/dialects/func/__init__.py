@@ -43,8 +43,8 @@ class Symbol(Operation):
 
     def verify(self) -> None:
         self.require(self.sym_visibility in (None, *VISIBILITIES), "visibility must be public, private or nested")
-        holder = self.parent_op
-        self.require(not holder or holder.is_symbol_table or not holder.fields, "must stand in a symbol table")
+        parent = self.parent_op  # one without fields is an unregistered op, which might be a symbol table
+        self.require(not parent or parent.is_symbol_table or not parent.fields, "must stand in a symbol table")
 
 
 class Function(Symbol):
@@ -136,7 +136,8 @@ class Return(Operation, name="func.return"):
 def _check_reference(op: Operation, name: str, signature: FunctionType, symbols: Symbols) -> None:
     function = symbols.lookup(op, name)
     if not isinstance(function, Func):
-        known = (other.sym_name for other in [op, *op.ancestors()][-1].walk(Func))
+        *_, outermost = op, *op.ancestors()
+        known = (other.sym_name for other in outermost.walk(Func))
         raise op.error(f"'{name}' does not reference a valid function{did_you_mean(name, known)}")
     if function.signature is not signature:
         error = op.error(f"has type {signature}, but @{name} has type {function.signature}")

@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects.func import Call, CallIndirect, Constant
-from pyopt.ir import (
-    Builder,
-    Dialect,
-    types_of,
-)
+from pyopt.ir import Builder, Dialect, types_of
 from pyopt.rewrite import Outcome
 
 DIALECT = Dialect("func")

@@ -58,7 +58,7 @@ class Constant(Operation, name="index.constant"):
 
 
 class BoolConstant(Operation, name="index.bool.constant"):
-    """A truth that is known at compile time.
+    """An i1 that is known at compile time.
 
     %true = index.bool.constant true
     """
@@ -94,27 +94,27 @@ class SizeOf(Operation, name="index.sizeof"):
 
 
 class LikeArith(Operation):
-    """An op that is folded, interpreted and lowered as its twin in the arith dialect is."""
+    """An op that is folded, interpreted and lowered as an op of the arith dialect is."""
 
     is_pure = True
-    twin: ClassVar[type[Operation]]
+    arith_kind: ClassVar[type[Operation]]
 
     def as_arith(self) -> Operation:
         """A new op on the same operands, which the caller inserts or erases."""
-        op = self.twin.assemble(self.operands, types_of(self.results))
+        op = self.arith_kind.assemble(self.operands, types_of(self.results))
         op.properties = dict(self.properties)
         return op
 
     def fold(self) -> Folded:
-        twin = self.as_arith()
-        folded = None if self.result.type.sign else twin.fold()  # no constant has a type such as ui32
-        twin.erase()
+        op = self.as_arith()
+        folded = None if self.result.type.sign else op.fold()  # no constant has a type such as ui32
+        op.erase()
         return folded
 
     def can_trap(self) -> bool:
-        twin = self.as_arith()
-        can_trap = twin.can_trap()
-        twin.erase()
+        op = self.as_arith()
+        can_trap = op.can_trap()
+        op.erase()
         return can_trap
 
 
@@ -130,13 +130,14 @@ class Binary(LikeArith):
     format = "operands attrs"
 
 
-def _binary(name: str, twin: type[arith.IntBinary]) -> None:
-    summary = (twin.__doc__ or "").partition("\n")[0].replace("integers", "indices").replace("integer", "index")
-    members = {"__doc__": summary, "__module__": __name__, "twin": twin, "is_commutative": twin.is_commutative}
+def _binary(name: str, kind: type[arith.IntBinary]) -> None:
+    """Define the op that is like an arith op, and describe it with that op's sentence."""
+    summary = (kind.__doc__ or "").partition("\n")[0].replace("integers", "indices").replace("integer", "index")
+    members = {"__doc__": summary, "__module__": __name__, "arith_kind": kind, "is_commutative": kind.is_commutative}
     type(name.capitalize(), (Binary,), members, name=f"index.{name}")
 
 
-for _name, _twin in {
+for _name, _kind in {
     "add": arith.AddI,
     "sub": arith.SubI,
     "mul": arith.MulI,
@@ -158,7 +159,7 @@ for _name, _twin in {
     "or": arith.OrI,
     "xor": arith.XOrI,
 }.items():
-    _binary(_name, _twin)
+    _binary(_name, _kind)
 
 
 class Cmp(LikeArith, name="index.cmp"):
@@ -167,7 +168,7 @@ class Cmp(LikeArith, name="index.cmp"):
     %less = index.cmp slt(%i, %j)
     """
 
-    twin = arith.CmpI
+    arith_kind = arith.CmpI
     predicate = Property(PREDICATE, key="pred")
     lhs = Operand(INDEX)
     rhs = Operand(INDEX)
@@ -190,12 +191,12 @@ class Cast(LikeArith):
 
 
 class CastS(Cast, name="index.casts"):
-    """Casts to or from an index, and widens with the sign."""
+    """Casts a signed integer to an index, or an index to one."""
 
-    twin = arith.IndexCast
+    arith_kind = arith.IndexCast
 
 
 class CastU(Cast, name="index.castu"):
-    """Casts to or from an index, and widens with zeros."""
+    """Casts an unsigned integer to an index, or an index to one."""
 
-    twin = arith.IndexCastUI
+    arith_kind = arith.IndexCastUI

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects.common import linalg_ext
-from pyopt.dialects.common.linalg_ext import REST
+from pyopt.dialects.common.linalg_ext import OPERANDS_AND_BODY
 from pyopt.ir import Property
 from pyopt.ir.codecs import BOOL
 
@@ -18,7 +18,7 @@ class Scan(linalg_ext.Scan, name="iree_linalg_ext.scan"):
 
 class Sort(linalg_ext.Sort, name="iree_linalg_ext.sort"):
     is_stable = Property(BOOL, default=False)  # every sort is stable here
-    format = f"attrs dimension ( $dimension ) (is_stable ( $is_stable ))? {REST}"
+    format = f"attrs dimension ( $dimension ) (is_stable ( $is_stable ))? {OPERANDS_AND_BODY}"
 
 
 class TopK(linalg_ext.TopK, name="iree_linalg_ext.topk"):
@@ -26,4 +26,4 @@ class TopK(linalg_ext.TopK, name="iree_linalg_ext.topk"):
 
 
 class Scatter(linalg_ext.Scatter, name="iree_linalg_ext.scatter"):
-    format = f"attrs (dimension_map = $dimension_map)? unique_indices ( $unique_indices ) {REST}"
+    format = f"attrs (dimension_map = $dimension_map)? unique_indices ( $unique_indices ) {OPERANDS_AND_BODY}"

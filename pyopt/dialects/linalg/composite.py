@@ -38,9 +38,10 @@ TILING = """
 
 
 class Relayout(DestinationStyle):
-    """Between a plain tensor and a packed one, whose dimensions are: which tile, then where in the tile.
+    """A copy from a plain tensor to a packed one, or back.
 
-    Dimension `inner_dims_pos[i]` of the plain tensor is cut into tiles of `tiles[i]`.
+    Dimension `inner_dims_pos[i]` of the plain tensor is cut into tiles of `tiles[i]`. The packed tensor's leading
+    dimensions say which tile an element is in, and its trailing ones where in that tile.
     """
 
     is_pure = True
@@ -105,7 +106,7 @@ class Relayout(DestinationStyle):
 
 
 class Pack(Relayout, name="linalg.pack"):
-    """Cuts some dimensions of a tensor into tiles, and makes each tile contiguous.
+    """Cuts some dimensions of a tensor into tiles, and makes each tile contiguous. `padding_value` fills partial ones.
 
     %r = linalg.pack %a inner_dims_pos = [0] inner_tiles = [8] into %t : tensor<32xf32> -> tensor<4x8xf32>
     """

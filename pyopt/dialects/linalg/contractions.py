@@ -31,7 +31,7 @@ class Remappable(NamedContraction, Casting):
     """The user's `indexing_maps` may transpose an input, or broadcast it by keeping only some of its subscripts."""
 
     indexing_maps = Property(MAPS, default=None)
-    broadcasts: ClassVar[tuple[str, str]]  # the shorter accesses that each input may have
+    broadcasts: ClassVar[tuple[str, str]]  # for each input, the subscripts that it may have when it is broadcast
 
     @property
     def iterators(self) -> tuple[str, ...]:
@@ -71,7 +71,7 @@ BatchReduceMatmul = Batched.of("batch_reduce_matmul", "b m n k", "[b,m,k] [b,k,n
 
 
 class Contract(NamedContraction, Casting, name="linalg.contract"):
-    """Any contraction of two inputs, as its maps say.
+    """Adds the products of its two inputs to its output, with the subscripts that its indexing maps give.
 
     linalg.contract
       indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>]
@@ -90,15 +90,15 @@ class Contract(NamedContraction, Casting, name="linalg.contract"):
 
     @property
     def loop_names(self) -> Sequence[str]:
-        return super(Notated, self).loop_names
+        return super(Notated, self).loop_names  # d0, d1, ...: it has no index notation to name them
 
     def verify(self) -> None:
         self.require(len(self.maps) == 3, "needs 3 indexing maps")
         super().verify()
         _check_projected_permutations(self)
         lhs, rhs, output = (map.dims for map in self.maps)
-        if lonely := (lhs ^ rhs) - output:
-            raise self.error(f"loop d{min(lonely)} must index both inputs, or else the output")
+        if unmatched := (lhs ^ rhs) - output:
+            raise self.error(f"loop d{min(unmatched)} must index both inputs, or else the output")
         self.require((lhs & rhs) - output, "needs a loop to contract, which indexes both inputs but not the output")
 
 

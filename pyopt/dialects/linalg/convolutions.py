@@ -46,7 +46,7 @@ class Convolution(Notated):
 class Pooling(Convolution):
     """Combines each window of its first input into its output by `{function}`, as in `{access}`.
 
-    Of its second input, only the shape matters: that is the window.
+    The shape of its second input gives the size of the window, and its elements are not used.
     """
 
     function: ClassVar[str]

@@ -6,14 +6,13 @@ from pyopt.dialects import affine, shaped, tensor
 from pyopt.dialects.linalg.composite import Pack, Relayout, UnPack
 from pyopt.dialects.linalg.pointwise import Copy, Fill, fill
 from pyopt.dialects.linalg.primitives import Broadcast, Rearranging, Transpose
-from pyopt.dialects.shaped.extents import known
-from pyopt.ir import Builder, DenseElements, Dialect, Error, Operation, Value, split_indices
+from pyopt.ir import Builder, DenseElements, Dialect, Error, Operation, Value, as_int, split_indices
 from pyopt.ir.affine import dims
 from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.rewrite import Outcome
 
 DIALECT = Dialect("linalg")
-MOST_INSERTIONS = 16  # that are looked past, on the way to a fill
+MOST_INSERTIONS = 16  # how many earlier insertions to look through for the fill under them
 
 
 @DIALECT.pattern(Transpose)
@@ -48,11 +47,10 @@ def undo_relayout(op: Relayout, b: Builder) -> Outcome:
         return None
     same_tiles = inner.inner_dims_pos == op.inner_dims_pos and shaped.same_indices(inner.tiles, op.tiles)
     same_type = inner.source.type is op.result.type
-    if same_type and isinstance(op, UnPack):  # it may drop more than the padding
-        same_type = all(
-            shaped.trace(inner.source, dim) == shaped.trace(op.dest, dim) for dim in range(op.dest.type.rank)
-        )
-    return inner.source if same_tiles and same_type and [*inner.outer_order] == [*op.outer_order] else None
+    if not (same_tiles and same_type and list(inner.outer_order) == list(op.outer_order)):
+        return None
+    same_extents = (shaped.trace(inner.source, dim) == shaped.trace(op.dest, dim) for dim in range(op.dest.type.rank))
+    return inner.source if isinstance(op, Pack) or all(same_extents) else None  # an unpack may drop more than padding
 
 
 @DIALECT.pattern(Broadcast, Transpose)
@@ -63,9 +61,8 @@ def broadcast_once(op: Rearranging, b: Builder) -> Outcome:
     kept = [(op.input_map.projected_dims or ())[dim] for dim in inner.input_map.projected_dims or ()]
     if kept != sorted(kept):
         return None
-    return b.insert(
-        Broadcast(inner.input, op.init, dimensions=[dim for dim in range(op.init.type.rank) if dim not in kept])
-    )
+    added = [dim for dim in range(op.init.type.rank) if dim not in kept]
+    return b.insert(Broadcast(inner.input, op.init, dimensions=added))
 
 
 def _filling(value: Value) -> Value | None:
@@ -75,8 +72,9 @@ def _filling(value: Value) -> Value | None:
 
 
 def _padding(op: tensor.Pad) -> Value | None:
-    """The value that it pads with, if that is the same everywhere."""
-    return None if op.yielded.block is op.body or op.nofold else op.yielded
+    """The value that it pads with, if that is the same everywhere and the op may be folded into another."""
+    crops = any((as_int(amount) or 0) < 0 for amount in op.mixed_low + op.mixed_high)
+    return None if op.yielded.block is op.body or op.nofold or crops else op.yielded
 
 
 @DIALECT.pattern(Copy, Rearranging)
@@ -135,31 +133,17 @@ def insert_without_padding(op: tensor.InsertSlice, b: Builder) -> Outcome:
     offset, low, stride = dims(3)
     windows = zip(op.mixed_offsets, pad.mixed_low, op.mixed_strides, strict=True)
     offsets = [affine.apply(b, offset + low * stride, window) for window in windows]
-    sizes = [
-        shaped.dim(b, pad.source, dim) if extent is None else extent for dim, extent in enumerate(pad.source.type.shape)
-    ]
-    return shaped.insert_slice(b, pad.source, op.dest, offsets, sizes, op.mixed_strides)
+    return shaped.insert_slice(b, pad.source, op.dest, offsets, shaped.sizes(b, pad.source), op.mixed_strides)
 
 
 def _are_apart(first: shaped.Slice, second: shaped.Slice) -> bool:
     """Whether static numbers show, along some dimension, that one ends before the other starts."""
-    for one, other in (first, second), (second, first):
-        windows = zip(
-            one.static_offsets,
-            one.static_sizes,
-            one.static_strides,
-            other.static_offsets,
-            other.static_strides,
-            strict=True,
-        )
-        for offset, size, stride, start, step in windows:
-            if (
-                stride == step == 1
-                and offset is not None
-                and size is not None
-                and start is not None
-                and offset + size <= start
-            ):
+    for dim, strides in enumerate(zip(first.static_strides, second.static_strides, strict=True)):
+        for one, other in (first, second), (second, first):
+            offset, size, start = one.static_offsets[dim], one.static_sizes[dim], other.static_offsets[dim]
+            if strides != (1, 1) or offset is None or size is None or start is None:
+                continue
+            if offset + size <= start:
                 return True
     return False
 
@@ -192,22 +176,22 @@ def absorb_relayout_casts(op: Relayout, b: Builder) -> Outcome:
     operands = [*map(shaped.uncast, op.operands[:2]), *op.operands[2:]]
     if operands == op.operands:
         return None
-    sharper = op.remade(operands, [operands[1].type])
-    stated = sharper.packed.type.shape[sharper.plain.type.rank :]
+    static = op.remade(operands, [operands[1].type])
+    stated = static.packed.type.shape[static.plain.type.rank :]
     tiles = [
-        extent if extent is not None and known(tile) == extent else tile
+        extent if extent is not None and shaped.known(tile) == extent else tile
         for tile, extent in zip(op.tiles, stated, strict=True)
     ]
-    sharper.static_inner_tiles, sharper.inner_tiles = split_indices(tiles)
-    return insert_if_valid(b, op, sharper)
+    static.static_inner_tiles, static.inner_tiles = split_indices(tiles)
+    return insert_if_valid(b, op, static)
 
 
-def insert_if_valid(b: Builder, op: Operation, sharper: Operation) -> Outcome:
-    """The results of `op`, as casts of those of a twin with more static types."""
+def insert_if_valid(b: Builder, op: Operation, static: Operation) -> Outcome:
+    """Insert `static`, a copy of `op` with more static types, and cast its results to the old types."""
     try:
-        sharper.verify()
+        static.verify()
     except Error:  # code that never runs may hold extents that disagree, and some ops want equal shapes
-        sharper.erase()
+        static.erase()
         return None
-    b.insert(sharper)
-    return [shaped.cast(b, new, old.type) for new, old in zip(sharper.results, op.results, strict=True)]
+    b.insert(static)
+    return [shaped.cast(b, new, old.type) for new, old in zip(static.results, op.results, strict=True)]

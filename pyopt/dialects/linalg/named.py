@@ -18,7 +18,7 @@ MEMOIZED_MAPS = "linalg.memoized_indexing_maps"  # a cache of MLIR's, which show
 
 
 class Named(Structured):
-    """It has one output, and builds its own body: `Matmul([a, b], [c])`."""
+    """A named op has one output, and builds its own body: `Matmul([a, b], [c])`."""
 
     arity: ClassVar[int]
 
@@ -27,9 +27,9 @@ class Named(Structured):
         self.build_body()
 
     @classmethod
-    def define(cls, name: str, **facts: Any) -> type[Self]:
+    def define(cls, name: str, **members: Any) -> type[Self]:
         """A new op of this family."""
-        return type(name, (cls,), facts, name=f"linalg.{name}")
+        return type(name, (cls,), members, name=f"linalg.{name}")
 
     @property
     def input_count(self) -> int:
@@ -37,12 +37,11 @@ class Named(Structured):
 
     @property
     def default_maps(self) -> Maps:
-        """The maps that go without saying."""
+        """The maps that it has unless the text gives others."""
         raise NotImplementedError
 
     @property
     def maps(self) -> Maps:
-        """Some ops let the user give others."""
         given: Maps | None = self.properties.get("indexing_maps")
         return self.default_maps if given is None else given
 
@@ -81,7 +80,7 @@ class Named(Structured):
 
 
 class Casting(Named):
-    """The user chooses how its inputs are converted to the output's type."""
+    """A named op whose `cast` says if its inputs are signed or unsigned when it converts them to the output's type."""
 
     cast = Property(TYPE_FN, default=None)
 

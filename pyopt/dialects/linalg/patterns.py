@@ -73,5 +73,5 @@ def drop_needless_inputs(op: Generic, b: Builder) -> Outcome:
 @DIALECT.pattern(Index)
 def zero_index_of_unit_loop(op: Index, b: Builder) -> Outcome:
     """linalg.index of a loop that runs once  →  0"""
-    holder = op.parent_op
-    return b.index(0) if isinstance(holder, Structured) and holder.static_extents[op.dim] == 1 else None
+    parent = op.parent_op
+    return b.index(0) if isinstance(parent, Structured) and parent.static_extents[op.dim] == 1 else None

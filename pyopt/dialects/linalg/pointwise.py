@@ -14,13 +14,13 @@ from pyopt.ir.codecs import enum
 
 @cache
 def aligned_maps(types: tuple[Type, ...]) -> Maps:
-    """Every operand is indexed as the last one is, but one of rank 0 serves every point."""
+    """Every operand is indexed as the last one is, except that one of rank 0 is broadcast."""
     rank = len(shape_of(types[-1]))
     return tuple(AffineMap.projection(rank, range(rank) if shape_of(type) else ()) for type in types)
 
 
 class Pointwise(Named):
-    """It takes any rank."""
+    """A named op of any rank, whose loops are all parallel."""
 
     @property
     def default_maps(self) -> Maps:
@@ -118,7 +118,7 @@ class Elementwise(Pointwise, name="linalg.elementwise"):
 
 
 class FillRng2D(Notated, name="linalg.fill_rng_2d"):
-    """Pseudo-random numbers between two bounds: a seed and both subscripts go through a congruential generator.
+    """Fills a matrix with pseudo-random numbers between two bounds, made from a seed and each element's subscripts.
 
     linalg.fill_rng_2d ins(%least, %most, %seed : f64, f64, i32) outs(%m : memref<4x8xf32>)
     """

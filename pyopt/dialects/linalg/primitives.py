@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyopt.dialects.linalg.structured import ARRAY, Maps, Structured, build_body
-from pyopt.ir import AffineMap, Operation, Property, Shape, Value
+from pyopt.ir import AffineMap, Operation, Property, Shape, Value, types_of
 from pyopt.ir.codecs import I64_ARRAY
 from pyopt.ir.fields import Field
 from pyopt.ir.types import spell_extent
@@ -22,7 +22,7 @@ def check_dimensions(op: Operation, noun: str, dims: Sequence[int], rank: int) -
 
 
 class Primitive(Structured):
-    """It has no `operandSegmentSizes`: the number of operands says where its outputs start."""
+    """These ops have no `operandSegmentSizes`: the number of operands says where the outputs start."""
 
     @classmethod
     def _declare(cls, fields: dict[str, Field]) -> None:
@@ -53,15 +53,12 @@ class Primitive(Structured):
     def check_shape(self, values: Sequence[Value], noun: str, wanted: Shape) -> None:
         for value in values:
             if value.type.shape != wanted:
-                raise self.error(
-                    f"{noun} must have shape [{', '.join(map(spell_extent, wanted))}], but is '{value.type}'"
-                )
+                extents = ", ".join(map(spell_extent, wanted))
+                raise self.error(f"{noun} must have shape [{extents}], but is '{value.type}'")
 
     def verify(self) -> None:
         self.require(self.outputs, "needs an output")
-        self.require(
-            all(ARRAY.accepts(value.type) for value in self.inputs), "inputs must be ranked tensors or memrefs"
-        )
+        self.require(all(map(ARRAY.accepts, types_of(self.inputs))), "inputs must be ranked tensors or memrefs")
         self.check_shapes()
         super().verify()
 
@@ -120,7 +117,7 @@ class Reduce(Primitive, name="linalg.reduce"):
 
 
 class Rearranging(Primitive):
-    """It only moves the elements of one input, so it builds its own body."""
+    """Transpose and broadcast, which only move the elements of one input, and so build their own bodies."""
 
     def __init__(self, *operands: Any, **named: Any) -> None:
         super().__init__(*operands, **named)

@@ -67,7 +67,7 @@ def check_results(op: Operation, outputs: Iterable[Value]) -> None:
 
 @cache
 def loop_sources(maps: Maps) -> dict[int, list[tuple[int, int]]]:
-    """For each loop, the (operand, dimension) pairs that it alone indexes, and whose extent it therefore has."""
+    """For each loop, the (operand, dimension) pairs whose subscript is just that loop. Each gives the loop's extent."""
     sources: dict[int, list[tuple[int, int]]] = {}
     for operand, map in enumerate(maps):
         for dim, subscript in enumerate(map.results):
@@ -82,6 +82,8 @@ def iterators_for(output: AffineMap) -> tuple[str, ...]:
 
 
 class Structured(DestinationStyle):
+    """Transforms see every linalg op through this class: operands, `maps`, `iterators` and `body`."""
+
     destination_field = "outputs"
     inputs = Operands()
     outputs = Operands(ARRAY)
@@ -209,7 +211,7 @@ def _indexing_problem(maps: Maps, types: tuple[Type, ...], loops: tuple[str, ...
 
 
 def _extent_problem(maps: Maps, types: tuple[Type, ...], loops: Sequence[str]) -> str | None:
-    """MLIR looks only at the first and the last iteration, and so does this."""
+    """Extents that disagree, or a subscript out of bounds. Like MLIR, this tries only the first and last iteration."""
     sources = loop_sources(maps)
     for loop, name in enumerate(loops):
         sizes = [size for operand, dim in sources[loop] if (size := shape_of(types[operand])[dim]) is not None]
@@ -287,13 +289,13 @@ class Yield(Operation, name="linalg.yield"):
     format = "($values)? attrs (: type($values))?"
 
     def verify(self) -> None:
-        wanted = [output.type.element for output in _holder(self).outputs]
+        wanted = [output.type.element for output in _structured_parent(self).outputs]
         if (given := list(types_of(self.values))) != wanted:
             raise self.error(f"yields {given}, but the outputs' elements are {wanted}")
 
 
 class Index(Operation, name="linalg.index"):
-    """The current iteration of one loop of the op around it.
+    """The induction variable of one of the loops of the structured op around it.
 
     %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
         outs(%t : tensor<8xindex>) {
@@ -309,15 +311,15 @@ class Index(Operation, name="linalg.index"):
     format = "$dim attrs : type($result)"
 
     def verify(self) -> None:
-        count = len(_holder(self).iterators)
+        count = len(_structured_parent(self).iterators)
         if not 0 <= self.dim < count:
             raise self.error(f"asks for loop {self.dim}, but there are {count} loops")
 
 
-def _holder(op: Operation) -> Structured:
-    if not isinstance(holder := op.parent_op, Structured):
+def _structured_parent(op: Operation) -> Structured:
+    if not isinstance(parent := op.parent_op, Structured):
         raise op.error("must stand directly in the body of a structured linalg op")
-    return holder
+    return parent
 
 
 def build_body(operands: Iterable[Value], compute: BodyBuilder) -> Block:

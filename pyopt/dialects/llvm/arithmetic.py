@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
+from pyopt.dialects.common.formats import ONE_TYPE
 from pyopt.dialects.llvm.attributes import FASTMATH, FLOAT_PREDICATES, INTEGER_PREDICATES, OVERFLOW
 from pyopt.dialects.llvm.types import AGGREGATE, BOOLS, FLOATS, INTEGERS, POINTERS, VALUE, lanes
 from pyopt.ir import (
@@ -27,7 +28,6 @@ from pyopt.ir.codecs import numbered_enum
 from pyopt.ir.constraints import Constraint
 
 # Pieces of formats.
-ONE_TYPE = "attrs : one_type(operands, results)"
 FROM_TO = "attrs : type($arg) to type($res)"
 WITH_OVERFLOW = f"operands (overflow ~ $overflow_flags)? {ONE_TYPE}"
 WITH_EXACT = f"(exact $is_exact)? operands {ONE_TYPE}"
@@ -274,7 +274,7 @@ class Trunc(Cast, Overflow, name="llvm.trunc"):
 
 
 class SExt(Cast, name="llvm.sext"):
-    """Widens an integer, and fills with its sign.
+    """Widens a signed integer, by repeating its sign bit.
 
     %r = llvm.sext %a : i8 to i32
     """
@@ -283,7 +283,7 @@ class SExt(Cast, name="llvm.sext"):
 
 
 class ZExt(Cast, NonNegative, name="llvm.zext"):
-    """Widens an integer, and fills with zeros.
+    """Widens an unsigned integer, by adding zero bits.
 
     %r = llvm.zext %a : i8 to i32
     """
@@ -391,7 +391,7 @@ class Bitcast(Cast, name="llvm.bitcast"):
 
 
 def _size_in_bits(type: Any) -> tuple[int, bool]:
-    """With whether it is a multiple of vscale."""
-    return (
-        (type.size * type.element.width, bool(type.scalable)) if isinstance(type, VectorType) else (type.width, False)
-    )
+    """The number of bits, and whether that is multiplied by vscale."""
+    if isinstance(type, VectorType):
+        return type.size * type.element.width, bool(type.scalable)
+    return type.width, False

@@ -91,7 +91,7 @@ class Func(Linked, func.Function, name="llvm.func"):
 class Global(Linked, name="llvm.mlir.global"):
     """A variable or a constant with a name, which lasts as long as the program.
 
-    Its first value is an attribute, or what its region returns. With neither, it is defined elsewhere.
+    Its initial value is an attribute, or what its region returns. With neither, it is defined elsewhere.
 
     llvm.mlir.global private constant @answer(42 : i32) : i32
     """
@@ -187,7 +187,7 @@ class Call(Calling, name="llvm.call"):
     @property
     def passed(self) -> list[Value]:
         """What the function receives."""
-        return self.arguments[self.callee is None :]
+        return self.arguments[1:] if self.callee is None else self.arguments
 
     def verify(self) -> None:
         super().verify()
@@ -240,15 +240,15 @@ class Return(Operation, name="llvm.return"):
     format = YIELD
 
     def verify(self) -> None:
-        holder = self.parent_op
-        if isinstance(holder, Func | Global):
-            wanted = holder.function_type.results if isinstance(holder, Func) else (holder.global_type,)
+        parent = self.parent_op
+        if isinstance(parent, Func | Global):
+            wanted = parent.function_type.results if isinstance(parent, Func) else (parent.global_type,)
             if (given := types_of(self.operands)) != wanted:
-                raise self.error(f"returns {list(given)}, but @{holder.sym_name} needs {list(wanted)}")
+                raise self.error(f"returns {list(given)}, but @{parent.sym_name} needs {list(wanted)}")
 
 
 class Unreachable(Operation, name="llvm.unreachable"):
-    """Ends a block that the program promises never to reach the end of.
+    """Ends a block, with the promise that the program never gets here.
 
     llvm.func @f() {
       llvm.unreachable
@@ -260,7 +260,7 @@ class Unreachable(Operation, name="llvm.unreachable"):
 
 
 class Br(cf.OneWay, name="llvm.br"):
-    """Goes on at another block, and passes it its arguments.
+    """Jumps to another block, with values for its arguments.
 
     llvm.br ^next(%x : f32)
     ^next(%y: f32):
@@ -271,7 +271,7 @@ class Br(cf.OneWay, name="llvm.br"):
 
 
 class CondBr(cf.TwoWay, name="llvm.cond_br"):
-    """Goes on at the first block if a condition holds, and else at the second.
+    """Jumps to the first block if a condition holds, and to the second if not.
 
     llvm.cond_br %condition, ^yes, ^no
     ^yes:
@@ -288,7 +288,7 @@ class CondBr(cf.TwoWay, name="llvm.cond_br"):
 
 
 class Switch(cf.ManyWay, name="llvm.switch"):
-    """Goes on at the block that an integer chooses.
+    """Jumps to the block whose case equals an integer, or else to the default one.
 
     llvm.switch %n : i32, ^other [7: ^seven]
     ^other:

@@ -69,8 +69,6 @@ class Alloca(Operation, name="llvm.alloca"):
 class GEP(Operation, name="llvm.getelementptr"):
     """The address of an element or a member, computed from a pointer and indices without reading memory.
 
-    Make one with `gep`.
-
     %q = llvm.getelementptr %p[%i] : (!llvm.ptr, i64) -> !llvm.ptr, f32
     """
 
@@ -119,12 +117,15 @@ class Access(Operation):
 class LoadOrStore(Access):
     nontemporal = Flag()
     ordering = Property(ORDERING, default="not_atomic", always=True)
+    invalid_orderings: tuple[str, ...]
 
     def effects(self) -> list[tuple[Effect, Value | None]]:
         return [(Effect.UNKNOWN, None)] if self.is_volatile or self.ordering != "not_atomic" else super().effects()
 
     def verify(self) -> None:
-        self.require(self.ordering == "not_atomic" or self.alignment, "expected alignment for atomic access")
+        if self.ordering != "not_atomic":
+            self.require(self.ordering not in self.invalid_orderings, f"cannot have the ordering '{self.ordering}'")
+            self.require(self.alignment, "expected alignment for atomic access")
 
 
 class Load(LoadOrStore, name="llvm.load"):
@@ -133,6 +134,7 @@ class Load(LoadOrStore, name="llvm.load"):
     %x = llvm.load %p : !llvm.ptr -> f32
     """
 
+    invalid_orderings = ("consume", "release", "acq_rel")
     addr = Operand(POINTER, Effect.READ)
     invariant = Flag()
     res = Result(VALUE)
@@ -147,6 +149,7 @@ class Store(LoadOrStore, Escaping, name="llvm.store"):
     llvm.store %x, %p : f32, !llvm.ptr
     """
 
+    invalid_orderings = ("consume", "acquire", "acq_rel")
     value = Operand(VALUE)
     addr = Operand(POINTER, Effect.WRITE)
     format = "(volatile $is_volatile)? operands (atomic $ordering)? attrs : type(operands)"
@@ -205,6 +208,7 @@ class AtomicCmpXchg(Access, name="llvm.cmpxchg"):
         self.require([self.res.type] == self.infer_types(), "must give a struct of its value and an i1")
         _check_ordering(self, self.success_ordering)
         _check_ordering(self, self.failure_ordering)
+        self.require(self.failure_ordering not in ("release", "acq_rel"), "failure ordering cannot release")
 
 
 def _check_ordering(op: Operation, ordering: str) -> None:

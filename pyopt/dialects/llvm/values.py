@@ -137,7 +137,7 @@ class ExtractValue(Operation, name="llvm.extractvalue"):
 
 
 class InsertValue(Operation, name="llvm.insertvalue"):
-    """A struct or an array like another but for one member.
+    """A copy of a struct or an array with one member replaced.
 
     %r = llvm.insertvalue %x, %pair[1] : !llvm.struct<(i32, f32)>
     """
@@ -226,7 +226,7 @@ class ExtractElement(Operation, name="llvm.extractelement"):
 
 
 class InsertElement(Operation, name="llvm.insertelement"):
-    """A vector like another but for one lane.
+    """A copy of a vector with one lane replaced.
 
     %r = llvm.insertelement %x, %v[%i : i32] : vector<4xf32>
     """

@@ -3,157 +3,46 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pyopt.dialects.arith import FLOAT_LIKE, INTEGER_LIKE, Elementwise, FastMath, FloatBinary, FloatUnary, IntBinary
-from pyopt.dialects.arith.elementwise import BOOL_LIKE, FASTMATH_FLAGS, ONE_TYPE
+from pyopt.dialects.arith.elementwise import BOOL_LIKE, FASTMATH_FLAGS
+from pyopt.dialects.common.formats import ONE_TYPE
 from pyopt.ir import Folded, Operand, Result, Type, element_of, i1, with_element
 from pyopt.ir.attributes import from_bits, to_bits
 
 
-class AbsF(FloatUnary, name="math.absf"):
-    """A float without its sign."""
-
-    compute = math.fabs
-
-
-class Acos(FloatUnary, name="math.acos"):
-    """The angle in radians whose cosine is x."""
-
-    compute = math.acos
-
-
-class Acosh(FloatUnary, name="math.acosh"):
-    """The inverse of the hyperbolic cosine."""
-
-    compute = math.acosh
-
-
-class Asin(FloatUnary, name="math.asin"):
-    """The angle in radians whose sine is x."""
-
-    compute = math.asin
-
-
-class Asinh(FloatUnary, name="math.asinh"):
-    """The inverse of the hyperbolic sine."""
-
-    compute = math.asinh
-
-
-class Atan(FloatUnary, name="math.atan"):
-    """The angle in radians whose tangent is x."""
-
-    compute = math.atan
-
-
-class Atanh(FloatUnary, name="math.atanh"):
-    """The inverse of the hyperbolic tangent."""
-
-    compute = math.atanh
-
-
-class Cbrt(FloatUnary, name="math.cbrt"):
-    """The cube root."""
-
-    compute = math.cbrt
-
-
-class Cos(FloatUnary, name="math.cos"):
-    """The cosine of an angle in radians."""
-
-    compute = math.cos
-
-
-class Cosh(FloatUnary, name="math.cosh"):
-    """The hyperbolic cosine."""
-
-    compute = math.cosh
-
-
-class Erf(FloatUnary, name="math.erf"):
-    """The error function."""
-
-    compute = math.erf
-
-
-class Erfc(FloatUnary, name="math.erfc"):
-    """1 - erf(x), which stays accurate for large x."""
-
-    compute = math.erfc
-
-
-class Exp(FloatUnary, name="math.exp"):
-    """e to the power x."""
-
-    compute = math.exp
-
-
-class Exp2(FloatUnary, name="math.exp2"):
-    """2 to the power x."""
-
-    compute = math.exp2
-
-
-class ExpM1(FloatUnary, name="math.expm1"):
-    """exp(x) - 1, which stays accurate near zero."""
-
-    compute = math.expm1
-
-
-class Log(FloatUnary, name="math.log"):
-    """The natural logarithm."""
-
-    compute = math.log
-
-
-class Log10(FloatUnary, name="math.log10"):
-    """The logarithm to base 10."""
-
-    compute = math.log10
-
-
-class Log1p(FloatUnary, name="math.log1p"):
-    """log(1 + x), which stays accurate near zero."""
-
-    compute = math.log1p
-
-
-class Log2(FloatUnary, name="math.log2"):
-    """The logarithm to base 2."""
-
-    compute = math.log2
-
-
-class Sin(FloatUnary, name="math.sin"):
-    """The sine of an angle in radians."""
-
-    compute = math.sin
-
-
-class Sinh(FloatUnary, name="math.sinh"):
-    """The hyperbolic sine."""
-
-    compute = math.sinh
-
-
-class Sqrt(FloatUnary, name="math.sqrt"):
-    """The square root."""
-
-    compute = math.sqrt
-
-
-class Tan(FloatUnary, name="math.tan"):
-    """The tangent of an angle in radians."""
-
-    compute = math.tan
-
-
-class Tanh(FloatUnary, name="math.tanh"):
-    """The hyperbolic tangent."""
-
-    compute = math.tanh
+def _function(name: str, compute: Callable[[float], float], summary: str) -> type[FloatUnary]:
+    """Define an op of one float that needs nothing but a way to fold it. `ExpM1` gives math.expm1."""
+    members = {"__doc__": summary, "__module__": __name__, "compute": compute}
+    return type(name, (FloatUnary,), members, name=f"math.{name.lower()}")
+
+
+AbsF = _function("AbsF", math.fabs, "The absolute value of a float.")
+Acos = _function("Acos", math.acos, "The angle in radians whose cosine is x.")
+Acosh = _function("Acosh", math.acosh, "The inverse of the hyperbolic cosine.")
+Asin = _function("Asin", math.asin, "The angle in radians whose sine is x.")
+Asinh = _function("Asinh", math.asinh, "The inverse of the hyperbolic sine.")
+Atan = _function("Atan", math.atan, "The angle in radians whose tangent is x.")
+Atanh = _function("Atanh", math.atanh, "The inverse of the hyperbolic tangent.")
+Cbrt = _function("Cbrt", math.cbrt, "The cube root.")
+Cos = _function("Cos", math.cos, "The cosine of an angle in radians.")
+Cosh = _function("Cosh", math.cosh, "The hyperbolic cosine.")
+Erf = _function("Erf", math.erf, "The error function.")
+Erfc = _function("Erfc", math.erfc, "1 - erf(x), which stays accurate for large x.")
+Exp = _function("Exp", math.exp, "e to the power x.")
+Exp2 = _function("Exp2", math.exp2, "2 to the power x.")
+ExpM1 = _function("ExpM1", math.expm1, "exp(x) - 1, which stays accurate near zero.")
+Log = _function("Log", math.log, "The natural logarithm.")
+Log10 = _function("Log10", math.log10, "The logarithm to base 10.")
+Log1p = _function("Log1p", math.log1p, "log(1 + x), which stays accurate near zero.")
+Log2 = _function("Log2", math.log2, "The logarithm to base 2.")
+Sin = _function("Sin", math.sin, "The sine of an angle in radians.")
+Sinh = _function("Sinh", math.sinh, "The hyperbolic sine.")
+Sqrt = _function("Sqrt", math.sqrt, "The square root.")
+Tan = _function("Tan", math.tan, "The tangent of an angle in radians.")
+Tanh = _function("Tanh", math.tanh, "The hyperbolic tangent.")
 
 
 class Rsqrt(FloatUnary, name="math.rsqrt"):
@@ -166,7 +55,7 @@ class Rsqrt(FloatUnary, name="math.rsqrt"):
 
 
 class Rounding(FloatUnary):
-    """To a whole number, with the operand's sign even if that is zero."""
+    """Rounds to a whole number. A result of zero keeps the sign of the operand."""
 
     def evaluate(self, *numbers: Any) -> Any:
         return math.copysign(super().evaluate(*numbers), numbers[0])
@@ -217,7 +106,7 @@ class Atan2(FloatBinary, name="math.atan2"):
 
 
 class CopySign(FloatBinary, name="math.copysign"):
-    """The size of the first float with the sign of the second."""
+    """The magnitude of the first float with the sign of the second."""
 
     compute = math.copysign
 
@@ -244,7 +133,7 @@ class Fma(FastMath, name="math.fma"):
 
 
 class Clamp(FastMath, name="math.clampf"):
-    """The nearest number between two limits. NaN stays NaN.
+    """Limits a float to the range between two others. NaN stays NaN.
 
     %r = math.clampf %x to [%low, %high] : f32
     """
@@ -347,7 +236,7 @@ class FPowI(FastMath, name="math.fpowi"):
         self.require_same_shape(self.lhs, self.rhs)
 
     def fold(self) -> Folded:
-        return self.other_operand(1)
+        return None if element_of(self.rhs.type) is i1 else self.other_operand(1)  # as a signed i1, true is -1
 
 
 class IPowI(IntBinary, name="math.ipowi"):
@@ -377,7 +266,7 @@ class IntUnary(Elementwise):
 
 
 class AbsI(IntUnary, name="math.absi"):
-    """The size of a signed integer."""
+    """The absolute value of a signed integer."""
 
     compute = abs
 

@@ -1,4 +1,4 @@
-"""Updates of one element that no other thread can come between."""
+"""Atomic updates: no other thread can touch the element between the read and the write."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ UPDATES = (
 
 def combiner(update: str) -> Any:
     """The arith op that makes the new element from the old one and the value. An assignment needs none."""
-    return None if update == "assign" else OPS[f"arith.{update}" if update[-1] in "if" else f"arith.{update}i"]
+    if update == "assign":
+        return None
+    return OPS[f"arith.{update}" if update.endswith(("i", "f")) else f"arith.{update}i"]  # maxs is arith.maxsi
 
 
 class AtomicRMW(Access, name="memref.atomic_rmw"):

@@ -67,7 +67,7 @@ def expanded_type(source: MemRefType, groups: Groups, shape: Shape) -> MemRefTyp
 
 
 def collapsed_type(source: MemRefType, groups: Groups, surely: bool = False) -> MemRefType | None:
-    """None if a group is not contiguous, or with `surely`, if it might not be."""
+    """None if a group is known not to be contiguous. With `surely`, also if dynamic numbers leave that open."""
     shape = collapsed_shape(source.shape, groups)
     if has_identity_layout(source):
         return source.replace(shape=shape, layout=None)
@@ -79,6 +79,7 @@ def collapsed_type(source: MemRefType, groups: Groups, surely: bool = False) -> 
         strides.append(stride)
         for dim in reversed(group[:-1]):
             stride, actual = _times(stride, source.shape[dim + 1]), layout.strides[dim]
-            if source.shape[dim] != 1 and (surely if None in (stride, actual) else stride != actual):
+            has_gap = surely if None in (stride, actual) else stride != actual
+            if has_gap and source.shape[dim] != 1:
                 return None
     return source.replace(shape=shape, layout=layout.replace(strides=tuple(strides)))

@@ -105,7 +105,7 @@ class Realloc(Operation, name="memref.realloc"):
 
 
 class AllocaScope(RunsOnce, name="memref.alloca_scope"):
-    """Runs its body, and then frees the stack buffers that were made in it.
+    """Runs its body, and then frees the stack buffers that were allocated in it.
 
     %r = memref.alloca_scope -> (f32) {
       %m = memref.alloca() : memref<8xf32>
@@ -177,7 +177,7 @@ class Store(Access, Escaping, name="memref.store"):
 
 
 class Hint(Operation):
-    """What a prefetch says of the coming access."""
+    """What memref.prefetch and affine.prefetch say of the coming access."""
 
     is_write = Property(BOOL.written(notations.either("read", "write")), key="isWrite")
     locality_hint = Property(I32, key="localityHint")

@@ -44,6 +44,9 @@ BARE_MAP = Notation("memref_permutation", lambda map: map, lambda map, _: str(ma
 PLAIN = ANY_MEMREF.where("a memref with the identity layout", lambda t: _is_unranked(t) or has_identity_layout(t))
 
 
+BYTES = MEMREF.where("a plain 1-D memref of i8", lambda t: t.rank == 1 and t.element is i8 and has_identity_layout(t))
+
+
 def _is_unranked(type: Type) -> bool:
     return not isinstance(type, MemRefType)
 
@@ -94,7 +97,7 @@ class ViewLike(Operation):
 
 
 class AssumeAlignment(ViewLike, KeepsShape, name="memref.assume_alignment"):
-    """The same buffer, with a promise that its address is a multiple of so many bytes.
+    """The same buffer, with a promise that its address is a multiple of `alignment` bytes.
 
     %r = memref.assume_alignment %m, 64 : memref<8xf32>
     """
@@ -198,7 +201,7 @@ class SubView(tensor_memref.Slice, ViewLike, ReifiesShape, name="memref.subview"
         return self.part_sizes[dim]
 
     def find_dropped_dims(self) -> tuple[int, ...] | None:
-        """Strides tell which of several unit dimensions are gone."""
+        """Where several dimensions have size 1, their strides tell which ones are dropped."""
         types: list[Any] = [self.full_type, self.result.type]
         full, reduced = (list(zip(type.shape, type.strided.strides, strict=True)) for type in types)
         return dropped_units(self.static_sizes, full, reduced) if len({t.strided.offset for t in types}) == 1 else None
@@ -254,9 +257,7 @@ class View(ViewLike, ReifiesShape, name="memref.view"):
     %r = memref.view %bytes[%shift][%n] : memref<256xi8> to memref<?xf32>
     """
 
-    source = Operand(
-        MEMREF.where("a plain 1-D memref of i8", lambda t: t.rank == 1 and t.element is i8 and PLAIN.accepts(t))
-    )
+    source = Operand(BYTES)
     byte_shift = Operand(INDEX)
     sizes = Operands(INDEX)
     result = Result(MEMREF.where(PLAIN.summary, PLAIN.accepts))
@@ -351,7 +352,7 @@ class ExpandShape(tensor_memref.ExpandShape, ViewLike, name="memref.expand_shape
 
 
 class Reshape(tensor_memref.Reshape, ViewLike, name="memref.reshape"):
-    """A view of a contiguous buffer in the shape that another buffer spells.
+    """A view of a contiguous buffer in the shape that another buffer holds.
 
     %r = memref.reshape %m(%shape) : (memref<32xf32>, memref<2xindex>) -> memref<?x?xf32>
     """

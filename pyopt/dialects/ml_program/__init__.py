@@ -22,7 +22,7 @@ from pyopt.ir.codecs import STRING, SYMBOL, attribute
 
 
 class Global(Symbol, name="ml_program.global"):
-    """A named tensor. Without a value, it starts with any contents.
+    """A named tensor. Without a value, its first contents are not specified.
 
     ml_program.global private mutable @seed(dense<0> : tensor<i64>) : tensor<i64>
     """
@@ -62,7 +62,7 @@ class Load(GlobalAccess):
 
 
 class GlobalLoad(Load, name="ml_program.global_load"):
-    """What a global holds now.
+    """The current value of a global.
 
     ml_program.global private mutable @seed(dense<0> : tensor<i64>) : tensor<i64>
     func.func @f() {
@@ -76,7 +76,7 @@ class GlobalLoad(Load, name="ml_program.global_load"):
 
 
 class GlobalLoadConst(Load, name="ml_program.global_load_const"):
-    """What a global holds that is not mutable.
+    """The value of a global that is not mutable.
 
     ml_program.global private @seed(dense<0> : tensor<i64>) : tensor<i64>
     func.func @f() {

@@ -45,7 +45,7 @@ class Yield(Operation, name="scf.yield"):
 
 
 class Choice(RunsOnce):
-    """Its results are what the chosen region yields."""
+    """An op that runs one of its regions. Its results are what that region yields."""
 
     is_pure = True
     yield_kind: ClassVar[type[Operation]] = Yield
@@ -121,9 +121,7 @@ class IndexSwitch(Choice, name="scf.index_switch"):
 
 
 class ExecuteRegion(RunsOnce, name="scf.execute_region"):
-    """Runs its region once.
-
-    Lets unstructured control flow stand where only one block is allowed.
+    """Runs its region once. That may have many blocks, so branches can stand where only one block is allowed.
 
     %r = scf.execute_region -> f32 {
       scf.yield %x : f32

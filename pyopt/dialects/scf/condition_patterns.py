@@ -1,17 +1,18 @@
-"""Canonical patterns that use what a condition tells, and that make one branch of two."""
+"""Canonical patterns that use what is known of a condition inside a region, or that merge two scf.if ops."""
 
 from __future__ import annotations
 
 from pyopt.dialects import arith
-from pyopt.dialects.arith.patterns import NEGATED, negation_of
+from pyopt.dialects.arith.patterns import negation_of
 from pyopt.dialects.scf.branches import If, Yield
 from pyopt.dialects.scf.loops import While
 from pyopt.ir import Block, Dialect, Operation, Value, i1
 from pyopt.rewrite import Outcome, Rewriter
 
 DIALECT = Dialect("scf")
-MOST_USERS = 32  # of a condition that each of its branches looks through, which keeps many such branches linear
-MOST_RESULTS = 32  # of a branch that still takes in the next, for the same reason
+# Limits that keep the time linear in the number of scf.if ops on one condition.
+MOST_USERS = 32  # a condition with more users is not replaced inside each scf.if
+MOST_RESULTS = 32  # an scf.if with more results is not merged with the next
 
 
 def _replace_within(b: Rewriter, block: Block, old: Value, new: Value) -> None:
@@ -33,6 +34,8 @@ def drop_negation(op: If, b: Rewriter) -> Outcome:
 @DIALECT.pattern(If)
 def follow_outer_condition(op: If, b: Rewriter) -> Outcome:
     """if c { if c { a } }  →  if c { if true { a } }"""
+    if op.condition.constant is not None:  # or this would replace one `true` by another, for ever
+        return None
     block = op.block
     for outer in op.ancestors():
         if isinstance(outer, If) and outer.condition is op.condition:
@@ -58,20 +61,19 @@ def use_known_condition(op: If, b: Rewriter) -> Outcome:
 def use_loop_condition(op: While, b: Rewriter) -> Outcome:
     """while { condition(x < n) x } do { use (x < n) }  →  ... do { use true }"""
     condition, *passed = op.before.terminator.operands
-    known = {argument: True for argument, value in zip(op.after.arguments, passed, strict=True) if value is condition}
+    sources = dict(zip(op.after.arguments, passed, strict=True))
+    known = {argument: True for argument, value in sources.items() if value is condition}
     if isinstance(test := condition.owner, arith.CmpI):
-        sources = dict(zip(op.after.arguments, passed, strict=True))
-        outcomes = {test.predicate: True, test.predicate[:-2] + NEGATED[test.predicate[-2:]]: False}
-        for user in (user for argument in op.after.arguments for user in argument.users):
-            is_alike = (
-                isinstance(user, arith.CmpI) and [sources.get(value, value) for value in user.operands] == test.operands
-            )
-            if is_alike and isinstance(user, arith.CmpI) and user.predicate in outcomes:
+        outcomes = {test.predicate: True, test.negated_predicate: False}
+        for user in (user for argument in sources for user in argument.users if isinstance(user, arith.CmpI)):
+            compared = [sources.get(value, value) for value in user.operands]
+            if compared == test.operands and user.predicate in outcomes:
                 known[user.result] = outcomes[user.predicate]
     used = {value: holds for value, holds in known.items() if value.users}
     for value, holds in used.items():
         b.replace_uses(value, b.constant(holds, i1))
-        b.touched += [value.owner] if isinstance(value.owner, Operation) else []
+        if isinstance(value.owner, Operation):
+            b.touched.append(value.owner)
     return op if used else None
 
 

@@ -35,8 +35,9 @@ def check_carried_values(op: CountedLoop) -> None:
 
 
 class For(CountedLoop, RangeLoop, name="scf.for"):
-    """Runs its body for each value of an induction variable, from the lower bound to just below the upper one. What an
-    iteration yields goes to the next, and what the last yields becomes the results.
+    """Runs its body for each value of an induction variable, from the lower bound to just below the upper one.
+
+    What an iteration yields becomes the `iter_args` of the next, and what the last yields becomes the results.
 
     %sum = scf.for %i = %from to %to step %step iter_args(%acc = %zero) -> (index) {
       %next = arith.addi %acc, %i : index
@@ -62,6 +63,7 @@ class For(CountedLoop, RangeLoop, name="scf.for"):
         return self.lower_bound
 
     def _as_compared(self, bound: Value) -> int | None:
+        """A constant bound, as the signed or unsigned number that the loop takes it for."""
         if (number := as_int(bound)) is None:
             return None
         return to_bits(number, bound.type) if self.unsigned_cmp else to_signed(number, bound.type.width)
@@ -95,7 +97,7 @@ class Condition(Operation, name="scf.condition"):
 class While(Loop, name="scf.while"):
     """Runs two regions in turn, for as long as the first finds that a condition holds.
 
-    `before` ends in a condition, whose values go on to `after`, or else become the results.
+    `before` ends in an scf.condition. If that holds, its values go to `after`. If not, they become the results.
 
     %r = scf.while (%n = %start) : (i32) -> i32 {
       %more = arith.cmpi slt, %n, %limit : i32

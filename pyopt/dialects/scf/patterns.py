@@ -1,4 +1,4 @@
-"""The canonical patterns of loops and branches. Those on families serve the affine dialect too."""
+"""The canonical patterns of loops and branches. Those on a family, such as CountedLoop, serve affine's ops too."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ from pyopt.rewrite import Outcome, Rewriter
 
 DIALECT = Dialect("scf")
 T = TypeVar("T")
-MAX_CYCLE = 64  # ops to follow from a carried value, to see whether it only feeds itself
+MAX_CYCLE = 64  # how many ops to follow from an iter_arg, to see whether it only feeds itself
 
 
 def _without(items: Sequence[T], positions: Collection[int], start: int = 0) -> list[T]:
-    """The items but for those at the positions, which count from `start`."""
+    """The items except those at the positions, which count from `start`."""
     return [item for at, item in enumerate(items, -start) if at not in positions]
 
 
@@ -51,7 +51,7 @@ def take_known_choice(op: Choice, b: Rewriter) -> Outcome:
 
 @DIALECT.pattern(Choice)
 def drop_needless_results(op: Choice, b: Rewriter) -> Outcome:
-    """A result that is unused, or the same value in every region, goes."""
+    """Drop each result that is unused, or for which every region yields the same value."""
     yields = [block.terminator for block in op.blocks]
     columns = enumerate(zip(*(end.operands for end in yields), strict=True))
     fixed = {at: values[0] for at, values in columns if len(set(values)) == 1}
@@ -66,6 +66,7 @@ def drop_needless_results(op: Choice, b: Rewriter) -> Outcome:
 
 @DIALECT.pattern(Conditional)
 def drop_empty_else(op: Conditional, b: Rewriter) -> Outcome:
+    """if c { a } else { }  →  if c { a }"""
     if op.results or not op.else_block or op.else_block.first is not op.else_block.last:
         return None
     op.regions[1].take_blocks()
@@ -74,7 +75,7 @@ def drop_empty_else(op: Conditional, b: Rewriter) -> Outcome:
 
 @DIALECT.pattern(If)
 def select_results(op: If, b: Rewriter) -> Outcome:
-    """if c { yield x } else { yield y }  →  select c, x, y,  for numbers from outside"""
+    """if c { yield x } else { yield y }  →  select c, x, y,  for scalars and vectors from outside"""
     blocks, selected = op.blocks, {}
     for at, values in enumerate(zip(*(block.terminator.operands for block in blocks), strict=True)):
         if isinstance(values[0].type, ScalarType | VectorType) and not any(v.block in blocks for v in values):
@@ -84,14 +85,18 @@ def select_results(op: If, b: Rewriter) -> Outcome:
 
 
 @DIALECT.pattern(RegionFlow)
-def merge_twin_channels(op: RegionFlow, b: Rewriter) -> Outcome:
-    """Two channels that are handed the same values hold the same values. The second is then unused."""
+def merge_equal_channels(op: RegionFlow, b: Rewriter) -> Outcome:
+    """if c { yield x, x } else { yield y, y }: use the first result for both, and likewise for iter_args.
+
+    Other patterns then drop the second, which is unused. ir/interfaces/flow.py explains channels.
+    """
     if len(op.results) < 2:
         return None
-    outcome, firsts = None, dict[Hashable, list[Value]]()
+    outcome = None
+    earlier: dict[Hashable, list[Value]] = {}  # the targets of the first channel that gets these values
     for channel in op.channels():
         key = tuple(channel.incoming), tuple(sender for sender, _ in channel.sources)
-        for first, target in zip(firsts.setdefault(key, channel.targets), channel.targets, strict=True):
+        for first, target in zip(earlier.setdefault(key, channel.targets), channel.targets, strict=True):
             if first is not target and target.users:
                 b.replace_uses(target, first)
                 outcome = op
@@ -100,6 +105,7 @@ def merge_twin_channels(op: RegionFlow, b: Rewriter) -> Outcome:
 
 @DIALECT.pattern(ExecuteRegion)
 def inline_single_block(op: ExecuteRegion, b: Rewriter) -> Outcome:
+    """execute_region { a }  →  a"""
     is_plain = len(op.region.blocks) == 1 and isinstance(op.region.entry.last, Yield)
     return b.move_body(op.region.entry, []) if is_plain and not op.no_inline else None
 
@@ -115,13 +121,15 @@ def remove_short_loop(op: CountedLoop, b: Rewriter) -> Outcome:
 
 @DIALECT.pattern(CountedLoop)
 def drop_needless_iter_args(op: CountedLoop, b: Rewriter) -> Outcome:
-    """A carried value goes if it never changes, or if it serves only to compute its own next value."""
+    """Drop each iter_arg that never changes, or that serves only to compute its own next value."""
     end, arguments = op.body.terminator, op.iter_args
     carried = list(enumerate(zip(op.init_args, arguments, end.operands, strict=True)))
+    # A loop that runs at all, and yields a value from outside, gives that value.
     always_runs = bool(carried and op.trip_count())
-    last = {at: new for at, (_, _, new) in carried if always_runs and new.block is not op.body}
-    changes = any(op.results[at].users for at in last)
-    _redirect(b, op.results, last)
+    invariant = {at: new for at, (_, _, new) in carried if always_runs and new.block is not op.body}
+    changes = any(op.results[at].users for at in invariant)
+    _redirect(b, op.results, invariant)
+
     dropped = {
         at: init
         for at, (init, argument, new) in carried
@@ -138,7 +146,7 @@ def drop_needless_iter_args(op: CountedLoop, b: Rewriter) -> Outcome:
 
 
 def _only_feeds(argument: Value, end: Operation, position: int) -> bool:
-    """Whether everything computed from it is dead, but for one operand of the terminator."""
+    """Whether all that is computed from the argument would be dead without that one operand of the terminator."""
     pending = [argument]
     seen: set[Operation] = set()
     while pending:
@@ -163,7 +171,7 @@ def remove_false_while(op: While, b: Rewriter) -> Outcome:
 
 @DIALECT.pattern(While)
 def drop_needless_inits(op: While, b: Rewriter) -> Outcome:
-    """An argument of the first region goes if it is unused, or comes round unchanged."""
+    """Drop each argument of the first region that is unused, or that no iteration changes."""
     end, passed = op.after.terminator, op.before.terminator.operands[1:]
     sources = dict(zip(op.after.arguments, passed, strict=True))
     carried = enumerate(zip(op.inits, op.before.arguments, end.operands, strict=True))
@@ -177,7 +185,7 @@ def drop_needless_inits(op: While, b: Rewriter) -> Outcome:
 
 @DIALECT.pattern(While)
 def drop_needless_condition_args(op: While, b: Rewriter) -> Outcome:
-    """A value that the condition passes on goes if it is unused, or comes from outside the loop."""
+    """Drop each value that the condition passes on if it is unused, or comes from outside the loop."""
     condition, arguments = op.before.terminator, op.after.arguments
     passed = enumerate(zip(condition.operands[1:], arguments, op.results, strict=True))
     dropped = {at: v for at, (v, arg, result) in passed if v.block is not op.before or not (arg.users or result.users)}
@@ -201,12 +209,12 @@ def promote_constant_bounds(op: Forall, b: Rewriter) -> Outcome:
 
 def _promoted(bound: Index) -> Index:
     number = as_int(bound)
-    return bound if number is None or number == -(2**63) else number  # that number is how `?` is written
+    return bound if number is None or number == -(2**63) else number  # MLIR's marker for a dynamic bound
 
 
 @DIALECT.pattern(Forall, Parallel)
 def remove_short_dimensions(op: Forall | Parallel, b: Rewriter) -> Outcome:
-    """A variable that takes one value becomes that value, and a loop with no variable left is its body."""
+    """An induction variable that takes one value becomes that value, and a loop with none left is its body."""
     counts = op.trip_counts()
     if 0 in counts:
         return op.shared_outs if isinstance(op, Forall) else op.init_vals

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from pyopt.dialects import memref, tensor
 from pyopt.dialects.common.tensor_memref import Groups, collapsed_shape, dropped_units, overrun, refines
+from pyopt.dialects.memref.layouts import static_metadata
 from pyopt.ir import Builder, Index, MemRefType, Shape, ShapedType, TensorType, Type, Value, split_indices
 from pyopt.ir.constraints import ANY_MEMREF
 
@@ -33,37 +34,40 @@ def cast(b: Builder, value: Value, type: Type) -> Value:
 
 
 def expand(b: Builder, value: Value, groups: Groups, sizes: Sequence[Index]) -> Value:
-    """A tensor.expand_shape to these sizes, with a type that says what is known of them."""
+    """A tensor.expand_shape to these sizes. Those that are numbers are static in its type."""
     shape, dynamic = split_indices(sizes)
     value = cast(b, value, value.type.replace(shape=collapsed_shape(shape, groups)))
     return b(tensor.ExpandShape(value, dynamic, reassociation=groups, static_output_shape=shape))
 
 
 def uncast(value: Value) -> Value:
-    """What the value is a cast of, if that one's type says at least as much. Otherwise the value itself."""
+    """What the value is a cast of, if that has a type at least as static. Otherwise the value itself."""
     op = value.owner
     if not isinstance(op, tensor.Cast | memref.Cast) or not isinstance(op.source.type, ShapedType):
         return value
     if not isinstance(value.type, ShapedType):
-        return op.source if _facts(op.source.type) is not None else value
-    known, stated = _facts(op.source.type), _facts(value.type)
-    same_kind = getattr(op.source.type, "encoding", None) is getattr(value.type, "encoding", None)
-    loses_identity = getattr(op.source.type, "layout", None) and not getattr(value.type, "layout", None)
+        return op.source if _static_numbers(op.source.type) is not None else value
+    known, stated = _static_numbers(op.source.type), _static_numbers(value.type)
+    same_encoding = getattr(op.source.type, "encoding", None) is getattr(value.type, "encoding", None)
+    gains_layout = getattr(op.source.type, "layout", None) and not getattr(value.type, "layout", None)
     keeps_all = known is not None and stated is not None and refines(known, stated)
-    return op.source if keeps_all and same_kind and not loses_identity else value
+    return op.source if keeps_all and same_encoding and not gains_layout else value
 
 
-def _facts(type: ShapedType) -> Shape | None:
-    """The numbers in a type; None if its layout is not strided."""
+def _static_numbers(type: ShapedType) -> Shape | None:
+    """A tensor's shape, or a memref's offset, sizes and strides. None if the layout is not strided."""
     if not isinstance(type, MemRefType):
         return type.shape
-    return (*type.shape, type.strided.offset, *type.strided.strides) if type.strided else None
+    return static_metadata(type) if type.strided else None
 
 
 def _window(
     b: Builder, whole: Value, offsets: Sequence[Index], sizes: Sequence[Index], strides: Sequence[Index] | None
 ) -> list[Sequence[Index]]:
-    """The three lists of a slice op. Static ones must be in bounds even in code that never runs; dynamic ones not."""
+    """The offsets, sizes and strides for a slice op.
+
+    The verifier refuses a static slice that is out of bounds, even in code that never runs. Its offsets become values.
+    """
     lists = [offsets, sizes, [1] * len(sizes) if strides is None else strides]
     static = [split_indices(mixed)[0] for mixed in lists]
     if overrun(whole.type.shape, *static) is not None or any((offset or 0) < 0 for offset in static[0]):

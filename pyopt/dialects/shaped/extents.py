@@ -7,7 +7,7 @@ from pyopt.ir import Block, Builder, Index, ShapedType, TensorType, Value, as_in
 from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.interfaces.shape import DimOf, Formula, ReifiesShape
 
-REACH = 200  # how many ops to look through for one extent, which keeps long chains linear
+MAX_STEPS = 200  # how many ops to look through for one extent, which keeps long chains linear
 
 
 def dim(b: Builder, value: Value, position: int) -> Index:
@@ -24,7 +24,7 @@ def sizes(b: Builder, value: Value) -> list[Index]:
 
 
 def reify(b: Builder, value: Value, position: int) -> Index:
-    """As `dim`, but an extent that its op has a formula for is computed, so that the op is not needed for it."""
+    """As `dim`, but computed from the producer's operands where it has a formula, as tensor.pad has."""
     found = trace(value, position)
     if not isinstance(found, DimOf) or (formula := formula_for(found)) is None:
         return dim(b, value, position)
@@ -33,6 +33,7 @@ def reify(b: Builder, value: Value, position: int) -> Index:
 
 
 def formula_for(axis: DimOf) -> Formula | None:
+    """How the producer computes this extent from other extents and indices, if it does."""
     op = axis.container.owner
     extent = op.result_extent(*axis) if isinstance(op, ReifiesShape) else None
     return extent if isinstance(extent, Formula) else None
@@ -44,7 +45,7 @@ def trace(value: Value, position: int) -> Index | DimOf:
     found: Index | DimOf = DimOf(value, position)
     while isinstance(found, DimOf) and (earlier := tracer.step(*found)) is not None:
         found = earlier
-    if tracer.fuel < 0:
+    if tracer.steps_left < 0:
         return DimOf(value, position)
     return found if isinstance(found, DimOf) else known(found)
 
@@ -62,46 +63,50 @@ def known(size: Index) -> Index:
 
 
 def updated_operand(result: Value) -> Value | None:
-    """The tensor that a result is an update of."""
+    """The destination that a result is an updated copy of, if its op has one."""
     op = result.owner
     return op.shape_source(result) if isinstance(op, DestinationStyle) else None
 
 
 class _Tracer:
+    """Follows one extent backwards, through at most MAX_STEPS ops."""
+
     def __init__(self) -> None:
-        self.fuel = REACH
+        self.steps_left = MAX_STEPS
 
     def step(self, value: Value, position: int) -> Index | DimOf | None:
         """The same extent, a little closer to its origin."""
         extent: int | None = value.type.shape[position]
         if extent is not None:
             return extent
-        self.fuel -= 1
-        if self.fuel < 0:
+        self.steps_left -= 1
+        if self.steps_left < 0:
             return None
         if isinstance(value.owner, ReifiesShape):
             source = value.owner.result_extent(value, position)
             return None if isinstance(source, Formula) else source
-        twin = self.same_shape(value)
-        return DimOf(twin, position) if twin and isinstance(twin.type, ShapedType) else None
+        earlier = self.same_shape(value)
+        return DimOf(earlier, position) if earlier and isinstance(earlier.type, ShapedType) else None
 
     def same_shape(self, value: Value) -> Value | None:
         """An earlier value that has the same shape."""
         owner = value.owner
         if isinstance(owner, ReifiesShape):
             return owner.shape_source(value)
-        holder = owner.parent_op if isinstance(owner, Block) else owner
-        if isinstance(holder, scf.CountedLoop):
-            return self.carried(holder, value.position - isinstance(owner, Block))
-        if isinstance(holder, scf.Forall) and isinstance(owner, Block):
-            return holder.shared_outs[holder.shared_args.index(value)]
+        if isinstance(owner, scf.CountedLoop):
+            return self.carried(owner, value.position)
+        loop = owner.parent_op if isinstance(owner, Block) else None
+        if isinstance(loop, scf.CountedLoop):
+            return self.carried(loop, value.position - 1)  # the induction variable comes first
+        if isinstance(loop, scf.Forall):
+            return loop.shared_outs[loop.shared_args.index(value)]
         return updated_operand(value)
 
     def carried(self, loop: scf.CountedLoop, number: int) -> Value | None:
-        """The initial value of one that a loop carries, if no iteration changes its shape."""
+        """The initial value of one of a loop's iter_args, if no iteration changes its shape."""
         argument, yields = loop.iter_args[number], loop.body.terminator.operands
         value = yields[number] if number < len(yields) else None  # a loop may be under construction
-        while value is not None and value is not argument and self.fuel > 0 and value.is_defined_in(loop):
-            self.fuel -= 1
+        while value is not None and value is not argument and self.steps_left > 0 and value.is_defined_in(loop):
+            self.steps_left -= 1
             value = self.same_shape(value)
         return loop.init_args[number] if value is argument else None

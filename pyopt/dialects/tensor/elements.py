@@ -34,7 +34,7 @@ def _literal(type: TensorType, elements: Sequence[Value]) -> Folded:
 
 
 class Empty(Sized, name="tensor.empty"):
-    """A shape, with elements that are not specified.
+    """A tensor of a given shape, whose elements are not specified.
 
     %t = tensor.empty(%n) : tensor<?x8xf32>
     """
@@ -179,7 +179,7 @@ class Extract(Operation, name="tensor.extract"):
 
 
 class Insert(DestinationStyle, name="tensor.insert"):
-    """A tensor like another but for one element.
+    """A copy of a tensor with one element replaced.
 
     %r = tensor.insert %x into %t[%i, %j] : tensor<4x8xf32>
     """

@@ -36,7 +36,7 @@ def _total(extents: Sequence[Extent]) -> Extent:
 
 
 def _check_shape(op: Operation, inferred: Shape, exactly: bool) -> None:
-    """The result may know more than was inferred, and unless `exactly`, less."""
+    """The result's type may be more static than the inferred shape. Unless `exactly`, it may also be less static."""
     type = op.result.type
     if type.rank != len(inferred) or not all(
         wanted in (None, given) or (given is None and not exactly)
@@ -46,7 +46,7 @@ def _check_shape(op: Operation, inferred: Shape, exactly: bool) -> None:
 
 
 class Pad(Computed, ReifiesShape, name="tensor.pad"):
-    """Adds elements at both ends of each dimension, which its body computes.
+    """Adds elements at both ends of each dimension. Its body computes each new element from its indices.
 
     %r = tensor.pad %t low[1] high[2] {
     ^bb0(%i: index):

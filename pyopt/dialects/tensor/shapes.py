@@ -7,14 +7,7 @@ from typing import Any
 
 from pyopt.dialects.common import tensor_memref
 from pyopt.dialects.common.tensor_memref import collapsed_shape, could_match
-from pyopt.ir import (
-    DenseElements,
-    Folded,
-    Operand,
-    Result,
-    TensorType,
-    Type,
-)
+from pyopt.ir import DenseElements, Folded, Operand, Result, TensorType, Type
 from pyopt.ir.constraints import ANY_TENSOR, FLOAT, INDEX, INTEGER, SIGNLESS, TENSOR
 
 
@@ -104,7 +97,7 @@ class ExpandShape(tensor_memref.ExpandShape, name="tensor.expand_shape"):
 
 
 class Reshape(tensor_memref.Reshape, name="tensor.reshape"):
-    """The same elements in the same order, in the shape that another tensor spells.
+    """The same elements in the same order, in the shape that another tensor holds.
 
     %r = tensor.reshape %t(%shape) : (tensor<32xf32>, tensor<2xindex>) -> tensor<?x?xf32>
     """

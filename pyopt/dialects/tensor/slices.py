@@ -6,16 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.dialects.common import tensor_memref
 from pyopt.dialects.tensor.shapes import reshaped_constant
-from pyopt.ir import (
-    DenseElements,
-    Folded,
-    Index,
-    Operand,
-    Operands,
-    Result,
-    Type,
-    Value,
-)
+from pyopt.ir import DenseElements, Folded, Index, Operand, Operands, Result, Type, Value
 from pyopt.ir.constraints import INDEX, TENSOR
 from pyopt.ir.interfaces.destination import DestinationStyle
 from pyopt.ir.interfaces.shape import ReifiesShape
@@ -74,7 +65,7 @@ class Insertion(tensor_memref.Slice):
 
 
 class InsertSlice(Insertion, DestinationStyle, name="tensor.insert_slice"):
-    """A tensor like another but for the part at some offsets, sizes and strides.
+    """A copy of a tensor with the part at some offsets, sizes and strides replaced.
 
     %r = tensor.insert_slice %part into %t[%i, 0] [2, 8] [1, 1] : tensor<2x8xf32> into tensor<4x8xf32>
     """
@@ -90,15 +81,14 @@ class InsertSlice(Insertion, DestinationStyle, name="tensor.insert_slice"):
 
     def fold(self) -> Folded:
         inner = self.source.owner
-        if 0 in self.static_sizes or (
-            isinstance(inner, ExtractSlice) and inner.source is self.dest and inner.is_at(self)
-        ):
+        puts_back = isinstance(inner, ExtractSlice) and inner.source is self.dest and inner.is_at(self)
+        if puts_back or 0 in self.static_sizes:
             return self.dest
         return self.source if self.is_everything else None
 
 
 class ParallelInsertSlice(Insertion, name="tensor.parallel_insert_slice"):
-    """One thread's share of a result of the scf.forall around it.
+    """Puts one iteration's slice into a shared output of the scf.forall around it.
 
     %r = scf.forall (%i) in (4) shared_outs(%out = %t) -> (tensor<4x8xf32>) {
       scf.forall.in_parallel {

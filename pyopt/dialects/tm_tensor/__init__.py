@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.dialects.common import linalg_ext
-from pyopt.dialects.common.linalg_ext import OPERANDS, REST, RESULTS
+from pyopt.dialects.common.linalg_ext import OPERANDS, OPERANDS_AND_BODY, RESULTS
 from pyopt.ir import FloatAttr, FloatType, Property, i1
 from pyopt.ir.codecs import attribute
 
@@ -13,7 +13,7 @@ class Yield(linalg_ext.Yield, name="tm_tensor.yield"):
 
 
 class Scan(linalg_ext.Scan, name="tm_tensor.scan"):
-    format = f"dimension ( $dimension ) inclusive ( $inclusive ) attrs {REST}"
+    format = f"dimension ( $dimension ) inclusive ( $inclusive ) attrs {OPERANDS_AND_BODY}"
 
 
 class Sort(linalg_ext.Sort, name="tm_tensor.sort"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from pyopt.dialects.transform.handles import OPS
+from pyopt.dialects.transform.handles import OP_HANDLE
 from pyopt.ir import (
     DialectAttr,
     Directive,
@@ -37,8 +37,8 @@ class Step(Operation):
     or to ops within them, may be used afterwards.
     """
 
-    consumes: ClassVar[tuple[str, ...]] = ()  # operand fields
-    allows_repeats: ClassVar[bool] = False  # of one op in a handle that it consumes
+    consumes: ClassVar[tuple[str, ...]] = ()  # the names of the operand fields whose handles it consumes
+    allows_repeats: ClassVar[bool] = False  # a handle that it consumes may list an op more than once
     is_matcher: ClassVar[bool] = False  # it may stand in the matcher of a foreach_match or collect_matching
 
     def consumed(self) -> list[Value]:
@@ -46,12 +46,12 @@ class Step(Operation):
 
 
 class Targeted(Step):
-    target = Operand(OPS)
+    target = Operand(OP_HANDLE)
     format = f"$target {FUNCTIONAL}"
 
 
 class InPlace(Targeted):
-    """It gives no handles."""
+    """A step that changes or checks its target, and gives no handles."""
 
     format = "$target attrs : type($target)"
 
@@ -61,21 +61,21 @@ class Consuming(Targeted):
 
 
 class Replacing(Consuming):
-    """It gives one handle, to what stands in place of its target."""
+    """A consuming step that gives one handle, to what replaces its target."""
 
-    transformed = Result(OPS)
+    transformed = Result(OP_HANDLE)
 
 
-class Named(Consuming):
-    """The printer calls its results after their fields."""
+class NamingResults(Consuming):
+    """A consuming step whose results the printer names after their fields."""
 
     def result_names(self) -> list[str | None]:
         groups = [(field.name, len(field.values(self))) for field in self.result_fields]
         return [None if at else name for name, count in groups for at in range(count)]
 
 
-class Reforming(Replacing):
-    """Gives the op that takes its place.
+class PlainReplacing(Replacing):
+    """A replacing step without options of its own, whose members share this example.
 
     %new = {name} %op : (!transform.any_op) -> !transform.any_op
     """
@@ -85,14 +85,14 @@ def consumers(handle: Value) -> list[Step]:
     return [user for user in handle.users if isinstance(user, Step) and handle in user.consumed()]
 
 
-def choice(*cases: str, first: int = 0) -> Codec[str]:
+def numbered_keyword(*cases: str, first: int = 0) -> Codec[str]:
     """A keyword, which the generic form writes as a number that counts from `first`."""
     by_number = dict(enumerate(cases, first))
     codec = converted(I32, f"one of the numbers {list(by_number)}", by_number.get, lambda c: cases.index(c) + first)
     return codec.written(keyword(cases))
 
 
-def switch(default: bool = False, key: str = "") -> Property[bool]:
+def bool_option(default: bool = False, key: str = "") -> Property[bool]:
     return Property(BOOL, default=default, key=key, always=True)
 
 
@@ -103,11 +103,6 @@ def permutation() -> Property[tuple[int, ...]]:
 def check_permutation(op: Operation, name: str, order: Sequence[int]) -> None:
     if sorted(order) != list(range(len(order))):
         raise op.error(f"expects {name} to be a permutation, found {list(order)}")
-
-
-def check_sizes(op: Operation, static: Sequence[Extent], dynamic: Sequence[Value]) -> None:
-    if (count := static.count(None)) != len(dynamic):
-        raise op.error(f"expected {count} dynamic sizes, but has {len(dynamic)}")
 
 
 def _read_sizes(items: list[Any]) -> tuple[list[Any], tuple[Extent, ...], tuple[bool, ...]]:

@@ -71,10 +71,10 @@ class TypeParameter(Parameter, name="transform.type"):
 
 
 HANDLE = instance(Handle, "a handle or a parameter")
-OPS = instance(OpHandle, "a handle to ops")
-VALUES = instance(AnyValue, "a handle to values")
+OP_HANDLE = instance(OpHandle, "a handle to ops")
+VALUE_HANDLE = instance(AnyValue, "a handle to values")
 PARAMETER = instance(Parameter, "a parameter")
-SIZE = OPS | PARAMETER  # a number that the script knows, or the op that computes one when the payload runs
+SIZE = OP_HANDLE | PARAMETER  # a number that the script knows, or the op that computes one when the payload runs
 
 
 def ops_named(name: str) -> Constraint[Any]:

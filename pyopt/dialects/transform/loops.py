@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
-from pyopt.dialects.transform.base import FUNCTIONAL, InPlace, Named, Reforming, Replacing, Targeted, choice, switch
-from pyopt.dialects.transform.handles import OPS, ops_named
+from pyopt.dialects.transform.base import (
+    FUNCTIONAL,
+    InPlace,
+    NamingResults,
+    PlainReplacing,
+    Replacing,
+    Targeted,
+    bool_option,
+    numbered_keyword,
+)
+from pyopt.dialects.transform.handles import OP_HANDLE, ops_named
 from pyopt.ir import Operand, Property, Result, Results
 from pyopt.ir.codecs import I64, STRING
 
@@ -18,7 +27,7 @@ class Changing(InPlace):
 
 
 class Unrolling(InPlace):
-    """The loop may be gone afterwards.
+    """A step that consumes its loop, since unrolling may remove it.
 
     {name} %loop {factor = 4} : !transform.any_op
     """
@@ -38,24 +47,24 @@ class UnrollAndJam(Unrolling, name="transform.loop.unroll_and_jam"):
     """Unrolls a loop, and merges the copies of the loops within it."""
 
 
-class Peel(Named, name="transform.loop.peel"):
-    """Gives the partial last iteration of a loop, or its first, a loop of its own. The earlier loop comes first.
+class Peel(NamingResults, name="transform.loop.peel"):
+    """Splits off a loop's partial last iteration, or with `peel_front` its first. Gives the two loops in order.
 
     %main, %rest = transform.loop.peel %loop : (!transform.op<"scf.for">) -> (!transform.any_op, !transform.any_op)
     """
 
     target = Operand(ops_named("scf.for"))
-    peel_front = switch()
-    fail_if_already_divisible = switch()
-    peeled_loop = Result(OPS)
-    remainder_loop = Result(OPS)
+    peel_front = bool_option()
+    fail_if_already_divisible = bool_option()
+    peeled_loop = Result(OP_HANDLE)
+    remainder_loop = Result(OP_HANDLE)
 
 
-class Coalesce(Reforming, name="transform.loop.coalesce"):
+class Coalesce(PlainReplacing, name="transform.loop.coalesce"):
     """Merges a perfect nest of loops into one."""
 
 
-class Outline(Named, name="transform.loop.outline"):
+class Outline(NamingResults, name="transform.loop.outline"):
     """Moves a loop into a function of its own, and calls that.
 
     %function, %call = transform.loop.outline %loop {func_name = "kernel"}
@@ -63,18 +72,18 @@ class Outline(Named, name="transform.loop.outline"):
     """
 
     func_name = Property(STRING)
-    function = Result(OPS)
-    call = Result(OPS)
+    function = Result(OP_HANDLE)
+    call = Result(OP_HANDLE)
 
 
 class FromForall(Targeted):
-    """Takes one loop.
+    """A step that takes one scf.forall.
 
     %loop = {name} %forall : (!transform.any_op) -> !transform.any_op
     """
 
     consumes = ("target",)
-    transformed = Results(OPS)
+    transformed = Results(OP_HANDLE)
 
 
 class ForallToFor(FromForall, name="transform.loop.forall_to_for"):
@@ -93,7 +102,7 @@ class FuseSibling(Replacing, name="transform.loop.fuse_sibling"):
     """
 
     consumes = ("target", "source")
-    source = Operand(OPS)
+    source = Operand(OP_HANDLE)
     format = f"$target into $source {FUNCTIONAL}"
 
 
@@ -114,14 +123,14 @@ class OneShotBufferize(Replacing, name="transform.bufferization.one_shot_bufferi
       {bufferize_function_boundaries = true} : (!transform.any_op) -> !transform.any_op
     """
 
-    function_boundary_type_conversion = Property(choice(*LAYOUTS), default=None)
-    allow_return_allocs_from_loops = switch()
-    allow_unknown_ops = switch()
-    bufferize_function_boundaries = switch()
-    dump_alias_sets = switch()
-    test_analysis_only = switch()
-    print_conflicts = switch()
-    check_parallel_regions = switch(True)
+    function_boundary_type_conversion = Property(numbered_keyword(*LAYOUTS), default=None)
+    allow_return_allocs_from_loops = bool_option()
+    allow_unknown_ops = bool_option()
+    bufferize_function_boundaries = bool_option()
+    dump_alias_sets = bool_option()
+    test_analysis_only = bool_option()
+    print_conflicts = bool_option()
+    check_parallel_regions = bool_option(True)
     memcpy_op = Property(STRING, default="memref.copy", always=True)
     format = f"(layout {{ $function_boundary_type_conversion }})? $target {FUNCTIONAL}"
 
@@ -132,7 +141,7 @@ class OneShotBufferize(Replacing, name="transform.bufferization.one_shot_bufferi
 
 
 class EliminateEmptyTensors(Changing, name="transform.bufferization.eliminate_empty_tensors"):
-    """Starts each computation that begins with a tensor.empty in the slice that its result is put into."""
+    """Replaces a tensor.empty by the slice that its final contents are inserted into, which saves a buffer."""
 
 
 class EmptyTensorToAllocTensor(Replacing, name="transform.bufferization.empty_tensor_to_alloc_tensor"):

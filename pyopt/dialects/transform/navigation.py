@@ -1,12 +1,12 @@
-"""Steps that leave the payload as it is, but for annotate: they find ops, make handles, check and print."""
+"""Steps that find ops, make handles, check and print. Only transform.annotate changes the payload."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects.transform.base import FUNCTIONAL, InPlace, Step, Targeted, choice, switch
-from pyopt.dialects.transform.handles import HANDLE, OPS, PARAMETER, VALUES, are_alike
+from pyopt.dialects.transform.base import FUNCTIONAL, InPlace, Step, Targeted, bool_option, numbered_keyword
+from pyopt.dialects.transform.handles import HANDLE, OP_HANDLE, PARAMETER, VALUE_HANDLE, are_alike
 from pyopt.ir import (
     DictionaryAttr,
     Directive,
@@ -27,7 +27,7 @@ TYPE = attribute(Type, "a type")
 
 
 class Query(Step):
-    """It does not change the payload."""
+    """A step that does not change the payload."""
 
 
 class Matcher(Query):
@@ -44,11 +44,11 @@ class Match(Query, Targeted, name="transform.structured.match"):
     """
 
     names = Property(array_of(STRING), default=None, key="ops")
-    interface = Property(choice("LinalgOp", "TilingInterface", "LoopLikeInterface"), default=None)
+    interface = Property(numbered_keyword("LinalgOp", "TilingInterface", "LoopLikeInterface"), default=None)
     op_attrs = Property(attribute(DictionaryAttr, "a dictionary"), default=None)
     filter_result_type = Property(TYPE, default=None)
     filter_operand_types = Property(array_of(TYPE), default=None)
-    found = Result(OPS)
+    found = Result(OP_HANDLE)
     format = f"""(ops {{ $names }})? (interface {{ $interface }})? (attributes $op_attrs)?
         (filter_result_type = $filter_result_type)? (filter_operand_types = $filter_operand_types)?
         in $target {FUNCTIONAL}"""
@@ -61,7 +61,7 @@ class Select(Query, Targeted, name="transform.select"):
     """
 
     op_name = Property(STRING)
-    result = Result(OPS)
+    result = Result(OP_HANDLE)
     format = f"$op_name in $target {FUNCTIONAL}"
 
 
@@ -76,7 +76,7 @@ class GetParentOp(Matcher, Targeted, name="transform.get_parent_op"):
     op_name = Property(STRING, default=None)
     deduplicate = Flag()
     nth_parent = Property(I64, default=1, always=True)
-    result = Result(OPS)
+    result = Result(OP_HANDLE)
 
     def verify(self) -> None:
         self.require(self.nth_parent > 0, "attribute 'nth_parent' must be positive")
@@ -89,7 +89,7 @@ class GetProducerOfOperand(Matcher, Targeted, name="transform.get_producer_of_op
     """
 
     operand_number = Property(I64)
-    result = Result(OPS)
+    result = Result(OP_HANDLE)
     format = f"$target [ $operand_number ] {FUNCTIONAL}"
 
 
@@ -100,7 +100,7 @@ class GetConsumersOfResult(Query, Targeted, name="transform.get_consumers_of_res
     """
 
     result_number = Property(I64)
-    result = Result(OPS)
+    result = Result(OP_HANDLE)
     format = f"$target [ $result_number ] {FUNCTIONAL}"
 
 
@@ -110,8 +110,8 @@ class GetDefiningOp(Matcher, name="transform.get_defining_op"):
     %op = transform.get_defining_op %value : (!transform.any_value) -> !transform.any_op
     """
 
-    target = Operand(VALUES)
-    result = Result(OPS)
+    target = Operand(VALUE_HANDLE)
+    result = Result(OP_HANDLE)
     format = f"$target {FUNCTIONAL}"
 
 
@@ -125,7 +125,7 @@ def _show_positions(p: Any, positions: Sequence[int], is_inverted: bool, is_all:
 
 
 class GetValues(Query, Targeted):
-    """A position below 0 counts from the end. `all` and `except(...)` also choose positions.
+    """A step that chooses operands or results by their positions.
 
     %values = {name} %op[0] : (!transform.any_op) -> !transform.any_value
     """
@@ -133,7 +133,7 @@ class GetValues(Query, Targeted):
     raw_position_list = Property(I64_ARRAY)
     is_inverted = Flag()
     is_all = Flag()
-    result = Result(VALUES)
+    result = Result(VALUE_HANDLE)
     positions = Directive("chosen_positions", _read_positions, _show_positions)
     format = f"$target [ positions($raw_position_list, $is_inverted, $is_all) ] {FUNCTIONAL}"
 
@@ -145,13 +145,13 @@ class GetValues(Query, Targeted):
 
 
 class GetOperand(GetValues, name="transform.get_operand"):
-    """Some operands of each op."""
+    """The operands of each op at some positions. One below 0 counts from the end; `all` and `except(...)` work too."""
 
     is_matcher = True
 
 
 class GetResult(GetValues, name="transform.get_result"):
-    """Some results of each op."""
+    """The results of each op at some positions, which are written as for transform.get_operand."""
 
 
 # Making handles of handles.
@@ -163,8 +163,8 @@ class Cast(Query, name="transform.cast"):
     %loop = transform.cast %op : !transform.any_op to !transform.op<"scf.for">
     """
 
-    input = Operand(OPS)
-    output = Result(OPS)
+    input = Operand(OP_HANDLE)
+    output = Result(OP_HANDLE)
     format = "$input attrs : type($input) to type($output)"
 
 
@@ -175,8 +175,8 @@ class SplitHandle(Query, name="transform.split_handle"):
     """
 
     handle = Operand(HANDLE)
-    pass_through_empty_handle = switch(True)
-    fail_on_payload_too_small = switch(True)
+    pass_through_empty_handle = bool_option(True)
+    fail_on_payload_too_small = bool_option(True)
     overflow_result = Property(I64, default=None)
     parts = Results(HANDLE)
     format = f"$handle {FUNCTIONAL}"
@@ -210,7 +210,7 @@ class Replicate(Query, name="transform.replicate"):
     %sizes = transform.replicate num(%ops) %size : !transform.any_op, !transform.param<i64>
     """
 
-    pattern = Operand(OPS)
+    pattern = Operand(OP_HANDLE)
     handles = Operands(HANDLE)
     replicated = Results(HANDLE)
     format = "num ( $pattern ) $handles attrs : type(operands)"
@@ -247,7 +247,7 @@ class ParamConstant(Matcher, name="transform.param.constant"):
     format = "$value attrs -> type($result)"
 
 
-# Checking and telling.
+# Checking and printing.
 
 
 class MatchOperationName(Matcher, InPlace, name="transform.match.operation_name"):
@@ -266,7 +266,7 @@ class MatchParamCmpI(Matcher, name="transform.match.param.cmpi"):
     transform.match.param.cmpi le %count, %limit : !transform.param<i64>
     """
 
-    predicate = Property(choice("eq", "ne", "lt", "le", "gt", "ge"))
+    predicate = Property(numbered_keyword("eq", "ne", "lt", "le", "gt", "ge"))
     param = Operand(PARAMETER)
     reference = Operand(same_as("param"))
     format = "$predicate $param , $reference attrs : type($param)"
@@ -296,7 +296,7 @@ class Print(Matcher, name="transform.print"):
     transform.print %loop {name = "after tiling"} : !transform.any_op
     """
 
-    target = OptionalOperand(OPS)
+    target = OptionalOperand(OP_HANDLE)
     title = Property(STRING, default=None, key="name")
     assume_verified = Flag()
     use_local_scope = Flag()
@@ -310,7 +310,7 @@ class EmitRemarkAt(Matcher, name="transform.debug.emit_remark_at"):
     transform.debug.emit_remark_at %op, "matched" : !transform.any_op
     """
 
-    at = Operand(OPS | VALUES)
+    at = Operand(OP_HANDLE | VALUE_HANDLE)
     message = Property(STRING)
     format = "$at , $message attrs : type($at)"
 
@@ -322,6 +322,6 @@ class EmitParamAsRemark(Matcher, name="transform.debug.emit_param_as_remark"):
     """
 
     param = Operand(PARAMETER)
-    anchor = OptionalOperand(OPS)
+    anchor = OptionalOperand(OP_HANDLE)
     message = Property(STRING, default=None)
     format = "$param (, $message)? (at $anchor)? attrs : type(operands)"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyopt.dialects.transform.base import FUNCTIONAL, InPlace, Replacing, choice, switch
+from pyopt.dialects.transform.base import FUNCTIONAL, InPlace, Replacing, bool_option, numbered_keyword
 from pyopt.dialects.transform.handles import PARAMETER
 from pyopt.ir import (
     ArrayAttr,
@@ -171,7 +171,7 @@ class DecomposePackUnpack(RuleSet, name="transform.apply_patterns.linalg.decompo
 class FoldTensorEmpty(RuleSet, name="transform.apply_patterns.tensor.fold_tensor_empty"):
     """A slice or a reshape of a tensor.empty becomes a tensor.empty."""
 
-    fold_single_use_only = switch()
+    fold_single_use_only = bool_option()
 
 
 class FoldTensorSubsetOps(RuleSet, name="transform.apply_patterns.tensor.fold_tensor_subset_ops"):
@@ -207,31 +207,33 @@ class AllocToAlloca(RuleSet, name="transform.apply_patterns.memref.alloc_to_allo
 # vector
 
 
-class Strategic(RuleSet):
+class WithStrategy(RuleSet):
     format = "(lowering_strategy = $lowering_strategy)? attrs"
 
 
-class LowerContraction(Strategic, name="transform.apply_patterns.vector.lower_contraction"):
+class LowerContraction(WithStrategy, name="transform.apply_patterns.vector.lower_contraction"):
     """Unrolls vector.contract to outer products, to dot products, or to elementwise ops."""
 
     lowering_strategy = Property(
-        choice("dot", "llvmintr", "outerproduct", "parallelarith"), default="outerproduct", always=True
+        numbered_keyword("dot", "llvmintr", "outerproduct", "parallelarith"), default="outerproduct", always=True
     )
 
 
-class LowerMultiReduction(Strategic, name="transform.apply_patterns.vector.lower_multi_reduction"):
+class LowerMultiReduction(WithStrategy, name="transform.apply_patterns.vector.lower_multi_reduction"):
     """Unrolls vector.multi_reduction to elementwise ops on rows, or to reductions of rows."""
 
-    lowering_strategy = Property(choice("innerparallel", "innerreduction"), default="innerparallel", always=True)
+    lowering_strategy = Property(
+        numbered_keyword("innerparallel", "innerreduction"), default="innerparallel", always=True
+    )
 
 
 class LowerTranspose(RuleSet, name="transform.apply_patterns.vector.lower_transpose"):
     """Unrolls vector.transpose to shuffles of rows."""
 
     lowering_strategy = Property(
-        choice("eltwise", "llvmintr", "shuffle_1d", "shuffle_16x16"), default="eltwise", always=True
+        numbered_keyword("eltwise", "llvmintr", "shuffle_1d", "shuffle_16x16"), default="eltwise", always=True
     )
-    avx2_lowering_strategy = switch()
+    avx2_lowering_strategy = bool_option()
     format = "(lowering_strategy = $lowering_strategy | avx2_lowering_strategy = $avx2_lowering_strategy)* attrs"
 
 
@@ -258,7 +260,7 @@ class TransferToSCF(RuleSet, name="transform.apply_patterns.vector.transfer_to_s
     """Unrolls the transfers on memrefs of more than this rank."""
 
     max_transfer_rank = Property(I64, default=1, always=True)
-    full_unroll = switch()
+    full_unroll = bool_option()
     format = "(max_transfer_rank = $max_transfer_rank | full_unroll = $full_unroll)* attrs"
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pyopt.dialects import func
-from pyopt.dialects.transform.base import FUNCTIONAL, Step, choice, consumers
-from pyopt.dialects.transform.handles import HANDLE, OPS, OpHandle, are_alike
+from pyopt.dialects.transform.base import FUNCTIONAL, Step, consumers, numbered_keyword
+from pyopt.dialects.transform.handles import HANDLE, OP_HANDLE, OpHandle, are_alike
 from pyopt.ir import (
     AnyRegion,
     Block,
@@ -32,7 +32,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import SYMBOL, array_of, attribute
 
-FAILURES = choice("propagate", "suppress", first=1)
+FAILURES = numbered_keyword("propagate", "suppress", first=1)
 MARKER = "transform.with_named_sequence"
 CONSUMED, READONLY = "transform.consumed", "transform.readonly"
 
@@ -82,7 +82,7 @@ class NamedSequence(func.Symbol, Step, name="transform.named_sequence"):
     res_attrs = Property(func.DICTIONARIES, default=None)
     region = AnyRegion()
 
-    # Not a func.Function, which passes would take for payload, but written like one.
+    # It is written like a func.Function, but is not one, since passes would then treat it as payload.
     @property
     def signature(self) -> FunctionType:
         return self.function_type
@@ -101,8 +101,8 @@ class NamedSequence(func.Symbol, Step, name="transform.named_sequence"):
 
     def verify(self) -> None:
         super().verify()
-        inputs, holder = self.signature.inputs, self.parent_op
-        if holder is not None and MARKER not in holder.attributes:
+        inputs, parent = self.signature.inputs, self.parent_op
+        if parent is not None and MARKER not in parent.attributes:
             raise self.error(f"expects the parent symbol table to have the '{MARKER}' attribute")
         self.require(not self.enclosing(Step), "cannot be defined inside another transform op")
         self.require(len(self.arg_attrs or inputs) == len(inputs), "needs attributes for all its arguments, or none")
@@ -164,11 +164,8 @@ class Nesting(Compound):
     body = Body()
 
     def consumed(self) -> list[Value]:
-        return [
-            operand
-            for operand, argument in zip(self.operands, self.body.arguments, strict=False)
-            if consumers(argument)
-        ]
+        pairs = zip(self.operands, self.body.arguments, strict=False)
+        return [operand for operand, argument in pairs if consumers(argument)]
 
 
 def _read_bindings(parts: list[Any]) -> tuple[Any, ...]:
@@ -184,7 +181,7 @@ def _show_bindings(p: Any, root: Value, others: list[Value], *_: object) -> str:
 
 
 class Steps(Nesting, name="transform.sequence"):
-    """Runs its steps in order. With failures(suppress), it goes on after one that fails silenceably.
+    """Runs its steps in order. With failures(suppress), it goes on after a silenceable failure.
 
     transform.sequence %root : !transform.any_op failures(suppress) {
     ^bb0(%op: !transform.any_op):
@@ -195,9 +192,9 @@ class Steps(Nesting, name="transform.sequence"):
     is_matcher = True
     default_dialect = "transform"
     failure_propagation_mode = Property(FAILURES)
-    root = OptionalOperand(OPS)
+    root = OptionalOperand(OP_HANDLE)
     extra_bindings = Operands(HANDLE)
-    outputs = Results(OPS)
+    outputs = Results(OP_HANDLE)
     bindings = Directive('some{VALUE} ":" binding_types', _read_bindings, _show_bindings)
     format = """(bindings($root, $extra_bindings, type($root), type($extra_bindings)))? (-> type($outputs))?
         failures ( $failure_propagation_mode ) keyword_attrs $body"""
@@ -231,9 +228,8 @@ class Foreach(Nesting, name="transform.foreach"):
 
     def verify(self) -> None:
         self.require(self.targets, "expects at least one handle")
-        self.require(
-            types_of(self.body.arguments) == types_of(self.targets), "expects a block argument for each target"
-        )
+        fits = types_of(self.body.arguments) == types_of(self.targets)
+        self.require(fits, "expects a block argument for each target")
         _check_body(self, self.body, types_of(self.outputs))
 
 
@@ -252,8 +248,8 @@ class Alternatives(Compound, name="transform.alternatives"):
     is_isolated = True
     consumes = ("scope",)
     implied_terminator = "transform.yield"
-    scope = OptionalOperand(OPS)
-    outputs = Results(OPS)
+    scope = OptionalOperand(OP_HANDLE)
+    outputs = Results(OP_HANDLE)
     alternatives = Regions()
     format = "($scope : type($scope))? (-> type($outputs))? keyword_attrs $alternatives"
 
@@ -262,7 +258,9 @@ class Alternatives(Compound, name="transform.alternatives"):
         for region in self.alternatives:
             self.require(len(region.blocks) == 1, "expects regions of one block")
             arguments = types_of(region.entry.arguments)
-            self.require(len(arguments) == 1 and OPS.accepts(arguments[0]), "expects each region to take one handle")
+            self.require(
+                len(arguments) == 1 and OP_HANDLE.accepts(arguments[0]), "expects each region to take one handle"
+            )
             _check_body(self, region.entry, types_of(self.outputs))
 
 
@@ -312,7 +310,7 @@ class CollectMatching(Compound, name="transform.collect_matching"):
     """
 
     matcher = Property(SYMBOL)
-    root = Operand(OPS)
+    root = Operand(OP_HANDLE)
     outputs = Results(HANDLE)
     format = f"$matcher in $root {FUNCTIONAL}"
 
@@ -341,13 +339,13 @@ class ForeachMatch(Compound, name="transform.foreach_match"):
 
     consumes = ("root",)
     allows_repeats = True
-    root = Operand(OPS)
+    root = Operand(OP_HANDLE)
     forwarded_inputs = Operands(HANDLE)
     restrict_root = Flag()
     flatten_results = Flag()
     matchers = Property(array_of(SYMBOL))
     actions = Property(array_of(SYMBOL))
-    updated = Result(OPS)
+    updated = Result(OP_HANDLE)
     forwarded_outputs = Results(HANDLE)
     symbols = Directive("some{matcher_and_action}", lambda pairs: tuple(zip(*pairs, strict=True)), _show_pairs)
     format = f"""(restrict_root $restrict_root | flatten_results $flatten_results)* in operands

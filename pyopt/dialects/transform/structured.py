@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.dialects.common.checks import check_dynamic_count
 from pyopt.dialects.transform.base import (
     FLAGS,
     FUNCTIONAL,
@@ -9,22 +10,15 @@ from pyopt.dialects.transform.base import (
     MAPPING,
     SCALABLE_SIZES,
     Consuming,
-    Named,
-    Reforming,
+    NamingResults,
+    PlainReplacing,
     Replacing,
+    bool_option,
     check_permutation,
-    check_sizes,
     permutation,
-    switch,
 )
-from pyopt.dialects.transform.handles import OPS, SIZE, ops_named
-from pyopt.ir import (
-    Flag,
-    Operand,
-    Operands,
-    Property,
-    Result,
-)
+from pyopt.dialects.transform.handles import OP_HANDLE, SIZE, ops_named
+from pyopt.ir import Flag, Operand, Operands, Property, Result
 from pyopt.ir.codecs import ATTRIBUTE, BOOL, EXTENTS, I64, I64_ARRAY, STRING, array_of
 
 COPY_BACK_OPS = ("bufferization.materialize_in_destination", "linalg.copy", "none")
@@ -33,23 +27,25 @@ COPY_BACK_OPS = ("bufferization.materialize_in_destination", "linalg.copy", "non
 # Other forms of an op.
 
 
-class Generalize(Reforming, name="transform.structured.generalize"):
+class Generalize(PlainReplacing, name="transform.structured.generalize"):
     """Rewrites a named op as a linalg.generic."""
 
 
-class Specialize(Reforming, name="transform.structured.specialize"):
+class Specialize(PlainReplacing, name="transform.structured.specialize"):
     """Rewrites a linalg.generic as the named op that it is."""
 
 
-class DecomposeInterface(Reforming, name="transform.structured.decompose_interface"):
+class DecomposeInterface(PlainReplacing, name="transform.structured.decompose_interface"):
     """Rewrites a linalg.softmax as structured ops, and gives the last."""
 
 
-class ConvertToLoops(Reforming, name="transform.structured.convert_to_loops"):
+class ConvertToLoops(PlainReplacing, name="transform.structured.convert_to_loops"):
     """Rewrites a structured op on memrefs as scf.for loops, and gives those."""
 
 
-class RewriteInDestinationPassingStyle(Reforming, name="transform.structured.rewrite_in_destination_passing_style"):
+class RewriteInDestinationPassingStyle(
+    PlainReplacing, name="transform.structured.rewrite_in_destination_passing_style"
+):
     """Rewrites a tensor.pad, tensor.generate or tensor.from_elements as ops that fill in a tensor.empty."""
 
 
@@ -67,21 +63,21 @@ class Interchange(Replacing, name="transform.structured.interchange"):
         check_permutation(self, "iterator_interchange", self.iterator_interchange)
 
 
-class ConvertConv2DToImg2Col(Named, name="transform.structured.convert_conv2d_to_img2col"):
+class ConvertConv2DToImg2Col(NamingResults, name="transform.structured.convert_conv2d_to_img2col"):
     """Rewrites a 2-D convolution as a copy of its input's patches and a matrix product.
 
     %patches, %reshaped = transform.structured.convert_conv2d_to_img2col %conv
       : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
     """
 
-    img2col_tensor = Result(OPS)
-    transformed = Result(OPS)
+    img2col_tensor = Result(OP_HANDLE)
+    transformed = Result(OP_HANDLE)
 
 
 # Padding, copying and packing operands.
 
 
-class Pad(Named, name="transform.structured.pad"):
+class Pad(NamingResults, name="transform.structured.pad"):
     """Pads the operands of an op to static sizes along some of its loops.
 
     %padded, %pads, %copy = transform.structured.pad %op pad_to_multiple_of [8] {padding_dimensions = [1]}
@@ -96,15 +92,15 @@ class Pad(Named, name="transform.structured.pad"):
     transpose_paddings = Property(array_of(INTEGERS), default=(), always=True)
     copy_back_op = Property(STRING, default=COPY_BACK_OPS[0], always=True)
     use_prescribed_tensor_shapes = Flag()
-    padded = Result(OPS)
-    pad = Result(OPS)
-    copy = Result(OPS)
+    padded = Result(OP_HANDLE)
+    pad = Result(OP_HANDLE)
+    copy = Result(OP_HANDLE)
     format = f"""$target (pad_to_multiple_of mixed($pad_to_multiple_of, $static_pad_to_multiple_of))?
         (use_prescribed_tensor_shapes $use_prescribed_tensor_shapes)? {FUNCTIONAL}"""
 
     def verify(self) -> None:
         multiples, loops = self.static_pad_to_multiple_of, self.padding_dimensions
-        check_sizes(self, multiples, self.pad_to_multiple_of)
+        check_dynamic_count(self, "sizes", multiples, self.pad_to_multiple_of)
         self.require(set(self.nofold_flags) <= {0, 1}, "expects nofold_flags to contain booleans (0/1)")
         self.require(min(loops, default=0) >= 0, "expects padding_dimensions to contain positive integers")
         self.require(len(multiples) in (0, len(loops)), "expects as many multiples as padding_dimensions")
@@ -149,15 +145,15 @@ class Pack(Replacing, name="transform.structured.pack"):
     %packed = transform.structured.pack %op packed_sizes = [8, 16, 0] : (!transform.any_op) -> !transform.any_op
     """
 
-    packed_sizes = Operands(OPS)
+    packed_sizes = Operands(OP_HANDLE)
     static_packed_sizes = Property(EXTENTS, default=(), always=True)
     format = f"$target packed_sizes = mixed($packed_sizes, $static_packed_sizes) {FUNCTIONAL}"
 
     def verify(self) -> None:
-        check_sizes(self, self.static_packed_sizes, self.packed_sizes)
+        check_dynamic_count(self, "sizes", self.static_packed_sizes, self.packed_sizes)
 
 
-class PackTranspose(Named, name="transform.structured.pack_transpose"):
+class PackTranspose(NamingResults, name="transform.structured.pack_transpose"):
     """Reorders the dimensions of one packed operand of an op, given its linalg.pack or linalg.unpack.
 
     %op, %pack, %unpack = transform.structured.pack_transpose %old with_compute_op(%packed) outer_perm = [1, 0]
@@ -165,12 +161,12 @@ class PackTranspose(Named, name="transform.structured.pack_transpose"):
     """
 
     consumes = ("target", "compute_op")
-    compute_op = Operand(OPS)
+    compute_op = Operand(OP_HANDLE)
     outer_perm = permutation()
     inner_perm = permutation()
-    packed_op = Result(OPS)
-    pack_op = Result(OPS)
-    un_pack_op = Result(OPS)
+    packed_op = Result(OP_HANDLE)
+    pack_op = Result(OP_HANDLE)
+    un_pack_op = Result(OP_HANDLE)
     format = f"""$target with_compute_op ( $compute_op ) (outer_perm = $outer_perm)? (inner_perm = $inner_perm)?
         {FUNCTIONAL}"""
 
@@ -180,7 +176,7 @@ class PackTranspose(Named, name="transform.structured.pack_transpose"):
         self.require(self.outer_perm or self.inner_perm, "needs at least one of inner_perm and outer_perm")
 
 
-class LowerPack(Named, name="transform.structured.lower_pack"):
+class LowerPack(NamingResults, name="transform.structured.lower_pack"):
     """Rewrites a linalg.pack as a pad, a reshape and a transpose.
 
     %pad, %expand, %transpose = transform.structured.lower_pack %pack : (!transform.op<"linalg.pack">)
@@ -188,13 +184,13 @@ class LowerPack(Named, name="transform.structured.lower_pack"):
     """
 
     target = Operand(ops_named("linalg.pack"))
-    with_insert_slice = switch(True, "lowerPadLikeWithInsertSlice")
+    with_insert_slice = bool_option(True, "lowerPadLikeWithInsertSlice")
     pad_op = Result(ops_named("tensor.pad"))
     expand_shape_op = Result(ops_named("tensor.expand_shape"))
     transpose_op = Result(ops_named("linalg.transpose"))
 
 
-class LowerUnPack(Named, name="transform.structured.lower_unpack"):
+class LowerUnPack(NamingResults, name="transform.structured.lower_unpack"):
     """Rewrites a linalg.unpack as a transpose, a reshape and a slice.
 
     %empty, %transpose, %collapse, %slice = transform.structured.lower_unpack %unpack
@@ -203,7 +199,7 @@ class LowerUnPack(Named, name="transform.structured.lower_unpack"):
     """
 
     target = Operand(ops_named("linalg.unpack"))
-    with_extract_slice = switch(True, "lowerUnpadLikeWithExtractSlice")
+    with_extract_slice = bool_option(True, "lowerUnpadLikeWithExtractSlice")
     empty_op = Result(ops_named("tensor.empty"))
     transpose_op = Result(ops_named("linalg.transpose"))
     collapse_shape_op = Result(ops_named("tensor.collapse_shape"))
@@ -230,11 +226,11 @@ class Vectorize(Consuming, name="transform.structured.vectorize"):
         : type(operands)"""
 
     def verify(self) -> None:
-        check_sizes(self, self.static_vector_sizes, self.vector_sizes)
+        check_dynamic_count(self, "sizes", self.static_vector_sizes, self.vector_sizes)
         self.require(len(self.scalable_sizes) == len(self.static_vector_sizes), "must say which sizes are scalable")
 
 
-class VectorizeChildren(Reforming, name="transform.structured.vectorize_children_and_apply_patterns"):
+class VectorizeChildren(PlainReplacing, name="transform.structured.vectorize_children_and_apply_patterns"):
     """Vectorizes each op of static shape within a function, and simplifies the result."""
 
     fold_type_extensions_into_contract = Flag()
@@ -245,7 +241,7 @@ class VectorizeChildren(Reforming, name="transform.structured.vectorize_children
     disable_transfer_permutation_map_lowering_patterns = Flag()
 
 
-class HoistRedundantVectorTransfers(Reforming, name="transform.structured.hoist_redundant_vector_transfers"):
+class HoistRedundantVectorTransfers(PlainReplacing, name="transform.structured.hoist_redundant_vector_transfers"):
     """Within a function, keeps in a loop's iter_args each vector that it reads from a memref and writes back."""
 
     verify_non_zero_trip = Flag()

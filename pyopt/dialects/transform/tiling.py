@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from pyopt.dialects.common.checks import check_dynamic_count
 from pyopt.dialects.transform.base import (
     FLAGS,
     FUNCTIONAL,
@@ -12,12 +13,11 @@ from pyopt.dialects.transform.base import (
     MAPPING,
     SCALABLE_SIZES,
     Consuming,
-    Named,
+    NamingResults,
     Step,
-    check_sizes,
     permutation,
 )
-from pyopt.dialects.transform.handles import OPS, SIZE
+from pyopt.dialects.transform.handles import OP_HANDLE, SIZE
 from pyopt.ir import (
     Directive,
     Extent,
@@ -34,15 +34,13 @@ from pyopt.ir import (
 )
 from pyopt.ir.codecs import DYNAMIC, EXTENTS, I64, I64_ARRAY
 
-# Tiling and fusion.
-
 
 def _check_loop_count(op: Step, loops: Sequence[Value], wanted: int) -> None:
     if len(loops) != wanted:
         raise op.error(f"expected number of loops to tile ({wanted}) to match number of loop results ({len(loops)})")
 
 
-class TileUsingFor(Named, name="transform.structured.tile_using_for"):
+class TileUsingFor(NamingResults, name="transform.structured.tile_using_for"):
     """Tiles an op, with an scf.for for each size that is not 0. A size in brackets is multiplied by vscale.
 
     %tile, %loop = transform.structured.tile_using_for %op tile_sizes [0, 8]
@@ -53,14 +51,14 @@ class TileUsingFor(Named, name="transform.structured.tile_using_for"):
     static_sizes = Property(EXTENTS, default=())
     scalable_sizes = Property(FLAGS, default=())
     interchange = permutation()
-    tiled_linalg_op = Result(OPS)
-    loops = Results(OPS)
+    tiled_linalg_op = Result(OP_HANDLE)
+    loops = Results(OP_HANDLE)
     sizes = SCALABLE_SIZES
     format = f"""$target tile_sizes sizes($dynamic_sizes, $static_sizes, $scalable_sizes)
         (interchange = $interchange)? {FUNCTIONAL}"""
 
     def verify(self) -> None:
-        check_sizes(self, self.static_sizes, self.dynamic_sizes)
+        check_dynamic_count(self, "sizes", self.static_sizes, self.dynamic_sizes)
         self.require(len(self.scalable_sizes) == len(self.static_sizes), "must say of each size if it is scalable")
         _check_loop_count(self, self.loops, sum(size != 0 for size in self.static_sizes))
 
@@ -76,7 +74,7 @@ def _show_packed_sizes(p: Any, packed: Value | None, dynamic: list[Value], stati
     return f"*({p[packed]})" if packed else f"[{p.list(join_indices(static, dynamic))}]"
 
 
-class TileUsingForall(Named, name="transform.structured.tile_using_forall"):
+class TileUsingForall(NamingResults, name="transform.structured.tile_using_forall"):
     """Tiles an op with an scf.forall, given the tiles' sizes or their numbers. `*(%h)` takes all from one handle.
 
     %tile, %loop = transform.structured.tile_using_forall %op num_threads [4, 2]
@@ -90,23 +88,23 @@ class TileUsingForall(Named, name="transform.structured.tile_using_forall"):
     static_num_threads = Property(EXTENTS, default=())
     static_tile_sizes = Property(EXTENTS, default=())
     mapping = Property(MAPPING, default=None)
-    tiled_op = Result(OPS)
-    forall_op = Result(OPS)
+    tiled_op = Result(OP_HANDLE)
+    forall_op = Result(OP_HANDLE)
     sizes = Directive('mixed_indices | "*" "(" VALUE ")"', _read_packed_sizes, _show_packed_sizes)
     format = f"""$target (num_threads sizes($packed_num_threads, $num_threads, $static_num_threads)
         | tile_sizes sizes($packed_tile_sizes, $tile_sizes, $static_tile_sizes))*
         ('(' mapping = $mapping ')')? {FUNCTIONAL}"""
 
     def verify(self) -> None:
-        check_sizes(self, self.static_num_threads, self.num_threads)
-        check_sizes(self, self.static_tile_sizes, self.tile_sizes)
+        check_dynamic_count(self, "sizes", self.static_num_threads, self.num_threads)
+        check_dynamic_count(self, "sizes", self.static_tile_sizes, self.tile_sizes)
         counts = bool(self.static_num_threads) + bool(self.packed_num_threads)
         sizes = bool(self.static_tile_sizes) + bool(self.packed_tile_sizes)
         self.require(max(counts, sizes) <= 1, "cannot have both a list of sizes and a handle to one")
         self.require(counts or sizes, "needs either (packed_)num_threads or (packed_)tile_sizes")
 
 
-class Fuse(Named, name="transform.structured.fuse"):
+class Fuse(NamingResults, name="transform.structured.fuse"):
     """Tiles an op, and fuses its producers, and theirs, into the loops.
 
     %tile, %loop = transform.structured.fuse %op tile_sizes [8]
@@ -119,22 +117,22 @@ class Fuse(Named, name="transform.structured.fuse"):
     static_tile_interchange = Property(EXTENTS, default=())
     apply_cleanup = Flag()
     use_forall = Flag()
-    transformed = Result(OPS)
-    loops = Results(OPS)
+    transformed = Result(OP_HANDLE)
+    loops = Results(OP_HANDLE)
     format = f"""$target (tile_sizes mixed($tile_sizes, $static_tile_sizes)
         | interchange mixed($tile_interchange, $static_tile_interchange))* {FUNCTIONAL}"""
 
     def verify(self) -> None:
         sizes, order = self.static_tile_sizes, self.static_tile_interchange
-        check_sizes(self, sizes, self.tile_sizes)
-        check_sizes(self, order, self.tile_interchange)
+        check_dynamic_count(self, "sizes", sizes, self.tile_sizes)
+        check_dynamic_count(self, "sizes", order, self.tile_interchange)
         known = [loop for loop in order if loop is not None]
         is_valid = len(order) <= len(sizes) and len(set(known)) == len(known) and set(known) <= set(range(len(sizes)))
         self.require(is_valid, "expects interchange to be an order of the loops that it has sizes for")
         _check_loop_count(self, self.loops, 1 if self.use_forall else sum(size != 0 for size in sizes))
 
 
-class FuseIntoContainingOp(Named, name="transform.structured.fuse_into_containing_op"):
+class FuseIntoContainingOp(NamingResults, name="transform.structured.fuse_into_containing_op"):
     """Computes, within a loop, just the slices that it takes of the results of these producers.
 
     %fused, %same = transform.structured.fuse_into_containing_op %producer into %loop
@@ -142,9 +140,9 @@ class FuseIntoContainingOp(Named, name="transform.structured.fuse_into_containin
     """
 
     allows_repeats = True
-    containing_op = Operand(OPS)
-    fused_op = Result(OPS)
-    new_containing_op = Result(OPS)
+    containing_op = Operand(OP_HANDLE)
+    fused_op = Result(OP_HANDLE)
+    new_containing_op = Result(OP_HANDLE)
     format = f"$target into $containing_op {FUNCTIONAL}"
 
 
@@ -162,7 +160,7 @@ class Split(Consuming, name="transform.structured.split"):
     dynamic_chunk_sizes = OptionalOperand(SIZE)
     static_chunk_sizes = Property(I64)
     multiway = Flag()
-    parts = Result(OPS)
+    parts = Result(OP_HANDLE)
     point = Directive("mixed_index", _read_point, lambda p, dynamic, static: p[dynamic or static])
     format = "$target after point($dynamic_chunk_sizes, $static_chunk_sizes) attrs : type(operands)"
 
@@ -177,11 +175,11 @@ class Split(Consuming, name="transform.structured.split"):
 # Reductions.
 
 
-class TileReduction(Named):
+class TileReduction(NamingResults):
     reduction_dims = Property(INTEGERS, default=(), always=True)
-    fill_op = Results(OPS)
-    split_op = Result(OPS)
-    combining_op = Result(OPS)
+    fill_op = Results(OP_HANDLE)
+    split_op = Result(OP_HANDLE)
+    combining_op = Result(OP_HANDLE)
 
 
 class TileReductionUsingFor(TileReduction, name="transform.structured.tile_reduction_using_for"):
@@ -192,7 +190,7 @@ class TileReductionUsingFor(TileReduction, name="transform.structured.tile_reduc
     """
 
     tile_sizes = Property(INTEGERS, default=(), always=True)
-    for_op = Result(OPS)
+    for_op = Result(OP_HANDLE)
     format = f"$target (reduction_dims = $reduction_dims)? by tile_sizes = $tile_sizes {FUNCTIONAL}"
 
 
@@ -206,12 +204,12 @@ class TileReductionUsingForall(TileReduction, name="transform.structured.tile_re
     num_threads = Property(I64_ARRAY, default=(), always=True)
     tile_sizes = Property(I64_ARRAY, default=(), always=True)
     mapping = Property(MAPPING, default=None)
-    forall_op = Result(OPS)
+    forall_op = Result(OP_HANDLE)
     format = f"""$target (reduction_dims = $reduction_dims)? by (num_threads = $num_threads)?
         (tile_sizes = $tile_sizes)? (mapping = $mapping)? {FUNCTIONAL}"""
 
 
-class SplitReduction(Named, name="transform.structured.split_reduction"):
+class SplitReduction(NamingResults, name="transform.structured.split_reduction"):
     """Makes a parallel loop of a part of a reduction, and adds a second op that reduces over that.
 
     %empty, %fill, %partial, %merge = transform.structured.split_reduction %op {split_factor = 4}
@@ -223,7 +221,7 @@ class SplitReduction(Named, name="transform.structured.split_reduction"):
     inner_parallel = Flag()
     use_scaling_algorithm = Flag()
     use_alloc = Flag()
-    init_or_alloc_op = Result(OPS)
-    fill_op = Result(OPS)
-    split_linalg_op = Result(OPS)
-    combining_linalg_op = Result(OPS)
+    init_or_alloc_op = Result(OP_HANDLE)
+    fill_op = Result(OP_HANDLE)
+    split_linalg_op = Result(OP_HANDLE)
+    combining_linalg_op = Result(OP_HANDLE)

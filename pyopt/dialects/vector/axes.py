@@ -22,6 +22,9 @@ class Axis(NamedTuple):
     is_scalable: bool = False
 
 
+UNIT = Axis(1)
+
+
 @cache
 def axes_of(type: Type) -> tuple[Axis, ...]:
     """A scalar has none."""

@@ -9,7 +9,7 @@ from typing import Self
 from pyopt.dialects.arith.elementwise import SCALAR
 from pyopt.dialects.common.checks import check_dynamic_count, check_same_elements, check_type
 from pyopt.dialects.common.formats import CAST
-from pyopt.dialects.vector.axes import FIXED, ROW, Axis, axes_of, part_type
+from pyopt.dialects.vector.axes import FIXED, ROW, UNIT, axes_of, part_type
 from pyopt.ir import (
     DenseElements,
     Folded,
@@ -34,7 +34,7 @@ from pyopt.ir.constraints import FLOAT, INDEX, INTEGER, VECTOR, element_type_of
 from pyopt.ir.interfaces.effects import Printing
 
 POISON_INDEX = -1
-REACH = 256  # how many ops to follow a part back through, which keeps long chains linear
+MAX_STEPS = 256  # how many ops to follow a part back through, which keeps long chains linear
 CONSTANT = SCALAR | VECTOR
 PUNCTUATIONS = ("no_punctuation", "newline", "comma", "open", "close")
 PUNCTUATION = enum("vector.punctuation", PUNCTUATIONS)
@@ -68,9 +68,8 @@ class Broadcast(Operation, name="vector.broadcast"):
             return
         check_same_elements(self, self.source, self.result)
         self.require(source.rank <= result.rank, "source rank is higher than destination rank")
-        if any(
-            old not in (new, Axis(1)) for old, new in zip(axes_of(source)[::-1], axes_of(result)[::-1], strict=False)
-        ):
+        aligned = zip(axes_of(source)[::-1], axes_of(result)[::-1], strict=False)
+        if any(old not in (new, UNIT) for old, new in aligned):
             raise self.error(f"cannot stretch '{source}' to '{result}': only a fixed dimension of 1 stretches")
 
     def fold(self) -> Folded:
@@ -78,7 +77,7 @@ class Broadcast(Operation, name="vector.broadcast"):
 
 
 class Positioned(Operation):
-    """An op on the part of a vector that some leading indices select. Its last operands are the vector and those."""
+    """An op on the part of a vector that some leading indices select. Its operands end with the vector, then those."""
 
     is_pure = True
     static_position = Property(EXTENTS)
@@ -133,7 +132,7 @@ class Extract(Positioned, name="vector.extract"):
 
     @property
     def is_exact(self) -> bool:
-        """MLIR lets a scalar and a vector of one element stand for each other as the result."""
+        """Whether its result has the inferred type. MLIR also allows vector<1xf32> for f32, and the reverse."""
         return self.result.type is self.infer_types()[0]
 
     def verify(self) -> None:
@@ -145,27 +144,27 @@ class Extract(Positioned, name="vector.extract"):
     def fold(self) -> Folded:
         if not (self.is_static and self.is_exact):
             return None
-        source, position = trace(self.source, self.known_position)
+        source, position = origin_of_part(self.source, self.known_position)
         if source.type is self.result.type:
             return source
         if isinstance(dense := source.constant, DenseElements) and CONSTANT.accepts(self.result.type):
-            return dense.part(_linear(position, source.type.shape), self.result.type)
+            return dense.part(flat_position(position, source.type.shape), self.result.type)
         return None
 
 
-def trace(value: Value, position: tuple[int, ...]) -> tuple[Value, tuple[int, ...]]:
+def origin_of_part(value: Value, position: tuple[int, ...]) -> tuple[Value, tuple[int, ...]]:
     """Follow the part at a position back through the ops that only moved it. Gives where it came from."""
     start = value, position
-    for _ in range(REACH):
+    for _ in range(MAX_STEPS):
         if not isinstance(value.type, VectorType):
             break
         depth, rank = len(position), value.type.rank
         match value.owner:
             case Insert() as insert if insert.is_static and len(written := insert.static_position) <= depth:
-                inside = position[: len(written)] == written
-                value, position = (
-                    (insert.value_to_store, position[len(written) :]) if inside else (insert.dest, position)
-                )
+                if position[: len(written)] == written:
+                    value, position = insert.value_to_store, position[len(written) :]
+                else:
+                    value = insert.dest
             case Insert() as insert if insert.is_static and insert.static_position[:depth] != position:
                 value = insert.dest
             case Extract() as extract if extract.is_static and extract.is_exact:
@@ -173,9 +172,9 @@ def trace(value: Value, position: tuple[int, ...]) -> tuple[Value, tuple[int, ..
             case Broadcast(source=source) if _keeps_trailing_axes(source.type, value.type, rank - depth):
                 axes = axes_of(source.type)
                 kept = zip(position[rank - len(axes) :], axes, strict=False)
-                value, position = source, tuple(0 if axis == Axis(1) else at for at, axis in kept)
+                value, position = source, tuple(0 if axis == UNIT else at for at, axis in kept)
             case FromElements(elements=elements) if depth == rank:
-                return elements[_linear(position, value.type.shape)], ()
+                return elements[flat_position(position, value.type.shape)], ()
             case _:
                 break
         if not position and axes_of(value.type):
@@ -189,13 +188,13 @@ def _keeps_trailing_axes(source: Type, result: Type, count: int) -> bool:
     return not count or axes_of(source)[-count:] == axes_of(result)[-count:]
 
 
-def _linear(position: Sequence[int], shape: Sequence[int]) -> int:
+def flat_position(position: Sequence[int], shape: Sequence[int]) -> int:
     """Where the part at a position starts, in row-major order."""
     return sum(at * math.prod(shape[dim + 1 :]) for dim, at in enumerate(position))
 
 
 class Insert(Positioned, name="vector.insert"):
-    """A vector like another but for the part that some leading indices select.
+    """A copy of a vector with the part that some leading indices select replaced.
 
     %r = vector.insert %row, %v [2] : vector<8xf32> into vector<4x8xf32>
     """

@@ -36,7 +36,9 @@ _KIND_OF = {op: kind for table in (INTEGER_KINDS, FLOAT_KINDS) for kind, op in t
 
 def kinds_for(element: Type) -> Kinds:
     """The arith op of each kind that can combine such elements."""
-    return FLOAT_KINDS if isinstance(element, FloatType) else INTEGER_KINDS if isinstance(element, ScalarType) else {}
+    if isinstance(element, FloatType):
+        return FLOAT_KINDS
+    return INTEGER_KINDS if isinstance(element, ScalarType) else {}
 
 
 def check_kind(op: Operation, kind: str, element: Type) -> None:
@@ -61,5 +63,5 @@ def neutral(kind: str, element: ScalarType) -> float:
         if kind in ("minnumf", "maxnumf") and format.specials != "none":
             return math.nan
         return {"add": -0.0, "mul": 1.0}.get(kind, format.highest if kind.startswith("min") else format.lowest)
-    half = 1 << element.width >> 1
+    half = (1 << element.width) // 2
     return {"mul": 1, "and": -1, "minui": -1, "minsi": half - 1, "maxsi": -half}.get(kind, 0)

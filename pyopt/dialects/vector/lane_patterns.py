@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from pyopt.dialects import ub
-from pyopt.dialects.vector.axes import axes_of
+from pyopt.dialects.vector.axes import UNIT, axes_of
 from pyopt.dialects.vector.elements import POISON_INDEX, Broadcast, Extract, FromElements, Insert, ToElements
 from pyopt.dialects.vector.kinds import combine, kinds_for
 from pyopt.dialects.vector.reductions import MultiDimReduction, Reduction
 from pyopt.dialects.vector.shapes import BitCast, ExtractStridedSlice, InsertStridedSlice, ShapeCast, Shuffle
-from pyopt.dialects.vector.view_patterns import UNIT, Run, View, lanes_of
+from pyopt.dialects.vector.view_patterns import Subscript, View, lanes_of
 from pyopt.ir import Builder, DenseElements, Dialect, ScalarAttr, ScalarType, Value, VectorType, as_int
 from pyopt.rewrite import Outcome
 
 DIALECT = Dialect("vector")
-MOST_LANES = 256  # of a constant that an insertion or a shuffle is folded into
+MOST_LANES = 256  # an insertion or a shuffle is not folded into a longer constant
 
 
 def _lanes(value: Value) -> list[int] | None:
@@ -49,8 +49,8 @@ def insert_constant(op: Insert | InsertStridedSlice, b: Builder) -> Outcome:
     rank = op.dest.type.rank
     offsets = op.offsets if isinstance(op, InsertStridedSlice) else (*op.known_position, *[0] * rank)[:rank]
     lead = rank - len(axes_of(op.value_to_store.type))
-    runs = [Run(offset, dim - lead if dim >= lead else None) for dim, offset in enumerate(offsets)]
-    for lane, bits in zip(lanes_of(View(op.value_to_store.type, op.dest, runs)), part, strict=True):
+    subscripts = [Subscript(offset, dim - lead if dim >= lead else None) for dim, offset in enumerate(offsets)]
+    for lane, bits in zip(lanes_of(View(op.value_to_store.type, op.dest, subscripts)), part, strict=True):
         lanes[lane] = bits
     return b.materialize(DenseElements.from_bits(op.result.type, lanes))
 
@@ -77,11 +77,8 @@ def skip_overwritten(op: Insert, b: Builder) -> Outcome:
 def gather_inserted_elements(op: Insert, b: Builder) -> Outcome:
     """A chain that inserts every element  →  from_elements"""
     type = op.result.type
-    if (
-        len(op.static_position) < type.rank
-        or type.scalable
-        or any(isinstance(user, Insert) for user in op.result.users)
-    ):
+    ends_chain = not any(isinstance(user, Insert) for user in op.result.users)
+    if len(op.static_position) < type.rank or type.scalable or not ends_chain:
         return None
     elements: dict[tuple[int, ...], Value] = {}
     link: object = op
@@ -117,7 +114,7 @@ def take_elements_before_broadcast(op: ToElements, b: Builder) -> Outcome:
     if not isinstance(inner.source.type, VectorType):
         return [inner.source] * len(op.results)
     whole = View.whole(op.source)
-    view = whole.of(inner.source, whole.runs[len(whole.runs) - inner.source.type.rank :])
+    view = whole.of(inner.source, whole.subscripts[len(whole.subscripts) - inner.source.type.rank :])
     elements = b.insert(ToElements(inner.source)).results
     return [elements[lane] for lane in lanes_of(view)]
 
@@ -147,9 +144,8 @@ def reduce_one_element(op: Reduction, b: Builder) -> Outcome:
 def reduce_unit_dimensions(op: MultiDimReduction, b: Builder) -> Outcome:
     """multi_reduction <add> %v, %acc [1] : vector<4x1xf32>  →  %acc + shape_cast %v"""
     axes = axes_of(op.source.type)
-    if not all(axes[dim : dim + 1] == (UNIT,) for dim in op.reduction_dims) or op.kind not in kinds_for(
-        op.source.type.element
-    ):
+    only_units = all(axes[dim : dim + 1] == (UNIT,) for dim in op.reduction_dims)
+    if not only_units or op.kind not in kinds_for(op.source.type.element):
         return None
     is_vector = isinstance(op.result.type, VectorType)
     part = ShapeCast(op.source, result=op.result.type) if is_vector else Extract.at(op.source, [0] * len(axes))

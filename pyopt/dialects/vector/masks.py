@@ -65,8 +65,7 @@ class CreateMask(Operation, name="vector.create_mask"):
 
 
 class ConstantMask(Operation, name="vector.constant_mask"):
-    """A mask that is true where each index is below a constant bound. That of a scalable dimension is multiplied by
-    vscale.
+    """A mask that is true where each index is below a constant bound. A scalable dimension is all true or all false.
 
     %mask = vector.constant_mask [3] : vector<8xi1>
     """
@@ -90,7 +89,7 @@ class ConstantMask(Operation, name="vector.constant_mask"):
 
 
 class Maskable(Operation):
-    """An op that may stand in a vector.mask. There it must stay as it is, and alone."""
+    """An op that may stand in a vector.mask. Patterns leave it alone there, since the mask has room for one op."""
 
     supports_passthru: ClassVar[bool] = False
 

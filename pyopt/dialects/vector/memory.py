@@ -53,9 +53,8 @@ class Access(Operation):
         return True
 
     def verify_written(self, base: Value) -> None:
-        self.require(
-            types_of(self.results) == written_types(base), "gives a result of its base's type, for a tensor only"
-        )
+        fits = types_of(self.results) == written_types(base)
+        self.require(fits, "gives a result of its base's type, for a tensor only")
 
 
 def written_types(base: Value) -> tuple[Type, ...]:
@@ -194,7 +193,7 @@ class CompressStore(AlignedAccess, name="vector.compressstore"):
 
 
 class Gather(AlignedAccess, Maskable, name="vector.gather"):
-    """Reads each lane from a place of its own.
+    """Reads each lane where a mask is true from a position of its own, and takes the others from another vector.
 
     Each lane comes from `indices[lane]` elements past `offsets`, along the innermost dimension.
 
@@ -226,7 +225,7 @@ class Gather(AlignedAccess, Maskable, name="vector.gather"):
 
 
 class Scatter(AlignedAccess, DestinationStyle, name="vector.scatter"):
-    """Writes each lane to a place of its own.
+    """Writes each lane where a mask is true to a position of its own, which is found as for vector.gather.
 
     vector.scatter %m[%i] [%places], %mask, %v : memref<?xf32>, vector<8xi32>, vector<8xi1>, vector<8xf32>
     """
@@ -264,9 +263,8 @@ class TypeCast(memref.ViewLike, name="vector.type_cast"):
     def verify(self) -> None:
         source, result = self.source.type, self.result.type
         for type in source, result:
-            self.require(
-                type.strided is StridedLayout(row_major_strides(type.shape)), "needs memrefs of identity layout"
-            )
+            is_row_major = type.strided is StridedLayout(row_major_strides(type.shape))
+            self.require(is_row_major, "needs memrefs of identity layout")
         self.check_same_memory()
         self.require(element_of(source.element) is element_of(result.element), "cannot change the scalar type")
         shapes = {(*type.shape, *(axis.extent for axis in axes_of(type.element))) for type in (source, result)}

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from pyopt.dialects import shaped
-from pyopt.dialects.vector.axes import axes_of, vector_of
+from pyopt.dialects.vector.axes import UNIT, axes_of, vector_of
 from pyopt.dialects.vector.elements import Broadcast, Step
 from pyopt.dialects.vector.masks import is_all_true
 from pyopt.dialects.vector.memory import Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, has_contiguous_rows
 from pyopt.dialects.vector.shapes import Transpose
 from pyopt.dialects.vector.transfers import Transfer, TransferRead, TransferWrite
-from pyopt.dialects.vector.view_patterns import UNIT
 from pyopt.ir import Builder, DenseElements, Dialect, MemRefType, Value, VectorType, as_int
 from pyopt.rewrite import Outcome
 
@@ -45,7 +44,7 @@ def drop_full_mask(op: Transfer, b: Builder) -> Outcome:
 
 
 @DIALECT.pattern(MaskedLoad, MaskedStore, Gather, Scatter)
-def skip_idle_access(op: MaskedLoad | MaskedStore | Gather | Scatter, b: Builder) -> Outcome:
+def skip_masked_off_access(op: MaskedLoad | MaskedStore | Gather | Scatter, b: Builder) -> Outcome:
     """With an all-false mask, a load gives its pass-through value, and a store does nothing."""
     if as_int(op.mask) != 0:
         return None

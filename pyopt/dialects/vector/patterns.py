@@ -1,4 +1,4 @@
-"""The canonical patterns of the vector dialect: simplifications that make new ops, which a fold may not."""
+"""The canonical patterns of the vector dialect: unlike folds, they may make new ops."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 
 from pyopt.dialects.vector import lane_patterns, memory_patterns, view_patterns  # noqa: F401 (they register theirs)
 from pyopt.dialects.vector.axes import axes_of
-from pyopt.dialects.vector.elements import Broadcast, Extract, FromElements, Insert, trace
+from pyopt.dialects.vector.elements import Broadcast, Extract, FromElements, Insert, flat_position, origin_of_part
 from pyopt.dialects.vector.masks import ConstantMask, CreateMask, Mask, is_all_true
 from pyopt.dialects.vector.shapes import ShapeCast
 from pyopt.ir import Builder, Dialect, VectorType, as_int, split_indices
@@ -31,7 +31,7 @@ def extract_from_origin(op: Extract, b: Builder) -> Outcome:
     """extract (extract %v[1])[2]  →  extract %v[1, 2], and likewise past insertions and broadcasts"""
     if not (op.is_static and op.is_exact):
         return None
-    source, position = trace(op.source, op.known_position)
+    source, position = origin_of_part(op.source, op.known_position)
     return None if source is op.source else b(Extract.at(source, position))
 
 
@@ -44,9 +44,7 @@ def extract_before_shape_cast(op: Extract, b: Builder) -> Outcome:
     depth = old.rank - len(part)
     if depth < 0 or axes_of(old)[depth:] != part or old.scalable:
         return None
-    number = 0
-    for at, extent in zip(op.known_position, cast.result.type.shape, strict=False):
-        number = number * extent + at
+    number = flat_position(op.known_position, cast.result.type.shape[: len(op.known_position)])
     outer = old.shape[:depth]
     return b(Extract.at(cast.source, [number // math.prod(outer[dim + 1 :]) % n for dim, n in enumerate(outer)]))
 
@@ -76,7 +74,7 @@ def make_mask_constant(op: CreateMask, b: Builder) -> Outcome:
 
 
 @DIALECT.pattern(Mask)
-def drop_idle_mask(op: Mask, b: Builder) -> Outcome:
+def drop_needless_mask(op: Mask, b: Builder) -> Outcome:
     """mask %all_true { op }  →  op"""
-    is_idle = is_all_true(op.mask) or not (op.masked_op or op.passthru)
-    return b.move_body(op.body, ()) if is_idle else None
+    is_needless = is_all_true(op.mask) or not (op.masked_op or op.passthru)
+    return b.move_body(op.body, ()) if is_needless else None

@@ -6,14 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.dialects import arith
 from pyopt.dialects.common.checks import check_same_elements, check_type
-from pyopt.dialects.vector.axes import (
-    RANKED,
-    ROW,
-    Axis,
-    axes_of,
-    mask_type,
-    vector_of,
-)
+from pyopt.dialects.vector.axes import RANKED, ROW, Axis, axes_of, mask_type, vector_of
 from pyopt.dialects.vector.kinds import KIND, check_kind
 from pyopt.dialects.vector.masks import Maskable
 from pyopt.ir import (
@@ -94,7 +87,7 @@ class Reduction(Combining, name="vector.reduction"):
 
 
 class MultiDimReduction(Combining, name="vector.multi_reduction"):
-    """Combines the elements of a vector along some of its dimensions, and adds the accumulator.
+    """Combines the elements of a vector along some of its dimensions, and combines each result with the accumulator.
 
     %r = vector.multi_reduction <add>, %v, %acc [1] : vector<4x8xf32> to vector<4xf32>
     """
@@ -121,7 +114,7 @@ class MultiDimReduction(Combining, name="vector.multi_reduction"):
 
 
 class OuterProduct(Combining, name="vector.outerproduct"):
-    """The product of each lane of one vector with each lane of another, added to an accumulator.
+    """The product of each lane of one vector with each lane of another, combined by `kind` with any accumulator.
 
     With a scalar for `rhs`, it is lhs * rhs + acc.
 
@@ -229,9 +222,8 @@ class Contraction(Combining, name="vector.contract"):
         self.require(contracted, "expects at least one reduction loop that both factors use")
         self.require(len(lhs | rhs) == len(self.iterator_types), "expects each loop to be used by a factor")
         is_vector = isinstance(self.acc.type, VectorType)
-        self.require(
-            is_vector == bool((lhs | rhs) - contracted), "gives a scalar exactly when all loops are contracted"
-        )
+        has_free_loops = bool((lhs | rhs) - contracted)
+        self.require(is_vector == has_free_loops, "gives a scalar exactly when all loops are contracted")
         self.require(bool(acc) == is_vector, "cannot accumulate into a 0-D vector")
         axes = self.loop_axes
         for operand, loops in zip(self.operands, self.loops, strict=True):

@@ -6,13 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.dialects.common.checks import check_same_elements, check_type
 from pyopt.dialects.common.formats import CAST
-from pyopt.dialects.vector.axes import (
-    FIXED,
-    RANKED,
-    ROW,
-    axes_of,
-    vector_of,
-)
+from pyopt.dialects.vector.axes import FIXED, RANKED, ROW, axes_of, vector_of
 from pyopt.dialects.vector.elements import POISON_INDEX, splat_of
 from pyopt.ir import DenseElements, Folded, Operand, Operation, Property, Result, ScalarType, Type, VectorType
 from pyopt.ir.codecs import I64, I64_ARRAY, array_of
@@ -45,9 +39,8 @@ class ShapeCast(Operation, name="vector.shape_cast"):
             return source
         if self.source.type is self.result.type:
             return self.source
-        return (
-            DenseElements(self.result.type, dense.data) if isinstance(dense := source.constant, DenseElements) else None
-        )
+        dense = source.constant
+        return DenseElements(self.result.type, dense.data) if isinstance(dense, DenseElements) else None
 
 
 class BitCast(Operation, name="vector.bitcast"):
@@ -65,9 +58,8 @@ class BitCast(Operation, name="vector.bitcast"):
         source, result = self.source.type, self.result.type
         same_rows = source.rank == result.rank and source.shape[:-1] == result.shape[:-1]
         self.require(same_rows, "may only change the innermost dimension")
-        self.require(
-            row_bits(source) == row_bits(result), "needs the same number of bits along the innermost dimension"
-        )
+        same_bits = row_bits(source) == row_bits(result)
+        self.require(same_bits, "needs the same number of bits along the innermost dimension")
 
     def fold(self) -> Folded:
         if self.source.type is self.result.type:
@@ -130,7 +122,7 @@ class Shuffle(Operation, name="vector.shuffle"):
     @property
     def counts(self) -> tuple[int, int]:
         """How many there are to pick from in v1, and in v2."""
-        return (*self.v1.type.shape, 1)[0], (*self.v2.type.shape, 1)[0]
+        return (self.v1.type.shape or (1,))[0], (self.v2.type.shape or (1,))[0]
 
     def infer_types(self) -> Sequence[Type]:
         return [VectorType((len(self.mask), *self.v1.type.shape[1:]), self.v1.type.element)]
@@ -168,7 +160,7 @@ class Interleave(Operation, name="vector.interleave"):
     format = "operands attrs : one_type(operands) -> type($result)"
 
     def infer_types(self) -> Sequence[Type]:
-        return [_with_row_length(self.lhs.type, 2 * (1, *self.lhs.type.shape)[-1])]
+        return [_with_row_length(self.lhs.type, 2 * (self.lhs.type.shape or (1,))[-1])]
 
     def verify(self) -> None:
         check_type(self, "second operand", self.rhs, self.lhs.type)
@@ -242,7 +234,7 @@ class ExtractStridedSlice(StridedSlice, name="vector.extract_strided_slice"):
 
 
 class InsertStridedSlice(StridedSlice, name="vector.insert_strided_slice"):
-    """A vector like another but for the block at constant offsets.
+    """A copy of a vector with the block at constant offsets replaced.
 
     %r = vector.insert_strided_slice %part, %v {offsets = [2], strides = [1]} : vector<4xf32> into vector<8xf32>
     """
@@ -290,7 +282,7 @@ class ScalableExtract(ScalablePart, name="vector.scalable.extract"):
 
 
 class ScalableInsert(ScalablePart, name="vector.scalable.insert"):
-    """A scalable vector like another but for some neighbouring lanes.
+    """A copy of a scalable vector with some neighbouring lanes replaced.
 
     %r = vector.scalable.insert %part, %v[0] : vector<4xf32> into vector<[8]xf32>
     """
@@ -299,6 +291,3 @@ class ScalableInsert(ScalablePart, name="vector.scalable.insert"):
     dest = Operand(SCALABLE_ROW)
     result = Result(SCALABLE_ROW.same_as("dest"))
     format = "operands [ $pos ] attrs : type($value_to_store) into type($dest)"
-
-    def verify(self) -> None:
-        super().verify()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyopt.dialects.common.checks import check_indices, check_type
-from pyopt.dialects.vector.axes import MASK, Axis, axes_of, vector_of
+from pyopt.dialects.vector.axes import MASK, UNIT, Axis, axes_of, vector_of
 from pyopt.dialects.vector.masks import Maskable
 from pyopt.dialects.vector.memory import BASE, Access, written_types
 from pyopt.dialects.vector.shapes import row_bits
@@ -43,11 +43,11 @@ def transfer_mask_type(vector: VectorType, map: AffineMap) -> VectorType:
     """A mask has the dimensions that are not broadcast, in the order of memory."""
     pairs = zip(map.results, axes_of(vector), strict=False)
     axes = {result.position: axis for result, axis in pairs if isinstance(result, Dim)}
-    return vector_of([axes[dim] for dim in sorted(axes)] or [Axis(1)], i1)
+    return vector_of([axes[dim] for dim in sorted(axes)] or [UNIT], i1)
 
 
 class Transfer(Access, Maskable):
-    """Unless its maker says otherwise, the map is the minor identity and no dimension is known to be in bounds."""
+    """transfer_read and transfer_write. By default the map is the minor identity, and `in_bounds` is all false."""
 
     permutation_map = Property(MAP)
     in_bounds = Property(array_of(BOOL))
@@ -140,7 +140,7 @@ class TransferRead(Transfer, name="vector.transfer_read"):
 
 
 class TransferWrite(Transfer, DestinationStyle, name="vector.transfer_write"):
-    """Writes a vector to a buffer or a tensor, but for what lies out of bounds. A map may transpose.
+    """Writes a vector to a buffer or a tensor, skipping the lanes that lie out of bounds. A map may transpose.
 
     vector.transfer_write %v, %m[%i, %j] : vector<4x8xf32>, memref<?x?xf32>
     """

@@ -15,63 +15,70 @@ from typing import NamedTuple
 
 from pyopt.dialects import ub
 from pyopt.dialects.arith.elementwise import MOST_FOLDED_ELEMENTS
-from pyopt.dialects.vector.axes import Axis, axes_of
-from pyopt.dialects.vector.elements import CONSTANT, POISON_INDEX, Broadcast, Extract, FromElements, Insert
+from pyopt.dialects.vector.axes import UNIT, Axis, axes_of
+from pyopt.dialects.vector.elements import (
+    CONSTANT,
+    POISON_INDEX,
+    Broadcast,
+    Extract,
+    FromElements,
+    Insert,
+    flat_position,
+)
 from pyopt.dialects.vector.masks import ConstantMask, CreateMask
 from pyopt.dialects.vector.shapes import ExtractStridedSlice, InsertStridedSlice, ShapeCast, Shuffle, Transpose
 from pyopt.ir import Builder, DenseElements, Dialect, Index, Operation, Type, Value, VectorType, as_int
 from pyopt.rewrite import Outcome
 
 DIALECT = Dialect("vector")
-UNIT = Axis(1)
-REACH = 12  # ops to look back through, which keeps long chains linear
-VIEWING = (Extract, ExtractStridedSlice, Transpose, Broadcast, ShapeCast)
-PASSING = (*VIEWING, Insert, InsertStridedSlice, Shuffle)
-ORIGINS = (FromElements, CreateMask, ConstantMask, ub.Poison)
+MAX_STEPS = 12  # how many ops to look back through, which keeps long chains linear
+VIEWING = (Extract, ExtractStridedSlice, Transpose, Broadcast, ShapeCast)  # the ops that these patterns replace
+TRANSPARENT = (*VIEWING, Insert, InsertStridedSlice, Shuffle)  # those that a view can be followed through
+ORIGINS = (FromElements, CreateMask, ConstantMask, ub.Poison)  # those whose lanes can be made again directly
 
 
-class Run(NamedTuple):
-    """How a view goes along one dimension of its source: from `start`, in step with one of its own, or not at all."""
+class Subscript(NamedTuple):
+    """Into one dimension of a view's source: `start`, plus the view's own index in dimension `along` if given."""
 
     start: Index = 0
     along: int | None = None
 
 
 class View(NamedTuple):
+    """A value of this type, made of lanes of `source`. For `extract %v[3]`, view[i] is source[3, i]."""
+
     type: Type
     source: Value
-    runs: Sequence[Run]  # one for each dimension of the source
+    subscripts: Sequence[Subscript]  # one for each dimension of the source
 
     @staticmethod
     def whole(value: Value) -> View:
-        runs = [Run(0, None if axis == UNIT else dim) for dim, axis in enumerate(axes_of(value.type))]
-        return View(value.type, value, runs)
+        subscripts = [Subscript(0, None if axis == UNIT else dim) for dim, axis in enumerate(axes_of(value.type))]
+        return View(value.type, value, subscripts)
 
-    def of(self, source: Value, runs: Sequence[Run]) -> View:
+    def of(self, source: Value, subscripts: Sequence[Subscript]) -> View:
         """The same lanes, found in another value."""
-        return View(
-            self.type,
-            source,
-            [Run() if axis == UNIT else run for run, axis in zip(runs, axes_of(source.type), strict=True)],
-        )
+        pairs = zip(subscripts, axes_of(source.type), strict=True)
+        return View(self.type, source, [Subscript() if axis == UNIT else each for each, axis in pairs])
 
     @property
     def taken(self) -> tuple[Axis, ...]:
         """How much of each dimension of the source it covers."""
-        return tuple(UNIT if run.along is None else axes_of(self.type)[run.along] for run in self.runs)
+        return tuple(UNIT if each.along is None else axes_of(self.type)[each.along] for each in self.subscripts)
 
     @property
     def is_in_order(self) -> bool:
         """Whether it neither repeats nor reorders lanes."""
-        return [run.along for run in self.runs if run.along is not None] == _long_dims(self.type)
+        return [each.along for each in self.subscripts if each.along is not None] == _long_dims(self.type)
 
     @property
     def is_complete(self) -> bool:
+        """Whether it has every lane of the source."""
         return self.taken == axes_of(self.source.type)
 
     @property
     def is_static(self) -> bool:
-        return all(isinstance(run.start, int) for run in self.runs)
+        return all(isinstance(each.start, int) for each in self.subscripts)
 
 
 def _long_dims(type: Type) -> list[int]:
@@ -82,16 +89,19 @@ def _long_dims(type: Type) -> list[int]:
 def look_through_producers(op: Operation, b: Builder) -> Outcome:
     """transpose (transpose %v)  →  transpose %v,  extract (create_mask ...)  →  create_mask ...,  and so on"""
     source = op.operands[0]
-    if not isinstance(source.owner, PASSING + ORIGINS) and not isinstance(source.constant, DenseElements):
+    if not isinstance(source.owner, TRANSPARENT + ORIGINS) and not isinstance(source.constant, DenseElements):
         return None
     views: list[View] = []
     view = _earlier(View.whole(op.result))
-    while view and len(views) < REACH:
+    while view and len(views) < MAX_STEPS:
         views.append(view)
         view = _earlier(view)
     if views and (made := _from_origin(views[-1], b)):
         return made
-    return next((made for view in views[:0:-1] if (made := _as_one_op(view, b))), None)
+    for view in reversed(views[1:]):  # the earliest source first; views[0] would only give this op again
+        if made := _as_one_op(view, b):
+            return made
+    return None
 
 
 @DIALECT.pattern(*VIEWING)
@@ -100,14 +110,10 @@ def merge_reshapes(op: Operation, b: Builder) -> Outcome:
     inner = op.operands[0].owner
     if isinstance(inner, FromElements) and isinstance(op, ShapeCast):
         return b(FromElements(inner.elements, result=op.result.type))
-    if (
-        isinstance(inner, VIEWING)
-        and ShapeCast in (type(op), type(inner))
-        and _only_reshapes(op)
-        and _only_reshapes(inner)
-    ):
-        return b(ShapeCast(inner.operands[0], result=op.result.type))
-    return None
+    if not isinstance(inner, VIEWING) or ShapeCast not in (type(op), type(inner)):
+        return None
+    both_reshape = _only_reshapes(op) and _only_reshapes(inner)
+    return b(ShapeCast(inner.operands[0], result=op.result.type)) if both_reshape else None
 
 
 def _only_reshapes(op: Operation) -> bool:
@@ -123,94 +129,97 @@ def _only_reshapes(op: Operation) -> bool:
 
 def _earlier(view: View) -> View | None:
     """The same lanes as a view of an operand of the op that made the source."""
-    runs = view.runs
+    subscripts = view.subscripts
     match op := view.source.owner:
         case Extract() if op.is_exact and POISON_INDEX not in op.static_position:
-            return view.of(op.source, [*map(Run, op.position), *runs])
+            return view.of(op.source, [*map(Subscript, op.position), *subscripts])
         case ExtractStridedSlice():
             return _shifted(view, op.source, op.offsets)
         case Transpose():
-            return view.of(op.vector, [runs[op.permutation.index(dim)] for dim in range(len(runs))])
+            return view.of(op.vector, [subscripts[op.permutation.index(dim)] for dim in range(len(subscripts))])
         case Broadcast():
-            return view.of(op.source, runs[len(runs) - len(axes_of(op.source.type)) :])
+            return view.of(op.source, subscripts[len(subscripts) - len(axes_of(op.source.type)) :])
         case ShapeCast():
             old, new = axes_of(op.source.type), axes_of(op.result.type)
             if [axis for axis in old if axis != UNIT] == [axis for axis in new if axis != UNIT]:
                 moved = dict(zip(_long_dims(op.source.type), _long_dims(op.result.type), strict=True))
-                return view.of(op.source, [runs[moved[dim]] if dim in moved else Run() for dim in range(len(old))])
+                return view.of(
+                    op.source, [subscripts[moved[dim]] if dim in moved else Subscript() for dim in range(len(old))]
+                )
         case Insert() if op.is_static:
             return _past_insertion(view, op.value_to_store, op.dest, op.known_position)
         case InsertStridedSlice():
             return _past_insertion(view, op.value_to_store, op.dest, op.offsets)
-        case Shuffle() if op.v1.type.rank and isinstance(start := runs[0].start, int):
+        case Shuffle() if op.v1.type.rank and isinstance(start := subscripts[0].start, int):
             rows = op.mask[start : start + view.taken[0].extent]
             for operand, first, count in (op.v1, 0, op.counts[0]), (op.v2, *op.counts):
                 if first <= rows[0] <= first + count - len(rows) and rows == tuple(range(rows[0], rows[0] + len(rows))):
-                    return view.of(operand, [Run(rows[0] - first, runs[0].along), *runs[1:]])
+                    return view.of(operand, [Subscript(rows[0] - first, subscripts[0].along), *subscripts[1:]])
     return None
 
 
 def _shifted(view: View, source: Value, offsets: Sequence[int]) -> View | None:
-    runs = list(view.runs)
+    subscripts = list(view.subscripts)
     for dim, offset in enumerate(offsets):
-        if isinstance(start := runs[dim].start, int):
-            runs[dim] = Run(start + offset, runs[dim].along)
+        if isinstance(start := subscripts[dim].start, int):
+            subscripts[dim] = Subscript(start + offset, subscripts[dim].along)
         elif offset:
             return None
-    return view.of(source, runs)
+    return view.of(source, subscripts)
 
 
 def _past_insertion(view: View, part: Value, dest: Value, offsets: Sequence[int]) -> View | None:
-    """It lies wholly in the inserted part, or wholly beside it."""
-    lead, runs, is_inside = len(view.runs) - len(axes_of(part.type)), list(view.runs), True
+    """The view as one of the inserted part if it lies wholly inside that, or of `dest` if it lies wholly outside."""
+    lead, subscripts, is_inside = len(view.subscripts) - len(axes_of(part.type)), list(view.subscripts), True
     windows = zip(offsets, (UNIT,) * lead + axes_of(part.type), view.taken, strict=False)
     for dim, (offset, written, taken) in enumerate(windows):
         if written.is_scalable:
             continue  # that is always the whole dimension
-        if not isinstance(start := runs[dim].start, int) or taken.is_scalable:
+        if not isinstance(start := subscripts[dim].start, int) or taken.is_scalable:
             return None
         if start + taken.extent <= offset or offset + written.extent <= start:
-            return view.of(dest, view.runs)
+            return view.of(dest, view.subscripts)
         is_inside &= offset <= start and start + taken.extent <= offset + written.extent
-        runs[dim] = Run(start - offset, runs[dim].along)
-    return view.of(part, runs[lead:]) if is_inside else None
+        subscripts[dim] = Subscript(start - offset, subscripts[dim].along)
+    return view.of(part, subscripts[lead:]) if is_inside else None
 
 
 # From a view to an op.
 
 
 def _as_one_op(view: View, b: Builder) -> Value | None:
-    source, type, runs = view.source, view.type, view.runs
+    source, type, subscripts = view.source, view.type, view.subscripts
     old, new = axes_of(source.type), axes_of(type)
-    dropped, along = len(old) - len(new), [run.along for run in runs]
+    dropped, along = len(old) - len(new), [each.along for each in subscripts]
     if not isinstance(type, VectorType):
-        return b(Extract.at(source, [run.start for run in runs])) if isinstance(source.type, VectorType) else source
+        return (
+            b(Extract.at(source, [each.start for each in subscripts]))
+            if isinstance(source.type, VectorType)
+            else source
+        )
     if view.is_complete and dropped <= 0 and all(own in (None, dim - dropped) for dim, own in enumerate(along)):
         return b(Broadcast(source, result=type))
     if view.is_in_order:
         if new and dropped > 0 and old[dropped:] == view.taken[dropped:] == new:
-            return b(Extract.at(source, [run.start for run in runs[:dropped]]))
+            return b(Extract.at(source, [each.start for each in subscripts[:dropped]]))
         if view.is_complete:
             return b(ShapeCast(source, result=type))
         if view.taken == new and view.is_static:
-            offsets = [run.start for run in runs]
+            offsets = [each.start for each in subscripts]
             return b(ExtractStridedSlice(source, offsets=offsets, sizes=type.shape, strides=[1] * len(new)))
     elif view.is_complete and not dropped and len(_long_dims(type)) == len(_long_dims(source.type)):
         units = (dim for dim, own in enumerate(along) if own is None)
-        return b(
-            Transpose(
-                source, permutation=[along.index(dim) if dim in along else next(units) for dim in range(len(new))]
-            )
-        )
+        order = [along.index(dim) if dim in along else next(units) for dim in range(len(new))]
+        return b(Transpose(source, permutation=order))
     return None
 
 
 def _from_origin(view: View, b: Builder) -> Value | None:
-    """The view's lanes made directly, if its source is made of nothing but numbers."""
+    """The view's lanes made directly, if its source is a constant or one of the ORIGINS."""
     op, type, dense = view.source.owner, view.type, view.source.constant
     if isinstance(op, ub.Poison):
         return b(ub.Poison(result=type))
-    if isinstance(op, CreateMask | ConstantMask) and axes_of(type) and view.runs:
+    if isinstance(op, CreateMask | ConstantMask) and axes_of(type) and view.subscripts:
         return _as_mask(view, op, b)
     if isinstance(dense, DenseElements) and dense.is_splat and CONSTANT.accepts(type):
         return b.materialize(dense.part(0, type))
@@ -227,16 +236,18 @@ def _from_origin(view: View, b: Builder) -> Value | None:
 def lanes_of(view: View) -> list[int]:
     """For each lane of a static view, which one of the source it is, both in row-major order."""
     shape = view.source.type.shape
-    runs = [(as_int(run.start) or 0, run.along, math.prod(shape[dim + 1 :])) for dim, run in enumerate(view.runs)]
+    first = flat_position([as_int(each.start) or 0 for each in view.subscripts], shape)
+    steps = {along: math.prod(shape[dim + 1 :]) for dim, (_, along) in enumerate(view.subscripts) if along is not None}
     points = product(*(range(axis.extent) for axis in axes_of(view.type)))
-    return [sum((start + (0 if own is None else point[own])) * step for start, own, step in runs) for point in points]
+    return [first + sum(point[along] * step for along, step in steps.items()) for point in points]
 
 
 def _as_mask(view: View, op: CreateMask | ConstantMask, b: Builder) -> Value | None:
+    """A view of a mask as a new mask, whose bounds are moved by where the view starts."""
     new, is_constant = axes_of(view.type), isinstance(op, ConstantMask)
     old_bounds: Sequence[Index] = op.mask_dim_sizes if isinstance(op, ConstantMask) else op.values
     bounds: dict[int, Index] = {}
-    for (start, along), bound, axis in zip(view.runs, old_bounds, axes_of(op.result.type), strict=True):
+    for (start, along), bound, axis in zip(view.subscripts, old_bounds, axes_of(op.result.type), strict=True):
         known = as_int(bound)
         if along is not None and start == 0:
             bounds[along] = bound

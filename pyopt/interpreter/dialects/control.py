@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from pyopt.dialects import builtin, cf, func
-from pyopt.dialects.arith.elementwise import shape_of
+from pyopt.dialects.arith.elementwise import container_of
 from pyopt.interpreter.errors import Trap, Unsupported
 from pyopt.interpreter.machine import Frame, Jump, executes
 from pyopt.interpreter.numbers import Data
@@ -32,7 +32,7 @@ def unrealized_cast(op: builtin.UnrealizedConversionCast, frame: Frame) -> list[
 def _holding(value: Value) -> object:
     type = value.type
     element = element_of(type)
-    return shape_of(type), element.width if isinstance(element, IntegerType | IndexType) else element
+    return container_of(type), element.width if isinstance(element, IntegerType | IndexType) else element
 
 
 @executes(func.Constant)

@@ -13,7 +13,7 @@ Lists = Sequence[Sequence[Index]]
 
 
 class Bundle(Operation):
-    """It is never put in a block."""
+    """Stands for the old op while the text is read. It is never put in a block."""
 
     lists: Lists
 
@@ -25,7 +25,9 @@ def bundle(type: str, *lists: Sequence[Index]) -> list[Value]:
 
 
 def unbundle(r: Reader, name: Name, type: str) -> Lists:
-    maker = r.value(name).owner
-    if not isinstance(maker, Bundle) or maker.name != type[1:]:
-        raise r.error(f"'{name[0]}' must come straight from a '{type[1:]}': its type has no twin in MLIR 22", name)
-    return maker.lists
+    producer = r.value(name).owner
+    if not isinstance(producer, Bundle) or producer.name != type[1:]:
+        raise r.error(
+            f"'{name[0]}' must come straight from a '{type[1:]}': its type has no equivalent in MLIR 22", name
+        )
+    return producer.lists

@@ -69,7 +69,7 @@ for product in (linalg.Dot, linalg.Matvec, linalg.Matmul, linalg.BatchMatmul):
 
 @reads("old_fill_form", linalg.Fill, spelled=["linalg.fill"], before=r"\(")
 def read_fill(r: Reader, kind: Kind, names: list[Name], types: list[Type], results: list[Type] | None) -> Operation:
-    """The output came first, and later last."""
+    """In some versions the output came first, and in others last."""
     operands = sorted(r.values(names, types), key=lambda operand: ARRAY.accepts(operand.type))
     if [ARRAY.accepts(operand.type) for operand in operands] != [False, True]:
         raise Error("'linalg.fill' takes a scalar, and a memref or a tensor")
@@ -121,7 +121,7 @@ def read_convolution(r: Reader, kind: Kind, names: list[Name], types: list[Type]
     """linalg.conv(%filter, %image, %output)  →  linalg.conv_2d_nhwc_hwcf ins(%image, %filter) outs(%output)"""
     filter, image, output = _buffers(r, names, types, 3)
     if output.type.rank not in CONVOLUTIONS or "padding" in r.attributes:
-        raise Error("'linalg.conv' has a twin in MLIR 22 only in one to three dimensions, and without padding")
+        raise Error("'linalg.conv' has an equivalent in MLIR 22 only in one to three dimensions, and without padding")
     for key in ("strides", "dilations"):
         if steps := _take(r, key, array_of(I64)):
             r.attributes[key] = DenseElements.of(TensorType((len(steps),), i64), steps)
@@ -152,7 +152,7 @@ def read_generic(
         b.insert(linalg.Yield(call.outputs))
     else:
         body = r.region(blocks).take_blocks()[0]
-    _ask_for_loop_variables(Builder(body.first or body, r.builder.location), loops)
+    _replace_index_arguments(Builder(body.first or body, r.builder.location), loops)
     return kind(inputs, outputs, indexing_maps=_take(r, "indexing_maps", MAPS), iterator_types=iterators, body=body)
 
 
@@ -175,7 +175,7 @@ def _iterators(r: Reader) -> tuple[str, ...]:
     return tuple(linalg.PARALLEL if one_of(kind, kinds) == "parallel" else linalg.REDUCTION for kind in named)
 
 
-def _ask_for_loop_variables(b: Builder, count: int) -> None:
+def _replace_index_arguments(b: Builder, count: int) -> None:
     """^bb0(%i: index, ...)  →  %i = linalg.index 0"""
     variables, b.block.arguments = b.block.arguments[:count], b.block.arguments[count:]
     if types_of(variables) != (index,) * count:

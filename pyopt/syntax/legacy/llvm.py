@@ -1,4 +1,4 @@
-"""The older forms of the llvm dialect, but for typed pointers. Its spelling of 2020 is also printed on request."""
+"""The older forms of the llvm dialect, and a printer for its spelling of 2020. Typed pointers are in pointers.py."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def _vector(opening: str, element: Type) -> Type:
 
 @builds("OLD_QUOTED")
 def _refuse_quoted(_: str) -> NoReturn:
-    raise Error("quoted LLVM types have no twin in MLIR 22; a pointer, for one, is now just !llvm.ptr")
+    raise Error("quoted LLVM types have no equivalent in MLIR 22; a pointer, for one, is now just !llvm.ptr")
 
 
 def _numbers(position: Position) -> list[int]:
@@ -119,7 +119,7 @@ def take_settings(op: Operation, b: Builder) -> Outcome:
         return None
     for key, setting in zip(keys, op.operands[count:], strict=True):
         if not isinstance(setting.constant, IntegerAttr):
-            raise op.error(f"has a twin in MLIR 22 only if its operand for '{key}' is a constant")
+            raise op.error(f"has an equivalent in MLIR 22 only if its operand for '{key}' is a constant")
         op.absorb({key: scalar(setting.constant.value, setting.type)})
     op.set_operands(op.operands[:count])
     return op

@@ -70,7 +70,9 @@ def read_set_yield(r: Reader, kind: Kind, updates: list[Update]) -> Operation:
 
 @builds("OLD_ACCUMULATOR")
 def _refuse_accumulator(_: str) -> NoReturn:
-    raise Error("'gml_st.set_yield' with an accumulator has no twin in MLIR 22: an scf.forall only inserts slices")
+    raise Error(
+        "'gml_st.set_yield' with an accumulator has no equivalent in MLIR 22: an scf.forall only inserts slices"
+    )
 
 
 @reads("old_foreach_form", scf.Forall, spelled=["scf.foreach_thread"], before=RESULTS_WITHOUT_OUTS)

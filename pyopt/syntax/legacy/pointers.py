@@ -50,7 +50,7 @@ def _pointer(pointee: Type | None, space: int | None) -> Type:
 
 
 def _pointee(type: Type) -> Type | None:
-    """Also of a vector of pointers."""
+    """What a typed pointer points at, or each pointer of a vector."""
     return getattr(element_of(type), "pointee", None)
 
 
@@ -142,9 +142,8 @@ def make_members_static(op: llvm.GEP, b: Builder) -> Outcome:
 @upgrades(Module)
 def forget_pointees(module: Module, b: Builder) -> None:
     for op in module.walk():
-        for value in op.results + [
-            each for region in op.regions for block in region.blocks for each in block.arguments
-        ]:
+        arguments = [argument for region in op.regions for block in region.blocks for argument in block.arguments]
+        for value in op.results + arguments:
             value.type = _opaque(value.type)
         for table in (op.properties, op.attributes):
             table.update({key: _opaque(type) for key, type in table.items() if isinstance(type, Type)})

@@ -68,7 +68,7 @@ def read_with_old_properties(read: Callable[..., Any], r: Reader, kind: type[Ope
         del r.attributes["alignment"]
     upgraded = upgraded_attributes(op, r.attributes | properties)
     r.attributes = {key: value for key, value in r.attributes.items() if key not in RENAMED.get(op.name, ())} | upgraded
-    if changed := [*upgraded, *[SEGMENTS] * (OLD_SEGMENTS in written)]:
+    if changed := [*upgraded, SEGMENTS] if OLD_SEGMENTS in written else list(upgraded):
         message = f"upgraded the attributes of '{op.name}' that are now {', '.join(map(repr, changed))}"
         report(Diagnostic("remark", message, r.builder.location))
     return op

@@ -47,6 +47,7 @@ class UpgradingReader(Reader):
 
 
 def _read_and_remark(read: Callable[..., Any], r: Reader, *parts: Any) -> Any:
+    """Read an old spelling, and name in a remark all the ops that it has become."""
     b = r.builder
     previous = b.block.last
     outcome = read(r, *parts)

@@ -75,7 +75,7 @@ def rename_kind(op: Operation, b: Builder) -> Outcome:
     if kind not in OLD_KINDS or not op.results:
         return None
     if kind.endswith("f") or isinstance(element_of(op.results[0].type), FloatType):
-        # vector.reduction was lowered to LLVM's, which passes over NaNs. The others used arith.maxf, which does not.
+        # vector.reduction was lowered to LLVM's, which ignores NaNs. The others used arith.maxf, which does not.
         op.properties["kind"] = kind[:3] + ("numf" if isinstance(op, vector.Reduction) else "imumf")
     else:
         op.properties["kind"] = f"{kind}si"
@@ -94,7 +94,7 @@ def add_accumulator(op: vector.MultiDimReduction, b: Builder) -> Outcome:
     return op
 
 
-# Matrices in flat vectors. They lay column by column, as in the LLVM intrinsics that these ops became.
+# Matrices in flat vectors. They were stored column by column, as in the LLVM intrinsics that these ops became.
 
 
 class FlatTranspose(OldOp, was="vector.flat_transpose"):

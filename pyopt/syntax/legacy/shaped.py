@@ -8,6 +8,7 @@ from typing import Any
 
 from pyopt.dialects import affine, bufferization, func, linalg, memref, shaped, tensor
 from pyopt.dialects.memref.atomics import UPDATES
+from pyopt.dialects.memref.layouts import static_metadata
 from pyopt.ir import (
     AffineMap,
     Attribute,
@@ -44,7 +45,7 @@ ARGUMENT_ATTRIBUTES = {
     "linalg.inplaceable": "bufferization.writable",
     "linalg.buffer_layout": "bufferization.buffer_layout",
 }
-MOST_CHOICES = 1000  # of which dimensions a subview drops
+MOST_CHOICES = 1000  # how many sets of unit dimensions to try, to find those that a subview drops
 RENAMED_UPDATES = {"maxf": "maximumf", "minf": "minimumf"}
 
 
@@ -107,9 +108,10 @@ def upgrade_tensor_store(op: TensorStore, b: Builder) -> Outcome:
 @completes(bufferization.AllocTensor)
 def complete_alloc_tensor(op: bufferization.AllocTensor, b: Builder) -> Outcome:
     """it had no size hint, and said whether its buffer escapes, which bufferization now works out"""
-    is_short = len(op.segments) == 2
-    op.segments += (0,) * is_short
-    return op if op.attributes.pop("bufferization.escape", None) or is_short else None
+    lacks_hint = len(op.segments) == 2
+    if lacks_hint:
+        op.segments += (0,)
+    return op if op.attributes.pop("bufferization.escape", None) or lacks_hint else None
 
 
 @completes(func.Func)
@@ -149,16 +151,16 @@ def add_output_shape(op: shaped.ExpandShape, b: Builder) -> Outcome:
         if None in extents:
             others = prod(extent for extent in extents if extent is not None)
             op.require(extents.count(None) == 1 and others, "needs an 'output_shape': its types do not tell its sizes")
-            measure = memref.Dim if isinstance(type, MemRefType) else tensor.Dim
-            size = affine.apply(b, Dim(0) // others, [b.insert(measure(op.src, b.index(position))).result])
+            dim_op = memref.Dim if isinstance(type, MemRefType) else tensor.Dim
+            size = affine.apply(b, Dim(0) // others, [b.insert(dim_op(op.src, b.index(position))).result])
             op.output_shape = [*op.output_shape, b.index(size)]
     return op
 
 
-# A view's type could say less than is known of it, or say it with an affine map.
+# A view's type could be less static than the inferred one, or give its layout as an affine map.
 
 
-def _says_less(written: MemRefType, exact: MemRefType) -> bool:
+def _is_less_static(written: MemRefType, exact: MemRefType) -> bool:
     if not memref.Cast.connects(exact, written) or written.shape != exact.shape:
         return False
     stated, known = layout_of(written), layout_of(exact)
@@ -177,9 +179,9 @@ def cast_subview(op: memref.SubView, b: Builder) -> Outcome:
     units = [dim for dim, size in enumerate(op.static_sizes) if size == 1]
     for drop in islice(combinations(units, source.rank - written.rank), MOST_CHOICES):
         exact = memref.subview_type(source, op.static_offsets, op.static_sizes, op.static_strides, drop)
-        if _says_less(written, exact):
+        if _is_less_static(written, exact):
             return as_written(b, op.remade(types=[exact]), written)
-        if exact.shape == written.shape and _says_less(written, stepped := _with_unit_strides(exact, written)):
+        if exact.shape == written.shape and _is_less_static(written, stepped := _with_unit_strides(exact, written)):
             return as_written(b, _reinterpreted(b, b.insert(op.remade(types=[exact])).result, stepped), written)
     return None
 
@@ -192,8 +194,7 @@ def _with_unit_strides(type: MemRefType, model: MemRefType) -> MemRefType:
 
 
 def _reinterpreted(b: Builder, view: Value, type: MemRefType) -> Operation:
-    layout = layout_of(type)
-    static = (layout.offset, *type.shape, *layout.strides)
+    static = static_metadata(type)
     dynamic = b.insert(memref.ExtractStridedMetadata(view)).results[1:] if None in static else []
     offset, *extents = [dynamic[at] if number is None else number for at, number in enumerate(static)]
     return memref.ReinterpretCast.of([view], [offset], extents[: type.rank], extents[type.rank :], result=type)
@@ -210,7 +211,7 @@ def cast_regrouped(op: memref.ExpandShape | memref.CollapseShape, b: Builder) ->
     else:
         shaped.CollapseShape.verify(op)
     [exact] = op.infer_types()
-    if exact is written or not isinstance(exact, MemRefType) or not _says_less(written, exact):
+    if exact is written or not isinstance(exact, MemRefType) or not _is_less_static(written, exact):
         return None
     return as_written(b, op.remade(types=[exact]), written)
 

@@ -41,7 +41,7 @@ class Windowed(OldOp, Convolution):
     """A convolution in a layout for which no op has a name today."""
 
 
-class Unmapped(OldOp, Notated):
+class PlainProduct(OldOp, Notated):
     """A sum of products, without strides, that no named op can express today."""
 
 
@@ -54,9 +54,9 @@ _define(Product, "matmul_transpose_b", "m n k", "[m,k] [n,k] -> [m,n]")
 _define(Product, "matmul_unsigned", "m n k", "[m,k] [k,n] -> [m,n]", always_unsigned=True)
 _define(Product, "batch_matmul_transpose_a", "b m n k", "[b,k,m] [b,k,n] -> [b,m,n]")
 _define(Product, "batch_matmul_transpose_b", "b m n k", "[b,m,k] [b,n,k] -> [b,m,n]")
-_define(Unmapped, "matmul_column_major", "n m k", "[k,m] [n,k] -> [n,m]")
-_define(Unmapped, "conv_1d_nwc", "n w f kw c", "[n,w+kw,c] [f,kw,c] -> [n,w,f]")
-_define(Unmapped, "conv_3d_ndhwc", "n d h w f kd kh kw c", "[n,d+kd,h+kh,w+kw,c] [f,kd,kh,kw,c] -> [n,d,h,w,f]")
+_define(PlainProduct, "matmul_column_major", "n m k", "[k,m] [n,k] -> [n,m]")
+_define(PlainProduct, "conv_1d_nwc", "n w f kw c", "[n,w+kw,c] [f,kw,c] -> [n,w,f]")
+_define(PlainProduct, "conv_3d_ndhwc", "n d h w f kd kh kw c", "[n,d+kd,h+kh,w+kw,c] [f,kd,kh,kw,c] -> [n,d,h,w,f]")
 _define(Windowed, "conv_1d_input_ncw_filter_wcf", "n f w kw c", "[n,c,w+kw] [kw,c,f] -> [n,f,w]")
 _define(Windowed, "conv_2d_input_nchw_filter_hwcf", "n f h w kh kw c", "[n,c,h+kh,w+kw] [kh,kw,c,f] -> [n,f,h,w]")
 _define(
@@ -82,13 +82,13 @@ def upgrade_product(op: Product, b: Builder) -> Outcome:
     return kind(op.inputs, op.outputs, indexing_maps=op.maps, cast=cast)
 
 
-@upgrades(Windowed, Unmapped, SoftPlus)
+@upgrades(Windowed, PlainProduct, SoftPlus)
 def generalize(op: linalg.Named, b: Builder) -> Outcome:
     return as_generic(op)
 
 
 class Elemwise(OldOp, Pointwise, Casting):
-    """It converted its inputs to the type of its output, and one of rank 0 served every point."""
+    """It converted its inputs to the type of its output, and broadcast those of rank 0."""
 
     fun: Property[str]
 

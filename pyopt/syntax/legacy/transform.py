@@ -54,7 +54,7 @@ def _gives_fewer_than(count: int) -> str:
     return rf"{UNTYPED}|{HANDLE}(?:into\s*{HANDLE})?+{DICTIONARY}:[^-]*->\s*+(?!\((?:[^,()]*,){{{count - 1}}})"
 
 
-class Step(NamedTuple):
+class OldStep(NamedTuple):
     """An old step, as the one that it has become. Names are written without `transform.`."""
 
     old: str
@@ -66,39 +66,41 @@ class Step(NamedTuple):
 
 
 STEPS = [
-    Step("structured.tile", "structured.tile_using_for", results=None),
-    Step("structured.tile_to_scf_for", "structured.tile_using_for", results=None),
-    Step("structured.tile_using_for", before=STARTS_WITH_LIST, results=None),
-    Step("structured.tile_to_foreach_thread_op", "structured.tile_using_forall", results=2, loop_first=True),
-    Step("structured.tile_to_forall_op", "structured.tile_using_forall", results=2, loop_first=True),
-    Step("structured.tile_reduction_using_scf", "structured.tile_reduction_using_for", results=4, loop_first=True),
-    Step(
+    OldStep("structured.tile", "structured.tile_using_for", results=None),
+    OldStep("structured.tile_to_scf_for", "structured.tile_using_for", results=None),
+    OldStep("structured.tile_using_for", before=STARTS_WITH_LIST, results=None),
+    OldStep("structured.tile_to_foreach_thread_op", "structured.tile_using_forall", results=2, loop_first=True),
+    OldStep("structured.tile_to_forall_op", "structured.tile_using_forall", results=2, loop_first=True),
+    OldStep("structured.tile_reduction_using_scf", "structured.tile_reduction_using_for", results=4, loop_first=True),
+    OldStep(
         "structured.tile_reduction_using_foreach_thread",
         "structured.tile_reduction_using_forall",
         results=4,
         loop_first=True,
     ),
-    Step("structured.tile_reduction_using_forall", before=rf"{HANDLE}by[^]]*\]\s*,", results=4),
-    Step("structured.fuse", before=f"{UNTYPED}|{STARTS_WITH_LIST}", results=None),
-    Step("structured.fuse_into_containing_op", before=_gives_fewer_than(2)),
-    Step("structured.masked_vectorize", "structured.vectorize", results=0),
-    Step(
+    OldStep("structured.tile_reduction_using_forall", before=rf"{HANDLE}by[^]]*\]\s*,", results=4),
+    OldStep("structured.fuse", before=f"{UNTYPED}|{STARTS_WITH_LIST}", results=None),
+    OldStep("structured.fuse_into_containing_op", before=_gives_fewer_than(2)),
+    OldStep("structured.masked_vectorize", "structured.vectorize", results=0),
+    OldStep(
         "structured.vectorize",
         "structured.vectorize_children_and_apply_patterns",
         rf"{UNTYPED}|{HANDLE}{DICTIONARY}:\s*\(",
     ),
-    Step("structured.generalize", before=UNTYPED),
-    Step("structured.interchange", before=rf"{HANDLE}(?:iterator_interchange\s*=\s*\[[^]]*+\]\s*+)?+{DICTIONARY}(?!:)"),
-    Step("structured.pad", before=_gives_fewer_than(3)),
-    Step("structured.promote", before=UNTYPED),
-    Step("structured.split_reduction", before=UNTYPED, results=4),
-    Step("loop.unroll", before=UNTYPED, results=0),
-    Step("loop.peel", before=_gives_fewer_than(2)),
-    Step("loop.outline", before=_gives_fewer_than(2)),
-    Step("loop.get_parent_for", "get_parent_op", implied={"op_name": "scf.for", "deduplicate": True}),
-    Step("get_closest_isolated_parent", "get_parent_op", implied={"isolated_from_above": True, "deduplicate": True}),
-    Step("split_handles", "split_handle", results=None),
-    Step("bufferization.one_shot_bufferize", before=UNTYPED, results=0),
+    OldStep("structured.generalize", before=UNTYPED),
+    OldStep(
+        "structured.interchange", before=rf"{HANDLE}(?:iterator_interchange\s*=\s*\[[^]]*+\]\s*+)?+{DICTIONARY}(?!:)"
+    ),
+    OldStep("structured.pad", before=_gives_fewer_than(3)),
+    OldStep("structured.promote", before=UNTYPED),
+    OldStep("structured.split_reduction", before=UNTYPED, results=4),
+    OldStep("loop.unroll", before=UNTYPED, results=0),
+    OldStep("loop.peel", before=_gives_fewer_than(2)),
+    OldStep("loop.outline", before=_gives_fewer_than(2)),
+    OldStep("loop.get_parent_for", "get_parent_op", implied={"op_name": "scf.for", "deduplicate": True}),
+    OldStep("get_closest_isolated_parent", "get_parent_op", implied={"isolated_from_above": True, "deduplicate": True}),
+    OldStep("split_handles", "split_handle", results=None),
+    OldStep("bufferization.one_shot_bufferize", before=UNTYPED, results=0),
 ]
 # Where the list after each keyword goes: the fields for its numbers and its handles. A first list may have no keyword.
 LISTS = {
@@ -114,7 +116,7 @@ LISTS = {
     "structured.interchange": {"iterator_interchange": ("iterator_interchange", "")},
 }
 # The steps that have gained results at the end.
-GROWN = (
+GAINED_RESULTS = (
     "structured.fuse_into_containing_op",
     "structured.pad",
     "loop.peel",
@@ -124,7 +126,7 @@ GROWN = (
 
 
 def _read_step(
-    step: Step, r: Reader, kind: Kind, target: Name, clauses: list[Any], types: list[Type] | None
+    step: OldStep, r: Reader, kind: Kind, target: Name, clauses: list[Any], types: list[Type] | None
 ) -> list[Value]:
     """Gives the results in their old order."""
     fields: dict[str, Any] = dict(step.implied)
@@ -208,13 +210,15 @@ for step in STEPS:
 def rename_attributes(op: Operation, b: Builder) -> Outcome:
     """its attributes had other names"""
     if any(array_of(I64).decode(op.attributes.pop("hoist_paddings", None)) or ()):
-        raise op.error("has no twin in MLIR 22 with 'hoist_paddings'; follow it with transform.structured.hoist_pad")
+        raise op.error(
+            "has no equivalent in MLIR 22 with 'hoist_paddings'; follow it with transform.structured.hoist_pad"
+        )
     if BOOL.decode(op.attributes.pop("copy_back", None)) is False:
         op.properties["copy_back_op"] = "none"
     return op if _take_attributes(op, op.attributes) else None
 
 
-@completes(*(OPS[f"transform.{name}"] for name in GROWN))
+@completes(*(OPS[f"transform.{name}"] for name in GAINED_RESULTS))
 def add_results(op: Operation, b: Builder) -> Outcome:
     """it had fewer results"""
     missing = len(op.result_fields) - len(op.results)

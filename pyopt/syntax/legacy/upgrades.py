@@ -6,6 +6,10 @@ renamed(old, new)   the op had another name
 @completes          it lacked an operand or a property that today's op must have
 @upgrades           it allowed what today's op does not
 OldOp               it is gone: declare it as it was, and let @upgrades make other ops of it
+
+Where an old form has the same name as today's, a *guard* tells them apart: a regex, given as `before=`, that must match
+the text after the op's name. The docstring of a @completes or @upgrades function is a clause about the old op, since it
+ends the remark that the user sees.
 """
 
 from __future__ import annotations
@@ -25,7 +29,7 @@ from pyopt.syntax.tree import Definitions, builds
 F = TypeVar("F", bound=Callable[..., Any])
 K = TypeVar("K", bound=Kind)
 
-# Pieces for guards: regexes that tell an old form from today's by the text after the op's name.
+# Pieces for guards: all up to the colon before an op's types, and one type with up to four levels of <...>.
 UP_TO_TYPES = r"(?:[^:{\[]++|\{[^{}]*+\}|\[[^]]*+\])*+:" + SPACE
 TYPE = r"[!\w.]++\s*+(?:<(?:->|[^<>]|<(?:->|[^<>]|<(?:->|[^<>]|<[^<>]*+>)*+>)*+>)*+>)?+" + SPACE
 
@@ -71,7 +75,7 @@ def completes(*kinds: Kind) -> Callable[[F], F]:
 
 
 def upgrades(*kinds: Kind) -> Callable[[F], F]:
-    """Decorates `upgrade(op, builder)`, which gets an op whose fields are valid. Its docstring ends the remark.
+    """Decorates `upgrade(op, builder)`, which gets an op whose fields are valid.
 
     The ops around it are not verified yet, so it inserts ops without folding them.
     """
@@ -101,14 +105,14 @@ class OldOp(Operation):
 
 
 class OldDefinitions(Definitions):
-    """Those of a text that is being upgraded."""
+    """The aliases and other definitions of a text that is being upgraded."""
 
     upgrading = True
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.customs |= OLD_ATTRIBUTES
-        self.notations: dict[str, Attribute] = {}  # each old notation in the text, with what it first became
+        self.notations: dict[str, Attribute] = {}  # each old notation in the text, with its first upgrade as an example
 
 
 def old_notation(label: str, description: str) -> Callable[[F], F]:

@@ -1,4 +1,4 @@
-"""Old ways into and out of vectors, and the SVE dialect as its RFC proposed it."""
+"""Old ways to make vectors and to extract and insert their elements, and the SVE dialect as its RFC proposed it."""
 
 from __future__ import annotations
 
@@ -23,14 +23,7 @@ from pyopt.ir.constraints import ANY_TENSOR, INDEX, SIGNLESS, TENSOR, VECTOR
 from pyopt.syntax.forms import GENERIC_FORM, Kind, reads
 from pyopt.syntax.generic import read_generic
 from pyopt.syntax.legacy.names import standard
-from pyopt.syntax.legacy.upgrades import (
-    TYPE,
-    UP_TO_TYPES,
-    Outcome,
-    old_notation,
-    older_format,
-    upgrades,
-)
+from pyopt.syntax.legacy.upgrades import TYPE, UP_TO_TYPES, Outcome, old_notation, older_format, upgrades
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name
 

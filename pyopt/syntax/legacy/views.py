@@ -47,7 +47,8 @@ def read_view(
     size = _size_in_bytes(type.element)
     if layout.offset in (0, None) and _is_contiguous(type):
         shift = b.index(affine.apply(b, d0 * size, [offset]))
-        view = kind(source, shift, operands[layout.offset is None :], result=type.replace(layout=None))
+        dynamic_sizes = operands[1:] if layout.offset is None else operands
+        view = kind(source, shift, dynamic_sizes, result=type.replace(layout=None))
         return as_written(b, view, type)
     # Today's views are contiguous, so lay the strides over a flat one.
     count = b.index(affine.apply(b, d0 // size, [shaped.dim(b, source, 0)]))

@@ -145,3 +145,32 @@ llvm.func @f() -> i32 {
   // expected-error @+1 {{returns [], but @f needs [i32]}}
   llvm.return
 }
+
+// -----
+llvm.func @f(%p: !llvm.ptr) {
+  // expected-error @+1 {{cannot have the ordering 'release'}}
+  %x = llvm.load %p atomic release {alignment = 4} : !llvm.ptr -> i32
+  llvm.return
+}
+
+// -----
+llvm.func @f(%p: !llvm.ptr, %x: i32) {
+  // expected-error @+1 {{cannot have the ordering 'acquire'}}
+  llvm.store %x, %p atomic acquire {alignment = 4} : i32, !llvm.ptr
+  llvm.return
+}
+
+// -----
+llvm.func @f(%p: !llvm.ptr, %x: i32) {
+  // expected-error @+1 {{failure ordering cannot release}}
+  %r = llvm.cmpxchg %p, %x, %x acq_rel release : !llvm.ptr, i32
+  llvm.return
+}
+
+// -----
+llvm.func @f(%c: i1) {
+  // expected-error @+1 {{one branch weight for each successor}}
+  llvm.cond_br %c weights([1, 2, 3]), ^next, ^next
+^next:
+  llvm.return
+}

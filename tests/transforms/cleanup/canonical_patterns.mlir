@@ -126,3 +126,34 @@ func.func @masked_read_is_kept(%t: tensor<4xf32>, %x: f32, %mask: vector<4xi1>) 
   %r = vector.transfer_write %v, %t[%c0] : vector<4xf32>, tensor<4xf32>
   return %r : tensor<4xf32>
 }
+
+// As a signed i1, true is -1.
+// CHECK-LABEL: @power_of_true
+// CHECK: math.fpowi
+func.func @power_of_true(%x: f32) -> f32 {
+  %true = arith.constant true
+  %r = math.fpowi %x, %true : f32, i1
+  return %r : f32
+}
+
+// Both conditions become the same constant at once.
+// CHECK-LABEL: @nested_on_late_constants
+// CHECK-NOT: scf.if
+// CHECK: return
+func.func @nested_on_late_constants(%m: memref<i32>, %x: i32) {
+  %true = arith.constant true
+  %both:2 = affine.for %i = 0 to 9 iter_args(%p = %true, %q = %true) -> (i1, i1) {
+    %u = arith.ori %p, %true : i1
+    %v = arith.ori %q, %true : i1
+    affine.yield %u, %v : i1, i1
+  }
+  scf.if %both#1 {
+    scf.if %both#0 { memref.store %x, %m[] : memref<i32> }
+    memref.store %x, %m[] : memref<i32>
+  }
+  scf.if %both#0 {
+    scf.if %both#1 { memref.store %x, %m[] : memref<i32> }
+    memref.store %x, %m[] : memref<i32>
+  }
+  return
+}

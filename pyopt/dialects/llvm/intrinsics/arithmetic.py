@@ -9,15 +9,7 @@ from pyopt.dialects.llvm.arithmetic import Binary, Cast, FastMath, FPTrunc, Same
 from pyopt.dialects.llvm.attributes import EXCEPTION_BEHAVIORS, ROUNDING_MODES
 from pyopt.dialects.llvm.intrinsics.base import LIKE_A_CALL, Argument, Intrinsic, Pure, define
 from pyopt.dialects.llvm.types import FLOATS, INTEGERS, StructType
-from pyopt.ir import (
-    Operand,
-    Property,
-    Result,
-    Type,
-    i1,
-    scalar,
-    with_element,
-)
+from pyopt.ir import Operand, Property, Result, Type, i1, scalar, with_element
 from pyopt.ir.codecs import BOOL, numbered_enum
 from pyopt.ir.constraints import SIGNLESS
 
@@ -89,7 +81,7 @@ class CountZeros(IntegerUnary):
 
 
 class Abs(IntegerUnary, name="llvm.intr.abs"):
-    """The size of a signed integer.
+    """The absolute value of a signed integer.
 
     %r = "llvm.intr.abs"(%a) : (i32) -> i32
     """

@@ -5,14 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from pyopt.ir import (
-    OPS,
-    Operation,
-    ScalarAttr,
-    Type,
-    Value,
-    types_of,
-)
+from pyopt.ir import OPS, Operation, ScalarAttr, Type, Value, types_of
 
 Argument = Value | ScalarAttr | Type | str  # a type stands for poison of that type, and a string for metadata
 LIKE_A_CALL = "( operands ) attrs : functional_type(operands, results)"

@@ -198,7 +198,7 @@ class StackRestore(Intrinsic, name="llvm.intr.stackrestore"):
 class Assume(Intrinsic, Bundled, name="llvm.intr.assume"):
     """Promises the optimizer that a condition holds.
 
-    `Assume(true, [pointer, 64], op_bundle_tags=["align"], op_bundle_sizes=[2])` promises an alignment.
+    With a true condition and the operand bundle `["align"(%pointer, %n : !llvm.ptr, i64)]`, it promises an alignment.
 
     llvm.intr.assume %condition : i1
     """

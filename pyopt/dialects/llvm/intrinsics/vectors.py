@@ -116,7 +116,7 @@ class GetActiveLaneMask(Pure, name="llvm.intr.get.active.lane.mask"):
 
 
 class VectorInsert(Pure, name="llvm.intr.vector.insert"):
-    """A vector like another but for some neighbouring lanes.
+    """A copy of a vector with some neighbouring lanes replaced.
 
     %r = llvm.intr.vector.insert %part, %v[0] : vector<4xf32> into vector<[4]xf32>
     """
