@@ -46,7 +46,7 @@ def _check_shape(op: Operation, inferred: Shape, exactly: bool) -> None:
 
 
 class Pad(Computed, ReifiesShape, name="tensor.pad"):
-    """Adds elements at both ends of each dimension. Its body computes each new element from its indices.
+    """Adds elements at both ends of each dimension. Its body computes each from its indices. No amount may be negative.
 
     %r = tensor.pad %t low[1] high[2] {
     ^bb0(%i: index):

@@ -88,6 +88,8 @@ def insert_elements(op: tensor.FromElements, b: Builder) -> Outcome:
 @RULES.on(tensor.Pad)
 def insert_into_padding(op: tensor.Pad, b: Builder) -> Outcome:
     """pad t  →  insert_slice t into a tensor of padding"""
+    if any((amount or 0) < 0 for amount in op.static_low + op.static_high):  # the slice would be out of bounds
+        raise op.error("cannot pad by a negative amount; crop with tensor.extract_slice")
     sizes = shaped.sizes(b, op.source)
     padded = [shaped.reify(b, op.result, dim) for dim in range(len(sizes))]
     return shaped.insert_slice(b, op.source, _computed(b, op, padded), op.mixed_low, sizes)
