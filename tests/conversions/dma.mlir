@@ -1,3 +1,4 @@
+// RUN: pyopt %s --keep-names | FileCheck %s --check-prefix=PRINTED
 // RUN: pyopt-run %s --interpret | FileCheck %s
 // RUN: pyopt %s -mlir-print-op-generic | pyopt -canonicalize -cse | pyopt-run | FileCheck %s
 
@@ -34,7 +35,9 @@ func.func @main() {
   %out = memref.alloca() : memref<10xi32>
   %zeros = arith.constant dense<0> : vector<10xi32>
   vector.store %zeros, %out[%c0] : memref<10xi32>, vector<10xi32>
-  memref.dma_start %near[%c0], %out[%c1], %c5, %tag[%c0], %c4, %c2 : memref<5xi32, 1>, memref<10xi32>, memref<1xi32>
+  // PRINTED: memref.dma_start %near[%c0], %out[%c1], %c5, %tag[%c0], %c4, %c2 : memref<5xi32, 1>, memref<10xi32>,
+  "memref.dma_start"(%near, %c0, %out, %c1, %c5, %tag, %c0, %c4, %c2) {operandSegmentSizes = array<i32: 9>}
+    : (memref<5xi32, 1>, index, memref<10xi32>, index, index, memref<1xi32>, index, index, index) -> ()
   memref.dma_wait %tag[%c0], %c5 : memref<1xi32>
   %spread = vector.load %out[%c0] : memref<10xi32>, vector<10xi32>
   // CHECK: ( 0, 1, 2, 0, 0, 5, 6, 0, 0, 9 )

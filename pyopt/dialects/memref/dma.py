@@ -5,8 +5,10 @@ Neither op lists its effects, so no pass moves an access past them, and what the
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from pyopt.dialects.common.checks import check_indices, check_same_elements
-from pyopt.ir import IntegerAttr, MemRefType, Operand, Operands, Operation, Value, index
+from pyopt.ir import Attribute, IntegerAttr, MemRefType, Operand, Operands, Operation, Value, index
 from pyopt.ir.constraints import INDEX, MEMREF
 
 Element = tuple[Value, list[Value]]  # a memref and the indices of one of its elements
@@ -52,6 +54,11 @@ class DmaStart(Operation, name="memref.dma_start"):
         space = type.memory_space
         self.require(space is None or isinstance(space, IntegerAttr), "has a stride, and needs numbered memory spaces")
         return space.value if isinstance(space, IntegerAttr) else 0
+
+    def absorb(self, attributes: Mapping[str, Attribute]) -> None:
+        """Some tools write segment sizes too. They add nothing, and MLIR could not read them back in this op's form."""
+        super().absorb(attributes)
+        self.attributes.pop("operandSegmentSizes", None)
 
     def verify(self) -> None:
         source, target, count, tag, striding = self.parts()
