@@ -68,7 +68,7 @@ def race(jobs: Mapping[str, Job], rounds: int) -> Times:
     """Run the jobs in turn, in reverse order every other round, so that none always follows the same rival."""
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for number in range(rounds):
-        for name in list(jobs)[:: -1 if number % 2 else 1]:
+        for name in reversed(list(jobs)) if number % 2 else jobs:
             times[name].append(seconds(jobs[name]))
     return Times(times)
 

@@ -19,6 +19,7 @@ def fma_loop(steps: int) -> tuple[Job, int]:
     types = ", ".join(vector for _ in chains)
 
     def each(template: str, separator: str = "\n") -> str:
+        """One copy for each chain, with # for its number and @ for the next one."""
         return separator.join(template.replace("#", str(chain)).replace("@", str(chain + 1)) for chain in chains)
 
     # Chains start apart and the factor is an argument, so that LLVM can neither merge nor fold them.

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from harness import DOCS, Options, require, use_threads
 
-# Each is a module with a `report`.
+# Each part is a module with a `report`; blog.py is the shortest. They share harness.py for timing and tables,
+# kernels.py for the programs, and peers.py for the rivals. demo.py, coefficients.py and ulps.py run on their own.
 PARTS = ["blog", "optimize", "scripts", "threads", "arm", "tool", "scaling", "models"]
 PAGE = DOCS / "performance.md"
 

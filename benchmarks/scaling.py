@@ -79,7 +79,7 @@ def one_function(lines: int) -> str:
     return HELPER + function("f", lines // stanza(0).count("\n"))
 
 
-def seconds(name: str, original: Module) -> float:
+def pass_seconds(name: str, original: Module) -> float:
     gc.disable()  # as the pyopt command does
     module = original.clone()
     start = time.process_time()
@@ -96,7 +96,7 @@ def report(options: Options) -> str:
     for heading, generate in ("Many functions", many_functions), ("One function", one_function):
         tiny, *modules = (parse(generate(lines)) for lines in (100, *((100, 200) if options.quick else SIZES)))
         for name in EVERYDAY:
-            seconds(name, tiny)  # so that imports are not timed
-            small, large = (seconds(name, module) for module in modules)
+            pass_seconds(name, tiny)  # so that imports are not timed
+            small, large = (pass_seconds(name, module) for module in modules)
             rows[name][heading] = f"{small:.3f} s → {large:.2f} s"
     return table(rows.values())

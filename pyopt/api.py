@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pyopt.backend.profiling import Profile
     from pyopt.calling.system import Path
 
-Source = str | bytes | Module
+TextOrModule = str | bytes | Module
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def parse(text: str | bytes, *, allow_unregistered: bool = False) -> Module:
 
 
 def to_text(
-    module: Source,
+    module: TextOrModule,
     *,
     generic: bool = False,
     debug_info: bool = False,
@@ -62,7 +62,7 @@ def to_text(
 
 @delaying_forks()
 def run_passes(
-    module: Source,
+    module: TextOrModule,
     passes: str,
     *,
     triple: str | None = None,
@@ -86,7 +86,7 @@ def run_passes(
 @delaying_forks()
 @showing_progress()
 def emit(
-    text: Source,
+    text: TextOrModule,
     kind: str,
     passes: str = "",
     *,
@@ -107,7 +107,7 @@ def emit(
     return output.decode(errors="surrogateescape") if kind in ("llvm", "asm", "header") else output
 
 
-def describe(text: Source) -> str:
+def describe(text: TextOrModule) -> str:
     """Each linalg op in words and as loops, as --explain prints it."""
     from pyopt.explain.structured import explain
 
@@ -115,7 +115,7 @@ def describe(text: Source) -> str:
 
 
 @delaying_forks()
-def check_against(text: Source, other: Source) -> None:
+def check_against(text: TextOrModule, other: TextOrModule) -> None:
     """Raise an Error unless the functions that the two share agree on random inputs, and there is at least one."""
     from pyopt import checking
 
@@ -134,7 +134,7 @@ def diagnostics() -> Iterator[list[Diagnostic]]:
 @showing_progress()
 @_pausing_collection()
 def compile(
-    text: Source,
+    text: TextOrModule,
     passes: str = "",
     *,
     cpu: str | None = None,
@@ -149,7 +149,7 @@ def compile(
 
 
 def profile(
-    text: Source,
+    text: TextOrModule,
     arguments: Sequence[Any],
     passes: str = "-optimize",
     *,
@@ -170,7 +170,7 @@ def profile(
 
 
 @delaying_forks()
-def interpret(text: Source, passes: str = "", *, vscale: int = 1) -> Program:
+def interpret(text: TextOrModule, passes: str = "", *, vscale: int = 1) -> Program:
     """As `compile`, but the functions run on NumPy, and report a bad access at its line."""
     from pyopt.backend.interpreted import interpret_functions
 
@@ -179,11 +179,11 @@ def interpret(text: Source, passes: str = "", *, vscale: int = 1) -> Program:
     return Program(signatures, interpret_functions(interface.module, signatures, vscale), interface.refusals)
 
 
-def _as_module(text: Source) -> Module:
+def _as_module(text: TextOrModule) -> Module:
     return text if isinstance(text, Module) else parse(text)
 
 
-def _copy_of(text: Source) -> Module:
+def _copy_of(text: TextOrModule) -> Module:
     return text.clone() if isinstance(text, Module) else parse(text)
 
 
@@ -194,7 +194,7 @@ def _run(module: Module, passes: str, target: Target, observers: Sequence[Observ
     run_steps(module, parse_pipeline(passes) if is_pipeline else passes, target, observers)
 
 
-def _after_passes(text: Source, passes: str, target: Target) -> Interface:
+def _after_passes(text: TextOrModule, passes: str, target: Target) -> Interface:
     from pyopt.backend.interface import Interface
 
     interface = Interface(_copy_of(text))

@@ -53,7 +53,7 @@ def _optimize(module: Any, machine: Any) -> None:
         NewPassManager._dispose(passes)  # in llvmlite 0.50, an empty method of the same name hides this from `with`
 
 
-def generate_apart(text: str, kind: str, triple: str, cpu: str, features: str) -> bytes:
+def generate_in_subprocess(text: str, kind: str, triple: str, cpu: str, features: str) -> bytes:
     """As `generate`, in a new process. A fork would be quicker, but hangs while another thread is in NumPy's BLAS."""
     command = [sys.executable, "-P", __file__, kind, triple, cpu, features]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}

@@ -27,7 +27,7 @@ def emit(module: Module, kind: str, target: Target) -> bytes:
     """LLVM IR (`llvm`), assembly (`asm`), an object file (`obj`) or a C `header`. It changes the module."""
     if kind == "header":
         return c_header(module).encode()
-    from pyopt.backend.machine import compile_module  # loads LLVM, which translating alone does not need
+    from pyopt.backend.machine_code import compile_module  # loads LLVM, which translating alone does not need
 
     lower(module, target)
     link_helpers(module)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pyopt.backend.machine import compile_module
+from pyopt.backend.machine_code import compile_module
 from pyopt.backend.runtime import link_helpers, link_serial_openmp, undefined_symbols
 from pyopt.backend.sealing import export_only
 from pyopt.dialects.builtin import Module

@@ -2,7 +2,7 @@
 
 It works on a lowered module, with the helpers in runtime/failures.mlir. A call runs under a *guard*, which is C's
 setjmp and a list of the buffers that the call has allocated. A failure goes back to the guard with longjmp, from any
-depth of calls, and the guard frees those buffers. No call's result is checked, and code that cannot fail is as it was.
+depth of calls, and the guard frees those buffers. So no call's result has to be checked, and no other code changes.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from pyopt.ir.diagnostics import Diagnostic
 
 ASSERTS = (ASSERT, sealed_name(ASSERT))
 ALLOCATORS = ("malloc", "aligned_alloc", "_mlir_memref_to_llvm_alloc", "_mlir_memref_to_llvm_aligned_alloc")
-LISTING = ("malloc", "aligned_alloc", "free")  # each has a twin in the runtime that keeps the guard's list
+TRACKED_CALLS = ("malloc", "aligned_alloc", "free")  # the runtime has a version of each that updates the guard's list
 GUARDED_ENTRY = llvm.FunctionType(llvm.ptr, (llvm.ptr, i64))
 
 
@@ -37,11 +37,11 @@ def recover_from_failures(module: Module, entries: Collection[str]) -> None:
     """
     guarded = _functions_that_need_a_guard(module)
     _add_checks(module)
-    keeps_list = _buffers_stay_in_sight(module)
+    tracks_buffers = _guard_may_free_buffers(module)
     for call in module.walk(llvm.Call):
         if call.callee == "GOMP_parallel" and _may_point_at(call.arguments[0], guarded):
             call.callee = "pyopt.GOMP_parallel"
-        elif call.callee in LISTING and keeps_list:
+        elif call.callee in TRACKED_CALLS and tracks_buffers:
             call.callee = f"pyopt.{call.callee}"
     for function in module.body:
         if isinstance(function, llvm.Func) and function.sym_name in entries:
@@ -107,7 +107,7 @@ def _may_point_at(pointer: Value, functions: Collection[str]) -> bool:
     return not isinstance(pointer.owner, llvm.AddressOf) or pointer.owner.global_name in functions
 
 
-def _buffers_stay_in_sight(module: Module) -> bool:
+def _guard_may_free_buffers(module: Module) -> bool:
     """A guard must not free a buffer that a global may keep for the next call, or one that realloc has moved."""
     return not any(
         op.sym_name == "realloc" or (isinstance(op, llvm.Global) and not op.constant and _has_pointers(op.global_type))

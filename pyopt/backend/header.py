@@ -91,7 +91,7 @@ def _prototype(function: func.Function, structs: dict[str, str]) -> str:
     if not _is_c_name(name):
         raise Error(f"'{name}' cannot be part of a name in C")
     parameters = [
-        f"{_c_type(type, structs)} {'*' * (type not in SCALARS)}arg{at}"
+        f"{_c_type(type, structs)} {'' if type in SCALARS else '*'}arg{at}"
         for at, type in enumerate(function.data_signature.inputs)
     ]
     returned = _c_type(results[0], structs) if results else "void"
@@ -119,7 +119,7 @@ def _c_type(type: Type, structs: dict[str, str]) -> str:
 
 
 def _struct(name: str, fields: list[str], structs: dict[str, str]) -> str:
-    """Guarded, so that several headers can share it."""
+    """Adds its definition to `structs`, within an include guard, so that several headers can share it."""
     body = "".join(f"  {field};\n" for field in fields)
     structs[name] = f"#ifndef PYOPT_{name}\n#define PYOPT_{name}\ntypedef struct {{\n{body}}} {name};\n#endif"
     return name

@@ -9,13 +9,14 @@ from pyopt.analysis.arguments import DISTINCT_ARGUMENTS, extent_rules, freed_arg
 from pyopt.backend.compiler import lower
 from pyopt.backend.failures import recover_from_failures
 from pyopt.backend.header import PREFIX, has_c_interface, suits_c
-from pyopt.backend.jit import Library
+from pyopt.backend.jit import JitLibrary
 from pyopt.backend.objects import compile_object, find_linker, link_shared
 from pyopt.backend.runtime import link_helpers, undefined_symbols
 from pyopt.backend.sealing import seal, sealed_name
 from pyopt.backend.spares import keep_spares
 from pyopt.backend.wrappers import add_address_lister, add_c_wrapper, add_wrapper
-from pyopt.calling.manifest import FREE_SPARES, KEEP_SPARE, LIST_GLOBALS, Manifest, entry_name
+from pyopt.calling.manifest import Manifest
+from pyopt.calling.names import FREE_SPARES, KEEP_SPARE, LIST_GLOBALS, entry_name
 from pyopt.calling.native import NativeFunction, native_functions
 from pyopt.calling.program import Program
 from pyopt.calling.signature import Signature
@@ -42,8 +43,8 @@ def signature_of(function: func.Function) -> Signature:
     )
     if any(key in (WRITABLE, LAYOUT) for attributes in function.arg_attrs or () for key, _ in attributes.entries):
         raise Error(f"it has an argument with {WRITABLE} or {LAYOUT}")
-    for position in freed_arguments(function):
-        raise Error(f"it frees {signature.label(position)}, whose memory belongs to NumPy")
+    if freed := list(freed_arguments(function)):
+        raise Error(f"it frees {signature.label(freed[0])}, whose memory belongs to NumPy")
     return signature
 
 
@@ -51,7 +52,9 @@ class Interface:
     """The functions that Python can call, and why it cannot call each of the others. Make it before any pass runs."""
 
     def __init__(self, module: Module) -> None:
-        self.module, self._signatures, self.refusals = module, list[Signature](), dict[str, str]()
+        self.module = module
+        self._signatures: list[Signature] = []
+        self.refusals: dict[str, str] = {}
         for op in _definitions(module):
             try:
                 if not op.is_public:
@@ -62,7 +65,7 @@ class Interface:
                 self.refusals[op.sym_name] = refusal.diagnostic.message
 
     def signatures(self) -> list[Signature]:
-        """With what the passes have come to demand of a caller."""
+        """As they stand after the passes, which may have reordered loops on the assumption of distinct buffers."""
         reordered = {symbol_name(op) for op in self.module.body if DISTINCT_ARGUMENTS in op.attributes}
         for signature in self._signatures:
             signature.needs_distinct |= signature.name in reordered
@@ -104,15 +107,15 @@ def load_functions(
 
 def _load(
     module: Module, signatures: Sequence[Signature], target: Target, shared_libs: Sequence[str]
-) -> tuple[Library, Manifest]:
+) -> tuple[JitLibrary, Manifest]:
     manifest, exports = _add_entries(module, signatures, {}, target)
-    return Library(module, target, exports, shared_libs), manifest
+    return JitLibrary(module, target, exports, shared_libs), manifest
 
 
 def _add_entries(
     module: Module, signatures: Sequence[Signature], more_for_c: CFunctions, target: Target
 ) -> tuple[Manifest, list[str]]:
-    """Lower the module, and add the ways into it. Gives what they are, and their names."""
+    """Lower the module, and add its entry points. Gives their manifest, and the names to export."""
     for_c = {**{PREFIX + signature.name: (signature.name, signature.type) for signature in signatures}, **more_for_c}
     for_c = {c_name: (name, type) for c_name, (name, type) in for_c.items() if suits_c(name, type)}
     seal(module, {signature.name for signature in signatures} | {name for name, _ in for_c.values()})
@@ -122,7 +125,7 @@ def _add_entries(
     exports = [entry_name(number) for number in range(len(signatures))]
     for signature, entry in zip(signatures, exports, strict=True):
         function = lowered.get(sealed_name(signature.name))
-        slots = "".join(form.slots for form in signature.inputs + signature.results)
+        slots = "".join(adapter.slots for adapter in signature.inputs + signature.results)
         if not function or add_wrapper(function, entry) != slots:
             raise Error(f"@{signature.name} cannot be called, since the passes left it without its memref descriptors")
     recover_from_failures(module, exports)
@@ -136,7 +139,9 @@ def _add_entries(
     may_return_global = any(isinstance(t, MemRefType) for signature in signatures for t in signature.type.results)
     listed = module.walk(llvm.Global) if may_return_global else []
     add_address_lister(module, listed, LIST_GLOBALS)
-    exports += [LIST_GLOBALS, *[KEEP_SPARE, FREE_SPARES] * keeps_spares]
+    exports.append(LIST_GLOBALS)
+    if keeps_spares:
+        exports += [KEEP_SPARE, FREE_SPARES]
     features = needed_features(target)
     return Manifest(target.architecture, features, signatures, (), len(listed), may_print, keeps_spares), exports
 

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from pyopt.calling.signature import Signature
-from pyopt.calling.values import Array, ComplexNumber, Form, Number, Shaped
+from pyopt.calling.values import Adapter, Array, ComplexNumber, Number, Shaped
 from pyopt.dialects.builtin import Module
 from pyopt.interpreter import Interpreter
+from pyopt.interpreter.numbers import numbers
 from pyopt.ir import Error, bf16
 
 
@@ -35,22 +36,22 @@ def _call(interpreter: Interpreter, signature: Signature, arguments: Sequence[An
     return list(map(_result, signature.results, results))
 
 
-def _result(form: Form, value: Any) -> Any:
-    if isinstance(form, Number):
-        return form.from_slots((value,))
-    if isinstance(form, ComplexNumber):
+def _result(adapter: Adapter, value: Any) -> Any:
+    if isinstance(adapter, Number):
+        return adapter.from_slots((value,))
+    if isinstance(adapter, ComplexNumber):
         return complex(value)
-    return _narrowed(value) if _is_bf16(form) else np.asarray(value).astype(form.dtype, copy=False)
+    return _narrowed(value) if _is_bf16(adapter) else np.asarray(value).astype(adapter.dtype, copy=False)
 
 
-def _is_bf16(form: Form) -> bool:
-    """The interpreter holds such an array as float32, whose upper half it is."""
-    return isinstance(form, Shaped) and form.scalar is bf16
+def _is_bf16(adapter: Adapter) -> bool:
+    """The interpreter holds such an array as float32, while Python passes its bits."""
+    return isinstance(adapter, Shaped) and adapter.scalar is bf16
 
 
 def _widened(bits: Array) -> Array:
-    return np.asarray(bits.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    return np.asarray(numbers(bf16).unpack(bits.view(np.uint16)))
 
 
-def _narrowed(numbers: Array) -> Array:
-    return np.asarray(np.asarray(numbers, np.float32).view(np.uint32) >> 16).astype(np.uint16)
+def _narrowed(floats: Array) -> Array:
+    return np.asarray(numbers(bf16).pack(floats))

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import llvmlite.binding as binding
 
 from pyopt.backend.codegen import target_machine
-from pyopt.backend.machine import describe
+from pyopt.backend.machine_code import llvm_description
 from pyopt.backend.objects import compile_object
 from pyopt.backend.runtime import link_helpers, link_serial_openmp, undefined_symbols, uses_openmp
 from pyopt.backend.thread_locals import emulate_thread_locals
@@ -27,14 +27,14 @@ _library_numbers = count()
 _linking = threading.Lock()  # all threads share one engine
 
 
-class Library:
+class JitLibrary:
     """Machine code in memory, for as long as this object lives. `library[name]` is the address of an export."""
 
     def __init__(self, module: Module, target: Target, exports: Collection[str], shared_libs: Sequence[str]) -> None:
-        users = list(map(open_library, shared_libs))
+        users_libraries = list(map(open_library, shared_libs))
         emulate_thread_locals(module)
-        link_helpers(module, lambda name: find_symbol(name, users))
-        imports = _resolve(module, users)
+        link_helpers(module, lambda name: find_symbol(name, users_libraries))
+        imports = _resolve(module, users_libraries)
         self.compiled = compile_object(module, target, exports)
         imports |= {name: detached.memory.ctypes.data for name, detached in self.compiled.data.items()}
         check_host_has(target.architecture, needed_features(target), "check -mcpu and -mattr")
@@ -55,7 +55,7 @@ class Library:
 
 @cache
 def _engine() -> Any:
-    engine = binding.create_lljit_compiler(target_machine(*describe(Target())), use_jit_link=True)
+    engine = binding.create_lljit_compiler(target_machine(*llvm_description(Target())), use_jit_link=True)
     engine._owned = True  # never torn down: results and OpenMP's threads may outlive the interpreter's clean-up
     return engine
 
@@ -68,10 +68,10 @@ def _openmp() -> list[ctypes.CDLL]:
     return []
 
 
-def _resolve(module: Module, users: list[ctypes.CDLL]) -> dict[str, int]:
+def _resolve(module: Module, users_libraries: list[ctypes.CDLL]) -> dict[str, int]:
     """The address of each symbol that the module needs from outside."""
-    libraries = [*users, *support_libraries()]
-    if uses_openmp(module) and not find_symbol("GOMP_parallel", users):
+    libraries = [*users_libraries, *support_libraries()]
+    if uses_openmp(module) and not find_symbol("GOMP_parallel", users_libraries):
         libraries += _openmp()
         if not _openmp():
             link_serial_openmp(module)

@@ -1,4 +1,4 @@
-"""Object code whose large globals lie apart, and linking it into a shared library with the system's C compiler."""
+"""Compiles object code without its large globals, and links both into a shared library with the system's C compiler."""
 
 from __future__ import annotations
 
@@ -9,17 +9,20 @@ import subprocess
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from pyopt.backend.data import Detached, detach_data
-from pyopt.backend.machine import compile_module
+from pyopt.backend.large_globals import Detached, detach_data
+from pyopt.backend.machine_code import compile_module
 from pyopt.backend.runtime import uses_openmp
 from pyopt.backend.sealing import export_only
-from pyopt.calling.manifest import FREE_SPARES, MANIFEST, WEIGHTS, WEIGHTS_START, Manifest
+from pyopt.calling.names import FREE_SPARES, MANIFEST, WEIGHTS, WEIGHTS_START
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error
 from pyopt.progress import show_stage
 from pyopt.target import Target
+
+if TYPE_CHECKING:
+    from pyopt.calling.manifest import Manifest
 
 
 class ObjectCode(NamedTuple):
@@ -39,7 +42,9 @@ def link_shared(compiled: ObjectCode, manifest: Manifest, target: Target) -> byt
     """The library's contents. What the module only declares is left for the loader to find."""
     show_stage("linking")
     command = [*find_linker(target), "-shared", "-shared-libgcc", "-Wl,-z,noexecstack", "-o", "library.so"]
-    command += ["code.o", "data.s", "-lm", "-pthread", *["-lgomp"] * compiled.uses_openmp]
+    command += ["code.o", "data.s", "-lm", "-pthread"]
+    if compiled.uses_openmp:
+        command.append("-lgomp")
     try:
         with TemporaryDirectory(prefix="pyopt-") as name:
             folder = Path(name)
@@ -74,7 +79,10 @@ def _assembly(compiled: ObjectCode, manifest: Manifest, data: BinaryIO) -> Itera
     yield f'.section {MANIFEST}, "", %progbits\n.incbin "manifest"'
     yield f'.section {WEIGHTS}, "a", %progbits\n.globl {WEIGHTS_START}\n{WEIGHTS_START}:'
     for name, detached in compiled.data.items():
-        yield ".bss" if detached.is_zero else f".section {WEIGHTS}" if detached.is_constant else ".data"
+        if detached.is_zero:
+            yield ".bss"
+        else:
+            yield f".section {WEIGHTS}" if detached.is_constant else ".data"
         yield f".globl {name}\n.hidden {name}\n.balign {detached.alignment}\n{name}:"
         if detached.is_zero:
             yield f".zero {len(detached.memory)}"

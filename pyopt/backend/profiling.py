@@ -58,7 +58,9 @@ class Profile(NamedTuple):
         rest = max(self.seconds - sum(kernel.seconds for kernel in self.kernels), 0)
         rows = [["share", "ms", "calls", "rate", "kernel", "lines", "ops"]]
         for kernel in self.kernels:
-            lines = ",".join(map(str, kernel.lines[:MOST_LINES])) + ",..." * (len(kernel.lines) > MOST_LINES)
+            lines = ",".join(map(str, kernel.lines[:MOST_LINES]))
+            if len(kernel.lines) > MOST_LINES:
+                lines += ",..."
             ops = kernel.ops if len(kernel.ops) <= WIDEST_OPS else f"{kernel.ops[: WIDEST_OPS - 3]}..."
             rows.append([*self._time(kernel.seconds), f"{kernel.calls:g}", kernel.rate, f"@{kernel.name}", lines, ops])
         rows.append([*self._time(rest), "", "", "", "", "outside the kernels"])
@@ -92,7 +94,7 @@ class Profiler:
         self.reader = b.insert(func.Func(sym_name=name, function_type=FunctionType((), (type,)), region=body))
         b.at(body).insert(func.Return([b.at(body)(memref.GetGlobal(symbol=counters, result=type))]))
         for row, (op, record) in enumerate(kernels):
-            _count(op, record, row, memref.GetGlobal(symbol=counters, result=type))
+            _instrument(op, record, row, memref.GetGlobal(symbol=counters, result=type))
 
     def measure(self, call: Callable[[], object], read: Callable[[], Any], duration: float) -> Profile:
         """The fastest call within `duration` seconds. `read` calls the compiled reader."""
@@ -108,7 +110,8 @@ class Profiler:
         return Profile(best[0], sorted(kernels, key=lambda kernel: -kernel.seconds))
 
 
-def _count(kernel: func.Func, record: Record, row: int, counters: memref.GetGlobal) -> None:
+def _instrument(kernel: func.Func, record: Record, row: int, counters: memref.GetGlobal) -> None:
+    """Have each call of the kernel add its COUNTERS to its row of the table."""
     b, arguments = Builder(kernel.body).at_start(kernel.body), kernel.body.arguments
     start = b(func.Call([], callee=CLOCK, outputs=[f64]))
     b = b.at(kernel.body.terminator)

@@ -77,6 +77,7 @@ def check_types(module: Module, target: Target) -> None:
 
 
 def _obstacle(type: Type, target: Target) -> str | None:
+    """Why a value of this type cannot be compiled, or None if it can."""
     if isinstance(type, UnrankedMemRefType | UnrankedTensorType) and not target.has_64_bit_pointers:
         return "is unranked, which needs a target with 64-bit pointers"
     count, inner = 1, type

@@ -36,9 +36,9 @@ def seal(module: Module, entries: Collection[str]) -> None:
 
 
 def export_only(module: Module, exports: Collection[str]) -> None:
-    """LLVM may then drop a function once it has inlined it, instead of compiling it twice."""
+    """Make the other definitions internal, so that LLVM can drop a function that it has inlined."""
     for op in module.body:
         if isinstance(op, llvm.Linked) and op.sym_name in exports:
-            op.linkage = "external"  # which a helper is not yet
+            op.linkage = "external"  # a helper is internal until now
         elif isinstance(op, llvm.Linked) and is_defined(op) and op.linkage == "external":
             op.linkage = "internal"

@@ -8,7 +8,7 @@ caller in C may free a result. The helpers are in runtime/spares.mlir.
 from __future__ import annotations
 
 from pyopt.backend.runtime import link_runtime
-from pyopt.calling.manifest import FREE_SPARES, KEEP_SPARE
+from pyopt.calling.names import FREE_SPARES, KEEP_SPARE
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
 from pyopt.ir import as_int
@@ -19,7 +19,7 @@ REPLACEMENTS = {"malloc": "pyopt.reuse_spare", "free": KEEP_SPARE}
 
 
 def keep_spares(module: Module, target: Target) -> bool:
-    """For a module that has its guards, through whose allocators every buffer goes. Gives whether it needs spares."""
+    """Gives whether the module needs spares. It must have its guards, since it is their allocators that change."""
     sizes = [as_int(call.arguments[0]) for call in module.walk(llvm.Call) if call.callee == "pyopt.malloc"]
     if "linux" not in target.triple or all(size is not None and size < LARGE for size in sizes):
         return False

@@ -1,4 +1,4 @@
-"""Thread-local globals for the JIT, whose code the system's loader does not know, and so makes no room for.
+"""Thread-local globals for the JIT, whose code the system's loader never sees, and so gives no such storage.
 
 They are emulated as GCC does it: the address comes from a call, which gives each thread a copy on first use.
 """
@@ -12,16 +12,16 @@ from pyopt.dialects.shaped import ALIGNMENT
 from pyopt.ir import Block, Builder, i64
 
 GET_ADDRESS = "__emutls_get_address"
-CONTROL = llvm.StructType((i64, i64, i64, llvm.ptr))  # the size, the alignment, the runtime's own, the first value
+CONTROL = llvm.StructType((i64, i64, i64, llvm.ptr))  # size, alignment, a word for libgcc, and the initial value
 
 
 def emulate_thread_locals(module: Module) -> None:
     """addressof @x  →  call @__emutls_get_address(addressof @x.control)"""
-    locals = {op.sym_name: op for op in module.body if isinstance(op, llvm.Global) and op.thread_local}
-    if not locals:
+    variables = {op.sym_name: op for op in module.body if isinstance(op, llvm.Global) and op.thread_local}
+    if not variables:
         return
     for address in module.walk(llvm.AddressOf):
-        if variable := locals.get(address.global_name):
+        if variable := variables.get(address.global_name):
             address.require(is_defined(variable), "cannot reach another library's thread-local global from the JIT")
             address.require(address.enclosing(llvm.Func), "of a thread-local global is not a constant")
             b = Builder(address, address.location)
@@ -30,7 +30,7 @@ def emulate_thread_locals(module: Module) -> None:
     for op in module.walk(llvm.Intrinsic):
         if op.intrinsic_name == "llvm.threadlocal.address":
             op.replace_with(op.operands)
-    for variable in filter(is_defined, locals.values()):
+    for variable in filter(is_defined, variables.values()):
         variable.thread_local = False  # it now holds what each thread starts with
         _add_control(variable)
     link_runtime(module, [GET_ADDRESS])

@@ -1,4 +1,4 @@
-"""The ways into a lowered function from outside.
+"""The entry points of a lowered function: one for Python, and one for C.
 
 Python's takes one array of slots: the arguments, and then room for the results. ctypes could not otherwise pass
 vectors or 16-bit floats, nor receive structs. C's is the one that header.py declares.
@@ -16,7 +16,7 @@ from pyopt.ir.types import ShapedType, UnrankedType
 
 
 def add_wrapper(function: llvm.Func, name: str) -> str:
-    """Gives the slots that the wrapper uses."""
+    """Python's entry point. Gives the slots that it uses, as the `struct` module spells them."""
     type = function.function_type
     b, addresses = _start_entry(Builder(function.block, function.location), name)
     arguments = [_load(b, input, addresses) for input in type.inputs]
@@ -28,19 +28,20 @@ def add_wrapper(function: llvm.Func, name: str) -> str:
 
 
 def add_c_wrapper(function: llvm.Func, original: FunctionType, name: str) -> bool:
-    """It takes each memref as a pointer to its descriptor. Gives False if the function has no such descriptors."""
+    """C's entry point, which takes each memref as a pointer to its descriptor. False if the function has none."""
     type, sizes = function.function_type, list(map(_descriptor_size, original.inputs))
     if sum(size or 1 for size in sizes) != len(type.inputs):
         return False
     returns_struct = isinstance(type.result, llvm.StructType)  # which is written through a first argument
     starts = accumulate((size or 1 for size in sizes), initial=0)
     inputs = [llvm.ptr if size else type.inputs[start] for size, start in zip(sizes, starts, strict=False)]
-    body = Block([llvm.ptr] * returns_struct + inputs)
+    result_pointer = [llvm.ptr] if returns_struct else []
+    body = Block([*result_pointer, *inputs])
     c_type = llvm.FunctionType(llvm.void if returns_struct else type.result, types_of(body.arguments))
     b = Builder(function.block, function.location)
     b.insert(llvm.Func(sym_name=name, function_type=c_type, region=body))
     b, arguments = b.at(body), list[Value]()
-    for parameter, size in zip(body.arguments[returns_struct:], sizes, strict=True):
+    for parameter, size in zip(body.arguments[len(result_pointer) :], sizes, strict=True):
         if not size:
             arguments.append(parameter)
         for field in range(size):
@@ -54,7 +55,9 @@ def add_c_wrapper(function: llvm.Func, original: FunctionType, name: str) -> boo
 
 def _descriptor_size(type: Type) -> int:
     """In fields of 64 bits. A number has no descriptor."""
-    return 3 + 2 * type.rank if isinstance(type, ShapedType) else 2 if isinstance(type, UnrankedType) else 0
+    if isinstance(type, ShapedType):
+        return 3 + 2 * type.rank
+    return 2 if isinstance(type, UnrankedType) else 0
 
 
 def _call(b: Builder, function: llvm.Func, arguments: list[Value]) -> list[Value]:
@@ -81,7 +84,9 @@ def _start_entry(b: Builder, name: str) -> tuple[Builder, Iterator[Value]]:
 
 
 def _slot_type(type: Type) -> Type:
-    return f64 if isinstance(type, FloatType) else i64 if isinstance(type, IntegerType) else type
+    if isinstance(type, FloatType):
+        return f64
+    return i64 if isinstance(type, IntegerType) else type
 
 
 def _load(b: Builder, type: Type, addresses: Iterator[Value]) -> Value:

@@ -37,12 +37,12 @@ def view_of(value: Any, wants_bf16: bool) -> np.ndarray[Any, np.dtype[Any]]:
         if device not in HOST_DEVICES:
             name = OTHER_DEVICES.get(device, f"DLPack type {device}")
             raise Mismatch(f"is on a device ({name}), but must be in the CPU's memory; copy it there first")
-        return np.from_dlpack(_Lender(value, wants_bf16))
+        return np.from_dlpack(_BFloatAsBits(value, wants_bf16))
     except (BufferError, RuntimeError, TypeError, ValueError, AttributeError) as error:
         raise Mismatch(f"cannot be shared through DLPack: {error}") from None
 
 
-class _Lender:
+class _BFloatAsBits:
     """NumPy refuses bf16, so this relabels such an array as its bits, which is how pyopt takes bf16 from NumPy."""
 
     def __init__(self, array: Any, wants_bf16: bool) -> None:

@@ -11,15 +11,8 @@ from pyopt.calling.signature import Signature
 from pyopt.ir import Attribute, Error, affine, types
 from pyopt.ir.interned import Show
 
-# Raise it with any change to the fields of the RECORDS, to the slots, or to the entries named here.
+# Raise it with any change to the fields of the RECORDS, to the slots, or to names.py.
 FORMAT = 1
-MANIFEST, WEIGHTS = ".pyopt.manifest", ".pyopt.weights"  # sections of a saved library
-WEIGHTS_START = "pyopt.weights"
-LIST_GLOBALS, KEEP_SPARE, FREE_SPARES = "pyopt.globals", "pyopt.keep_spare", "pyopt.free_spares"
-
-
-def entry_name(number: int) -> str:
-    return f"pyopt.call.{number}"
 
 
 class Manifest(NamedTuple):

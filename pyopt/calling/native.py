@@ -10,17 +10,18 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise, starmap
 from typing import Any, Protocol
 
-from pyopt.calling.manifest import FREE_SPARES, KEEP_SPARE, LIST_GLOBALS, Manifest, entry_name
+from pyopt.calling.manifest import Manifest
+from pyopt.calling.names import FREE_SPARES, KEEP_SPARE, LIST_GLOBALS, entry_name
 from pyopt.calling.signature import Signature
 from pyopt.calling.system import libc
 from pyopt.calling.values import Array, Buffer, Slots, address_of
 from pyopt.ir import Error
 
-# ctypes lets go of the GIL while an entry runs. That takes the slots and the key, which need no converting.
+# ctypes releases the GIL while an entry runs. Its arguments, the slots and the key, are ctypes objects already.
 _Entry = ctypes.CFUNCTYPE(ctypes.c_char_p)
-_Procedure = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)  # too short to be worth letting go
+_Procedure = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)  # too short to be worth releasing the GIL
 _free = _Procedure(("free", libc))
-_guard_key = ctypes.c_int64()  # under which each thread finds its guard
+_guard_key = ctypes.c_int64()  # each thread finds its guard under it: see backend/failures.py
 if libc.pthread_key_create(ctypes.byref(_guard_key), None):
     raise Error("this process has no pthread key left")
 
@@ -34,18 +35,18 @@ class Library(Protocol):
 
 def native_functions(library: Library, manifest: Manifest) -> list[NativeFunction]:
     """A function for each signature, from checked arguments to results."""
-    code = Code(library, manifest)
+    code = LoadedCode(library, manifest)
     return [NativeFunction(signature, code, entry_name(at)) for at, signature in enumerate(manifest.signatures)]
 
 
-class Failure(Error):
+class CallFailed(Error):
     """Compiled code has stopped. Its message begins with the place already."""
 
     def __str__(self) -> str:
         return self.diagnostic.message
 
 
-class Code:
+class LoadedCode:
     """What the functions of a program share."""
 
     def __init__(self, library: Library, manifest: Manifest) -> None:
@@ -59,7 +60,7 @@ class Code:
             weakref.finalize(self, lambda: ctypes.CFUNCTYPE(None)(library[FREE_SPARES])()).atexit = False
 
 
-def _allocation_type(program: weakref.ref[Code], free: Callable[[int], None] = _free) -> type[int]:
+def _allocation_type(program: weakref.ref[LoadedCode], free: Callable[[int], None] = _free) -> type[int]:
     class Allocation(int):
         """An address from malloc. With the last array that views it, it goes back to its program, if that is alive."""
 
@@ -73,21 +74,22 @@ def _allocation_type(program: weakref.ref[Code], free: Callable[[int], None] = _
 
 
 class NativeFunction:
-    def __init__(self, signature: Signature, code: Code, entry: str) -> None:
+    def __init__(self, signature: Signature, code: LoadedCode, entry: str) -> None:
         self.signature, self.code = signature, code
         self.entry: Callable[..., bytes | None] = _Entry(code.library[entry])
         # A frame has the slots of the arguments, and then those of the results.
-        inputs, results = ("".join(form.slots for form in forms) for forms in (signature.inputs, signature.results))
+        inputs = "".join(adapter.slots for adapter in signature.inputs)
+        results = "".join(adapter.slots for adapter in signature.results)
         self.frame_type = ctypes.c_int64 * len(inputs + results)
         self.pack, self.unpack = struct.Struct(inputs).pack_into, struct.Struct(f"{8 * len(inputs)}x{results}").unpack
-        ends = accumulate((len(form.slots) for form in signature.results), initial=0)
+        ends = accumulate((len(adapter.slots) for adapter in signature.results), initial=0)
         self.results = list(zip(signature.results, starmap(slice, pairwise(ends)), strict=True))
         self.inputs = list(enumerate(signature.inputs))
 
     def __call__(self, arguments: Sequence[Any]) -> list[Any]:
         slots: list[Any] = []
-        for position, form in self.inputs:
-            slots += form.to_slots(arguments[position])
+        for position, adapter in self.inputs:
+            slots += adapter.to_slots(arguments[position])
         frame, code = self.frame_type(), self.code
         self.pack(frame, 0, *slots)
         if code.may_print:  # Python and C each have a buffer
@@ -97,28 +99,28 @@ class NativeFunction:
         else:
             failure = self.entry(frame, _guard_key)
         if failure:
-            raise Failure(failure.decode(errors="replace"))
+            raise CallFailed(failure.decode(errors="replace"))
 
         returned, results = self.unpack(frame), []
         allocations: dict[int, int] = {}  # several results may share one
-        for form, part in self.results:
-            own = returned[part]
-            if not isinstance(form, Buffer):
-                results.append(form.from_slots(own))
-            elif (address := own[0]) in code.globals:
-                results.append(form.view(own, code).copy())  # it may lie in read-only memory
-            elif address in slots and (view := self._view_of_argument(form, own, arguments)) is not None:
+        for adapter, part in self.results:
+            its_slots = returned[part]
+            if not isinstance(adapter, Buffer):
+                results.append(adapter.from_slots(its_slots))
+            elif (address := its_slots[0]) in code.globals:
+                results.append(adapter.view(its_slots, code).copy())  # it may lie in read-only memory
+            elif address in slots and (view := self._view_of_argument(adapter, its_slots, arguments)) is not None:
                 results.append(view)
             else:
                 owner = allocations[address] if address in allocations else code.allocation(address)
                 allocations[address] = owner
-                results.append(form.view(own, owner))
+                results.append(adapter.view(its_slots, owner))
         return results
 
-    def _view_of_argument(self, form: Buffer, descriptor: Slots, arguments: Sequence[Any]) -> Array | None:
+    def _view_of_argument(self, adapter: Buffer, descriptor: Slots, arguments: Sequence[Any]) -> Array | None:
         for position in reversed(self.signature.buffers):
             if address_of(lent := arguments[position]) == descriptor[0]:
-                view = form.view(descriptor, lent)
+                view = adapter.view(descriptor, lent)
                 view.flags.writeable = lent.flags.writeable
                 return view
         return None

@@ -25,7 +25,7 @@ class Function:
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         results = self._implementation(self._signature.check(arguments, named))
-        return results[0] if len(results) == 1 else tuple(results) or None
+        return results[0] if len(results) == 1 else (tuple(results) or None)
 
     def __repr__(self) -> str:
         return f"<pyopt function @{self._signature.name} : {self._signature.type}>"

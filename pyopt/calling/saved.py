@@ -17,7 +17,8 @@ from collections.abc import Iterable
 from io import BufferedReader
 from itertools import count
 
-from pyopt.calling.manifest import MANIFEST, WEIGHTS, WEIGHTS_START, Manifest
+from pyopt.calling.manifest import Manifest
+from pyopt.calling.names import MANIFEST, WEIGHTS, WEIGHTS_START
 from pyopt.calling.native import native_functions
 from pyopt.calling.program import Program
 from pyopt.calling.system import Path, find_symbol, libc, library_paths, open_library, openmp, support_libraries
@@ -25,7 +26,7 @@ from pyopt.forks import delaying_forks
 from pyopt.ir import Error
 from pyopt.target.host import check_host_has
 
-# From elf.h, for 64 bits and the little end first.
+# From elf.h, for 64-bit little-endian files.
 ELF_MAGIC = b"\x7fELF\x02\x01"
 ELF_HEADER = struct.Struct("<40xQ12xHH")  # where the section headers are, how many, and which section has their names
 SECTION_HEADER = struct.Struct("<I20xQQ24x")  # its name, offset and size
@@ -118,14 +119,17 @@ def _open_copy(head: bytes, gap: int, tail: bytes) -> ctypes.CDLL:
         copy.seek(gap, os.SEEK_CUR)
         copy.write(tail)
         copy.flush()
-        # The loader gives the old library for a path that it has seen, so each load spells the path in its own way.
+        # The loader gives the old library for a path that it has seen, so each load spells the path in its own way:
+        # with its number in binary, as a run of `/` and `./` that leads nowhere.
         detour = f"{next(_load_numbers):b}".replace("0", "/").replace("1", "./")
         path = f"/proc/self/fd/{detour}{copy.fileno()}"
         try:
             return ctypes.CDLL(path)
         except OSError as failure:
             reason = str(failure).removeprefix(f"{path}: ")
-            raise Error(reason + "; give its library as shared_libs" * ("undefined symbol" in reason)) from None
+            if "undefined symbol" in reason:
+                reason += "; give its library as shared_libs"
+            raise Error(reason) from None
 
 
 def _read_into_place(file: BufferedReader, part: range, address: int) -> memoryview:

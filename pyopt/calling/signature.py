@@ -10,7 +10,7 @@ import numpy as np
 
 from pyopt.analysis.extent_rules import ArgumentAxis, ExtentRules
 from pyopt.calling.foreign import Mismatch
-from pyopt.calling.values import Array, Buffer, address_of, form_of
+from pyopt.calling.values import Array, Buffer, adapter_for, address_of
 from pyopt.ir import Error, FunctionType, MemRefType
 
 
@@ -26,9 +26,9 @@ class Signature:
     needs_distinct: bool  # whether a buffer that it writes must not be passed twice
 
     def __post_init__(self) -> None:
-        self.inputs = [form_of(type) for type in self.type.inputs]
-        self.results = [form_of(type) for type in self.type.results]
-        self.buffers = [at for at, form in enumerate(self.inputs) if isinstance(form, Buffer)]
+        self.inputs = [adapter_for(type) for type in self.type.inputs]
+        self.results = [adapter_for(type) for type in self.type.results]
+        self.buffers = [at for at, adapter in enumerate(self.inputs) if isinstance(adapter, Buffer)]
         self._has_rules = any(self.rules)
         self._accepted_shapes: list[tuple[int, ...]] = []  # those of the last call, which the next tends to repeat
 
@@ -38,8 +38,8 @@ class Signature:
             arguments = self._bind(arguments, named)
         checked: list[Any] = []
         try:
-            for form in self.inputs:
-                checked.append(form.check(arguments[len(checked)]))
+            for adapter in self.inputs:
+                checked.append(adapter.check(arguments[len(checked)]))
         except Mismatch as mismatch:
             raise self._error(len(checked), str(mismatch)) from None
         if self._has_rules and (shapes := self._shapes(checked)) != self._accepted_shapes:
@@ -64,8 +64,8 @@ class Signature:
             wanted = _extent(axes[0], arguments) if fixed is None else fixed
             for axis in axes:
                 if arguments[axis.argument].shape[axis.dim] != wanted:
-                    source = f", as in dimension {axes[0].dim} of {self.label(axes[0].argument)}" * (fixed is None)
-                    raise self._wrong_extent(axis, arguments, f"{wanted}{source}")
+                    source = f", as in dimension {axes[0].dim} of {self.label(axes[0].argument)}"
+                    raise self._wrong_extent(axis, arguments, f"{wanted}{source if fixed is None else ''}")
         for axis, subscript, loops in self.rules.windows:
             last = [_extent(loop, arguments) - 1 for loop in loops]
             if min(last, default=0) >= 0 and (needed := subscript.evaluate(last) + 1) > _extent(axis, arguments):

@@ -60,7 +60,7 @@ def _open_all(names: Iterable[str], mode: int = ctypes.RTLD_LOCAL) -> Iterator[c
 
 
 def _end_threads_before_forks(library: ctypes.CDLL) -> None:
-    """Those of the OpenMP runtime that the library is, or links. Or a child would wait for threads that it lacks."""
+    """If the library is or links an OpenMP runtime. A child would wait for its threads, which a fork does not copy."""
     if (address := find_symbol("omp_pause_resource_all", [library])) and address not in _paused_runtimes:
         _paused_runtimes.add(address)
         os.register_at_fork(before=partial(library.omp_pause_resource_all, PAUSE_SOFT))

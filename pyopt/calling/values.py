@@ -1,6 +1,7 @@
 """How the values of each MLIR type look in Python, and as the slots that cross to native code.
 
 A slot holds 64 bits: an integer, an address or a double. `slots` lists them as the `struct` module spells them.
+An adapter for each type has `check`, which accepts an argument, and `to_slots` and `from_slots`, which convert.
 """
 
 from __future__ import annotations
@@ -71,7 +72,9 @@ class Number:
         except TypeError:
             raise Mismatch(f"must be an integer, not {_kind(value)}") from None
         half = 1 << type.width >> 1
-        if not (0 if type.sign == "u" else -half) <= number < (half if type.sign == "s" else 2 * half):
+        least = 0 if type.sign == "u" else -half  # a signless type takes both signed and unsigned numbers
+        limit = half if type.sign == "s" else 2 * half
+        if not least <= number < limit:
             raise Mismatch(f"is {number}, which does not fit in {type}")
         return to_signed(number, type.width)
 
@@ -82,7 +85,9 @@ class Number:
         number, type = slots[0], self.type
         if isinstance(type, FloatType):
             return float(number)
-        return bool(number) if type is i1 else int(number) % (1 << type.width) if type.sign == "u" else int(number)
+        if type is i1:
+            return bool(number)
+        return int(number) % (1 << type.width) if type.sign == "u" else int(number)
 
 
 class ComplexNumber:
@@ -222,10 +227,10 @@ class Buffer(Shaped):
         return found
 
 
-Form = Number | ComplexNumber | Vector | Buffer
+Adapter = Number | ComplexNumber | Vector | Buffer
 
 
-def form_of(type: Type) -> Form:
+def adapter_for(type: Type) -> Adapter:
     if isinstance(type, MemRefType | TensorType):
         return Buffer(type)
     if isinstance(type, VectorType) and not type.scalable and type.element is not bf16:

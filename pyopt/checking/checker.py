@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from pyopt.analysis.calls import internal_calls
-from pyopt.checking.subject import Difference, Subject, Unchecked
+from pyopt.checking.functions import CheckedFunction, Difference, Unchecked
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Location, Operation, Symbols
@@ -25,10 +25,11 @@ class Checker:
     """Follows the functions of a module through its changes. `observe` is an observer for the pass runner."""
 
     def __init__(self, module: Module) -> None:
-        self.subjects: list[Subject] = []
+        self.functions: list[CheckedFunction] = []
         self.unchecked: dict[str, tuple[str, Location]] = {}  # why, by the function's name
-        self.suspects: dict[Subject, tuple[list[Step], str]] = {}  # the passes since it last ran, and the IR then
-        module = module.clone()  # the subjects keep their originals
+        # For one that could not be run after some passes: those passes, and the IR before them.
+        self.pending: dict[CheckedFunction, tuple[list[Step], str]] = {}
+        module = module.clone()  # each CheckedFunction keeps its original
         for function in module.walk(func.Function):
             if function.is_declaration:
                 continue
@@ -37,13 +38,14 @@ class Checker:
                     raise Unchecked("it is in a nested module")
                 if not isinstance(function, func.Func):
                     raise Unchecked(f"the interpreter cannot run '{function.name}'")
-                self.subjects.append(Subject(module, function))
+                self.functions.append(CheckedFunction(module, function))
             except Unchecked as reason:
                 self.unchecked[function.sym_name] = reason.diagnostic.message, function.location
 
     @contextmanager
     def observe(self, step: Step, module: Module) -> Iterator[None]:
         text = latest = print_ir(module)
+        # A pass that fits private functions to their calls changes what they do for other arguments.
         fitted = {function.sym_name for function in internal_calls(module)} if step.definition.fits_callees else set()
 
         def check(script_step: Operation | None = None) -> None:
@@ -57,48 +59,48 @@ class Checker:
         check()
 
     def _check(self, step: Step, module: Module, text: str, fitted: set[str], script_step: Operation | None) -> None:
-        """`text` is the module before the pass, which may be in the middle of a script."""
+        """`text` is the module before the pass. With a `script_step`, the pass is in the middle of a script."""
         table = Symbols().table(module)
-        self.subjects = [subject for subject in self.subjects if subject.is_public or subject.name in table]
-        self.subjects = [subject for subject in self.subjects if subject.name not in fitted]  # checked through callers
-        for subject in self.subjects:
-            steps, before = self.suspects.pop(subject, ([], text))
+        self.functions = [checked for checked in self.functions if checked.is_public or checked.name in table]
+        self.functions = [checked for checked in self.functions if checked.name not in fitted]  # its callers check it
+        for checked in self.functions:
+            steps, before = self.pending.pop(checked, ([], text))
             if not steps or steps[-1] is not step:
                 steps.append(step)
             flags = " ".join(map(str, steps))
             try:
-                if subject.name not in table:
-                    raise Difference(Error("it is public, but is gone", subject.location), [])
-                subject.follow(module, table[subject.name], any(s.definition.reorders_floats for s in steps))
-                self.unchecked.pop(subject.name, None)
+                if checked.name not in table:
+                    raise Difference(Error("it is public, but is gone", checked.location), [])
+                checked.compare_with(module, table[checked.name], any(s.definition.reorders_floats for s in steps))
+                self.unchecked.pop(checked.name, None)
             except Unchecked as reason:
-                self.suspects[subject] = steps, before
-                self.unchecked[subject.name] = f"after {flags}, {reason.diagnostic.message}", subject.location
+                self.pending[checked] = steps, before
+                self.unchecked[checked.name] = f"after {flags}, {reason.diagnostic.message}", checked.location
             except Difference as found:
                 culprit = f"'{script_step.name}'" if script_step and len(steps) == 1 else flags
-                error = _explain(f"{culprit} changed the meaning of @{subject.name}", found)
+                error = _explain(f"{culprit} changed the meaning of @{checked.name}", found)
                 if script_step:
                     error.with_note("found after this step of the script", script_step.location)
                 raise error.with_note(_write_reproducer(before, flags, found)) from None
 
     def compare(self, other: Module) -> None:
         table = Symbols().table(other)
-        for subject in self.subjects:
+        for checked in self.functions:
             try:
-                if subject.name not in table:
+                if checked.name not in table:
                     raise Unchecked("the other file does not have it")
-                subject.follow(other, table[subject.name], reorders_floats=False)
+                checked.compare_with(other, table[checked.name], reorders_floats=False)
             except Unchecked as reason:
-                self.unchecked[subject.name] = reason.diagnostic.message, subject.location
+                self.unchecked[checked.name] = reason.diagnostic.message, checked.location
             except Difference as found:
-                raise _explain(f"the two files differ in @{subject.name}", found) from None
+                raise _explain(f"the two files differ in @{checked.name}", found) from None
 
     def conclude(self) -> int:
         """List the functions that could not be checked. Gives the number of the others."""
         for name, (reason, location) in self.unchecked.items():
             report(Diagnostic("warning", f"@{name} was not checked: {reason}", location))
-        passed = [subject for subject in self.subjects if subject.name not in self.unchecked]
-        runs = sum(len(subject.samples) for subject in passed)
+        passed = [checked for checked in self.functions if checked.name not in self.unchecked]
+        runs = sum(len(checked.samples) for checked in passed)
         summary = f"functions that agree: {len(passed)}, on {runs} inputs; not checked: {len(self.unchecked)}"
         print_message(summary)
         return len(passed)

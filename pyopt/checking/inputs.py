@@ -38,7 +38,9 @@ def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator
     mentioned = sorted({extent for shape in shapes for extent in shape if extent and extent <= 256})
     axes = [ArgumentAxis(at, dim) for at, type in enumerate(types) for dim, n in enumerate(_shape(type)) if n is None]
     for attempt in count():
-        choices = [*range(1, LARGEST_EXTENT + 1), *mentioned * 2 * (attempt >= 8)]
+        choices = list(range(1, LARGEST_EXTENT + 1))
+        if attempt >= 8:  # the function may work only on the extents that its own types have
+            choices += mentioned * 2
         sizes = random.choice(choices, 1 if attempt % 4 >= 2 else len(axes) + 1).tolist()
         extents = dict(zip(axes, cycle(sizes)))
         fit_extents(extents, rules)
@@ -47,7 +49,9 @@ def random_arguments(function: func.Func, with_special_floats: bool) -> Iterator
             known = [
                 extents[ArgumentAxis(at, dim)] if extent is None else extent for dim, extent in enumerate(_shape(type))
             ]
-            bounds = (0, sizes[-1]) if element_of(type) is index else (1, 7) if attempt % 3 == 2 else (-20, 20)
+            bounds = (1, 7) if attempt % 3 == 2 else (-20, 20)
+            if element_of(type) is index:
+                bounds = 0, sizes[-1]
             values = _random_array(random, known, element_of(type), bounds)
             if attempt % 2 and (with_special_floats or not isinstance(element_of(type), FloatType)):
                 lap, turn = divmod(attempt // 2, len(SPECIAL_FLOATS))

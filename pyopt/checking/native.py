@@ -51,7 +51,9 @@ class Compiled:
 
 
 def _as_passed(value: Data, type: Type) -> Data:
-    return value.array if isinstance(value, MemRef) else value if isinstance(type, VectorType) else value.item()
+    if isinstance(value, MemRef):
+        return value.array
+    return value if isinstance(type, VectorType) else value.item()
 
 
 def _as_interpreted(result: Data, type: Type) -> Data:

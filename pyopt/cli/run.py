@@ -96,7 +96,7 @@ def main(
             end_progress()
             _interpret(module, function, vscale or 1)
             return 0
-        from pyopt.backend.program import run_program  # LLVM and NumPy are slow to load, and a run needs only one
+        from pyopt.backend.standalone import run_program  # LLVM and NumPy are slow to load, and a run needs only one
 
         return run_program(module, entry, target, libraries, vscale)
 

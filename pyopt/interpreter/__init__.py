@@ -1,4 +1,4 @@
-"""Runs IR on NumPy. It is the reference that passes are held to, so it shares no code with them or with the folds.
+"""Runs IR on NumPy. Passes are checked against it, so it shares no code with them or with the folds.
 
 machine.py  runs functions and blocks. Start here.
 dialects/   what each op means

@@ -13,7 +13,7 @@ import numpy as np
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
 from pyopt.interpreter.errors import OutOfSteps, Trap, Unsupported
-from pyopt.interpreter.memory import Allocation, MemRef, Sizes, layout_for, reach
+from pyopt.interpreter.memory import Allocation, MemRef, Sizes, layout_for, storage_range
 from pyopt.interpreter.numbers import Data, Numbers, numbers
 from pyopt.ir import (
     Block,
@@ -38,11 +38,11 @@ from pyopt.ir.types import compatible_shapes
 
 F = TypeVar("F", bound=Callable[..., Any])
 Kernel = Callable[..., Any]  # from the values of an op's operands to its result
-Step = Callable[["Frame"], Any]  # gives an op's result, or a sequence if its class has not just one
+Executor = Callable[["Frame"], Any]  # runs one op. Gives its `lone_result`, or else a sequence of its results.
 
-# For each op class or family: how to make the step for an op. That is done once, however often the op runs.
-SEMANTICS: dict[type[Operation], Callable[[Any, Interpreter], Step]] = {}
-ELEMENTS_PER_STEP = 256  # what work on whole arrays costs of the budget
+# For each op class or family: how to make the executor of an op. That is done once, however often the op runs.
+SEMANTICS: dict[type[Operation], Callable[[Any, Interpreter], Executor]] = {}
+ELEMENTS_PER_STEP = 256  # work on whole arrays takes one step from the budget for this many elements
 
 
 def executes(*kinds: type[Operation]) -> Callable[[F], F]:
@@ -59,14 +59,14 @@ def computes(*kinds: type[Operation]) -> Callable[[F], F]:
     """Decorates `prepare(op, interpreter)`, which gives a kernel. Quicker, for ops that need only their operands."""
 
     def register(prepare: F) -> F:
-        SEMANTICS.update(dict.fromkeys(kinds, lambda op, interpreter: _step(prepare(op, interpreter), op.operands)))
+        SEMANTICS.update(dict.fromkeys(kinds, lambda op, interpreter: _executor(prepare(op, interpreter), op.operands)))
         return prepare
 
     return register
 
 
-def _step(kernel: Kernel, operands: Sequence[Value]) -> Step:
-    if len(operands) == 2:
+def _executor(kernel: Kernel, operands: Sequence[Value]) -> Executor:
+    if len(operands) == 2:  # the most common case, and worth a quicker way
         lhs, rhs = operands
         return lambda frame: kernel(frame[lhs], frame[rhs])
     return lambda frame: kernel(*[frame[operand] for operand in operands])
@@ -104,10 +104,10 @@ class Frame(dict[Value, Any]):
         block = body if isinstance(body, Block) else body.entry
         while True:
             self.update(zip(block.arguments, arguments, strict=True))
-            plan = self.interpreter.plan(block)
+            ops = self.interpreter.prepared_ops(block)
             try:
-                for op, step, result in plan:
-                    outcome = step(self)
+                for op, execute, result in ops:
+                    outcome = execute(self)
                     if result is not None:
                         self[result] = outcome
                     elif op.results:
@@ -159,7 +159,7 @@ class Interpreter:
         self.forgiving, self._forgiven = forgiving, set[Operation]()
         self.symbols = Symbols()
         self.globals: dict[Operation, MemRef] = {}
-        self._plans: dict[Block, list[tuple[Operation, Step, Value | None]]] = {}
+        self._prepared: dict[Block, list[tuple[Operation, Executor, Value | None]]] = {}
 
     def call(self, name: str, *arguments: Any) -> list[Any]:
         """Vectors, tensors and memrefs come and go as NumPy arrays. A memref argument is written in place."""
@@ -173,7 +173,7 @@ class Interpreter:
         if len(arguments) != len(types):
             raise Error(f"@{name} takes {len(types)} arguments, but is given {len(arguments)}", function.location)
         with np.errstate(all="ignore"):
-            values = list(map(self._admit, arguments, types))
+            values = list(map(self._from_argument, arguments, types))
             try:
                 results = Frame(self).run_in_scope(function.region, values, function)
                 for argument, value in zip(arguments, values, strict=True):
@@ -185,36 +185,36 @@ class Interpreter:
             except Error as error:
                 raise error.at(function.location) from None
 
-    def _admit(self, argument: Any, type: Type) -> Data:
+    def _from_argument(self, argument: Any, type: Type) -> Data:
         if isinstance(argument, MemRef):
             return argument
-        kind, array, lanes = numbers(type), np.asarray(argument), self.lanes(element_of(type))
+        held, array, lanes = numbers(type), np.asarray(argument), self.lanes(element_of(type))
         if isinstance(type, ShapedType):
             shape: Shape = self.lanes(type) or type.shape + lanes
             if not compatible_shapes(shape, array.shape):
                 raise Error(f"an array of shape {list(array.shape)} is not a '{type}'")
         if not isinstance(type, MemRefType | UnrankedMemRefType):
-            return kind.fit(array)
-        if array.dtype == kind.stored_dtype:
-            memref = MemRef.over(array, kind, array.ndim - len(lanes))
+            return held.fit(array)
+        if array.dtype == held.stored_dtype:
+            memref = MemRef.over(array, held, array.ndim - len(lanes))
         else:
-            memref = MemRef.holding(kind.fit(array), kind, array.ndim - len(lanes))
+            memref = MemRef.holding(held.fit(array), held, array.ndim - len(lanes))
             memref.allocation.kind = "copy"
         if not array.flags.writeable:
             memref.allocation.kind = "constant"
         return memref
 
-    def plan(self, block: Block) -> list[tuple[Operation, Step, Value | None]]:
-        """Each op of a block, with the function that runs it and its result if it has just one.
+    def prepared_ops(self, block: Block) -> list[tuple[Operation, Executor, Value | None]]:
+        """Each op of a block, with its executor and its result if it has just one.
 
-        Asking for the plan takes the block's steps from the budget.
+        Each call takes one step for each op from the budget.
         """
-        if (plan := self._plans.get(block)) is None:
-            plan = self._plans[block] = [(op, self.prepare(op), lone_result(op)) for op in block]
-        self.spend(len(plan))
-        return plan
+        if (ops := self._prepared.get(block)) is None:
+            ops = self._prepared[block] = [(op, self.prepare(op), lone_result(op)) for op in block]
+        self.spend(len(ops))
+        return ops
 
-    def prepare(self, op: Operation) -> Step:
+    def prepare(self, op: Operation) -> Executor:
         try:
             for family in type(op).__mro__:
                 if family in SEMANTICS:
@@ -251,12 +251,12 @@ class Interpreter:
         if min(shape, default=0) < 0 or math.prod(filter(None, shape)) >> 48:
             raise Trap(f"cannot make an array of shape {list(sizes)}")
         self.spend(math.prod(shape) // ELEMENTS_PER_STEP)
-        kind = numbers(element) if isinstance(element, ScalarType | VectorType | ComplexType) else Numbers()
-        return np.full(shape, kind.fit(np.int8(-77)), kind.dtype) if self.scramble else np.zeros(shape, kind.dtype)
+        held = numbers(element) if isinstance(element, ScalarType | VectorType | ComplexType) else Numbers()
+        return np.full(shape, held.fit(np.int8(-77)), held.dtype) if self.scramble else np.zeros(shape, held.dtype)
 
     def allocate(self, type: MemRefType, sizes: Sequence[int]) -> MemRef:
         offset, strides = layout_for(type, sizes)
-        low, high = reach(offset, sizes, strides)
+        low, high = storage_range(offset, sizes, strides)
         whole = MemRef.holding(self.undefined([high - min(low, 0)], type.element), numbers(type), 1)
         return whole.view(offset - min(low, 0), sizes, strides)
 
@@ -264,12 +264,12 @@ class Interpreter:
         """The kernel of an op whose result is poison wherever `is_poison` holds of its operands."""
         if not self.scramble:
             return kernel
-        kind = numbers(type)
+        held = numbers(type)
 
         def scrambled(*xs: Data) -> Data:
             result, is_bad = kernel(*xs), is_poison(*xs)
             self.made_poison |= bool(np.any(is_bad))
-            return np.where(is_bad, kind.fit(~kind.signed(result)), result)[()]
+            return np.where(is_bad, held.fit(~held.signed(result)), result)[()]
 
         return scrambled
 

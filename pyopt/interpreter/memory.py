@@ -55,7 +55,7 @@ class MemRef:
         sizes, lanes = array.shape[:rank], array.shape[rank:]
         step = array.itemsize * math.prod(lanes)
         strides = tuple(stride // step for stride in array.strides[:rank])
-        low, high = reach(0, sizes, strides)
+        low, high = storage_range(0, sizes, strides)
         first = array[(*(slice(None, None, -1 if stride < 0 else 1) for stride in strides), ...)]
         storage = as_strided(first, (high - low, *lanes), (step, *array.strides[rank:]))
         return MemRef(Allocation("argument"), numbers, storage, -low, sizes, strides)
@@ -68,7 +68,7 @@ class MemRef:
     @cached_property
     def array(self) -> Data:
         """The stored elements themselves."""
-        low, high = reach(self.offset, self.sizes, self.strides)
+        low, high = storage_range(self.offset, self.sizes, self.strides)
         if low < high and (low < 0 or high > len(self.storage)):
             raise Trap(f"out of bounds: the memref covers elements {low} to {high - 1} of {len(self.storage)}")
         step, *lane_steps = self.storage.strides
@@ -103,7 +103,7 @@ def row_major(sizes: Sequence[int]) -> Sizes:
     return tuple(math.prod(sizes[dim + 1 :]) for dim in range(len(sizes)))
 
 
-def reach(offset: int, sizes: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
+def storage_range(offset: int, sizes: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
     """The range of storage that a view covers."""
     if 0 in sizes:
         return offset, offset
@@ -122,7 +122,7 @@ def layout_for(type: MemRefType, sizes: Sequence[int]) -> tuple[int, Sizes]:
     return layout.offset or 0, tuple(strides[::-1])
 
 
-def checked(index: Sequence[int], sizes: Sequence[int]) -> Sizes:
+def checked_index(index: Sequence[int], sizes: Sequence[int]) -> Sizes:
     """The index of one element, if there is such an element."""
     for position, size in zip(index, sizes, strict=False):
         if not 0 <= position < size:
@@ -130,7 +130,7 @@ def checked(index: Sequence[int], sizes: Sequence[int]) -> Sizes:
     return tuple(index)
 
 
-def outside(positions: Data, size: int, what: str) -> str | None:
+def out_of_bounds(positions: Data, size: int, what: str) -> str | None:
     """A message, if any of these positions along one dimension is out of bounds."""
     positions = np.asarray(positions)
     strays = positions[(positions < 0) | (positions >= size)]

@@ -50,19 +50,19 @@ def each(function: Callable[..., Any], dtype: Any = object) -> Callable[..., Dat
     return lambda *xs: vectorized(*map(unbounded, xs))
 
 
-def _holder(kind: str, width: int) -> Any:
+def _smallest_dtype(kind: str, width: int) -> Any:
     """The least dtype with that many bits; past 64, Python's integers."""
     return next((np.dtype(f"{kind}{size}") for size in (1, 2, 4, 8) if 8 * size >= width), np.dtype(object))
 
 
 class Integers(Numbers):
-    """Held sign-extended, whatever the sign of the type."""
+    """Held sign-extended, whatever the sign of the type. `signed` and `unsigned` read them in either way."""
 
     def __init__(self, width: int) -> None:
         self.width, self.mask = width, (1 << width) - 1
         self.least, self.most = -(1 << width >> 1), (1 << width >> 1) - 1
-        self.dtype = self.stored_dtype = _holder("i", width)
-        self.unsigned_dtype = _holder("u", width)
+        self.dtype = self.stored_dtype = _smallest_dtype("i", width)
+        self.unsigned_dtype = _smallest_dtype("u", width)
         self.is_native = width in (8, 16, 32, 64)  # NumPy's own arithmetic wraps as it should
 
     def fit(self, exact: Data) -> Data:
@@ -102,9 +102,9 @@ class Floats(Numbers):
     """f16, f32 and f64, which NumPy has."""
 
     def __init__(self, type: FloatType) -> None:
-        self.format, self.bits_dtype = type.format, _holder("u", type.width)
+        self.format, self.bits_dtype = type.format, _smallest_dtype("u", type.width)
         self.is_native = type in (f16, f32, f64)
-        self.dtype = _holder("f", type.width if self.is_native else 32)
+        self.dtype = _smallest_dtype("f", type.width if self.is_native else 32)
         self.stored_dtype = self.dtype if self.is_native else self.bits_dtype
 
     def fit(self, exact: Data) -> Data:
@@ -192,4 +192,6 @@ def numbers(type: Type) -> Any:
         return Numbers()
     if element.width > 64:
         raise Unsupported(f"the interpreter has no '{element}'")
-    return (Floats if element in (f16, f32, f64) else BrainFloats if element is bf16 else NarrowFloats)(element)
+    if element in (f16, f32, f64):
+        return Floats(element)
+    return BrainFloats(element) if element is bf16 else NarrowFloats(element)

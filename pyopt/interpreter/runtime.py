@@ -63,14 +63,15 @@ def spell_number(x: Data, type: Any) -> str:
 def _spell_rows(array: Data, spell: Callable[[Data], str], depth: int = 0) -> str:
     if not isinstance(array, np.ndarray):
         return spell(array)
-    separator = ", " + "\n" * (array.ndim > 1) + " " * (depth + 1)
+    separator = (", \n" if array.ndim > 1 else ", ") + " " * (depth + 1)
     return f"[{separator.join(_spell_rows(row, spell, depth + 1) for row in array)}]"
 
 
 def _spell_memref(memref: MemRef, type: Type, shape_only: bool) -> str:
     element = element_of(type)
+    title = "Unranked Memref" if isinstance(type, UnrankedMemRefType) else "Memref"
     head = (
-        f"{'Unranked ' * isinstance(type, UnrankedMemRefType)}Memref base@ = {memref.address:#x} "
+        f"{title} base@ = {memref.address:#x} "
         f"rank = {len(memref.sizes)} offset = {memref.offset} "
         f"sizes = {list(memref.sizes)} strides = {list(memref.strides)}"
     )
@@ -86,18 +87,20 @@ def _count_differences(actual: MemRef, expected: MemRef, element: Type) -> int:
         return -1
     a, b = actual.read(), expected.read()
     if isinstance(element, ComplexType):
-        return int(
-            np.count_nonzero(_differ(a.real, b.real, element.element) | _differ(a.imag, b.imag, element.element))
-        )
+        differs = _differ(a.real, b.real, element.element) | _differ(a.imag, b.imag, element.element)
+        return int(np.count_nonzero(differs))
     return int(np.count_nonzero(_differ(a, b, element)))
 
 
 def _differ(a: Data, b: Data, element: Any) -> Data:
-    tolerance = (1e-6 if element.width <= 32 else 1e-12) * isinstance(element, FloatType)
-    return ~(abs(a - b) <= tolerance * np.maximum(abs(a), abs(b))) if tolerance else a != b
+    if not isinstance(element, FloatType):
+        return a != b
+    tolerance = 1e-6 if element.width <= 32 else 1e-12
+    return ~(abs(a - b) <= tolerance * np.maximum(abs(a), abs(b)))
 
 
 def call_helper(function: func.Func, arguments: list[Data], out: TextIO) -> list[Data]:
+    """A helper is known by its name, and by how many scalars, memrefs, arguments in all and results it has."""
     name = modern_helper_name(function.sym_name).removeprefix("_mlir_ciface_")
     types, results = function.signature.inputs, function.signature.results
     buffers = [type for type in types if isinstance(type, MemRefType | UnrankedMemRefType)]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pyopt.dialects import arith, func, linalg
 from pyopt.dialects.builtin import Module
 from pyopt.interpreter import Interpreter, MemRef, OutOfSteps
-from pyopt.interpreter.machine import Frame, Step
+from pyopt.interpreter.machine import Executor, Frame
 from pyopt.interpreter.numbers import Data
 from pyopt.ir import Error, Operation
 from pyopt.ir.affine import Dim
@@ -56,7 +56,7 @@ class _Counter(Interpreter):
         self.work: list[Work] = []
         self.deadline = process_time() + MOST_SECONDS
 
-    def prepare(self, op: Operation) -> Step:
+    def prepare(self, op: Operation) -> Executor:
         return partial(self.note, op) if isinstance(op, linalg.Structured) else super().prepare(op)
 
     def note(self, op: linalg.Structured, frame: Frame) -> list[Data]:

@@ -38,8 +38,8 @@ def test_chooses_extents_for_a_window_and_for_a_free_argument():
       linalg.conv_1d ins(%image, %filter : !m, !m) outs(%out : !m)
       return
     }""")
-    (subject,) = Checker(module).subjects
-    assert len({tuple(map(len, arguments)) for arguments, _ in subject.samples}) > 4
+    (function,) = Checker(module).functions
+    assert len({tuple(map(len, arguments)) for arguments, _ in function.samples}) > 4
 
 
 def test_catches_a_wrong_pass(monkeypatch, tmp_path):

@@ -43,3 +43,10 @@ def test_a_remark_is_shown_once():
     command = [sys.executable, "-m", "pyopt", "--remarks", *["-convert-scf-to-threads"] * 2]
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=True)
     assert done.stderr.count("remark: 'scf.forall' op stays serial") == 1
+
+
+def test_a_compiled_run_does_not_load_numpy():
+    code = "import sys; sys.modules['numpy'] = None; from pyopt.cli.run import main; main()"
+    text = "func.func @main() -> i32 { %0 = arith.constant 7 : i32 return %0 : i32 }"
+    done = subprocess.run([sys.executable, "-c", code], input=text, capture_output=True, text=True)
+    assert done.stdout == "7\n", done.stderr

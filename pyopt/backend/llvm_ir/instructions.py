@@ -122,7 +122,8 @@ def _alloca(op: llvm.Alloca, names: Names) -> str:
 
 @instruction.register
 def _gep(op: llvm.GEP, names: Names) -> str:
-    return f"getelementptr{' inbounds' * ('inbounds' in op.no_wrap_flags)} {gep_operands(op, names)}"
+    flag = " inbounds" if "inbounds" in op.no_wrap_flags else ""
+    return f"getelementptr{flag} {gep_operands(op, names)}"
 
 
 def gep_operands(op: llvm.GEP, names: Names) -> str:
@@ -177,7 +178,7 @@ def _call(op: llvm.Call, names: Names) -> str:
     op.require(not dictionaries or len(dictionaries) == len(op.passed), "needs one of 'arg_attrs' for each argument")
     passed = [_passed(value, parameter_attributes(dictionaries, at), names) for at, value in enumerate(op.passed)]
     call = f"{tail}call{_float_flags(op)}{convention} {type} {callee}({', '.join(passed)})"
-    return call + " noinline" * op.no_inline
+    return f"{call} noinline" if op.no_inline else call
 
 
 def _passed(value: Value, attributes: str, names: Names) -> str:

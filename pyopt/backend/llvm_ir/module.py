@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import count
 
@@ -44,7 +43,7 @@ LOWERED_BY = {
     "arm_sve": "-convert-sve-to-llvm",
 }
 ARRAY_ALIGNMENT = 16  # what LLVM gives a large array of numbers
-ALLOCATORS = ("malloc", "calloc", "aligned_alloc")  # saying that their results are fresh lets LLVM vectorize
+NOALIAS_FUNCTIONS = ("malloc", "calloc", "aligned_alloc")  # saying that their results are fresh lets LLVM vectorize
 FUNCTION_FLAGS = {
     "no_inline": "noinline",
     "always_inline": "alwaysinline",
@@ -62,11 +61,11 @@ def is_translatable(op: Operation) -> bool:
 
 
 def translate(
-    module: Module, *, debug: bool = False, function_attributes: str = "", stamps: Mapping[llvm.Global, bytes] = {}
+    module: Module, *, debug: bool = False, function_attributes: str = "", markers: Mapping[llvm.Global, bytes] = {}
 ) -> str:
     """With `debug`, instructions carry their source lines. Each definition gets the `function_attributes`.
 
-    A global that has one of the `stamps` is left blank but for that, to be filled in later: see backend/data.py.
+    A global with one of the `markers` holds only that, and is filled in later: see backend/large_globals.py.
     """
     _refuse_other_dialects(module)
     lines = LineTable(module.location) if debug else None
@@ -74,15 +73,15 @@ def translate(
     parts = []
     for op in module.body:
         if isinstance(op, llvm.Global):
-            parts.append(_global(op, stamps.get(op)))
+            parts.append(_global(op, markers.get(op)))
         elif isinstance(op, llvm.Func):
             parts.append(_Function(op, intrinsics, lines).text(function_attributes))
         else:
             raise op.error("must stand in a function")
-    if stamps:  # what is listed here stays in one piece
-        listed = ", ".join(f"ptr {global_name(op.sym_name)}" for op in stamps)
+    if markers:  # LLVM neither drops nor splits a global that is listed here
+        listed = ", ".join(f"ptr {global_name(op.sym_name)}" for op in markers)
         parts.append(
-            f'@llvm.compiler.used = appending global [{len(stamps)} x ptr] [{listed}], section "llvm.metadata"'
+            f'@llvm.compiler.used = appending global [{len(markers)} x ptr] [{listed}], section "llvm.metadata"'
         )
     declared = {op.sym_name for op in module.body if isinstance(op, llvm.Func)}
     parts += [declaration for name, declaration in intrinsics.items() if name not in declared]
@@ -101,6 +100,7 @@ def _refuse_other_dialects(module: Module) -> None:
 
 
 def _words(*words: str | bool) -> str:
+    """Leaves out False and "", so that `condition and "word"` is an optional word."""
     return " ".join(word for word in words if isinstance(word, str) and word)
 
 
@@ -110,18 +110,18 @@ def _linkage(op: llvm.Linked) -> str:
     return _words(op.linkage != "external" and op.linkage, op.dso_local and "dso_local", visibility)
 
 
-def _global(op: llvm.Global, stamp: bytes | None) -> str:
+def _global(op: llvm.Global, marker: bytes | None) -> str:
     is_declaration = not (op.initializer or op.value) and op.linkage in ("external", "extern_weak")
     words = _words(
         op.linkage if is_declaration else _linkage(op),
         op.thread_local and "thread_local",
         op.unnamed_addr,
         op.addr_space != 0 and f"addrspace({op.addr_space})",
-        # LLVM must not take the blanks after a stamp for the data.
-        (stamp is not None or op.externally_initialized) and "externally_initialized",
+        # LLVM must not take the blanks after a marker for the data.
+        (marker is not None or op.externally_initialized) and "externally_initialized",
         "constant" if op.constant else "global",
     )
-    contents = type_name(op.global_type) + alignment(op) if is_declaration else _contents(op, stamp)
+    contents = type_name(op.global_type) + alignment(op) if is_declaration else _contents(op, marker)
     if section := _section(op):
         contents += f", {section}"
     return f"{global_name(op.sym_name)} = {words} {contents}"
@@ -131,13 +131,13 @@ def _section(op: llvm.Linked) -> str:
     return f"section {quote(op.section)}" if op.section else ""
 
 
-def _contents(op: llvm.Global, stamp: bytes | None) -> str:
+def _contents(op: llvm.Global, marker: bytes | None) -> str:
     """A global's type, first value and alignment."""
     if (dense := bulk_data(op)) and any(dense.data):
         element_size = element_bytes(dense.type.element)
-        if stamp:
-            blanks = f"[{dense.type.size * element_size - len(stamp)} x i8]"
-            value = f"<{{ [{len(stamp)} x i8], {blanks} }}> <{{ {typed_bytes(stamp)}, {blanks} zeroinitializer }}>"
+        if marker:
+            blanks = f"[{dense.type.size * element_size - len(marker)} x i8]"
+            value = f"<{{ [{len(marker)} x i8], {blanks} }}> <{{ {typed_bytes(marker)}, {blanks} zeroinitializer }}>"
         else:
             value = typed_bytes(dense.data * (dense.type.size if dense.is_splat else 1))
         return f"{value}, align {op.alignment or ARRAY_ALIGNMENT}"
@@ -173,6 +173,7 @@ def _initializer(block: Block) -> str:
 
 
 def _inserted(op: Operation, tree: Tree, type: Type, position: tuple[int, ...], member: Tree) -> Tree:
+    """The tree with the member at this position replaced."""
     if not position:
         return member
     op.require(isinstance(tree, list) or tree.isalpha(), "in an initializer must start from undef, poison or zero")
@@ -189,7 +190,7 @@ def _joined(tree: Tree, type: Type) -> str:
 
 
 def _result_attributes(op: llvm.Func) -> str:
-    if op.is_declaration and op.sym_name in ALLOCATORS and op.function_type.result is llvm.ptr:
+    if op.is_declaration and op.sym_name in NOALIAS_FUNCTIONS and op.function_type.result is llvm.ptr:
         return "noalias"
     if not op.is_declaration and op.function_type.result is i1 and not op.res_attrs:
         return "zeroext"  # C reads all eight bits of a bool, where LLVM would define only the lowest
@@ -266,14 +267,14 @@ class _Function:
     def _connect(self, branch: cf.Jump) -> None:
         """A phi node tells edges apart only by their source, so a second edge to one block takes a detour."""
         labels = self.names.labels[branch] = []
-        seen = Counter[Block]()
+        seen: set[Block] = set()
         for successor, values in branch.edges:
             source, label = self.names[branch.block], self.names[successor]
-            if values and seen[successor]:
+            if values and successor in seen:
                 source = f"%edge{len(self.detours)}"
                 self.detours.append(f"{source[1:]}:\n  br label {label}")
                 label = source
-            seen[successor] += 1
+            seen.add(successor)
             labels.append(label)
             for argument, value in zip(successor.arguments, values, strict=True):
                 self.incoming.setdefault(argument, []).append((value, source))
@@ -288,7 +289,7 @@ class _Function:
                 yield f"  {names[argument]} = " + (f"phi {type} {edges}" if edges else f"freeze {type} poison")
         for op in block:
             name = names[op.results[0]] if op.results else ""
-            if name and name[0] != "%":
+            if name and name[0] != "%":  # a constant is written where it is used
                 continue
-            line = f"  {name and f'{name} = '}{instruction_for(op, names)}"
+            line = f"  {name} = {instruction_for(op, names)}" if name else f"  {instruction_for(op, names)}"
             yield f"{line}, !dbg {self.lines.location(op.location, self.subprogram)}" if self.lines else line

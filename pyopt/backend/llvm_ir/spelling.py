@@ -130,7 +130,9 @@ def _number(bits: int, written: Any, type: IntegerType | FloatType) -> str:
     if isinstance(type, FloatType):
         return _float(bits, type)
     number = to_signed(bits if isinstance(written, FloatType) else from_bits(bits, written), type.width)
-    return ("false", "true")[number] if type.width == 1 else str(number)
+    if type.width == 1:
+        return "true" if number else "false"
+    return str(number)
 
 
 def _float(bits: int, type: FloatType) -> str:
@@ -144,4 +146,5 @@ def _float(bits: int, type: FloatType) -> str:
         return f"0x{bits:016X}"
     if type.name == "f128":
         return f"0xL{bits % 2**64:016X}{bits >> 64:016X}"
-    return f"0x{ {'f16': 'H', 'bf16': 'R', 'f80': 'K'}[type.name] }{bits:0{type.width // 4}X}"
+    letter = {"f16": "H", "bf16": "R", "f80": "K"}[type.name]
+    return f"0x{letter}{bits:0{type.width // 4}X}"

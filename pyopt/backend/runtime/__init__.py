@@ -2,6 +2,12 @@
 
 They need only libc, so they serve the JIT, object files and emulated targets alike. Each definition in the files here
 is parsed only when something refers to it. In a name, `$T` stands for any element kind and `$R` for any rank.
+
+    scalars, memrefs, elements   print numbers and memrefs. Start at scalars.mlir.
+    copying, floats              memrefCopy, and the conversions of 16-bit floats
+    failures, spares, signals    serve backend/failures.py, spares.py and standalone.py
+    serial                       stands in for OpenMP
+    libc                         declares what the others call
 """
 
 from __future__ import annotations

@@ -118,22 +118,22 @@ def _inline(stand_in: StandIn, block: Block) -> None:
         _remove(stand_in, op)
 
 
-def _ways_out(module: Module) -> list[tuple[cf.Jump, int]]:
-    forks = [op for op in module.walk(cf.Jump) if op.dialect == "cf" and len(op.successors) > 1]
-    return [(fork, number) for fork in forks for number in range(len(fork.successors))]
+def _branch_edges(module: Module) -> list[tuple[cf.Jump, int]]:
+    branches = [op for op in module.walk(cf.Jump) if op.dialect == "cf" and len(op.successors) > 1]
+    return [(branch, number) for branch in branches for number in range(len(branch.successors))]
 
 
-def _take_way(place: tuple[cf.Jump, int]) -> None:
+def _keep_only_edge(place: tuple[cf.Jump, int]) -> None:
     """cond_br c, ^a, ^b  →  br ^a"""
-    fork, number = place
-    if fork.parent is not None and (region := fork.block.parent):
-        block, values = fork.edges[number]
-        Builder(fork, fork.location).insert(cf.Branch(values, dest=block))
-        fork.erase()
+    branch, number = place
+    if branch.parent is not None and (region := branch.block.parent):
+        block, values = branch.edges[number]
+        Builder(branch, branch.location).insert(cf.Branch(values, dest=block))
+        branch.erase()
         drop_unreachable(region)
 
 
-def _lone_successors(module: Module) -> list[cf.Branch]:
+def _unconditional_branches(module: Module) -> list[cf.Branch]:
     return [branch for branch in module.walk(cf.Branch) if branch.dest is not branch.block]
 
 
@@ -214,7 +214,7 @@ def _with_attributes(module: Module) -> list[Operation]:
     return [op for op in module.walk() if op.attributes]
 
 
-def _tables(module: Module) -> list[arith.Constant]:
+def _non_splat_constants(module: Module) -> list[arith.Constant]:
     return [op for op in module.walk(arith.Constant) if isinstance(op.value, DenseElements) and not op.value.is_splat]
 
 
@@ -243,10 +243,10 @@ EDITS = (
     Edit("replaced ops with constants", _plain_ops, partial(_remove, _constant)),
     Edit("removed regions", _inner_blocks, partial(_inline, _argument)),
     Edit("removed regions", _inner_blocks, partial(_inline, _constant)),
-    Edit("removed branches", _ways_out, _take_way),
-    Edit("merged blocks", _lone_successors, _merge_blocks),
+    Edit("removed branches", _branch_edges, _keep_only_edge),
+    Edit("merged blocks", _unconditional_branches, _merge_blocks),
     Edit("removed carried values", all_channels, _remove_channel),
     Edit("removed inputs", _generic_inputs, _remove_input),
     Edit("removed attributes", _with_attributes, lambda op: op.attributes.clear()),
-    Edit("made constants uniform", _tables, _make_splat),
+    Edit("made constants uniform", _non_splat_constants, _make_splat),
 )

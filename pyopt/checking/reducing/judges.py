@@ -67,10 +67,10 @@ class FailsAlike:
             answer, _ = captured_in_child(lambda: self._trial(text))
             return answer == self.failure.encode(errors="replace")
         start = monotonic()
-        for self.checks_meaning in False, True:  # in this process, so that later trials find all that they import
+        self.failure = self._failure(text)  # the first trial runs in this process, so that the forks need no imports
+        if not self.failure:
+            self.checks_meaning = True
             self.failure = self._failure(text)
-            if self.failure:
-                break
         self.seconds = _time_limit(monotonic() - start)
         return bool(self.failure)
 

@@ -34,7 +34,7 @@ class Reducer:
                 on_progress("shrank an extent")
 
     def _try_everywhere(self, edit: Edit, on_progress: Callable[[str], None]) -> None:
-        """From the last place to the first: users go before their producers, and earlier places keep their numbers."""
+        """From the last place to the first, so that users go before their producers and no index shifts."""
         width = len(edit.places(self.module))
         while width:
             end = len(edit.places(self.module))

@@ -13,11 +13,11 @@ from pyopt.dialects import affine
 from pyopt.dialects.memref.atomics import combiner
 from pyopt.interpreter.dialects.arith import binary_kernel, neutral_element
 from pyopt.interpreter.dialects.control import yields
-from pyopt.interpreter.dialects.scf import points, steps
+from pyopt.interpreter.dialects.scf import loop_range, points
 from pyopt.interpreter.dialects.vector_memory import Access
 from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import Frame, Kernel, executes
-from pyopt.interpreter.memory import checked, row_major
+from pyopt.interpreter.memory import checked_index, row_major
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import AffineMap, Type, Value, index, types_of
 from pyopt.ir.affine import OPERATORS, Binary, Constant, Dim, Expr, Symbol
@@ -44,7 +44,7 @@ def _compile(expr: Expr, num_dims: int) -> Kernel:
     if isinstance(expr, Constant):
         return lambda _: expr.value
     if isinstance(expr, Dim | Symbol):
-        return operator.itemgetter(expr.position + num_dims * isinstance(expr, Symbol))
+        return operator.itemgetter(num_dims + expr.position if isinstance(expr, Symbol) else expr.position)
     assert isinstance(expr, Binary)
     combine, lhs, rhs = OPERATORS[expr.kind], _compile(expr.lhs, num_dims), _compile(expr.rhs, num_dims)
     if expr.kind in "+*" or (isinstance(expr.rhs, Constant) and expr.rhs.value > 0):
@@ -73,7 +73,7 @@ def load(op: affine.Load | affine.VectorLoad, frame: Frame) -> Data:
     memref, position = frame[op.memref], evaluate(op.map, op.map_operands, frame)
     if isinstance(op, affine.VectorLoad):
         return Access(op, frame, memref, position).load(frame.interpreter.undefined((), op.result.type))
-    return memref.read(checked(position, memref.sizes))
+    return memref.read(checked_index(position, memref.sizes))
 
 
 @executes(affine.Store, affine.VectorStore)
@@ -82,19 +82,21 @@ def store(op: affine.Store | affine.VectorStore, frame: Frame) -> None:
     if isinstance(op, affine.VectorStore):
         Access(op, frame, memref, position).store(frame[op.value])
     else:
-        memref.write(checked(position, memref.sizes), frame[op.value])
+        memref.write(checked_index(position, memref.sizes), frame[op.value])
 
 
 def _range(lower: Any, upper: Any, step: int, frame: Frame) -> range:
     """Each bound is a map with its operands."""
-    return steps(int(max(evaluate(lower[0], lower[1], frame))), int(min(evaluate(upper[0], upper[1], frame))), step)
+    return loop_range(
+        int(max(evaluate(lower[0], lower[1], frame))), int(min(evaluate(upper[0], upper[1], frame))), step
+    )
 
 
 @executes(affine.For)
 def for_loop(op: affine.For, frame: Frame) -> list[Data]:
     body, carried, (lower, upper) = op.body, frame.all(op.init_args), op.bindings()
-    for count in _range(lower, upper, op.step, frame):
-        carried = frame.run(body, [np.int64(count), *carried])
+    for induction in _range(lower, upper, op.step, frame):
+        carried = frame.run(body, [np.int64(induction), *carried])
     return carried
 
 

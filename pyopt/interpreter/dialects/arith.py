@@ -66,6 +66,7 @@ def unreachable(op: ub.Unreachable, frame: Frame) -> None:
 
 
 def _one_if(condition: Data, like: Data) -> Data:
+    """1 where it holds and 0 elsewhere, in the dtype of `like`."""
     return np.asarray(condition).astype(like.dtype)
 
 
@@ -99,7 +100,7 @@ def _ignoring_nan(choose: Kernel) -> Kernel:
 
 _maximum, _minimum = _extremum(np.maximum, operator.and_), _extremum(np.minimum, operator.or_)
 
-# Before wrapping or rounding, and given integers of the sign that the op reads them with.
+# The exact result, before wrapping or rounding. Integers come signed or unsigned, as the op reads them.
 BINARY: dict[type[Operation], Kernel] = {
     arith.AddI: operator.add,
     arith.SubI: operator.sub,
@@ -134,7 +135,7 @@ BINARY: dict[type[Operation], Kernel] = {
 NEUTRAL: dict[type[Operation], int] = {arith.MulI: 1, arith.MulF: 1, arith.AndI: -1, arith.MinUI: -1}
 
 
-def reader(kind: type[arith.Elementwise], integers: Integers) -> Kernel:
+def sign_reader(kind: type[arith.Elementwise], integers: Integers) -> Kernel:
     """Gives integers the sign that such an op reads them with."""
     return integers.unsigned if kind.is_unsigned else integers.signed
 
@@ -145,7 +146,7 @@ def binary_kernel(kind: type[arith.Elementwise], type: Type) -> Kernel:
         return exact
     if not isinstance(held, Integers):
         return lambda a, b: held.fit(exact(a, b))
-    read = reader(kind, held)
+    read = sign_reader(kind, held)
     return lambda a, b: held.fit(np.asarray(exact(read(a), read(b)), object if held.width > 64 else None))
 
 
@@ -161,14 +162,18 @@ def neutral_element(kind: type[Operation], type: Type) -> Data:
     return held.fit(np.array(NEUTRAL.get(kind, 0), object))
 
 
-def _keeping_promises(op: arith.Elementwise, kernel: Kernel, exact: Kernel, interpreter: Interpreter) -> Kernel:
+def _with_overflow_flags(op: arith.Elementwise, kernel: Kernel, exact: Kernel, interpreter: Interpreter) -> Kernel:
     """`nsw` and `nuw` make the result poison where it is not the exact one."""
     given, made = numbers(op.operands[0].type), numbers(op.result.type)
-    promises = [("nsw", given.signed, made.signed), ("nuw", given.unsigned, made.unsigned)]
-    checks = [(read, read_result) for flag, read, read_result in promises if flag in getattr(op, "overflow_flags", "")]
+    flags = [("nsw", given.signed, made.signed), ("nuw", given.unsigned, made.unsigned)]
+    checks = [(read, read_result) for flag, read, read_result in flags if flag in getattr(op, "overflow_flags", "")]
 
     def wraps(*xs: Data) -> Data:
-        return np.any([exact(*(unbounded(r(x)) for x in xs)) != unbounded(s(kernel(*xs))) for r, s in checks], axis=0)
+        is_inexact = [
+            exact(*(unbounded(read(x)) for x in xs)) != unbounded(read_result(kernel(*xs)))
+            for read, read_result in checks
+        ]
+        return np.any(is_inexact, axis=0)
 
     return interpreter.poison(kernel, wraps, op.result.type) if checks else kernel
 
@@ -181,14 +186,14 @@ def float_binary(op: arith.FloatBinary, interpreter: Interpreter) -> Kernel:
 @computes(arith.IntBinary)
 def integer_binary(op: arith.IntBinary, interpreter: Interpreter) -> Kernel:
     kernel = binary_kernel(type(op), op.result.type)
-    return same_shapes(op, _keeping_promises(op, kernel, BINARY[type(op)], interpreter))
+    return same_shapes(op, _with_overflow_flags(op, kernel, BINARY[type(op)], interpreter))
 
 
 @computes(arith.Shift)
 def shift(op: arith.Shift, interpreter: Interpreter) -> Kernel:
     """Poison for a count of the width or more."""
     held, type = numbers(op.result.type), op.result.type
-    kernel = _keeping_promises(op, binary_kernel(op.__class__, type), BINARY[op.__class__], interpreter)
+    kernel = _with_overflow_flags(op, binary_kernel(op.__class__, type), BINARY[op.__class__], interpreter)
     if isinstance(op, arith.Exact) and op.is_exact:
         undo, forward = binary_kernel(arith.ShLI, type), kernel
         kernel = interpreter.poison(kernel, lambda a, b: undo(forward(a, b), b) != a, type)
@@ -219,7 +224,7 @@ def division(op: arith.Division, interpreter: Interpreter) -> Kernel:
 @computes(arith.AddUIExtended, arith.MulExtended)
 def extended(op: arith.AddUIExtended | arith.MulExtended, interpreter: Interpreter) -> Kernel:
     low, high = (numbers(result.type) for result in op.results)
-    exact, read = operator.mul if isinstance(op, arith.MulExtended) else operator.add, reader(type(op), low)
+    exact, read = operator.mul if isinstance(op, arith.MulExtended) else operator.add, sign_reader(type(op), low)
 
     def kernel(a: Data, b: Data) -> Data:
         whole = exact(unbounded(read(a)), unbounded(read(b)))
@@ -245,13 +250,20 @@ def compare_floats(op: arith.CmpF, interpreter: Interpreter) -> Kernel:
     predicate = op.predicate
     fixed = {"false": False, "uno": False, "ord": True, "true": True}.get(predicate)
     compare = getattr(operator, predicate[1:]) if fixed is None else lambda a, b: fixed
-    return same_shapes(op, lambda a, b: np.where(np.isnan(a) | np.isnan(b), predicate[0] in "ut", compare(a, b))[()])
+    if_nan = predicate.startswith("u") or predicate == "true"
+    return same_shapes(op, lambda a, b: np.where(np.isnan(a) | np.isnan(b), if_nan, compare(a, b))[()])
 
 
 @computes(arith.Select)
 def select(op: arith.Select, interpreter: Interpreter) -> Kernel:
     by_element = same_shapes(op, np.where)
-    return lambda condition, a, b: by_element(condition, a, b) if condition.ndim else a if condition else b
+
+    def kernel(condition: Data, a: Data, b: Data) -> Data:
+        if condition.ndim:
+            return by_element(condition, a, b)
+        return a if condition else b
+
+    return kernel
 
 
 def cast_kernel(kind: type[arith.Cast], source: Type, target: Type) -> Kernel:
@@ -259,7 +271,7 @@ def cast_kernel(kind: type[arith.Cast], source: Type, target: Type) -> Kernel:
     if kind is arith.Bitcast:
         return lambda x: made.from_bits(given.to_bits(x))
     if isinstance(given, Integers):
-        read = reader(kind, given)
+        read = sign_reader(kind, given)
         if given.width > 64 and not isinstance(made, Integers):  # NumPy would round to a double first
             return lambda x: made.from_bits(each(made.format.encode, made.bits_dtype)(read(x)))
         return lambda x: made.fit(read(x))
@@ -280,14 +292,14 @@ def cast(op: arith.Cast, interpreter: Interpreter) -> Kernel:
         low, high = np.float64(low), np.float64(low + (1 << made.width))
         return interpreter.poison(kernel, lambda x: ~((low <= np.trunc(x)) & (x < high)), op.result.type)
     if isinstance(op, arith.TruncF) and op.roundingmode not in (None, "to_nearest_even"):
-        return _directed(kernel, op.roundingmode or "", made)
-    return _keeping_promises(op, kernel, operator.pos, interpreter) if isinstance(op, arith.TruncI) else kernel
+        return _with_rounding_mode(kernel, op.roundingmode or "", made)
+    return _with_overflow_flags(op, kernel, operator.pos, interpreter) if isinstance(op, arith.TruncI) else kernel
 
 
 @computes(arith.Scaling)
 def scaling_cast(op: arith.Scaling, interpreter: Interpreter) -> Kernel:
     made, mode = numbers(op.result.type), getattr(op, "roundingmode", None)
-    rounded = made.fit if mode in (None, "to_nearest_even") else _directed(made.fit, str(mode), made)
+    rounded = made.fit if mode in (None, "to_nearest_even") else _with_rounding_mode(made.fit, str(mode), made)
     apply = operator.mul if isinstance(op, arith.ScalingExtF) else operator.truediv
 
     def factor(scale: Data) -> Data:
@@ -299,7 +311,7 @@ def scaling_cast(op: arith.Scaling, interpreter: Interpreter) -> Kernel:
     return same_shapes(op, lambda x, scale: rounded(apply(x.astype(np.float64), factor(scale.astype(np.float64)))))
 
 
-def _directed(to_nearest: Kernel, mode: str, made: Any) -> Kernel:
+def _with_rounding_mode(to_nearest: Kernel, mode: str, made: Any) -> Kernel:
     """The other rounding modes choose between the nearest number and its neighbour on the far side of the exact one."""
 
     def kernel(x: Data) -> Data:

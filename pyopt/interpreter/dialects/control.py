@@ -24,12 +24,12 @@ yields(func.Return)
 @executes(builtin.UnrealizedConversionCast)
 def unrealized_cast(op: builtin.UnrealizedConversionCast, frame: Frame) -> list[Data]:
     """Only between types that are held alike, such as index and i64."""
-    if list(map(_holding, op.inputs)) != list(map(_holding, op.outputs)):
+    if list(map(_representation, op.inputs)) != list(map(_representation, op.outputs)):
         raise Unsupported(f"the interpreter cannot cast {list(types_of(op.inputs))} to {list(types_of(op.outputs))}")
     return frame.all(op.inputs)
 
 
-def _holding(value: Value) -> object:
+def _representation(value: Value) -> object:
     type = value.type
     element = element_of(type)
     return container_of(type), element.width if isinstance(element, IntegerType | IndexType) else element
@@ -56,21 +56,24 @@ def assertion(op: cf.Assert, frame: Frame) -> None:
         raise Trap(f"assertion failed: {op.msg}")
 
 
-def _take(op: cf.Jump, edge: int, frame: Frame) -> Jump:
+def _jump_along(op: cf.Jump, edge: int, frame: Frame) -> Jump:
     return Jump(op.successors[edge], frame.all(op.successor_operands()[edge]))
 
 
 @executes(cf.Branch)
 def branch(op: cf.Branch, frame: Frame) -> Jump:
-    return _take(op, 0, frame)
+    return _jump_along(op, 0, frame)
 
 
 @executes(cf.CondBranch)
 def conditional_branch(op: cf.CondBranch, frame: Frame) -> Jump:
-    return _take(op, 0 if frame[op.condition] else 1, frame)
+    return _jump_along(op, 0 if frame[op.condition] else 1, frame)
 
 
 @executes(cf.Switch)
 def switch(op: cf.Switch, frame: Frame) -> Jump:
     flag, span = int(frame[op.flag]), 1 << op.flag.type.width
-    return _take(op, next((edge for edge, case in enumerate(op.cases, 1) if (case - flag) % span == 0), 0), frame)
+    for edge, case in enumerate(op.cases, 1):
+        if case % span == flag % span:
+            return _jump_along(op, edge, frame)
+    return _jump_along(op, 0, frame)  # the default

@@ -17,13 +17,13 @@ from pyopt.interpreter.dialects.scf import points
 from pyopt.interpreter.dialects.tensor import as_memref, claimed_sizes, require_sizes
 from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import ELEMENTS_PER_STEP, Frame, executes
-from pyopt.interpreter.memory import MemRef, outside
+from pyopt.interpreter.memory import MemRef, out_of_bounds
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import AffineMap, MemRefType, ScalarType, TensorType
 from pyopt.ir.affine import Dim, ceildiv
 
-Access = tuple[MemRef | None, AffineMap]  # None for a scalar operand
-TAKE_ARRAYS = (arith.Elementwise, arith.Constant, linalg.Index, linalg.Yield, affine.Apply, cf.Assert, tensor.Extract)
+MappedOperand = tuple[MemRef | None, AffineMap]  # its buffer, or None for a scalar, and its indexing map
+RUN_ON_ARRAYS = (arith.Elementwise, arith.Constant, linalg.Index, linalg.Yield, affine.Apply, cf.Assert, tensor.Extract)
 
 yields(linalg.Yield)
 executes(linalg.Index)(lambda op, frame: frame.point[op.dim])
@@ -39,8 +39,8 @@ def structured(op: linalg.Structured, frame: Frame) -> list[Data]:
     if 0 not in extents:
         frame.interpreter.spend(math.prod(extents) // ELEMENTS_PER_STEP)
         _check_bounds(accesses, extents)
-        wide = _independent_loops(op, accesses, outputs)
-        grid = dict(zip(wide, np.ix_(*(np.arange(extents[loop]) for loop in wide)), strict=True))
+        independent = _independent_loops(op, accesses, outputs)
+        grid = dict(zip(independent, np.ix_(*(np.arange(extents[loop]) for loop in independent)), strict=True))
         outer = frame.point
         for point in points([range(1 if loop in grid else extent) for loop, extent in enumerate(extents)]):
             frame.point = [grid.get(loop, position) for loop, position in enumerate(point)]
@@ -49,7 +49,7 @@ def structured(op: linalg.Structured, frame: Frame) -> list[Data]:
     return [np.asarray(buffer.read()) for buffer, _ in outputs if buffer and op.results]
 
 
-def _run_body(op: linalg.Structured, accesses: Sequence[Access], frame: Frame) -> None:
+def _run_body(op: linalg.Structured, accesses: Sequence[MappedOperand], frame: Frame) -> None:
     places = [tuple(map.evaluate(frame.point)) for _, map in accesses]
     arguments = [
         buffer.read(place) if buffer and argument.users else frame[operand]
@@ -60,7 +60,7 @@ def _run_body(op: linalg.Structured, accesses: Sequence[Access], frame: Frame) -
             buffer.write(places[at], value)
 
 
-def _extents(accesses: Sequence[Access], count: int) -> list[int]:
+def _extents(accesses: Sequence[MappedOperand], count: int) -> list[int]:
     extents: dict[int, int] = {}
     for buffer, map in accesses:
         for result, size in zip(map.results, buffer.sizes if buffer else (), strict=False):
@@ -69,19 +69,23 @@ def _extents(accesses: Sequence[Access], count: int) -> list[int]:
     return [extents[loop] for loop in range(count)]
 
 
-def _check_bounds(accesses: Sequence[Access], extents: Sequence[int]) -> None:
+def _check_bounds(accesses: Sequence[MappedOperand], extents: Sequence[int]) -> None:
     grid = np.ix_(*(np.arange(extent) for extent in extents))
     for number, (buffer, map) in enumerate(accesses):
         for dim, size in enumerate(buffer.sizes if buffer else ()):
-            if message := outside(map.results[dim].evaluate(grid), size, f"dimension {dim} of operand #{number}"):
+            if message := out_of_bounds(map.results[dim].evaluate(grid), size, f"dimension {dim} of operand #{number}"):
                 raise Trap(message)
 
 
-def _independent_loops(op: linalg.Structured, accesses: Sequence[Access], outputs: Sequence[Access]) -> list[int]:
+def _independent_loops(
+    op: linalg.Structured, accesses: Sequence[MappedOperand], outputs: Sequence[MappedOperand]
+) -> list[int]:
     """The loops whose iterations cannot see each other's work, if the body can take arrays at all."""
     tables = {inner.tensor for inner in op.body if isinstance(inner, tensor.Extract)}
     values = {*op.body.arguments, *(value for inner in op.body for value in inner.operands + inner.results)} - tables
-    if not all(isinstance(v.type, ScalarType) for v in values) or not all(isinstance(o, TAKE_ARRAYS) for o in op.body):
+    if not all(isinstance(v.type, ScalarType) for v in values) or not all(
+        isinstance(o, RUN_ON_ARRAYS) for o in op.body
+    ):
         return []
     for written, written_map in outputs:
         for buffer, map in accesses:
@@ -90,38 +94,38 @@ def _independent_loops(op: linalg.Structured, accesses: Sequence[Access], output
     return [loop for loop in range(len(op.iterators)) if all(Dim(loop) in map.results for _, map in outputs)]
 
 
-def _tiling(op: linalg.Pack | linalg.UnPack, frame: Frame) -> tuple[list[Data], Data]:
+def _packed_positions(op: linalg.Pack | linalg.UnPack, frame: Frame) -> tuple[list[Data], Data]:
     """Where each element of the packed tensor lies in the plain one, and whether it is there rather than padding."""
     plain, packed = (frame[value].shape[: value.type.rank] for value in (op.plain, op.packed))
     tiles = dict(zip(op.inner_dims_pos, frame.ints(op.tiles), strict=True))
     if min(tiles.values(), default=1) <= 0:
         raise Trap(f"tile sizes must be positive, but are {list(tiles.values())}")
-    counts = [
-        max(ceildiv(plain[dim], tiles.get(dim, 1)), packed[at] * (dim in tiles))
+    counts = [  # a tiled dimension may have more tiles than it needs
+        max(ceildiv(plain[dim], tiles[dim]), packed[at]) if dim in tiles else plain[dim]
         for at, dim in enumerate(op.outer_order)
     ]
     claimed_sizes(op, frame, packed, (*counts, *tiles.values()), "the packed tensor")
     grid = np.indices(packed)
-    which, where = dict(zip(op.outer_order, grid, strict=False)), dict(zip(tiles, grid[len(plain) :], strict=True))
-    places = [which[dim] * tiles.get(dim, 1) + where.get(dim, 0) for dim in range(len(plain))]
+    tile, within_tile = dict(zip(op.outer_order, grid, strict=False)), dict(zip(tiles, grid[len(plain) :], strict=True))
+    places = [tile[dim] * tiles.get(dim, 1) + within_tile.get(dim, 0) for dim in range(len(plain))]
     return places, np.all([place < size for place, size in zip(places, plain, strict=True)], axis=0)
 
 
 @executes(linalg.Pack)
 def pack(op: linalg.Pack, frame: Frame) -> Data:
-    (places, is_there), result = _tiling(op, frame), np.array(frame[op.dest])
+    (places, is_data), result = _packed_positions(op, frame), np.array(frame[op.dest])
     if op.padding_value:
         result[...] = frame[op.padding_value]
-    elif not is_there.all():
+    elif not is_data.all():
         frame.interpreter.false_claim(op, "the tiles do not divide the source, and there is no padding value")
-    result[is_there] = frame[op.source][tuple(place[is_there] for place in places)]
+    result[is_data] = frame[op.source][tuple(place[is_data] for place in places)]
     return result
 
 
 @executes(linalg.UnPack)
 def unpack(op: linalg.UnPack, frame: Frame) -> Data:
-    (places, is_there), result = _tiling(op, frame), np.array(frame[op.dest])
-    result[tuple(place[is_there] for place in places)] = frame[op.source][is_there]
+    (places, is_data), result = _packed_positions(op, frame), np.array(frame[op.dest])
+    result[tuple(place[is_data] for place in places)] = frame[op.source][is_data]
     return result
 
 

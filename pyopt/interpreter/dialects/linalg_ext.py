@@ -15,7 +15,7 @@ from pyopt.interpreter.dialects.arith import literal
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.tensor import as_memref, require_sizes, sizes_of
 from pyopt.interpreter.machine import Frame, executes
-from pyopt.interpreter.memory import MemRef, checked
+from pyopt.interpreter.memory import MemRef, checked_index
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import Value, i1
 
@@ -28,6 +28,7 @@ def _contents(values: Sequence[Value], frame: Frame) -> list[Data]:
 
 
 def _finish(op: linalg_ext.Extension, frame: Frame, arrays: Sequence[Data]) -> Sequence[Data]:
+    """On tensors the arrays are the results, and on memrefs they are written to the outputs."""
     if op.results:
         return arrays
     for output, array in zip(op.outputs, arrays, strict=True):
@@ -93,7 +94,8 @@ def top_k(op: linalg_ext.TopK, frame: Frame) -> Sequence[Data]:
             slot = len(best)
             while slot:
                 order = _order(op, frame, [element], [best[slot - 1]])
-                if order > 0 or (order == 0 and (index >= indices[slot - 1] or element != element)):
+                is_nan = element != element
+                if order > 0 or (order == 0 and (index >= indices[slot - 1] or is_nan)):
                     break
                 slot -= 1
             for row, entry in (best, element), (indices, index):
@@ -113,7 +115,7 @@ def scatter(op: linalg_ext.Scatter, frame: Frame) -> Sequence[Data]:
             target = [0] * (rank - len(window)) + list(window)
             for dim, offset in zip(op.indexed_dims, np.ravel(indices[batch]), strict=True):
                 target[dim] += int(offset)
-            place = checked(target, output.shape)
+            place = checked_index(target, output.shape)
             (output[place],) = frame.run(op.body, [updates[point], output[place]])
     return _finish(op, frame, [output])
 

@@ -16,7 +16,7 @@ from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.tensor import require_sizes, reshaped_sizes, slice_lists
 from pyopt.interpreter.errors import Trap, Unsupported
 from pyopt.interpreter.machine import Frame, Interpreter, Kernel, computes, executes
-from pyopt.interpreter.memory import Allocation, MemRef, Sizes, checked, outside, require_slice, row_major
+from pyopt.interpreter.memory import Allocation, MemRef, Sizes, checked_index, out_of_bounds, require_slice, row_major
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import Operation, UnitAttr
 
@@ -71,7 +71,7 @@ def reallocate(op: memref.Realloc, frame: Frame) -> MemRef:
 @executes(memref.AtomicRMW, memref.GenericAtomicRMW)
 def update(op: memref.AtomicRMW | memref.GenericAtomicRMW, frame: Frame) -> Data:
     buffer = frame[op.memref]
-    index = checked(frame.all(op.indices), buffer.sizes)
+    index = checked_index(frame.all(op.indices), buffer.sizes)
     old = buffer.read(index)
     if isinstance(op, memref.GenericAtomicRMW):
         (new,) = frame.run(op.body, [old])
@@ -112,12 +112,12 @@ def get_global(op: memref.GetGlobal, frame: Frame) -> MemRef:
 
 @computes(memref.Load)
 def load(op: memref.Load, interpreter: Interpreter) -> Kernel:
-    return lambda buffer, *index: buffer.read(checked(index, buffer.sizes))
+    return lambda buffer, *index: buffer.read(checked_index(index, buffer.sizes))
 
 
 @computes(memref.Store)
 def store(op: memref.Store, interpreter: Interpreter) -> Kernel:
-    return lambda value, buffer, *index: buffer.write(checked(index, buffer.sizes), value)
+    return lambda value, buffer, *index: buffer.write(checked_index(index, buffer.sizes), value)
 
 
 @executes(memref.Copy)
@@ -141,7 +141,7 @@ def start_dma(op: memref.DmaStart, frame: Frame) -> None:
         steps = np.arange(length)
         start = buffer.offset + sum(map(operator.mul, frame.all(indices), buffer.strides))
         positions = start + (steps // chunk * stride + steps % chunk if is_strided else steps)
-        if problem := outside(positions, len(buffer.storage), "the buffer"):
+        if problem := out_of_bounds(positions, len(buffer.storage), "the buffer"):
             raise Trap(problem)
         places.append((buffer.storage_view(), positions))
     (source, read), (target, written) = places
@@ -165,10 +165,10 @@ def subview(op: memref.SubView, frame: Frame) -> MemRef:
 @executes(memref.ReinterpretCast)
 def reinterpret(op: memref.ReinterpretCast, frame: Frame) -> Data:
     offsets, sizes, strides = slice_lists(op, frame)
-    return frame[op.source].view(offsets[0], _possible(op, sizes, frame), strides)
+    return frame[op.source].view(offsets[0], _non_negative(op, sizes, frame), strides)
 
 
-def _possible(op: Operation, sizes: Sequence[int], frame: Frame) -> Sizes:
+def _non_negative(op: Operation, sizes: Sequence[int], frame: Frame) -> Sizes:
     if min(sizes, default=0) < 0:
         frame.interpreter.false_claim(op, f"a memref cannot have the sizes {list(sizes)}")
     return tuple(max(size, 0) for size in sizes)
@@ -178,7 +178,7 @@ def _possible(op: Operation, sizes: Sequence[int], frame: Frame) -> Sizes:
 def view(op: memref.View, frame: Frame) -> MemRef:
     source, type, shift = frame[op.source], op.result.type, int(frame[op.byte_shift])
     held, lanes = numbers(type), frame.interpreter.lanes(type.element)
-    sizes = _possible(op, frame.shape(type, op.sizes), frame)
+    sizes = _non_negative(op, frame.shape(type, op.sizes), frame)
     if np.dtype(held.stored_dtype).hasobject:
         raise Unsupported(f"the interpreter cannot view bytes as '{type.element}'")
     length = math.prod(sizes + lanes) * held.stored_dtype.itemsize

@@ -16,7 +16,7 @@ from pyopt.interpreter.numbers import Data, numbers
 yields(scf.Yield, scf.Condition, scf.Reduce, scf.ReduceReturn, scf.InParallel)
 
 
-def steps(lower: int, upper: int, step: int) -> range:
+def loop_range(lower: int, upper: int, step: int) -> range:
     if step <= 0:
         raise Trap(f"a loop's step must be positive, but is {step}")
     return range(lower, upper, step)
@@ -37,8 +37,8 @@ def for_loop(op: scf.For, frame: Frame) -> list[Data]:
     integers, body, carried = numbers(op.step.type), op.body, frame.all(op.init_args)
     read = integers.unsigned if op.unsigned_cmp else integers.signed
     make = integers.dtype.type if integers.is_native and not op.unsigned_cmp else integers.fit
-    for count in steps(*(int(read(frame[bound])) for bound in op.operands[:3])):
-        carried = frame.run(body, [make(count), *carried])
+    for induction in loop_range(*(int(read(frame[bound])) for bound in op.operands[:3])):
+        carried = frame.run(body, [make(induction), *carried])
     return carried
 
 
@@ -69,7 +69,7 @@ def execute_region(op: scf.ExecuteRegion, frame: Frame) -> Data:
 @executes(scf.Parallel)
 def parallel_loop(op: scf.Parallel, frame: Frame) -> list[Data]:
     totals = frame.all(op.init_vals)
-    for point in points([steps(*frame.ints(bounds)) for bounds in op.ranges]):
+    for point in points([loop_range(*frame.ints(bounds)) for bounds in op.ranges]):
         parts = zip(op.reduce.reductions, totals, frame.run(op.body, point), strict=True)
         totals = [frame.run(reduction, [total, value])[0] for reduction, total, value in parts]
     return totals
@@ -80,7 +80,7 @@ def forall_loop(op: scf.Forall, frame: Frame) -> list[Data]:
     """Each iteration sees the shared tensors as they were before the loop."""
     initial = frame.all(op.shared_outs)
     results = {argument: np.array(value) for argument, value in zip(op.shared_args, initial, strict=True)}
-    for point in points([steps(*frame.ints(bounds)) for bounds in op.ranges]):
+    for point in points([loop_range(*frame.ints(bounds)) for bounds in op.ranges]):
         frame.run(op.body, [*point, *initial])
         for insertion in op.in_parallel.body:
             assert isinstance(insertion, tensor.ParallelInsertSlice)

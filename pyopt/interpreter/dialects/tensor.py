@@ -12,7 +12,7 @@ from pyopt.dialects import bufferization, memref, shaped, tensor
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.errors import Trap
 from pyopt.interpreter.machine import Frame, executes
-from pyopt.interpreter.memory import MemRef, Sizes, checked, outside, slices
+from pyopt.interpreter.memory import MemRef, Sizes, checked_index, out_of_bounds, slices
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import MemRefType, Operation, Shape, ShapedType, Type, Value, element_of
 from pyopt.ir.types import compatible_shapes
@@ -47,7 +47,7 @@ def claimed_sizes(op: Operation, frame: Frame, given: Sequence[int], claimed: Sh
     return [size if claim is None else claim for size, claim in zip(given, claimed, strict=True)]
 
 
-def _refitted(array: Data, sizes: Sequence[int], element: Type, frame: Frame) -> Data:
+def _resized(array: Data, sizes: Sequence[int], element: Type, frame: Frame) -> Data:
     """Cut off, or filled up with undefined elements, where the sizes are not the array's."""
     if array.shape[: len(sizes)] == tuple(sizes):
         return array
@@ -88,7 +88,7 @@ def cast(op: tensor.Cast | memref.Cast, frame: Frame) -> Data:
         claimed = tuple(claim if counts else None for claim, counts in zip(claimed, matters, strict=True))
         offset, *strides = claimed_sizes(op, frame, given, claimed, "the layout, as offset and strides,")
         return source.view(offset, sizes, strides)
-    return _refitted(source, sizes, type.element, frame)
+    return _resized(source, sizes, type.element, frame)
 
 
 @executes(tensor.Bitcast)
@@ -150,9 +150,9 @@ def concatenate(op: tensor.Concat, frame: Frame) -> Data:
 def extract(op: tensor.Extract, frame: Frame) -> Data:
     source, indices = frame[op.tensor], frame.all(op.indices)
     if not any(map(np.ndim, indices)):
-        return source[checked(indices, source.shape)]
+        return source[checked_index(indices, source.shape)]
     for dim, positions in enumerate(indices):  # a linalg op runs many iterations at once
-        if message := outside(positions, source.shape[dim], f"dimension {dim}"):
+        if message := out_of_bounds(positions, source.shape[dim], f"dimension {dim}"):
             raise Trap(message)
     return source[tuple(indices)]
 
@@ -160,7 +160,7 @@ def extract(op: tensor.Extract, frame: Frame) -> Data:
 @executes(tensor.Insert)
 def insert(op: tensor.Insert, frame: Frame) -> Data:
     result = np.array(frame[op.dest])
-    result[checked(frame.all(op.indices), result.shape)] = frame[op.scalar]
+    result[checked_index(frame.all(op.indices), result.shape)] = frame[op.scalar]
     return result
 
 
@@ -171,7 +171,7 @@ def _places(op: tensor.Indexing, frame: Frame) -> tuple[Data, ...]:
     point = list(np.indices(shape))
     positions = [indices[(*point[: op.batch_rank], number)].astype(np.int64) for number in range(len(op.dims))]
     for dim, position in zip(op.dims, positions, strict=True):
-        if message := outside(position, sizes[dim], f"dimension {dim}"):
+        if message := out_of_bounds(position, sizes[dim], f"dimension {dim}"):
             raise Trap(message)
     return tuple(op.place(point, positions))
 

@@ -14,7 +14,7 @@ from pyopt.interpreter.dialects.arith import binary_kernel, cast_kernel, neutral
 from pyopt.interpreter.dialects.control import yields
 from pyopt.interpreter.dialects.math import fma_kernel
 from pyopt.interpreter.machine import Frame, Interpreter, Kernel, computes, executes
-from pyopt.interpreter.memory import checked, require_slice, slices
+from pyopt.interpreter.memory import checked_index, require_slice, slices
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.interpreter.runtime import PUNCTUATION, spell_number
 from pyopt.ir import FloatType, Operation, Type, VectorType, element_of
@@ -50,7 +50,7 @@ def extract(op: vector.Extract, frame: Frame) -> Data:
     source, position = frame[op.source], frame.ints(op.position)
     if POISON in position:
         return _poison(op, frame)
-    return np.reshape(source[checked(position, source.shape)], _lanes(op, frame))[()]
+    return np.reshape(source[checked_index(position, source.shape)], _lanes(op, frame))[()]
 
 
 @executes(vector.Insert)
@@ -59,7 +59,7 @@ def insert(op: vector.Insert, frame: Frame) -> Data:
     if POISON in position:
         return _poison(op, frame)
     part = np.reshape(frame[op.value_to_store], result.shape[len(position) :])
-    result[checked(position, result.shape)] = part[()]
+    result[checked_index(position, result.shape)] = part[()]
     return result
 
 
@@ -69,9 +69,9 @@ def shuffle(op: vector.Shuffle, frame: Frame) -> Data:
     return np.concatenate(choices)[list(op.mask)]  # so the position of poison picks from the last part
 
 
-def _scaled(numbers: Iterable[int], type: VectorType, frame: Frame) -> list[int]:
-    """Multiply by vscale the numbers that belong to scalable dimensions. The first number belongs to dimension 0."""
-    return [n * frame.interpreter.vscale if dim in type.scalable else n for dim, n in enumerate(numbers)]
+def _scaled(counts: Iterable[int], type: VectorType, frame: Frame) -> list[int]:
+    """Multiply by vscale the counts that belong to scalable dimensions. The first count belongs to dimension 0."""
+    return [n * frame.interpreter.vscale if dim in type.scalable else n for dim, n in enumerate(counts)]
 
 
 @executes(vector.ExtractStridedSlice)

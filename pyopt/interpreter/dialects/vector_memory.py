@@ -14,7 +14,7 @@ from pyopt.dialects import vector
 from pyopt.interpreter.dialects.tensor import as_memref
 from pyopt.interpreter.errors import Trap, Unsupported
 from pyopt.interpreter.machine import Frame, executes
-from pyopt.interpreter.memory import MemRef, checked, outside, reach, row_major
+from pyopt.interpreter.memory import MemRef, checked_index, out_of_bounds, row_major, storage_range
 from pyopt.interpreter.numbers import Data, numbers
 from pyopt.ir import Operation, Value
 
@@ -36,13 +36,13 @@ class Access:
     def load(self, others: Data, mask: Data = True) -> Data:
         """`others` gives the shape, and the lanes that are masked off."""
         if self.memref.storage.ndim > 1:  # each element is a whole vector
-            return self.memref.read(checked(self.start, self.memref.sizes))
+            return self.memref.read(checked_index(self.start, self.memref.sizes))
         mask = np.broadcast_to(mask, others.shape)
         return self.gather(self._offsets(mask), others, mask)
 
     def store(self, value: Data, mask: Data = True) -> None:
         if self.memref.storage.ndim > 1:
-            self.memref.write(checked(self.start, self.memref.sizes), value)
+            self.memref.write(checked_index(self.start, self.memref.sizes), value)
         else:
             mask = np.broadcast_to(mask, value.shape)
             self.scatter(self._offsets(mask), value, mask)
@@ -56,10 +56,10 @@ class Access:
     def scatter(self, offsets: Data, value: Data, mask: Data) -> None:
         self.memref.storage_view().write(self._addresses(offsets), value[mask])
 
-    def claim_within(self, positions: Data, size: int, what: str, addresses: Data) -> None:
+    def check_within(self, positions: Data, size: int, what: str, addresses: Data) -> None:
         """Check positions against a size. Leaving the whole buffer traps; leaving only a view is a false claim."""
-        if message := outside(positions, size, what):
-            if outside(addresses, len(self.memref.storage), what):
+        if message := out_of_bounds(positions, size, what):
+            if out_of_bounds(addresses, len(self.memref.storage), what):
                 raise Trap(message)
             self.frame.interpreter.false_claim(self.op, message)
 
@@ -70,11 +70,11 @@ class Access:
     def _addresses(self, offsets: Data) -> Data:
         """Lanes may run on from the end of one row into the next, but not out of the memref."""
         memref = self.memref
-        low, high = reach(memref.offset, memref.sizes, memref.strides)
+        low, high = storage_range(memref.offset, memref.sizes, memref.strides)
         addresses = memref.offset + sum(map(operator.mul, self.start, memref.strides)) + offsets
         if offsets.size:
-            checked(self.start[:-1], memref.sizes)
-        self.claim_within(addresses - low, high - low, "the memref", addresses)
+            checked_index(self.start[:-1], memref.sizes)
+        self.check_within(addresses - low, high - low, "the memref", addresses)
         return addresses
 
 
@@ -106,7 +106,7 @@ def compress_store(op: vector.CompressStore, frame: Frame) -> None:
     Access.of(op, op.indices, frame).scatter(np.arange(mask.sum()), frame[op.value_to_store], mask)
 
 
-def _scattered(op: vector.Gather | vector.Scatter, frame: Frame) -> tuple[Access, Data, Data]:
+def _gather_access(op: vector.Gather | vector.Scatter, frame: Frame) -> tuple[Access, Data, Data]:
     """The access of a gather or a scatter, the offsets of its active lanes, and the mask of those lanes."""
     access = Access.of(op, op.offsets, frame)
     mask = frame[op.mask] if frame.mask is None else frame[op.mask] & frame.mask
@@ -116,18 +116,18 @@ def _scattered(op: vector.Gather | vector.Scatter, frame: Frame) -> tuple[Access
 
 @executes(vector.Gather)
 def gather(op: vector.Gather, frame: Frame) -> Data:
-    access, offsets, mask = _scattered(op, frame)
+    access, offsets, mask = _gather_access(op, frame)
     return access.gather(offsets, frame[op.pass_thru], mask)
 
 
 @executes(vector.Scatter)
 def scatter(op: vector.Scatter, frame: Frame) -> Data:
-    access, offsets, mask = _scattered(op, frame)
+    access, offsets, mask = _gather_access(op, frame)
     access.scatter(offsets, frame[op.value_to_store], mask)
     return access.memref.read() if op.output else None
 
 
-def _transferred(op: Any, base: MemRef, lanes: Sequence[int], frame: Frame) -> tuple[Any, Data]:
+def _transfer_addresses(op: Any, base: MemRef, lanes: Sequence[int], frame: Frame) -> tuple[Any, Data]:
     """The addresses of the lanes that take part, and a mask of them. Both are in the order of the base's dimensions."""
     access = Access(op, frame, base, frame.ints(op.indices))
     along = sorted((dim, at) for at, dim in enumerate(op.base_dims) if dim is not None)
@@ -142,7 +142,7 @@ def _transferred(op: Any, base: MemRef, lanes: Sequence[int], frame: Frame) -> t
             active &= places[dim] < base.sizes[dim]
     addresses = sum(map(operator.mul, places, base.strides), np.full(active.shape, base.offset))[active]
     for dim, place in enumerate(places):
-        access.claim_within(place[active], base.sizes[dim], f"dimension {dim}", addresses)
+        access.check_within(place[active], base.sizes[dim], f"dimension {dim}", addresses)
     return addresses, active
 
 
@@ -163,7 +163,7 @@ def _lanes(op: vector.Transfer, base: MemRef, frame: Frame) -> tuple[int, ...]:
 def transfer_read(op: vector.TransferRead, frame: Frame) -> Data:
     base = as_memref(op.base, frame)
     lanes = _lanes(op, base, frame)
-    addresses, active = _transferred(op, base, lanes, frame)
+    addresses, active = _transfer_addresses(op, base, lanes, frame)
     result = np.full(active.shape + base.storage.shape[1:], frame[op.padding], base.numbers.dtype)
     result[active] = base.storage_view().read(addresses)
     broadcast = [at for at, dim in enumerate(op.base_dims) if dim is None]
@@ -173,7 +173,7 @@ def transfer_read(op: vector.TransferRead, frame: Frame) -> Data:
 @executes(vector.TransferWrite)
 def transfer_write(op: vector.TransferWrite, frame: Frame) -> Data:
     base, value = as_memref(op.base, frame), np.asarray(frame[op.value_to_store])
-    addresses, active = _transferred(op, base, _lanes(op, base, frame), frame)
+    addresses, active = _transfer_addresses(op, base, _lanes(op, base, frame), frame)
     base.storage_view().write(addresses, value.transpose(np.argsort(_lane_order(op, value.ndim)))[active])
     return np.asarray(base.read()) if op.output else None
 

@@ -1,7 +1,7 @@
 """Takes the contents of large globals around LLVM, which would need seconds and gigabytes to read and write them.
 
 Loaded code gets the address of an array, and a shared library gets a copy of that from the linker. An object file gets
-room, which is filled once LLVM has written the file.
+a placeholder of the right size, which starts with a marker, and is filled in once LLVM has written the file.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ def large_globals(module: Module) -> dict[llvm.Global, DenseElements]:
 
 
 class Detached(NamedTuple):
-    """The memory that a global's name must stand for."""
+    """The contents of a global that the module now only declares."""
 
     memory: Memory
     alignment: int
@@ -41,6 +41,7 @@ class Detached(NamedTuple):
         return self.first_value is None
 
     def as_compiled(self) -> Memory:
+        """Its contents before any call has written to it."""
         if self.first_value is None:
             return self.memory
         fresh = self.memory.copy()
@@ -50,15 +51,13 @@ class Detached(NamedTuple):
 
 def detach_data(module: Module) -> dict[str, Detached]:
     """Turn large globals into declarations, with names that an assembler can read."""
-    import numpy as np
-
-    detached, names = dict[str, Detached](), dict[str, str]()
+    detached: dict[str, Detached] = {}
+    names: dict[str, str] = {}
     for op, dense in large_globals(module).items():
         if op.thread_local:
             continue
-        size, alignment, is_zero = _size(dense), max(op.alignment or 0, ALIGNMENT), not any(dense.data)
-        space = np.zeros(size + alignment, np.uint8)
-        memory = space[-space.ctypes.data % alignment :][:size]
+        alignment, is_zero = max(op.alignment or 0, ALIGNMENT), not any(dense.data)
+        memory = _aligned_zeros(_size(dense), alignment)
         if not is_zero:  # pages of zeros cost nothing until they are touched
             _fill(memory, dense)
         name = names[op.sym_name] = f"pyopt.data.{len(names)}"
@@ -69,28 +68,28 @@ def detach_data(module: Module) -> dict[str, Detached]:
     return detached
 
 
-def stamps_for(module: Module) -> dict[llvm.Global, bytes]:
-    """For each large global, some bytes that mark the start of its room in an object file."""
+def markers_for(module: Module) -> dict[llvm.Global, bytes]:
+    """For each large global, the bytes by which its placeholder is found in an object file."""
     return {
-        op: hashlib.sha256(f"room for {op.sym_name!r}".encode()).digest()
+        op: hashlib.sha256(f"placeholder for {op.sym_name!r}".encode()).digest()
         for op, dense in large_globals(module).items()
         if any(dense.data) and not op.addr_space
     }
 
 
-def fill_rooms(object_file: bytes, stamps: dict[llvm.Global, bytes]) -> bytes:
-    """The object file with each global's data written over its stamp."""
-    rooms, position = {}, 0
-    for op, stamp in stamps.items():
-        start = object_file.find(stamp, position)  # they mostly come in order
-        start = start if start >= 0 else object_file.index(stamp)
+def fill_placeholders(object_file: bytes, markers: dict[llvm.Global, bytes]) -> bytes:
+    """The object file with each global's data written over its placeholder."""
+    contents, position = {}, 0
+    for op, marker in markers.items():
+        start = object_file.find(marker, position)  # they mostly come in order
+        start = start if start >= 0 else object_file.index(marker)
         assert isinstance(op.value, DenseElements)
-        rooms[start], position = op.value, start + _size(op.value)
+        contents[start], position = op.value, start + _size(op.value)
     # The file is put together from views, so that it is copied only once.
     whole, pieces, position = memoryview(object_file), list[bytes | memoryview](), 0
-    for start in sorted(rooms):
-        pieces += [whole[position:start], *_pieces(rooms[start])]
-        position = start + _size(rooms[start])
+    for start in sorted(contents):
+        pieces += [whole[position:start], *_pieces(contents[start])]
+        position = start + _size(contents[start])
     return b"".join([*pieces, whole[position:]])
 
 
@@ -104,6 +103,13 @@ def _pieces(dense: DenseElements) -> list[bytes]:
 
 def _size(dense: DenseElements) -> int:
     return dense.type.size * element_bytes(dense.type.element)
+
+
+def _aligned_zeros(size: int, alignment: int) -> Memory:
+    import numpy as np  # slow to load, and most programs have no large global
+
+    space = np.zeros(size + alignment, np.uint8)
+    return space[-space.ctypes.data % alignment :][:size]
 
 
 def _fill(memory: Memory, dense: DenseElements) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from pyopt.backend.codegen import generate, generate_apart, llvm_target
-from pyopt.backend.data import fill_rooms, stamps_for
+from pyopt.backend.codegen import generate, generate_in_subprocess, llvm_target
+from pyopt.backend.large_globals import fill_placeholders, markers_for
 from pyopt.backend.llvm_ir import translate
 from pyopt.backend.requirements import check_target
 from pyopt.dialects import llvm
@@ -25,20 +25,23 @@ FUNCTION_ATTRIBUTES = (
 def compile_module(module: Module, target: Target, kind: str) -> bytes:
     """Optimized LLVM IR for the kind `llvm`, assembly for `asm`, and an object file for `obj`."""
     show_stage("LLVM")
-    description = describe(target)
+    description = llvm_description(target)
     check_target(module, target)
-    attributes = " ".join(FUNCTION_ATTRIBUTES) + " vscale_range(1,16)" * ("sve" in target.features)
-    stamps = stamps_for(module) if kind == "obj" else {}
-    text = translate(module, function_attributes=attributes, stamps=stamps)
+    attributes = " ".join(FUNCTION_ATTRIBUTES)
+    if "sve" in target.features:
+        attributes += " vscale_range(1,16)"
+    markers = markers_for(module) if kind == "obj" else {}
+    text = translate(module, function_attributes=attributes, markers=markers)
     # Only LLVM knows every CPU, feature and intrinsic, and it may abort on one that it does not know or have.
     may_abort = target.given_triple or target.given_cpu or target.given_attributes or module.walk(llvm.CallIntrinsic)
+    run_llvm = generate_in_subprocess if may_abort else generate
     try:
-        return fill_rooms((generate_apart if may_abort else generate)(text, kind, *description), stamps)
+        return fill_placeholders(run_llvm(text, kind, *description), markers)
     except RuntimeError as refusal:
         raise _explain(str(refusal), module, target) from None
 
 
-def describe(target: Target) -> tuple[str, str, str]:
+def llvm_description(target: Target) -> tuple[str, str, str]:
     """Its triple, CPU and features, as LLVM takes them."""
     description = target.triple, target.cpu, ",".join(target.attributes)
     check_spelling(*description)

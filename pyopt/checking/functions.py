@@ -16,9 +16,9 @@ from pyopt.ir import Error, MemRefType, Operation, Symbols, TensorType, Type
 from pyopt.transforms.bufferize.functions import may_write
 
 Runner = Callable[[Sequence[Data]], Outcome]
-ATTEMPTS = 80
-LEAST_ROUNDS = 8  # inputs to keep
-EFFORT = 2_000  # a function gets more of them until their elements and steps add up to this
+ATTEMPTS = 80  # inputs to try
+LEAST_SAMPLES = 8  # inputs to keep
+EFFORT = 2_000  # a function gets more inputs until their elements and the steps that they take add up to this
 BUDGET = 100_000  # steps for one run of the original, and for all runs of a later version
 SUMS_IN_ANY_ORDER = (
     vector.Contraction,
@@ -61,7 +61,7 @@ def _holds_same_data(old: Type, new: Type) -> bool:
     return old is new
 
 
-class Subject:
+class CheckedFunction:
     def __init__(self, module: Module, function: func.Func) -> None:
         self.name, self.location, self.is_public = function.sym_name, function.location, function.is_public
         self.original, self.signature = function, function.data_signature
@@ -71,14 +71,14 @@ class Subject:
         tensors = [at for at, type in enumerate(self.signature.inputs) if isinstance(type, TensorType)]
         self.writable = {at for at in tensors if may_write(function, at)}  # what is left in them does not matter
         ops = _reachable(module, function)
-        self.is_fast, self.rounds_loosely = any(map(_has_fast_math, ops)), any(map(_rounds_loosely, ops))
+        self.has_fast_math, self.rounds_loosely = any(map(_has_fast_math, ops)), any(map(_rounds_loosely, ops))
         self.tolerance = tolerance_for(ops)
         self.samples = self._sample(module, function)
 
     def _sample(self, module: Module, function: func.Func) -> list[tuple[list[Data], Outcome]]:
         """Keep the inputs on which it does not trap, run too long, or depend on something undefined."""
         samples, reasons, overruns, effort = [], [], 0, 0
-        tries = islice(random_arguments(function, not self.is_fast), ATTEMPTS if self.signature.inputs else 1)
+        tries = islice(random_arguments(function, not self.has_fast_math), ATTEMPTS if self.signature.inputs else 1)
         try:
             for arguments in tries:
                 try:
@@ -88,7 +88,7 @@ class Subject:
                 except (Trap, OutOfSteps) as error:
                     reasons.append(error.diagnostic.message)
                     overruns += isinstance(error, OutOfSteps)
-                if (len(samples) >= LEAST_ROUNDS and effort > EFFORT) or overruns == 3:
+                if (len(samples) >= LEAST_SAMPLES and effort > EFFORT) or overruns == 3:
                     break
         except Error as error:
             raise Unchecked(error.diagnostic.message) from None
@@ -96,25 +96,28 @@ class Subject:
             raise Unchecked(f"no input was found on which it is defined ({reasons[0]})")
         return samples
 
-    def follow(self, module: Module, function: Operation, reorders_floats: bool) -> None:
-        """Hold a later version to the samples. If it agrees, it is the one that the next must agree with."""
+    def compare_with(self, module: Module, function: Operation, reorders_floats: bool) -> None:
+        """Run a later version on the samples. If it agrees, it is the one that the next must agree with.
+
+        It is interpreted if that is possible and quick enough, and otherwise compiled.
+        """
         if isinstance(function, func.Func):
             self.rounds_loosely |= any(map(_rounds_loosely, _reachable(module, function)))
         try:
-            return self._hold(self._interpreted(module, function, BUDGET // len(self.samples)), reorders_floats)
+            return self._compare_runs(self._interpreted(module, function, BUDGET // len(self.samples)), reorders_floats)
         except Unchecked as reason:
             is_slow = isinstance(reason.__cause__, OutOfSteps)
             if not is_slow and not any(op.dialect == "llvm" for op in module.walk()):
                 raise
         try:
-            self._hold(self._compiled(module), reorders_floats or self.rounds_loosely)
+            self._compare_runs(self._compiled(module), reorders_floats or self.rounds_loosely)
         except Unchecked:
             if not is_slow:
                 raise
             # Code for another machine leaves no choice but to wait.
-            self._hold(self._interpreted(module, function, 2 * BUDGET), reorders_floats)
+            self._compare_runs(self._interpreted(module, function, 2 * BUDGET), reorders_floats)
 
-    def _hold(self, run: Runner, is_loose: bool) -> None:
+    def _compare_runs(self, run: Runner, is_loose: bool) -> None:
         samples = []
         for arguments, expected in self.samples:
             try:
@@ -125,7 +128,7 @@ class Subject:
                 raise Unchecked(error.diagnostic.message) from error
             left = [arguments[at] if at in self.writable else value for at, value in enumerate(outcome.arguments)]
             outcome = outcome._replace(arguments=left)
-            if found := difference(expected, outcome, self.tolerance * (is_loose or self.is_fast)):
+            if found := difference(expected, outcome, self.tolerance if is_loose or self.has_fast_math else 0):
                 raise Difference(Error(found, self.location), arguments)
             samples.append((arguments, outcome))
         self.samples = samples
@@ -161,7 +164,9 @@ def _reachable(module: Module, function: func.Func) -> list[Operation]:
     """The ops of the function, and of all that it may call."""
     table, ops, seen = Symbols().table(module), function.walk(), {function.sym_name}
     for op in ops:
-        name = op.callee if isinstance(op, func.Call) else op.value if isinstance(op, func.Constant) else None
+        if not isinstance(op, func.Call | func.Constant):
+            continue
+        name = op.callee if isinstance(op, func.Call) else op.value
         if name in table and name not in seen:
             seen.add(name)
             ops += table[name].walk()

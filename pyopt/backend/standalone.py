@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pyopt.backend.compiler import lower
 from pyopt.backend.failures import report_failures
 from pyopt.backend.isolation import in_child
-from pyopt.backend.jit import Library
+from pyopt.backend.jit import JitLibrary
 from pyopt.backend.requirements import with_needed_features
 from pyopt.backend.sealing import seal, sealed_name
 from pyopt.calling.system import libc
@@ -32,7 +32,8 @@ def run_program(module: Module, entry: str, target: Target, shared_libs: Sequenc
     _add_main(module, sealed_name(entry))
     target = with_needed_features(module, target)
     if target.runs_here:
-        status = _run_here(Library(module, target, ["main"], shared_libs), vscale if "sve" in target.features else None)
+        library = JitLibrary(module, target, ["main"], shared_libs)
+        status = _run_here(library, vscale if "sve" in target.features else None)
     else:
         from pyopt.backend.emulation import emulate
 
@@ -44,7 +45,7 @@ def run_program(module: Module, entry: str, target: Target, shared_libs: Sequenc
     return status if status >= 0 else 128 - status
 
 
-def _run_here(library: Library, vscale: int | None) -> int:
+def _run_here(library: JitLibrary, vscale: int | None) -> int:
     if vscale and libc.prctl(_SET_VECTOR_LENGTH, 16 * vscale, 0, 0, 0) & 0xFFFF != 16 * vscale:
         raise Error(f"this CPU cannot run with --vscale={vscale}; --interpret can")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import pyopt
-from pyopt.backend.machine import compile_module
+from pyopt.backend.machine_code import compile_module
 from pyopt.target import Target
 
 
