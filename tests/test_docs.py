@@ -1,6 +1,7 @@
 """The manual tells the truth: its commands print what it shows, its Python runs, and its links lead somewhere."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ from pyopt.cli.manual import manual
 from pyopt.cli.reference import reference
 from pyopt.syntax.formats.grammar import formats_grammar
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NEEDS = {"llc-22": ["llc-22"], r"pyopt-run.*aarch64": ["qemu-aarch64", "aarch64-linux-gnu-gcc"]}
 
@@ -57,6 +58,8 @@ def test_commands(session, tmp_path):
     ]
     if missing:
         pytest.skip(f"needs {missing[0]}")
+    if "-mcpu=haswell" in session and "-mtriple" not in session and platform.machine() != "x86_64":
+        pytest.skip("needs an x86 machine")
     for exchange in re.split(r"(?m)^\$ ", session)[1:]:
         command, *shown = exchange.splitlines()
         printed = run(["sh", "-c", command], tmp_path)
@@ -68,14 +71,36 @@ def test_python(code, tmp_path):
     run([sys.executable, "-c", code], tmp_path)
 
 
+def links(page):
+    """Each relative link, as a path and an anchor."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / target).resolve() if target else page, anchor) for target, anchor in found]
+
+
+def prose(page):
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text("utf-8"))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links(page):
-    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        path = page.parent / target if target else page
-        assert path.exists(), target
+    for path, anchor in links(page):
+        assert path.exists(), path
         if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
-            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            headings = re.findall(r"(?m)^#+ (.*)", prose(path))
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], path
+
+
+def test_the_readme_links_to_every_page():
+    readme, *others = PAGES
+    assert set(others) <= {path for path, _ in links(readme)}
+
+
+def test_the_source_names_only_pages_that_exist():
+    for folder in "pyopt", "grammar", "examples", "benchmarks":
+        for path in (ROOT / folder).rglob("*"):
+            if path.suffix in (".py", ".mlir", ".lark"):
+                for name in re.findall(r"docs/[\w-]+\.md", path.read_text("utf-8")):
+                    assert ROOT / name in PAGES, path
 
 
 def test_the_page_of_passes_is_fresh():
