@@ -22,17 +22,7 @@ from pyopt.dialects.arith.casts import (
 from pyopt.dialects.arith.comparisons import NEGATED, CmpF, CmpI, Select
 from pyopt.dialects.arith.elementwise import Elementwise, constant_bits, is_constant
 from pyopt.dialects.arith.floats import DivF, MulF, NegF
-from pyopt.dialects.arith.integers import (
-    AddI,
-    AddUIExtended,
-    AndI,
-    IntBinary,
-    MulExtended,
-    MulI,
-    OrI,
-    SubI,
-    XOrI,
-)
+from pyopt.dialects.arith.integers import AddI, AddUIExtended, AndI, IntBinary, MulExtended, MulI, OrI, SubI, XOrI
 from pyopt.ir import Builder, Dialect, FloatAttr, Value, i1
 from pyopt.ir.constraints import SIGNLESS
 from pyopt.rewrite import Outcome

@@ -7,19 +7,7 @@ from __future__ import annotations
 
 from pyopt.dialects import arith, math
 from pyopt.dialects.arith.casts import cast_between
-from pyopt.ir import (
-    OPS,
-    Builder,
-    ComplexType,
-    Error,
-    FloatType,
-    IntegerType,
-    Operation,
-    Type,
-    Value,
-    i1,
-    index,
-)
+from pyopt.ir import OPS, Builder, ComplexType, Error, FloatType, IntegerType, Operation, Type, Value, i1, index
 
 Kind = type[Operation]
 

@@ -6,20 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.dialects.common.checks import check_types, terminator_of
 from pyopt.dialects.scf.branches import Yield
-from pyopt.ir import (
-    Block,
-    Body,
-    Builder,
-    Flag,
-    Index,
-    Operand,
-    Operands,
-    Operation,
-    Value,
-    as_int,
-    index,
-    types_of,
-)
+from pyopt.ir import Block, Body, Builder, Flag, Index, Operand, Operands, Operation, Value, as_int, index, types_of
 from pyopt.ir.attributes import to_bits, to_signed
 from pyopt.ir.constraints import BOOL, INDEX, SIGNLESS
 from pyopt.ir.interfaces.flow import Channel, channels_between

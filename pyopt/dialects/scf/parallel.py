@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.dialects import tensor
 from pyopt.dialects.common.checks import check_dynamic_count, check_types, terminator_of
 from pyopt.dialects.gpu import MAPPING, PROCESSOR_MASK
 from pyopt.ir import (
@@ -89,6 +88,8 @@ class Forall(RangeLoop, DestinationStyle, name="scf.forall"):
 
     def move_iteration(self, b: Builder, variables: Sequence[Value], shared: Sequence[Value]) -> list[Value]:
         """Move the body to `b`, as one iteration on these values. Gives the tensors with its slices inserted."""
+        from pyopt.dialects import tensor  # here, so that loops on buffers do not load that dialect
+
         targets = [insertion.operands[1].position - len(variables) for insertion in self.in_parallel.body]
         b.move_body(self.body, [*variables, *shared])
         tensors = list(shared)
@@ -115,9 +116,9 @@ class Forall(RangeLoop, DestinationStyle, name="scf.forall"):
         check_types(self, "shared outputs", self.shared_outs, "results", self.outputs)
         check_types(self, "shared arguments", self.shared_args, "results", self.outputs)
         for insertion in self.in_parallel.body:
-            if not isinstance(insertion, tensor.ParallelInsertSlice):
+            if insertion.name != "tensor.parallel_insert_slice":
                 raise self.in_parallel.error(f"expects only tensor.parallel_insert_slice ops, found '{insertion.name}'")
-            insertion.require(insertion.dest in self.shared_args, "may only insert into a shared output")
+            insertion.require(insertion.operands[1] in self.shared_args, "may only insert into a shared output")
         if self.mapping:
             self._verify_mapping(self.mapping, rank)
 

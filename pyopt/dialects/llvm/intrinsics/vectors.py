@@ -7,17 +7,7 @@ from collections.abc import Sequence
 from pyopt.dialects.llvm.arithmetic import FastMath
 from pyopt.dialects.llvm.intrinsics.base import LIKE_A_CALL, Argument, Pure, define
 from pyopt.dialects.llvm.types import FLAT_VECTOR, MASK, StructType
-from pyopt.ir import (
-    Operand,
-    Operation,
-    Property,
-    Result,
-    Type,
-    VectorType,
-    i32,
-    i64,
-    scalar,
-)
+from pyopt.ir import Operand, Operation, Property, Result, Type, VectorType, i32, i64, scalar
 from pyopt.ir.codecs import I64
 from pyopt.ir.constraints import FLOAT, SIGNLESS, exactly
 
