@@ -6,7 +6,7 @@ import io
 import math
 from collections.abc import Sequence
 from functools import partial
-from time import process_time
+from time import thread_time
 from typing import NamedTuple
 
 from pyopt.dialects import arith, func, linalg
@@ -17,7 +17,7 @@ from pyopt.interpreter.numbers import Data
 from pyopt.ir import Error, Operation
 from pyopt.ir.affine import Dim
 
-MOST_SECONDS = 1.0
+MOST_SECONDS = 1.0  # of this thread's CPU time, which neither the machine's load nor NumPy's threads add to
 
 
 class Work(NamedTuple):
@@ -37,7 +37,7 @@ class Work(NamedTuple):
 
 
 def work_of(module: Module, function: func.Func, arguments: Sequence[Data]) -> list[Work]:
-    """Empty where it cannot be told. The arguments may be changed."""
+    """Each execution of a structured op in one call, or none if that cannot be told. The arguments may be changed."""
     if not module.walk(linalg.Structured):
         return []
     counter = _Counter(module)
@@ -54,7 +54,7 @@ class _Counter(Interpreter):
     def __init__(self, module: Module) -> None:
         super().__init__(module, out=io.StringIO())
         self.work: list[Work] = []
-        self.deadline = process_time() + MOST_SECONDS
+        self.deadline = thread_time() + MOST_SECONDS
 
     def prepare(self, op: Operation) -> Executor:
         return partial(self.note, op) if isinstance(op, linalg.Structured) else super().prepare(op)
@@ -68,5 +68,5 @@ class _Counter(Interpreter):
         return frame.all(op.outputs) if op.results else []
 
     def spend(self, steps: int) -> None:
-        if process_time() > self.deadline:
+        if thread_time() > self.deadline:
             raise OutOfSteps("counting takes too long")
