@@ -20,7 +20,7 @@ config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.
 for name in ("HOME", "XDG_CACHE_HOME", "PYTHONPATH", "PYTHONPYCACHEPREFIX"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
-config.environment["OPENBLAS_NUM_THREADS"] = "1"  # or each import of NumPy starts threads that spin
+config.environment.update(OPENBLAS_THREAD_TIMEOUT="4", OMP_WAIT_POLICY="passive")  # idle threads sleep, and do not spin
 file_check = os.path.join(root, "tests", "Inputs", "file_check.py")
 config.substitutions.append((r"\bFileCheck\b", f"python -X utf8 {shlex.quote(file_check)}"))
 config.substitutions.append(("%examples", os.path.join(root, "examples")))
