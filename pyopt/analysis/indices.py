@@ -104,7 +104,7 @@ class Indices:
         ]
 
     def needed(self, pick: Callable[..., int], exprs: Sequence[Expr]) -> list[Expr]:
-        """The expressions, without those that can never be the least or the greatest, as `pick` is min or max."""
+        """The operands of a `min` or a `max`, without those that can never be its result."""
         return list(exprs) if len(exprs) == 1 else self.results(*without_redundant_results(pick, *self.as_map(exprs)))
 
     def operands(self, exprs: Iterable[Expr]) -> list[Value]:
@@ -117,7 +117,7 @@ class Indices:
         return range_of_expr(_renamed(expr, {position: Dim(at) for at, position in enumerate(positions)}), ranges, ())
 
     def reduced(self, expr: Expr) -> Expr:
-        """Without the divisions that ranges decide: for i from 0 to 3, `i floordiv 4` is 0 and `i mod 4` is i."""
+        """Simplify the divisions that ranges decide: for i from 0 to 3, `i floordiv 4` is 0 and `i mod 4` is i."""
         if not isinstance(expr, Binary):
             return expr
         lhs, rhs = self.reduced(expr.lhs), self.reduced(expr.rhs)

@@ -1,4 +1,4 @@
-"""Loops and dimensions of extent 1 say nothing, and hide what an op is."""
+"""Dropping loops and dimensions of extent 1, which keep other transforms from recognizing an op."""
 
 from __future__ import annotations
 
