@@ -21,8 +21,11 @@ if TYPE_CHECKING:
         interpret,
         parse,
         profile,
+        reduce,
         run_passes,
+        split_input,
         to_text,
+        translate,
         verify,
     )
     from pyopt.calling.saved import load
@@ -42,8 +45,11 @@ __all__ = [
     "load",
     "parse",
     "profile",
+    "reduce",
     "run_passes",
+    "split_input",
     "to_text",
+    "translate",
     "verify",
 ]
 _WITHOUT_COMPILER = {

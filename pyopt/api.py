@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +11,13 @@ from pyopt import syntax
 from pyopt.calling.program import Function as Function
 from pyopt.calling.program import Program
 from pyopt.dialects.builtin import Module
+from pyopt.files import split_source
 from pyopt.forks import delaying_forks
-from pyopt.ir import Error
+from pyopt.ir import Error, Source
 from pyopt.ir import verify as verify
 from pyopt.ir.codecs import one_of
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
-from pyopt.passes import Observer, parse_pipeline, run_steps
+from pyopt.passes import Observer, Step, parse_pipeline, parse_steps, run_steps
 from pyopt.progress import showing_progress
 from pyopt.target import Target
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from pyopt.backend.interface import Interface
     from pyopt.backend.profiling import Profile
     from pyopt.calling.system import Path
+    from pyopt.passes.reports import PassReport
 
 TextOrModule = str | bytes | Module
 
@@ -41,11 +43,19 @@ def _pausing_collection() -> Iterator[None]:
 
 
 @delaying_forks()
-def parse(text: str | bytes, *, allow_unregistered: bool = False) -> Module:
+def parse(text: str | bytes, *, allow_unregistered: bool = False, verify_roundtrip: bool = False) -> Module:
     """Read and verify MLIR text. `str` of the module prints it."""
-    if not isinstance(text, str | bytes):
-        raise Error(f"expected MLIR text, not {type(text).__name__}")
-    return syntax.parse(text, allow_unregistered=allow_unregistered)
+    module = syntax.parse(_as_source(text), allow_unregistered=allow_unregistered)
+    if verify_roundtrip:
+        from pyopt.syntax.round_trip import check_round_trip
+
+        check_round_trip(module, allow_unregistered)
+    return module
+
+
+def split_input(text: str | bytes) -> list[str]:
+    """The parts that -split-input-file sees. Blank lines go before each, so that it keeps its line numbers."""
+    return ["\n" * (part.first_line - 1) + part.text for part in split_source(_as_source(text))]
 
 
 def to_text(
@@ -55,9 +65,25 @@ def to_text(
     debug_info: bool = False,
     local_scope: bool = False,
     keep_names: bool = False,
+    elide_elements_over: int | None = None,
+    elide_resources_over: int | None = None,
+    print_syntax: str = "22",
 ) -> str:
-    """Print it as with -mlir-print-op-generic, -mlir-print-debuginfo, -mlir-print-local-scope and --keep-names."""
-    return syntax.print_ir(_as_module(module), syntax.PrintOptions(generic, debug_info, local_scope, keep_names))
+    """Print it as `pyopt` does with the flags that its help lists under Printing."""
+    from pyopt.syntax.eliding import eliding_printer
+
+    limits = [limit for limit in (elide_elements_over, elide_resources_over) if limit is not None]
+    if not all(isinstance(limit, int) and limit >= 0 for limit in limits):
+        raise Error("elide_elements_over and elide_resources_over must be whole numbers, zero or more")
+    printer = eliding_printer(elide_elements_over, elide_resources_over)
+    if one_of(str(print_syntax), ("22", "2020")) == "2020":
+        from pyopt.syntax.legacy.llvm import Printer2020
+
+        if limits:
+            raise Error("the syntax of 2020 cannot leave out data")
+        printer = Printer2020
+    options = syntax.PrintOptions(generic, debug_info, local_scope, keep_names)
+    return syntax.print_ir(_as_module(module), options, printer)
 
 
 @delaying_forks()
@@ -69,17 +95,26 @@ def run_passes(
     cpu: str | None = None,
     attributes: str | None = None,
     verify_semantics: bool = False,
+    watch: Callable[[PassReport], object] | None = None,
 ) -> Module:
-    """Run passes, given as on the command line. A module is changed in place, and text is parsed first."""
+    """Run passes, given as on the command line. A module is changed in place, and text is parsed first.
+
+    `watch` is called after each pass, with its flag, its time, and copies of the module from before and after it.
+    """
     module, target = _as_module(module), Target(triple, cpu, attributes)
+    observers: list[Observer] = []
     if verify_semantics:
         from pyopt.checking import Checker
 
         checker = Checker(module)
-        _run(module, passes, target, [checker.observe])
+        observers.append(checker.observe)
+    if watch is not None:
+        from pyopt.passes.reports import Reporter
+
+        observers.append(Reporter(watch).observe)  # the innermost, so that its time leaves out the checker's
+    run_steps(module, _steps(passes), target, observers)
+    if verify_semantics:
         checker.conclude()
-    else:
-        _run(module, passes, target)
     return module
 
 
@@ -102,16 +137,26 @@ def emit(
     if kind == "shared":
         return _after_passes(text, passes, target).as_library(target)
     module = _copy_of(text)
-    _run(module, passes, target)
+    run_steps(module, _steps(passes), target)
     output = backend.emit(module, kind, target)
     return output.decode(errors="surrogateescape") if kind in ("llvm", "asm", "header") else output
 
 
-def describe(text: TextOrModule) -> str:
+@delaying_forks()
+def translate(text: TextOrModule, *, debug_info: bool = False) -> str:
+    """The llvm dialect as LLVM IR, op for op, as `pyopt-translate` writes it. `debug_info` is its -g."""
+    from pyopt import backend
+
+    return backend.translate(_as_module(text), debug=debug_info)
+
+
+def describe(
+    text: TextOrModule, *, triple: str | None = None, cpu: str | None = None, attributes: str | None = None
+) -> str:
     """Each linalg op in words and as loops, as --explain prints it."""
     from pyopt.explain.structured import explain
 
-    return explain(_as_module(text), Target())
+    return explain(_as_module(text), Target(triple, cpu, attributes))
 
 
 @delaying_forks()
@@ -120,6 +165,35 @@ def check_against(text: TextOrModule, other: TextOrModule) -> None:
     from pyopt import checking
 
     checking.check_against(_as_module(text), _as_module(other))
+
+
+@delaying_forks()
+def reduce(
+    text: TextOrModule,
+    passes: str = "",
+    *,
+    test: Callable[[Module], object] | None = None,
+    triple: str | None = None,
+    cpu: str | None = None,
+    attributes: str | None = None,
+) -> Module:
+    """A small module on which the passes still fail alike, or for which `test` is still true: see `pyopt-reduce`."""
+    from pyopt.checking.reducing.judges import FailsAlike, require_interesting
+    from pyopt.checking.reducing.search import Judge, Reducer
+
+    steps = _steps(passes)
+    if bool(steps) == (test is not None):
+        raise Error("give either the passes that fail, or a test")
+
+    def passes_test(candidate: str) -> bool:
+        return bool(test and test(parse(candidate, allow_unregistered=True)))
+
+    # The search reads only what pyopt has printed, so any unknown op in it is one that the caller has allowed.
+    judge: Judge = FailsAlike(steps, Target(triple, cpu, attributes), allow_unregistered=True) if steps else passes_test
+    reducer = Reducer(Source(to_text(text, keep_names=True)), judge, allow_unregistered=True)
+    require_interesting(judge, reducer.best)
+    reducer.run()
+    return reducer.module
 
 
 @contextmanager
@@ -179,6 +253,12 @@ def interpret(text: TextOrModule, passes: str = "", *, vscale: int = 1) -> Progr
     return Program(signatures, interpret_functions(interface.module, signatures, vscale), interface.refusals)
 
 
+def _as_source(text: str | bytes) -> Source:
+    if not isinstance(text, str | bytes):
+        raise Error(f"expected MLIR text, not {type(text).__name__}")
+    return syntax.decode(text)
+
+
 def _as_module(text: TextOrModule) -> Module:
     return text if isinstance(text, Module) else parse(text)
 
@@ -187,16 +267,16 @@ def _copy_of(text: TextOrModule) -> Module:
     return text.clone() if isinstance(text, Module) else parse(text)
 
 
-def _run(module: Module, passes: str, target: Target, observers: Sequence[Observer] = ()) -> None:
+def _steps(passes: str) -> list[Step]:
     if not isinstance(passes, str):
         raise Error(f"passes are one string of flags, such as '-tile -vectorize', not {type(passes).__name__}")
     is_pipeline = passes.lstrip().startswith(("builtin.module(", "any("))
-    run_steps(module, parse_pipeline(passes) if is_pipeline else passes, target, observers)
+    return parse_pipeline(passes) if is_pipeline else parse_steps(passes)
 
 
 def _after_passes(text: TextOrModule, passes: str, target: Target) -> Interface:
     from pyopt.backend.interface import Interface
 
     interface = Interface(_copy_of(text))
-    _run(interface.module, passes, target)
+    run_steps(interface.module, _steps(passes), target)
     return interface

@@ -1,15 +1,25 @@
-"""Writes a file so that it changes all at once or not at all."""
+"""Splits an input file into parts, and writes a file so that it changes all at once or not at all."""
 
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from pyopt.ir import Error
+from pyopt.ir import Error, Source
 
+MARKER = "// -----"
 MOST_LINKS = 40  # as many as the system follows
+
+
+def split_source(source: Source) -> Iterator[Source]:
+    """The parts between markers. Each keeps its line numbers."""
+    line = 1
+    for text in re.split(f"{MARKER}(?!-).*", source.text):
+        yield Source(text, source.name, line)
+        line += text.count("\n")
 
 
 def write_file(path: str, data: bytes) -> None:

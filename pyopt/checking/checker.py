@@ -24,7 +24,8 @@ from pyopt.syntax import print_ir
 class Checker:
     """Follows the functions of a module through its changes. `observe` is an observer for the pass runner."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, *, writes_reproducer: bool = True) -> None:
+        self.writes_reproducer = writes_reproducer
         self.functions: list[CheckedFunction] = []
         self.unchecked: dict[str, tuple[str, Location]] = {}  # why, by the function's name
         # For one that could not be run after some passes: those passes, and the IR before them.
@@ -81,7 +82,9 @@ class Checker:
                 error = _explain(f"{culprit} changed the meaning of @{checked.name}", found)
                 if script_step:
                     error.with_note("found after this step of the script", script_step.location)
-                raise error.with_note(_write_reproducer(before, flags, found)) from None
+                if self.writes_reproducer:
+                    error.with_note(_write_reproducer(before, flags, found))
+                raise error from None
 
     def compare(self, other: Module) -> None:
         table = Symbols().table(other)

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from pyopt.files import MARKER as MARKER
+from pyopt.files import split_source as split_source
 from pyopt.files import write_file, writing
 from pyopt.ir import Error, Source
 from pyopt.plugin.blame import suspect_classes_named_in
 from pyopt.syntax import decode
-
-MARKER = "// -----"
 
 
 def read_source(path: str) -> Source:
@@ -28,14 +27,6 @@ def read_source(path: str) -> Source:
         raise Error(f"cannot read '{name}': {error.strerror}") from None
     suspect_classes_named_in(source)
     return source
-
-
-def split_source(source: Source) -> Iterator[Source]:
-    """The parts between markers. Each keeps its line numbers."""
-    line = 1
-    for text in re.split(f"{MARKER}(?!-).*", source.text):
-        yield Source(text, source.name, line)
-        line += text.count("\n")
 
 
 def as_bytes(content: str | bytes) -> bytes:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from time import perf_counter
 
 import click
 
 from pyopt.cli.messages import wants_colour
 from pyopt.dialects.builtin import Module
-from pyopt.ir import Error, Operation, Value, verify
+from pyopt.ir import Error, verify
 from pyopt.passes import Observer, Step
 from pyopt.progress import print_message
 
@@ -60,50 +58,16 @@ def dumping_failure(to_text: ToText) -> Observer:
 
 
 class Differ:
-    """Prints what each step changed. A value keeps its name for as long as it lives, so that only changes show."""
+    """Prints what each step changed."""
 
     def __init__(self, to_text: ToText) -> None:
-        self.to_text = to_text
-        self.names: dict[Value, str] = {}
+        from pyopt.passes.reports import PassReport, Reporter, diff_lines
 
-    @contextmanager
-    def observe(self, step: Step, module: Module) -> Iterator[None]:
-        from difflib import unified_diff
+        def show(report: PassReport) -> None:
+            if lines := list(diff_lines(report, to_text)):
+                _dump(f"Diff After {report.flag}", "\n".join(map(_coloured, lines) if wants_colour() else lines))
 
-        before = self._lines(module)
-        yield
-        if lines := list(unified_diff(before, self._lines(module), "before", "after", lineterm="")):
-            _dump(f"Diff After {step}", "\n".join(map(_coloured, lines) if wants_colour() else lines))
-
-    def _lines(self, module: Module) -> list[str]:
-        """The printer takes names from hints, so each value has its steady name as its hint for a moment."""
-        scopes: dict[Operation | None, list[Value]] = defaultdict(list)
-        for op in module.walk():
-            scope = next((outer for outer in (op, *op.ancestors()) if outer.is_isolated), None)
-            scopes[scope] += op.results
-            scopes[scope] += [value for region in op.regions for block in region.blocks for value in block.arguments]
-        self.names = {value: name for values in scopes.values() for value, name in self._steady_names(values).items()}
-        hints = {value: value.hint for value in self.names}
-        for value, name in self.names.items():
-            value.hint = name
-        try:
-            return self.to_text(module, keep_names=True, local_scope=True).splitlines()  # aliases would be renumbered
-        finally:
-            for value, hint in hints.items():
-                value.hint = hint
-
-    def _steady_names(self, values: list[Value]) -> dict[Value, str]:
-        """A new value takes the author's name for it if that is free, as when it replaces another, or else a number."""
-        names: dict[Value, str] = {}
-        taken: set[str] = set()
-        hints = {value: value.hint for value in values}
-        for preferred in self.names, hints:  # the values that had a name before this pass choose first
-            for value in values:
-                if value not in names and (name := preferred.get(value)) and name not in taken:
-                    names[value] = name
-                    taken.add(name)
-        numbers = (name for name in map(str, count()) if name not in taken)
-        return {value: names.get(value) or next(numbers) for value in values}
+        self.observe = Reporter(show).observe
 
 
 def _coloured(line: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from pyopt.checking.reducing.judges import FailsAlike, Succeeds
+from pyopt.checking.reducing.judges import FailsAlike, Succeeds, require_interesting
 from pyopt.checking.reducing.search import Judge, Reducer
 from pyopt.cli.command import (
     INTERRUPTED,
@@ -60,7 +60,6 @@ def main(
     gc.enable()  # each trial drops a module
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="pyopt-reduce-") as folder:
-        tempfile.tempdir = folder  # the checker writes a reproducer for each difference
         if test is None:
             judge: Judge = FailsAlike(steps, target, allow_unregistered_dialect)
         else:
@@ -88,9 +87,6 @@ def _reduce(reducer: Reducer, judge: Judge) -> None:
     def show(news: str) -> None:
         print(f"{len(reducer.best.splitlines()):7} lines: {news}", file=sys.stderr)
 
-    if not judge(reducer.best):
-        if isinstance(judge, FailsAlike):
-            raise Error("there is nothing to keep: the passes succeed, and --verify-semantics finds no difference")
-        raise Error("there is nothing to keep: the test does not exit 0 for the whole file, as pyopt prints it")
+    require_interesting(judge, reducer.best)
     show(f"keeping '{judge.failure}'" if isinstance(judge, FailsAlike) else "the test passes")
     reducer.run(show)

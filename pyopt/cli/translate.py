@@ -6,8 +6,9 @@ import click
 
 from pyopt.backend import translate
 from pyopt.cli.command import FAILURE, Command, flag, input_argument, output_option, split_option, version_option
-from pyopt.cli.files import MARKER, read_source, split_source, write_output
+from pyopt.cli.files import read_source, write_output
 from pyopt.cli.messages import show
+from pyopt.files import MARKER, split_source
 from pyopt.ir import Error
 from pyopt.progress import showing_progress
 from pyopt.syntax import parse

@@ -14,6 +14,7 @@ from time import monotonic
 
 from pyopt.backend.isolation import captured_in_child
 from pyopt.checking.checker import Checker
+from pyopt.checking.reducing.search import Judge
 from pyopt.ir import Error, Source
 from pyopt.ir.diagnostics import reporting_to
 from pyopt.passes import Step, run_steps
@@ -75,6 +76,7 @@ class FailsAlike:
         return bool(self.failure)
 
     def _trial(self, text: str) -> bytes:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)  # whatever handler the caller has
         signal.alarm(self.seconds)
         return self._failure(text).encode(errors="replace")
 
@@ -85,9 +87,19 @@ class FailsAlike:
         try:
             with reporting_to(lambda warning: None):
                 if self.checks_meaning:
-                    observers.append(Checker(module).observe)
+                    observers.append(Checker(module, writes_reproducer=False).observe)
                 run_steps(module, self.steps, self.target, observers)
         except Error as error:
             flags, changed, _ = error.diagnostic.message.partition(" changed the meaning")
             return flags + changed if changed else DETAILS.sub("...", error.diagnostic.message)
         return ""
+
+
+def require_interesting(judge: Judge, whole: str) -> None:
+    """A search must start from a text that shows the fault."""
+    if judge(whole):
+        return
+    if isinstance(judge, FailsAlike):
+        raise Error("there is nothing to keep: the passes succeed, and --verify-semantics finds no difference")
+    verdict = "exit 0" if isinstance(judge, Succeeds) else "return true"
+    raise Error(f"there is nothing to keep: the test does not {verdict} for the whole file, as pyopt prints it")
