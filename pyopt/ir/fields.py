@@ -156,6 +156,7 @@ class Flag(Property[bool]):
 
 class RegionField(Field):
     span: Span
+    block_counts: ClassVar[tuple[int, ...]] = ()  # how many blocks it may have, if not any number
 
 
 class AnyRegion(RegionField):
@@ -175,12 +176,16 @@ class Regions(RegionField):
 class Body(RegionField):
     """A region of exactly one block, read as that block."""
 
+    block_counts = (1,)
+
     def __get__(self, op: Operation, owner: object = None) -> Block:
         return op.regions[self.span.start].blocks[0]
 
 
 class OptionalBody(RegionField):
     """A region of at most one block."""
+
+    block_counts = (0, 1)
 
     def __get__(self, op: Operation, owner: object = None) -> Block | None:
         return next(iter(op.regions[self.span.start].blocks), None)

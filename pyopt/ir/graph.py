@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -112,6 +113,18 @@ class Block:
             self.parent_op.location if self.parent_op else UNKNOWN_LOCATION
         )
 
+    def append(self, op: Operation) -> None:
+        """As `insert`, at the end. It is the way that a text's ops come in, so it is kept short."""
+        if op.parent is not None:
+            op.parent.remove(op)
+        last = self.last
+        op.parent, op.previous = self, last
+        if last is None:
+            self.first = op
+        else:
+            last.next = op
+        self.last, self.is_numbered = op, False
+
     def insert(self, op: Operation, before: Operation | None = None) -> None:
         """Put `op` before another op or at the end, taking it out of the block that it was in."""
         if op is before:
@@ -156,6 +169,7 @@ class Block:
 
 class Region:
     __slots__ = ("blocks", "parent")
+    is_deferred = False  # see DeferredCopy
 
     def __init__(self, blocks: Sequence[Block] = ()) -> None:
         self.blocks = list(blocks)
@@ -196,3 +210,26 @@ class Region:
             for op in (op for twin in twins.values() for op in twin.walk()):
                 op.set_operands([mapping.get(operand, operand) for operand in op.operands])
         return Region(list(twins.values()))
+
+
+class DeferredCopy(Region):
+    """A copy of a valid region that uses nothing from outside. It is made only when its blocks are first asked for.
+
+    The body of a named linalg op is one. It is not printed, so the verifier and the printer can pass it by.
+    """
+
+    def __init__(self, original: Region) -> None:
+        self.original, self.parent = original, None
+
+    @property
+    def is_deferred(self) -> bool:  # type: ignore[override]
+        return "blocks" not in vars(self)
+
+    @cached_property
+    def blocks(self) -> list[Block]:  # type: ignore[override]
+        blocks = self.original.clone().take_blocks()
+        for block in blocks:
+            block.parent = self
+            for op in block.walk():
+                op.location = block.parent_op.location if block.parent_op else UNKNOWN_LOCATION
+        return blocks

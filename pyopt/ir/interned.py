@@ -47,9 +47,7 @@ class Interned:
             if depth > MAX_NESTING:
                 raise Error(TOO_DEEP)
             instance = object.__new__(cls)
-            instance._depth = depth
-            for at, value in enumerate(values):
-                setattr(instance, cls._fields[at], value)
+            vars(instance).update(zip(cls._fields, values, strict=True), _depth=depth)
             instance.check()
             first: Self = cls._instances.setdefault(values, instance)  # another thread may have been quicker
             return first
@@ -65,11 +63,10 @@ class Interned:
 def _depth(fields: tuple[object, ...]) -> int:
     deepest = 0
     for field in fields:
-        if field is None or type(field) is int:
-            continue
-        depth = field._depth if isinstance(field, Interned) else _depth(field) if isinstance(field, tuple) else 0
-        if depth > deepest:
-            deepest = depth
+        if isinstance(field, Interned):
+            deepest = max(deepest, field._depth)
+        elif type(field) is tuple and field and type(field[0]) is not int:  # a shape has nothing nested in it
+            deepest = max(deepest, _depth(field))
     return deepest
 
 

@@ -124,7 +124,7 @@ class Operation:
         else:
             self._start(*self._flatten(operands, named))
         if self.region_fields:
-            self._adopt([_as_region(part) for part in _gather(self.region_fields, named)])
+            self.adopt([_as_region(part) for part in _gather(self.region_fields, named)])
         if self.successor_fields:
             self.successors = _gather(self.successor_fields, named)
         types: list[Type] = []
@@ -154,7 +154,7 @@ class Operation:
         self.parent = self.previous = self.next = None
         self.location = UNKNOWN_LOCATION
 
-    def _adopt(self, regions: Sequence[Region]) -> None:
+    def adopt(self, regions: Sequence[Region]) -> None:
         self.regions = list(regions)
         for region in regions:
             region.parent = self
@@ -171,7 +171,7 @@ class Operation:
         op = cls.__new__(cls)
         op._start([*operands], segments)
         if regions:
-            op._adopt(regions)
+            op.adopt(regions)
         op.results = [Value(types[0], op)] if len(types) == 1 else [Value(type, op) for type in types] if types else []
         return op
 
@@ -281,7 +281,8 @@ class Operation:
 
     @property
     def parent_op(self) -> Operation | None:
-        return self.parent.parent_op if self.parent else None
+        region = self.parent and self.parent.parent
+        return region.parent if region else None
 
     def ancestors(self) -> Iterator[Operation]:
         """The ops around it, innermost first."""

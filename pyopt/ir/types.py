@@ -164,13 +164,16 @@ class VectorType(ShapedType):
         return f"vector<{''.join(extents)}{show(self.element)}>"
 
 
+TENSOR_ELEMENTS = ScalarType | ComplexType | VectorType | DialectType
+
+
 def _check_tensor_element(element: Type) -> None:
-    if not isinstance(element, ScalarType | ComplexType | VectorType | DialectType):
+    if not isinstance(element, TENSOR_ELEMENTS):
         raise Error(f"invalid tensor element type '{element}'")
 
 
 def _check_memref_element(element: Type) -> None:
-    if not isinstance(element, ScalarType | ComplexType | VectorType | MemRefType | UnrankedMemRefType | DialectType):
+    if not isinstance(element, (TENSOR_ELEMENTS, MemRefType, UnrankedMemRefType)):
         raise Error(f"invalid memref element type '{element}'")
 
 
@@ -214,8 +217,9 @@ class MemRefType(ShapedType):
         return self.layout or StridedLayout(row_major_strides(self.shape))
 
     def spell(self, show: Show) -> str:
-        extras = "".join(f", {part.spell_briefly(show)}" for part in (self.layout, self.memory_space) if part)
-        return f"memref<{self._spell_shape(show)}{extras}>"
+        layout = f", {show(self.layout)}" if self.layout else ""
+        space = f", {self.memory_space.spell_briefly(show)}" if self.memory_space else ""
+        return f"memref<{self._spell_shape(show)}{layout}{space}>"
 
 
 class UnrankedType(Type):
@@ -239,6 +243,9 @@ class UnrankedMemRefType(UnrankedType):
     def spell(self, show: Show) -> str:
         space = f", {self.memory_space.spell_briefly(show)}" if self.memory_space else ""
         return f"memref<*x{show(self.element)}{space}>"
+
+
+CONTAINERS = ShapedType | UnrankedType
 
 
 def product(extents: Iterable[Extent]) -> Extent:
@@ -270,12 +277,12 @@ def _strides_of(layout: AffineMap, shape: Shape) -> StridedLayout | None:
 
 def element_of(type: Type) -> Any:
     """The element type of a container, and any other type itself."""
-    return type.element if isinstance(type, ShapedType | UnrankedType) else type
+    return type.element if isinstance(type, CONTAINERS) else type
 
 
 def with_element(type: Type, element: Type) -> Type:
     """The same container around another element type; for a scalar, that type itself."""
-    return type.replace(element=element) if isinstance(type, ShapedType | UnrankedType) else element
+    return type.replace(element=element) if isinstance(type, CONTAINERS) else element
 
 
 def compatible_shapes(a: Sequence[Extent], b: Sequence[Extent]) -> bool:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter, call
+from typing import Any
 
 from pyopt.ir.dominance import dominator_tree
-from pyopt.ir.fields import REQUIRED, Body, Field, OperandField, OptionalBody, ValueField
+from pyopt.ir.fields import REQUIRED, Field, OperandField, ValueField
 from pyopt.ir.graph import Block, Region, Value, types_of
 from pyopt.ir.interned import Type
 from pyopt.ir.operation import Operation, Unregistered
 from pyopt.ir.symbols import Symbols
 
+_TYPE = attrgetter("type")
+
 
 def verify(root: Operation) -> None:
     """Raise an Error at the first op that is invalid."""
     structure = _Structure()
-    structure.check_op(root, set())
+    structure.check_ops(root, root.next, set())
     for op in structure.ops:
         op.verify()
     symbols = Symbols()
@@ -27,7 +31,7 @@ def verify(root: Operation) -> None:
 
 def check_fields(op: Operation) -> None:
     """Check that one op has the operands, results, properties and regions that its class declares."""
-    _Outline(op).check(op, types_of(op.operands + op.results))
+    _Outline(op).check_types(op, types_of(op.operands + op.results))
     _check_region_fields(op)
 
 
@@ -53,20 +57,19 @@ class _Outline:
 
     def __init__(self, op: Operation) -> None:
         self.fields = _fields_of_values(op)
-        self.passed: set[tuple[Type, ...]] = set()  # the lists of types that were found valid, which recur often
+        self.tests = [field.constraint.accepts for field in self.fields]
+        self.derived = [(at, field) for at, field in enumerate(self.fields) if field.constraint.source]
         self.has_symbols = op.is_symbol_table or type(op).verify_symbols is not Operation.verify_symbols
         self.is_plain = not (self.has_symbols or op.parent_names or op.is_terminator or op.region_fields)
 
-    def check(self, op: Operation, types: tuple[Type, ...]) -> None:
-        for field, type in zip(self.fields, types, strict=True):
-            if not field.constraint.accepts(type):
-                raise op.error(wrong_type(field, type))
-        for field, type in zip(self.fields, types, strict=True):
-            if source := field.constraint.source:
-                wanted = field.constraint.follow(getattr(op, source).type)
-                if type is not wanted:
-                    raise op.error(f"{_noun(field)} must have type '{wanted}' to match '{source}', but got '{type}'")
-        self.passed.add(types)
+    def check_types(self, op: Operation, types: tuple[Type, ...]) -> None:
+        if not all(map(call, self.tests, types)):
+            at = next(at for at, type in enumerate(types) if not self.tests[at](type))
+            raise op.error(wrong_type(self.fields[at], types[at]))
+        for at, field in self.derived:
+            source = field.constraint.source
+            if types[at] is not (wanted := field.constraint.follow(getattr(op, source).type)):
+                raise op.error(f"{_noun(field)} must have type '{wanted}' to match '{source}', but got '{types[at]}'")
 
 
 class _Structure:
@@ -75,26 +78,46 @@ class _Structure:
     def __init__(self) -> None:
         self.ops: list[Operation] = []
         self.with_symbols: list[Operation] = []
+        # Most ops are like an earlier one, in outline and often in their types too.
         self.outlines: dict[tuple[object, ...], _Outline] = {}
+        self.well_typed: dict[tuple[object, ...], _Outline] = {}
 
-    def check_op(self, op: Operation, visible: set[Value]) -> None:
-        self.ops.append(op)
-        operands = op.operands
-        if not visible.issuperset(operands):
-            _refuse_operand(op, visible)
-        key = (type(op), op.segments, len(operands), len(op.results), *op.properties)
-        if (outline := self.outlines.get(key)) is None:
-            outline = self.outlines[key] = _Outline(op)
-        if (types := types_of(operands + op.results)) not in outline.passed:
-            outline.check(op, types)
-        if outline.is_plain and not op.successors and not op.regions:
-            return
+    def check_ops(self, op: Any, end: Operation | None, visible: set[Value]) -> list[Value]:
+        """Check the ops from this one to just before `end`. Gives their results, which it has made visible."""
+        defined: list[Value] = []
+        while op is not end:
+            self.ops.append(op)
+            operands, results = op.operands, op.results
+            if not visible.issuperset(operands):
+                _refuse_operand(op, visible)
+            typed = (type(op), op.segments, len(operands), *op.properties, *map(_TYPE, operands + results))
+            outline = self.well_typed.get(typed) or self.well_typed.setdefault(typed, self.check_values(op))
+            if not outline.is_plain or op.regions or op.successors:
+                self.check_surroundings(op, outline, visible)
+            if results:
+                visible.update(results)
+                defined += results
+            op = op.next
+        return defined
+
+    def check_values(self, op: Operation) -> _Outline:
+        key = (type(op), op.segments, len(op.operands), len(op.results), *op.properties)
+        outline = self.outlines.get(key) or self.outlines.setdefault(key, _Outline(op))
+        outline.check_types(op, types_of(op.operands + op.results))
+        return outline
+
+    def check_surroundings(self, op: Operation, outline: _Outline, visible: set[Value]) -> None:
+        """Check its place, its successors and its regions."""
         if outline.has_symbols:
             self.with_symbols.append(op)
         if op.parent_names and getattr(op.parent_op, "name", "") not in op.parent_names:
             raise op.error(f"expects parent op {' or '.join(map(repr, op.parent_names))}")
-        if op.is_terminator or op.successors:
-            _check_terminator(op)
+        if op.next and (op.is_terminator or op.successors):
+            raise op.error("must be the last operation in the parent block")
+        if op.successors or op.successor_fields:
+            _check_successors(op)
+        if op.regions and op.regions[0].is_deferred:
+            return
         if op.regions or op.region_fields:
             _check_region_fields(op)
             inner = set() if op.is_isolated else visible
@@ -102,14 +125,15 @@ class _Structure:
                 self.check_region(op, region, inner)
 
     def check_region(self, op: Operation, region: Region, visible: set[Value]) -> None:
-        for block in region.blocks:
-            ends_well = block.last is not None and (block.last.is_terminator or isinstance(block.last, Unregistered))
-            if not ends_well and (op.needs_terminators or len(region.blocks) > 1):
+        blocks = region.blocks
+        for block in blocks:
+            ends_well = block.last and (block.last.is_terminator or isinstance(block.last, Unregistered))
+            if not ends_well and (op.needs_terminators or len(blocks) > 1):
                 raise op.error("has a block with no terminator")
-        if len(region.blocks) == 1 and not op.has_graph_regions:
-            visible.difference_update(self.check_block(region.entry, visible))
+        if len(blocks) == 1 and not op.has_graph_regions:
+            visible.difference_update(self.check_block(blocks[0], visible))
             return
-        tree = dominator_tree(region) if len(region.blocks) > 1 else {}
+        tree = dominator_tree(region) if len(blocks) > 1 else {}
         pending: list[Block | list[Value]] = [region.entry] if tree else []
         while pending:  # a block to enter, or the values that go out of scope on leaving one
             step = pending.pop()
@@ -117,23 +141,17 @@ class _Structure:
                 pending += [self.check_block(step, visible), *tree[step][::-1]]
             else:
                 visible.difference_update(step)
-        if unordered := [block for block in region.blocks if block not in tree]:  # a graph, or unreachable
-            everything = [value for block in region.blocks for value in _defined_in(block)]
+        if unordered := [block for block in blocks if block not in tree]:  # a graph, or unreachable
+            everything = [value for block in blocks for value in _defined_in(block)]
             visible.update(everything)
             for block in unordered:
                 self.check_block(block, visible)
             visible.difference_update(everything)
 
     def check_block(self, block: Block, visible: set[Value]) -> list[Value]:
-        """Returns the values that it made visible."""
-        defined = list(block.arguments)
-        visible.update(defined)
-        for op in block.ops:
-            self.check_op(op, visible)
-            if op.results:
-                visible.update(op.results)
-                defined += op.results
-        return defined
+        """Gives the values that it has made visible."""
+        visible.update(block.arguments)
+        return block.arguments + self.check_ops(block.first, None, visible)
 
 
 def _defined_in(block: Block) -> list[Value]:
@@ -186,10 +204,7 @@ def _check_properties(op: Operation) -> None:
             raise op.error(f"requires attribute '{key}'")
 
 
-def _check_terminator(op: Operation) -> None:
-    op.require(op.next is None, "must be the last operation in the parent block")
-    if not (op.successors or op.successor_fields):
-        return
+def _check_successors(op: Operation) -> None:
     for successor in op.successors:
         op.require(successor.parent is op.block.parent, "branches to a block of another region")
         op.require(successor.parent and successor is not successor.parent.entry, "branches to the entry block")
@@ -204,12 +219,8 @@ def _check_terminator(op: Operation) -> None:
 
 
 def _check_region_fields(op: Operation) -> None:
-    if isinstance(op, Unregistered):
-        return
-    if len(op.regions) != len(op.region_fields):
+    if len(op.regions) != len(op.region_fields) and not isinstance(op, Unregistered):
         _check_count(op, "regions", op.region_fields, len(op.regions))
     for field in op.region_fields:
-        if isinstance(field, Body | OptionalBody):
-            count = len(op.regions[field.span.start].blocks)
-            if count > 1 or (count == 0 and isinstance(field, Body)):
-                raise op.error(f"region '{field.name}' must have one block, but has {count}")
+        if field.block_counts and (count := len(op.regions[field.span.start].blocks)) not in field.block_counts:
+            raise op.error(f"region '{field.name}' must have one block, but has {count}")

@@ -15,7 +15,7 @@ from pyopt.passes import PASSES, Pass
 from pyopt.passes.pipelines import PLUGIN_LOWERINGS
 from pyopt.plugin.blame import read_text, suspect, watched
 from pyopt.plugin.lowering import LOWERINGS, lower_plugin_ops
-from pyopt.syntax.parser import parser_for
+from pyopt.syntax.states import automaton_for
 from pyopt.syntax.tables import PLUGIN_GRAMMARS, GrammarError, whole_grammar
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -65,7 +65,7 @@ def add_grammar(path: str | os.PathLike[str]) -> None:
     PLUGIN_GRAMMARS.pop(key, None)
     earlier = whole_grammar()
     try:
-        parser_for(f"{earlier}\n{source.text}")
+        automaton_for(f"{earlier}\n{source.text}")
     except GrammarError as error:
         raise _placed_in_file(error, source, earlier.count("\n") + 1) from None
     PLUGIN_GRAMMARS[key] = source.text

@@ -4,16 +4,17 @@ Reading, in order; start at parser.py:
 
     decoding.py  bytes to text
     lexer.py     text to tokens
-    parser.py    tokens to a syntax tree (tree.py), by the LALR(1) tables that tables.py has Lark make from grammar/
+    parser.py    tokens to a syntax tree (tree.py). Its states (states.py) are made by Lark from grammar/ (tables.py)
     reader.py    the tree to IR
 
-types.py, attributes.py, affine_maps.py, dense.py, locations.py and resources.py each read one part of the language.
-shortcuts.py parses the plainest ops more quickly, and messages.py words the syntax errors.
+types.py, attributes.py, named.py, affine_maps.py, dense.py, locations.py and resources.py each read one part of the
+language, and messages.py words the syntax errors. For long texts, shortcuts.py and recorder.py parse a line at a time.
 
 Printing starts at printer.py. naming.py names the values and blocks, and aliases.py the attributes.
 
 spellings.py finds how one op is read and printed: by its format (formats/), by hand-written functions (forms.py), or
-in generic form (generic.py). legacy/ reads the MLIR of older versions.
+in generic form (generic.py). legacy/ reads the MLIR of older versions. code.py writes Python functions, and cache.py
+keeps them and the tables from one run to the next.
 """
 
 from __future__ import annotations
@@ -25,15 +26,17 @@ from importlib import import_module
 
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Dialect, Error, Source, Unregistered, verify
-from pyopt.syntax import affine_maps, dense, types  # they register their builders
+from pyopt.syntax import affine_maps, dense, named, types  # they register their builders
 from pyopt.syntax.decoding import decode
 from pyopt.syntax.forms import UPGRADES
-from pyopt.syntax.parser import MissingRule, parser_for
+from pyopt.syntax.parser import Parser
 from pyopt.syntax.printer import PrintOptions, print_ir
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.resources import take_resources
-from pyopt.syntax.tables import whole_grammar
+from pyopt.syntax.states import MissingRule, current_automaton
 from pyopt.syntax.tree import Definitions
+
+MANY_LINES = 1000  # from here on, shortcuts save more time than they take to make
 
 Module.printer = print_ir
 
@@ -74,17 +77,22 @@ def _has_old_names(module: Module) -> bool:
 
 
 def _read(source: Source, new_definitions: Callable[[], Definitions], reader: type[Reader]) -> Module:
-    parser, definitions = parser_for(whole_grammar()), new_definitions()
-    definitions.parse_parameters = parser.parse_parameters
+    definitions = new_definitions()
+    parser = Parser(source, definitions)
+    if source.text.count("\n") > MANY_LINES:
+        from pyopt.syntax.shortcuts import LineParser
+
+        parser = LineParser(source, definitions)
     try:
-        tree = parser.parse(source, definitions)
+        tree = [op for op in parser.parse() if op]  # the others are definitions
     except MissingRule:
         from pyopt.syntax.formats.grammar import add_missing_rules
 
         add_missing_rules(Dialect.all())  # all at once, so that one set of tables is built and cached
-        if parser is parser_for(whole_grammar()):
+        if parser.automaton is current_automaton():
             raise
         return _read(source, new_definitions, reader)
+    del parser  # so that the reader can let go of each node in turn
     module = reader(source, definitions).read_module(tree)
     verify(module)
     return module

@@ -52,10 +52,9 @@ class Texts(dict[Any, str]):
         self.spelled: list[Attribute] = []
 
     def __missing__(self, item: Attribute | Value | Block | int) -> str:
-        if isinstance(item, Value | Block):
-            return "<<UNKNOWN>>"  # only in invalid IR, or when printing one op out of its context
-        if isinstance(item, int):
-            return str(item)
+        if not isinstance(item, Attribute):
+            # A value has no name only in invalid IR, or where one op is printed out of its context.
+            return str(item) if isinstance(item, int) else "<<UNKNOWN>>"
         text = item.spell(self.__getitem__)
         if item.alias and self.use_aliases:
             self.aliases.texts[item], text = text, self.aliases.name(item)

@@ -101,7 +101,7 @@ def _numbers(body: str, type: ShapedType) -> DenseElements:
         with suppress(OverflowError):  # the slow way gives an infinity
             data = struct.pack(f"<{len(numbers)}{NATIVE_FLOATS[type.element]}", *map(float, numbers))
             return DenseElements.from_data(type, data)
-    bits = {text: literal_bits(_number(text), part_type(type.element)) for text in set(numbers)}
+    bits = {text: literal_bits(_number(text), part_type(type.element)) for text in dict.fromkeys(numbers)}
     return DenseElements.from_bits(type, map(bits.__getitem__, numbers))
 
 

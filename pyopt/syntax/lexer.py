@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from functools import cache
+from typing import Any
 
 from pyopt.ir import Error
 from pyopt.syntax.tables import END, Tables
 
 SPACE = r"\s*+(?://.*+(?:\s*+//.*+)*+\s*+|)"  # a branch, since the regex engine is slow to set up a repeated group
 STRAY = "$STRAY"
-Kinds = tuple[str, ...]  # the terminals that a token could be, best first
+KNOWN_BY_TEXT = ("WORD", "$MARK", "$OTHER_MARK")
 
 # Terminals that stand for another where they do not fit.
 ALSO = {"STRING": ("OP_NAME",), "_OLD_MAP": ("LPAR",)}
@@ -18,33 +20,38 @@ CLOSERS = dict(zip("<([{", ">)]}", strict=True))
 
 
 class Lexer:
-    """`scan` matches the next token. It starts where group 1 ends, and the last group says what it is."""
+    """A token is known by its text if it is a word or a mark, and otherwise by its terminal with a space in front."""
 
     def __init__(self, tables: Tables) -> None:
         self.literals = tables.literals
+        self.patterns = {name: regex for name, regex, _ in tables.patterns}
         self.word_patterns = [(name, re.compile(regex, re.ASCII)) for name, regex, rank in tables.patterns if rank < 0]
         scanned = {name: regex for name, regex, rank in tables.patterns if rank >= 0}
-        # The parser tries this one itself, and only where an op may start: at every operand, it would be quadratic.
+        # This one is tried only where an op may start: at every operand, it would be quadratic.
         self.scan_results = re.compile(scanned.pop("RESULTS"), re.ASCII).match
         marks = sorted((text for text in self.literals if not text[-1].isalnum()), key=len, reverse=True)
-        self.lone_marks = {mark for mark in ",)[]<>}=" if not any(mark == other[0] != other for other in marks)}
         # Most tokens are marks, so those that start no other terminal are tried first.
         plain = "|".join(re.escape(mark) for mark in marks if mark not in AMBIGUOUS_MARKS)
         others = "|".join(map(re.escape, AMBIGUOUS_MARKS))
         scanned = {"$MARK": plain, **scanned, "$OTHER_MARK": others, END: r"\Z", STRAY: r"[\s\S]"}
-        # With each group at the end of its branch, the regex engine can pass over a branch by its first character.
-        self.scan = re.compile(
-            f"{SPACE}()(?:{'|'.join(f'(?:{regex})()' for regex in scanned.values())})", re.ASCII
-        ).match
-        # By group. Words and marks have None here, since their kinds depend on their text.
-        self.terminals = [
-            None,
-            None,
-            *(None if name in ("WORD", "$MARK", "$OTHER_MARK") else f" {name}" for name in scanned),
-        ]
+        # The token starts where group 1 ends, and the last group says what it is. With each group at the end of its
+        # branch, the regex engine can pass over a branch by its first character.
+        branches = "|".join(f"(?:{regex})()" for regex in scanned.values())
+        self.scan = re.compile(f"{SPACE}()(?:{branches})", re.ASCII).match
+        self.by_group = ["", "", *("" if name in KNOWN_BY_TEXT else f" {name}" for name in scanned)]
+        self.terminals_of = cache(self._terminals_of)
 
-    def kinds(self, token: str) -> Kinds:
-        """A token is known by its text, or by its terminal with a space in front."""
+    def next_token(self, text: str, position: int, starts_op: bool) -> tuple[str, int, int]:
+        """The token, and where it starts and ends."""
+        found: Any = self.scan(text, position)
+        start, end = found.end(1), found.end()
+        token = self.by_group[found.lastindex] or text[start:end]
+        if starts_op and token == " VALUE" and (found := self.scan_results(text, start)):
+            return " RESULTS", start, found.end()
+        return token, start, end
+
+    def _terminals_of(self, token: str) -> tuple[str, ...]:
+        """The terminals that a token could be, best first."""
         if token[0] == " ":
             return token[1:], *ALSO.get(token[1:], ())
         keyword = [self.literals[token]] if token in self.literals else []

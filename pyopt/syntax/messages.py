@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from pyopt.ir.diagnostics import did_you_mean
-from pyopt.syntax.lexer import STRAY, Kinds
+from pyopt.syntax.lexer import STRAY
 from pyopt.syntax.tables import END, Tables
 
 # A rule or terminal that can start here, and what to call it. Each hides the terminals that it starts with.
@@ -49,10 +49,10 @@ def _stray(character: str) -> str:
     return f"{message}; type {plain} instead" if plain != character and plain.isascii() else message
 
 
-def unexpected(word: str, kinds: Kinds, acceptable: Collection[str], tables: Tables) -> str:
-    if STRAY in kinds:
+def unexpected(word: str, terminals: Collection[str], acceptable: Collection[str], tables: Tables) -> str:
+    if STRAY in terminals:
         return _stray(word)
-    found = "the end of the input" if END in kinds else f"'{word.splitlines()[0][:40]}'"
+    found = "the end of the input" if END in terminals else f"'{word.splitlines()[0][:40]}'"
     literals = [text for text, terminal in tables.literals.items() if terminal in acceptable]
     if broad := next((symbol for symbol in BROAD if symbol in acceptable), None):
         return f"expected {DESCRIPTIONS[broad]}, found {found}{did_you_mean(word, [*literals, *TYPE_WORDS])}"

@@ -18,6 +18,7 @@ class Namer:
         self.names = names
         self.result_lists: dict[Operation, str] = {}  # what stands before the `=`, where there are several results
         self.generic, self.keep_names = generic, keep_names
+        self.is_usual = not (generic or keep_names)
         self.taken: set[str] = set()
         self.fresh: list[str] = []  # those of them that the current region took
         self.next_value = self.next_argument = self.next_suffix = 0
@@ -32,32 +33,36 @@ class Namer:
         counters = self.next_value, self.next_argument, self.next_suffix
         for region in reversed(regions):
             if not self.generic:
+                if region.is_deferred:
+                    continue
                 self.next_value, self.next_argument, self.next_suffix = counters
             fresh = self.fresh = []
             nested: list[Region] = []
             for number, block in enumerate(region.blocks):
                 self.names[block] = f"^bb{number}"
                 if block.arguments:
-                    self.name_arguments(block, is_entry=number == 0)
+                    self.name_arguments(block, None if number else region.parent)
                 op = block.first
                 while op:
-                    if op.results:
+                    results = op.results
+                    if len(results) == 1 and self.is_usual and isinstance(wish := op.result_names(), str):
+                        self.names[results[0]] = self.claim(wish)
+                    elif results:
                         self.name_results(op)
-                    if op.regions:
-                        nested += op.regions
+                    nested += op.regions
                     op = op.next
             if nested:
                 self.name_regions(nested)
             self.taken.difference_update(fresh)
 
-    def name_arguments(self, block: Block, is_entry: bool) -> None:
-        holder = block.parent_op
-        wishes = iter(holder.argument_names() if holder and is_entry and not self.generic else ())
+    def name_arguments(self, block: Block, holder: Operation | None) -> None:
+        """`holder` is the op around it, if it is an entry block."""
+        wishes = iter(holder.argument_names() if holder and not self.generic else ())
         for argument in block.arguments:
             wish = next(wishes, "")
             if self.keep_names:
                 wish = argument.hint or wish
-            if is_entry and not wish:
+            if holder and not wish:
                 wish = f"arg{self.next_argument}"
                 self.next_argument += 1
             self.names[argument] = self.claim(wish)
@@ -66,9 +71,6 @@ class Namer:
         results = op.results
         wishes = op.result_names() if results and not self.generic else ""
         if isinstance(wishes, str):
-            if len(results) == 1 and not self.keep_names:
-                self.names[results[0]] = self.claim(wishes)
-                return
             wishes = [wishes, *[None] * len(results)]
         if self.keep_names and any(result.hint for result in results):
             wishes = [result.hint or None for result in results]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pyopt.ir import (
@@ -23,7 +24,7 @@ from pyopt.ir.codecs import I32_ARRAY
 from pyopt.ir.locations import spell_place
 from pyopt.ir.types import spell_results
 from pyopt.syntax.aliases import Aliases, Texts
-from pyopt.syntax.formats.code import once_per_class
+from pyopt.syntax.code import once_per_class
 from pyopt.syntax.generic import SEGMENTS
 from pyopt.syntax.locations import as_attribute
 from pyopt.syntax.naming import Namer
@@ -31,6 +32,7 @@ from pyopt.syntax.resources import print_resources
 from pyopt.syntax.spellings import printer_for
 
 INDENT = "  "
+_TYPE = attrgetter("type")
 
 
 class PrintOptions(NamedTuple):
@@ -51,8 +53,8 @@ class Printer(Texts):
 
     def __init__(self, root: Operation, options: PrintOptions, aliases: Aliases) -> None:
         super().__init__(aliases, not options.local_scope)
-        self.custom_form = once_per_class(self._custom_form)
-        self.options = options
+        self.known_form = once_per_class(self.form_of)
+        self.options, self.debug_info = options, options.debug_info
         self.indent = ""
         self.default_dialect = "builtin"
         self.op_locations = Texts(aliases, self.use_aliases)  # what only these use is defined at the end of the file
@@ -66,7 +68,7 @@ class Printer(Texts):
         return ", ".join(map(self.__getitem__, items))
 
     def types(self, values: Iterable[Value]) -> str:
-        return ", ".join([self[value.type] for value in values])
+        return ", ".join(map(self.__getitem__, map(_TYPE, values)))
 
     def typed(self, values: Sequence[Value]) -> str:
         """`%a, %b : i32, f32`"""
@@ -103,9 +105,9 @@ class Printer(Texts):
     def argument(self, value: Value, attributes: DictionaryAttr | None = None) -> str:
         """`%a: i32`"""
         text = f"{self[value]}: {self[value.type]}"
-        extra = f" {self._without_new_aliases(attributes)}" if attributes and attributes.entries else ""
-        location = self.location(value.block.location_of(value)) if self.options.debug_info else ""
-        return f"{text}{extra}{location}"
+        if attributes and attributes.entries:
+            text += f" {self._without_new_aliases(attributes)}"
+        return text + self.location(value.block.location_of(value)) if self.debug_info else text
 
     def location(self, location: Location) -> str:
         """That of an argument, which MLIR gives an alias and then writes out all the same."""
@@ -123,40 +125,44 @@ class Printer(Texts):
         blocks = [region] if isinstance(region, Block) else region.blocks
         outer_indent, outer_dialect = self.indent, self.default_dialect
         holder = blocks[0].parent_op if blocks else None
-        self.indent += INDENT
+        self.indent = indent = outer_indent + INDENT
         self.default_dialect = holder.default_dialect if holder else ""
-        predecessors = _predecessors(blocks) if len(blocks) > 1 else {}
+        predecessors = _predecessors(blocks) if len(blocks) > 1 else None
         lines = ["{"]
         for block in blocks:
-            if block is not blocks[0]:
+            op, end = block.first, None
+            if predecessors is not None and block is not blocks[0]:
                 lines.append(outer_indent + self._label(block) + self._comment(predecessors.get(block, [])))
-            elif (arguments and block.arguments) or (empty_entry and not block.first):
-                lines.append(outer_indent + self._label(block))
-            ops = block.ops
-            if not terminator and block is blocks[0] and ops and ops[-1].is_terminator:
-                ops.pop()
-            lines += [self.indent + self.op(op) for op in ops]
+            else:
+                if (arguments and block.arguments) or (empty_entry and not op):
+                    lines.append(outer_indent + self._label(block))
+                if not terminator and block.last and block.last.is_terminator:
+                    end = block.last
+            while op and op is not end:
+                lines.append(indent + self.op(op))
+                op = op.next
         self.indent, self.default_dialect = outer_indent, outer_dialect
         lines.append(outer_indent + "}")
         return "\n".join(lines)
 
-    def op(self, op: Operation) -> str:
-        """The whole op, with its results."""
-        place = spell_place(as_attribute(op.location), self.op_locations.__getitem__) if self.options.debug_info else ""
-        text = self.op_without_results(op)
-        if results := op.results:
-            text = f"{self[results[0]] if len(results) == 1 else self.namer.result_lists[op]} = {text}"
-        return f"{text} loc({place})" if place else text
+    def op(self, op: Operation, with_results: bool = True) -> str:
+        place = self.debug_info and with_results and self._place(op)
+        name, printer = self.known_form(type(op), self.default_dialect)
+        if (text := printer(self, op)) is None:
+            name, text = "", print_generic(self, op)
+        if place:
+            text += f" loc({place})"
+        if with_results and (results := op.results):
+            return f"{self[results[0]] if len(results) == 1 else self.namer.result_lists[op]} = {name}{text}"
+        return name + text
 
-    def op_without_results(self, op: Operation) -> str:
-        name, printer = self.custom_form(type(op), self.default_dialect)
-        text = printer and printer(self, op)
-        return print_generic(self, op) if text is None else name + text
+    def _place(self, op: Operation) -> str:
+        return spell_place(as_attribute(op.location), self.op_locations.__getitem__)
 
-    def _custom_form(self, kind: type[Operation], default_dialect: str) -> tuple[str, Any]:
-        """The name as it is written, and the printer, if it has one."""
+    def form_of(self, kind: type[Operation], default_dialect: str) -> tuple[str, Callable[[Any, Any], str | None]]:
+        """The name as it is written, and the printer for what follows it."""
         if self.options.generic or not (printer := printer_for(kind)):
-            return "", None
+            return "", print_generic
         dialect, _, rest = kind.name.partition(".")
         return rest if dialect == default_dialect and "." not in rest else kind.name, printer
 

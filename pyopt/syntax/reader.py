@@ -13,7 +13,7 @@ from pyopt.ir.diagnostics import did_you_mean
 from pyopt.ir.interned import MAX_NESTING, TOO_DEEP
 from pyopt.ir.locations import FileLocation
 from pyopt.syntax.locations import resolve_location
-from pyopt.syntax.tree import Argument, Attributes, BlockNode, Definitions, Name, OpNode, RegionNode, TypedValues
+from pyopt.syntax.tree import Argument, Attributes, Definitions, Name, OpNode, RegionNode, TypedValues
 
 T = TypeVar("T", bound=Type)
 NEARBY = 20_000  # how far back to look for the name that a misspelt one meant
@@ -26,10 +26,11 @@ class Reader:
         self.source, self.definitions = source, definitions
         self.name = ""  # of the op being read, as written
         self.attributes: Attributes = {}  # its attribute dictionary, which it gets once it is made
+        self.implied_regions: dict[object, Region] = {}  # for forms that imply the same region again and again
         self._location = Location(source, 0)
         self._block = Block()
-        self._values: dict[str, Value] = {}
-        self._scopes: list[list[str]] = [[]]  # for each open region, the names that it has defined
+        self._values: dict[str, Value] = {}  # those in scope, in the order of their definitions
+        self._depth = 0  # of open regions
         self._labels: dict[str, Block] = {}
         self._awaited: dict[str, tuple[Value, int]] = {}  # stand-ins for values used ahead of their definitions
 
@@ -38,7 +39,7 @@ class Reader:
     def value(self, name: Name, type: Type | None = None) -> Value:
         """The value of that name, which must have this type. Without a type, it must be defined already."""
         value = self._values.get(name[0]) or self._await(name, type)
-        if type is not None and value.type is not type:
+        if value.type is not type and type is not None:
             raise self.error(f"'{name[0]}' has type '{value.type}', but is used here as '{type}'", name)
         return value
 
@@ -84,19 +85,18 @@ class Reader:
         """
         if node is None:
             return Region()
-        if len(self._scopes) > MAX_NESTING:
-            raise Error(TOO_DEEP)
         if not node and (arguments or terminator):
-            node = [BlockNode(None, None, [])]
+            node = [(None, None, [])]
         if arguments:
-            if node[0].label:
-                raise self.error("a region with named arguments cannot start with a label", node[0].label)
-            node[0] = BlockNode(None, list(arguments), node[0].ops)
+            label, _, ops = node[0]
+            if label:
+                raise self.error("a region with named arguments cannot start with a label", label)
+            node[0] = None, arguments, ops
         region = self._read_blocks(node)
         if terminator and not ((last := region.blocks[-1].last) and last.is_terminator):
             implied = terminator()
             implied.location = self._location
-            region.blocks[-1].insert(implied)
+            region.blocks[-1].append(implied)
         return region
 
     @property
@@ -111,7 +111,7 @@ class Reader:
 
     def read_module(self, ops: list[OpNode]) -> Module:
         """The text's one module, or a new one around its ops."""
-        region = self._read_blocks([BlockNode(None, None, ops)])
+        region = self._read_blocks([(None, None, ops)])
         self._refuse_awaited(after=-1)
         if isinstance(module := region.entry.first, Module) and module.next is None:
             region.entry.remove(module)
@@ -121,49 +121,52 @@ class Reader:
         return module
 
     def _read_blocks(self, nodes: RegionNode) -> Region:
-        outer = self.name, self.attributes, self._location, self._block, self._labels
-        region, self._labels = Region([Block() for _ in nodes]), {}
-        pairs = list(zip(nodes, region.blocks, strict=True))
-        for (label, _, _), block in pairs:
+        if self._depth > MAX_NESTING:
+            raise Error(TOO_DEEP)
+        outer = self.name, self.attributes, self._location, self._block, self._labels, self._depth
+        self._labels, self._depth = {}, self._depth + 1
+        values, blocks = self._values, []
+        outer_count = len(values)
+        for label, _, _ in nodes:  # first, since a branch may name a later block
+            blocks.append(block := Block())
             if label and self._labels.setdefault(label[0], block) is not block:
                 raise self.error(f"redefinition of block '{label[0]}'", label)
-        self._scopes.append([])
-        for (_, arguments, ops), block in pairs:
-            self._block = block
+        for number, (_, arguments, ops) in enumerate(nodes):
+            self._block = block = blocks[number]
             for (name, offset), type, written in arguments or ():
                 if "#" in name:
                     raise self.error("a result number is not allowed in an argument's name", (name, offset))
-                argument = block.add_argument(type)
+                block.arguments.append(argument := Value(type, block))
                 block.argument_locations[argument] = self._locate(offset, written)
                 self._define(name, offset, argument)
             self._read_ops(ops, block)
-        for key in self._scopes.pop():
-            del self._values[key]
-        self.name, self.attributes, self._location, self._block, self._labels = outer
-        return region
+        for _ in range(len(values) - outer_count):
+            values.popitem()
+        self.name, self.attributes, self._location, self._block, self._labels, self._depth = outer
+        return Region(blocks)
 
     def _read_ops(self, nodes: list[OpNode], block: Block) -> None:
         nodes.reverse()
         while nodes:  # letting go of each node keeps the peak of memory low
-            results, (self.name, offset, (_, kind, read)), (attributes, *parts), written = nodes.pop()
+            head, (self.name, offset, (_, kind, read)), (attributes, *parts), written = nodes.pop()
             self.attributes = attributes or {}
             location = self._location = self._locate(offset, written) if written else Location(self.source, offset)
             try:
                 made: Operation | Sequence[Value] = read(self, kind, *parts)
                 if isinstance(made, Operation):
                     made.location = location
-                    block.insert(made)
+                    block.append(made)
                     if self.attributes:
                         made.absorb(self.attributes)
                     if self._awaited and made.is_isolated:
                         self._refuse_awaited(after=offset)
                     made = made.results
-                if results:
-                    names = results[0][:-1].rstrip()
+                if head:
+                    names, start = head
                     if len(made) == 1 and "," not in names and ":" not in names:
-                        self._define(names, results[1], made[0])
+                        self._define(names, start, made[0])
                     else:
-                        self._define_groups((names, results[1]), made)
+                        self._define_groups(head, made)
             except Error as error:
                 raise error.at(location) from None
 
@@ -192,7 +195,6 @@ class Reader:
             raise self.error(f"redefinition of SSA value '{key}'", (key, offset))
         value.hint = key[1:]
         self._values[key] = value
-        self._scopes[-1].append(key)
         if key in self._awaited:
             stand_in, offset = self._awaited.pop(key)
             stand_in.replace_uses(self.value((key, offset), stand_in.type))

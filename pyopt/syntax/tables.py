@@ -9,19 +9,17 @@ import marshal
 import os
 import re
 import sys
-import zlib
-from contextlib import suppress
 from functools import cache
 from itertools import count
 from typing import Any, NamedTuple
 
 from pyopt.ir import Error
+from pyopt.syntax.cache import cached
 
 PACKAGE = os.path.dirname(os.path.dirname(__file__))  # pathlib would add a twentieth to a short run
 GRAMMAR = f"{PACKAGE}/grammar" if os.path.isdir(f"{PACKAGE}/grammar") else f"{PACKAGE}/../grammar"
 CORE = ("core.lark", "types.lark", "attributes.lark")
 END = "$END"
-CACHED_GRAMMARS = 64
 PLUGIN_GRAMMARS: dict[str, str] = {}  # by path
 ADDED_FORMATS: list[str] = []  # the rules that formats.lark lacks: those of plugins, and of ops that are newer than it
 
@@ -33,17 +31,13 @@ class Production(NamedTuple):
     parts: tuple[tuple[int, str], ...]  # the position and symbol of each kept part; position -1 is an absent option
     collapses: bool  # a `?rule`, which stands for its part if it has only one
 
-    @property
-    def length(self) -> int:
-        return len(self.expansion)
-
 
 class Tables(NamedTuple):
     # For each state and symbol: the state to go to, or ~n to reduce by production n.
     # Each is a marshalled dict, since a run needs few of the thousands.
     rows: list[bytes]
     start: int
-    productions: list[tuple[Any, ...]]  # the fields of a Production
+    productions: list[bytes]  # the fields of a Production, likewise
     literals: dict[str, str]  # text -> terminal
     patterns: list[tuple[str, str, int]]  # terminal, regex and priority, highest first
 
@@ -61,7 +55,12 @@ def builtin_grammar() -> str:
 
 
 def whole_grammar() -> str:
-    return "\n".join([builtin_grammar(), *PLUGIN_GRAMMARS.values(), *ADDED_FORMATS])
+    return _joined(*PLUGIN_GRAMMARS.values(), *ADDED_FORMATS)
+
+
+@cache
+def _joined(*additions: str) -> str:
+    return "\n".join([builtin_grammar(), *additions])
 
 
 def form_token(form: str) -> str:
@@ -71,33 +70,7 @@ def form_token(form: str) -> str:
 
 def load_tables(grammar: str) -> Tables:
     key = grammar + _read(__file__).decode()
-    path = f"{_cache_folder()}/grammar-{zlib.crc32(key.encode()):08x}-{sys.implementation.cache_tag}"
-    with suppress(OSError, ValueError, EOFError, TypeError):  # missing or damaged: build it again
-        data = _read(path)
-        if zlib.crc32(data[4:]).to_bytes(4) == data[:4]:
-            cached_key, fields = marshal.loads(data[4:])
-            if cached_key == key:
-                return Tables(*fields)
-    tables = build_tables(grammar)
-    with suppress(OSError):  # a read-only cache costs only time
-        _store(path, marshal.dumps((key, tuple(tables))))
-    return tables
-
-
-def _cache_folder() -> str:
-    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "pyopt")
-
-
-def _store(name: str, data: bytes) -> None:
-    from pathlib import Path
-
-    path = Path(name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}")  # lit runs many of us at once
-    draft.write_bytes(zlib.crc32(data).to_bytes(4) + data)
-    draft.replace(path)
-    for stale in sorted(path.parent.glob("grammar-*"), key=os.path.getmtime)[:-CACHED_GRAMMARS]:
-        stale.unlink()
+    return Tables._make(cached("tables", key, lambda: tuple(build_tables(grammar)), most_files=64))
 
 
 class GrammarError(Error):
@@ -170,7 +143,7 @@ def build_tables(grammar: str) -> Tables:
     return Tables(
         [marshal.dumps(row) for row in rows],
         table.start_states["start"],
-        [tuple(_production(rule)) for rule in compiled.rules],
+        [marshal.dumps(tuple(_production(rule))) for rule in compiled.rules],
         {t.pattern.value: _plain(t.name) for t in terminals if t.pattern.type == "str"},
         [(_plain(t.name), t.pattern.to_regexp(), t.priority) for t in terminals if t.pattern.type == "re"],
     )

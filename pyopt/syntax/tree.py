@@ -6,7 +6,7 @@ Types and attributes are built outright. Ops stay nodes until reader.py has reso
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pyopt.ir import Attribute, Error, Type
 from pyopt.ir.attributes import DistinctAttr, quote
@@ -21,17 +21,12 @@ TypedValues = tuple[list[Name], list[Type]]
 
 
 OpName = tuple[str, int, Any]  # as a Name, with the op's Spelling
-# These two are bare sequences, since a text has very many.
+# These are bare sequences, since a text has very many.
 FormNode = Sequence[Any]  # the attribute dictionary, if any, and then the other parts of the rule
-OpNode = tuple[Name | None, OpName, FormNode, Attribute | None]  # the text up to the `=`, name, form and loc(...)
+OpNode = tuple[Name | None, OpName, FormNode, Attribute | None]  # the text before the `=`, name, form and loc(...)
 
 
-class BlockNode(NamedTuple):
-    label: Name | None
-    arguments: list[Argument] | None
-    ops: list[OpNode]
-
-
+BlockNode = Sequence[Any]  # the label, the arguments and the OpNodes
 RegionNode = list[BlockNode]
 
 
@@ -39,13 +34,13 @@ class Definitions:
     """What a text has defined so far, for the builders that need to know."""
 
     upgrading = False  # whether old spellings are read too
-    parse_parameters: Callable[[str, str, Definitions], Any]  # the parser's
 
     def __init__(self, allow_unregistered: bool, resources: dict[str, Blob]) -> None:
         self.allow_unregistered, self.resources = allow_unregistered, resources
         self.distinct: dict[int, DistinctAttr] = {}  # by their numbers in the text
         self.aliases: dict[str, Attribute] = {}
         self.customs: dict[str, Attribute] = {}  # the dialects' types and attributes, by their texts
+        self.spellings: dict[str, Any] = {}  # the Spelling of each op name that has only one
 
 
 BUILDERS: dict[str, Callable[..., Any]] = {}
@@ -66,19 +61,9 @@ def builds(*labels: str, with_definitions: bool = False) -> Callable[[F], F]:
     return register
 
 
-builds("block")(BlockNode)
-builds("no_ops")(list)
-
-
-@builds("one_more_op")
-def _one_more_op(ops: list[OpNode], *op: Any) -> list[OpNode]:
-    ops.append(op)
-    return ops
-
-
 @builds("region")
 def _region(ops: list[OpNode], *labelled: BlockNode) -> RegionNode:
-    return [BlockNode(None, None, ops), *labelled] if ops else list(labelled)
+    return [(None, None, ops), *labelled] if ops else [*labelled]
 
 
 builds("METADATA")(lambda _: None)  # resources.py has read it already

@@ -30,9 +30,10 @@ from pyopt.ir import (
     index,
 )
 from pyopt.ir.floats import FORMATS
-from pyopt.ir.types import NoneType, OpaqueType, TupleType
-from pyopt.syntax.attributes import custom_named, look_up_alias, require_unregistered, with_dot
-from pyopt.syntax.tree import Definitions, builds
+from pyopt.ir.types import NoneType, TupleType
+from pyopt.syntax.tree import builds
+
+SIMPLE_SHAPED = re.compile(r"(memref|tensor|vector)<((?:\d++x|\?x)*+)(\w++)>")
 
 builds("complex_type")(ComplexType)
 
@@ -44,21 +45,9 @@ def _scalar_type(text: str) -> Type:
         return FloatType(text)
     if text in ("index", "none"):
         return index if text == "index" else NoneType()
-    sign: Any
-    sign, _, width = text.partition("i")
-    if not width:
+    if not (integer := re.fullmatch(r"([su]?)i(\d{1,9})", text)):
         raise Error(f"unknown float type '{text}'")
-    return IntegerType(int(width), sign)
-
-
-@builds("NAMED_TYPE", with_definitions=True)
-def _named_type(definitions: Definitions, text: str) -> Attribute:
-    if "." not in text and "<" not in text:
-        return look_up_alias(definitions, text)
-    if custom := custom_named(definitions, text):
-        return custom
-    require_unregistered(definitions, text, "type")
-    return OpaqueType(with_dot(text))
+    return IntegerType(int(integer[2]), integer[1])  # type: ignore[arg-type]
 
 
 @builds("tuple_type")
@@ -71,7 +60,10 @@ def _function_type(inputs: list[Type], results: list[Type]) -> Type:
     return FunctionType(tuple(inputs), tuple(results))
 
 
-def _extent(text: str) -> int:
+@lru_cache(4096)
+def _extent(text: str) -> Any:
+    if text == "?":
+        return None
     if len(text) > 19 or int(text) >= 2**63:
         raise Error("this extent does not fit in 64 bits")
     return int(text)
@@ -86,18 +78,23 @@ def _shape(text: str) -> Shape | None:
         if len(extents) > 1:
             raise Error("'*' stands for the whole shape")
         return None
-    return tuple(None if extent == "?" else _extent(extent) for extent in extents)
+    return tuple(map(_extent, extents))
 
 
 @builds("SIMPLE_SHAPED")
 @lru_cache(4096)
 def _simple_shaped(text: str) -> Type:
-    name = text[text.index("<") + 1 : -1].lstrip("0123456789?x")
-    opening, element = text[: -len(name) - 1], _scalar_type(name)
-    if text.startswith("vector"):
-        return _vector_type(opening, element)
-    shape = tuple([None if extent == "?" else _extent(extent) for extent in opening[len("tensor<") :].split("x")[:-1]])
-    return TensorType(shape, element, None) if text.startswith("tensor") else MemRefType(shape, element, None, None)
+    if not (found := SIMPLE_SHAPED.fullmatch(text)):
+        raise Error("expected a shaped type")
+    container, extents, name = found.groups()
+    if container == "vector":
+        return _vector_type(extents, _scalar_type(name))
+    shape = tuple(map(_extent, extents.split("x")[:-1]))
+    return (
+        TensorType(shape, _scalar_type(name), None)
+        if container == "tensor"
+        else MemRefType(shape, _scalar_type(name), None, None)
+    )
 
 
 @builds("vector_type")

@@ -2,10 +2,9 @@
 
 import pytest
 
+from pyopt import syntax
 from pyopt.ir import Error
-from pyopt.syntax import PrintOptions, parse, print_ir, shortcuts
-from pyopt.syntax.parser import parser_for
-from pyopt.syntax.tables import whole_grammar
+from pyopt.syntax import PrintOptions, parse, print_ir, recorder, shortcuts
 
 PLAIN = """
   %c{n} = arith.constant -{n} : index
@@ -15,11 +14,28 @@ PLAIN = """
   %y{n} = arith.select %less{n}, %x{n}, %k{n} : f32
   %d{n} = arith.divsi %i, %c{n} exact : index
   linalg.fill ins(%y{n} : f32) outs(%m : memref<?x8xf32>)
-  memref.store %y{n}, %m[%i, %i] : memref<?x8xf32>
+  memref.store %y{n}, %m[%i, %i] : memref<?x8xf32>  // a comment
+  %r{n}:2 = scf.for %j = %i to %c{n} step %i iter_args(%p = %k{n}, %long.name = %x{n}) -> (f32, f32) {{
+    // a line of its own
+
+    %q = "arith.addf"(%p, %p) {{tag = "{n} \\22"}} : (f32, f32) -> f32 loc("file":{n}:1)
+    scf.yield %q, %long.name : f32, f32
+  }}
+  %v{n} = memref.subview %m[{n}, 0] [1, 8] [1, 1] : memref<?x8xf32> to memref<8xf32, strided<[1], offset: {offset}>>
+  %sum{n} = arith.addf %r{n}#0, %r{n}#1
+    : f32
 """
 LAST_LINES = [
     "%r = arith.addi %i, %i overflow<nsw> : index\n  %s = arith.addi %r, %r : index loc(unknown)",
     "%r = linalg.fill ins(%k1 : f32) outs(%t : tensor<8xf32>)\n  -> tensor<8xf32>",
+    "%r = arith.constant 0x10 : index",
+    "%r = arith.addf %k1, %k1 : f7",
+    "%r = arith.addf %k1, %k1 : fancy",
+    "%r#1 = arith.addf %k1, %k1 : f32",
+    "%r = arith.addf %k1, %k1 : f32 }",
+    "%r = memref.load %m[%i, %i] : memref<?xx8xf32>",
+    "%r = memref.load %m[%i, %i] : matrix<?x8xf32>",
+    "%r = addf %k1, %k1 : f32",
     "%r = arith.constant 300 : i8",
     "%r = arith.constant 1 : f32",
     "%r = arith.cmpf less, %k1, %k1 : f32",
@@ -38,12 +54,12 @@ def outcome(text):
 
 @pytest.mark.parametrize("last", LAST_LINES)
 def test_with_and_without(last, monkeypatch):
-    body = "".join(PLAIN.format(n=n) for n in range(3))
+    body = "".join(PLAIN.format(n=n, offset=8 * n) for n in range(3))
     text = f"func.func @f(%m: memref<?x8xf32>, %t: tensor<8xf32>, %i: index) {{{body}  {last}\n  return\n}}"
-    parser, outcomes = parser_for(whole_grammar()), []
-    for least_uses in (1, -1):  # at once, and never
-        monkeypatch.setattr(shortcuts, "LEAST_USES", least_uses)
-        monkeypatch.setattr(parser, "shortcuts", shortcuts.Shortcuts(parser.tables))
-        outcomes.append(outcome(text))
-        assert bool(parser.shortcuts.by_form) == (least_uses == 1)
-    assert outcomes[0] == outcomes[1]
+    plain = outcome(text)
+    recorded, add_to = [], recorder.Recorder.add_to
+    monkeypatch.setattr(recorder.Recorder, "add_to", lambda *arguments: recorded.append(add_to(*arguments)))
+    monkeypatch.setattr(syntax, "MANY_LINES", 0)
+    monkeypatch.setattr(shortcuts, "RECORDED_MISSES", range(1, 50))
+    assert outcome(text) == plain
+    assert len(recorded) >= 10

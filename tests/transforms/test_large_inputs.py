@@ -3,7 +3,7 @@
 import pytest
 
 from pyopt import run_passes
-from pyopt.dialects.shaped.extents import REACH
+from pyopt.dialects.shaped.extents import MAX_STEPS
 from pyopt.ir import verify
 from pyopt.passes.table import PASSES
 from pyopt.syntax import parse
@@ -86,7 +86,7 @@ def add(result, operand, type="tensor<?xf32>"):
 
 
 def test_long_chain_is_fused_without_repeating_work():
-    length = REACH + 10  # too long for an extent to be traced to its start, or for one nest to take it all
+    length = MAX_STEPS + 10  # too long for an extent to be traced to its start, or for one nest to take it all
     steps = "".join(add(f"%x{n + 1}", f"%x{n}") for n in range(length))
     text = f"func.func @f(%x0: tensor<?xf32>) -> tensor<?xf32> {{ {steps} return %x{length} : tensor<?xf32> }}"
     module = run_passes(text, "-tile='sizes=4 fuse'")

@@ -87,10 +87,13 @@ class Constant(Operation, name="arith.constant"):
         return None if isinstance(value, DenseResource) and not value.has_data else value
 
     def verify(self) -> None:
-        type, value = self.result.type, self.value
-        self.require(NUMBERS.decode(value), f"value must be {NUMBERS.summary}")
-        self.require(value.type is type, "requires its value and its result to have the same type")
-        self.require(not (isinstance(type, IntegerType) and type.sign), "integer return type must be signless")
+        type, value = self.results[0].type, self.value
+        if not (isinstance(value, ScalarAttr) or NUMBERS.decode(value)):
+            raise self.error(f"value must be {NUMBERS.summary}")
+        if value.type is not type:
+            raise self.error("requires its value and its result to have the same type")
+        if isinstance(type, IntegerType) and type.sign:
+            raise self.error("integer return type must be signless")
         if isinstance(type, VectorType) and type.scalable:
             self.require(isinstance(value, DenseElements) and value.is_splat, "a scalable vector must be a splat")
 

@@ -81,14 +81,19 @@ class Function(Symbol):
 
     def verify(self) -> None:
         super().verify()
-        inputs, results = self.signature.inputs, self.signature.results
-        for noun, dictionaries, types in ("argument", self.arg_attrs, inputs), ("result", self.res_attrs, results):
-            if dictionaries is not None and len(dictionaries) != len(types):
-                raise self.error(f"has {len(types)} {noun}s, but attributes for {len(dictionaries)}")
-            if any("." not in key for dictionary in dictionaries or () for key, _ in dictionary.entries):
-                raise self.error(f"{noun}s may only have dialect attributes")
-        if not self.is_declaration and (taken := types_of(self.body.arguments)) != inputs:
-            raise self.error(f"entry block takes {list(taken)}, but the signature has {list(inputs)}")
+        signature, blocks = self.signature, self.region.blocks
+        if self.arg_attrs is not None:
+            self._check_dictionaries("argument", self.arg_attrs, signature.inputs)
+        if self.res_attrs is not None:
+            self._check_dictionaries("result", self.res_attrs, signature.results)
+        if blocks and (taken := types_of(blocks[0].arguments)) != signature.inputs:
+            raise self.error(f"entry block takes {list(taken)}, but the signature has {list(signature.inputs)}")
+
+    def _check_dictionaries(self, noun: str, dictionaries: Sequence[DictionaryAttr], types: Sequence[Type]) -> None:
+        if len(dictionaries) != len(types):
+            raise self.error(f"has {len(types)} {noun}s, but attributes for {len(dictionaries)}")
+        if any("." not in key for dictionary in dictionaries for key, _ in dictionary.entries):
+            raise self.error(f"{noun}s may only have dialect attributes")
 
 
 class Func(Function, name="func.func"):

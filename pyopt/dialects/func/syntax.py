@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import repeat
+from typing import cast
 
 from pyopt.dialects import func
 from pyopt.ir import Attribute, DictionaryAttr, Error, FunctionType, Operation, Type
@@ -21,38 +22,38 @@ FUNCTION_FIELDS = ("sym_name", "sym_visibility", "function_type", "arg_attrs", "
 builds("lone_result")(lambda type: [(type, None)])
 
 
-def read_signature(r: Reader, signature: Signature, body: RegionNode | None) -> tuple[FunctionType, dict[str, Any]]:
-    """The type of a function, and its region and attributes as fields."""
-    parameters, results = signature[0], signature[1] or []
-    named = [(name, type, location) for name, type, _, location in parameters if name]
-    if 0 < len(named) < len(parameters):
+def read_signature(r: Reader, op: func.Function, signature: Signature, body: RegionNode | None) -> FunctionType:
+    """Gives the type of a new function, and sets its region and the attributes of its arguments and results."""
+    parameters, results = signature
+    names, inputs, input_attributes, locations = zip(*parameters, strict=True) if parameters else [()] * 4
+    outputs, output_attributes = zip(*results, strict=True) if results else [()] * 2
+    if any(names) and not all(names):
         raise Error("either every argument has a name, or none has")
     if body == []:
         raise Error("expected a non-empty function body")
-    fields = {
-        "region": r.region(body, named),
-        "arg_attrs": _dictionaries([parameter[2] for parameter in parameters]),
-        "res_attrs": _dictionaries([attributes for _, attributes in results]),
-    }
-    return FunctionType(tuple(parameter[1] for parameter in parameters), tuple(type for type, _ in results)), fields
+    op.adopt([r.region(body, list(zip(names, inputs, locations, strict=True)) if any(names) else None)])
+    if any(input_attributes):
+        op.arg_attrs = _dictionaries(input_attributes)
+    if any(output_attributes):
+        op.res_attrs = _dictionaries(output_attributes)
+    return FunctionType(inputs, outputs)
 
 
-def _dictionaries(written: list[Attributes | None]) -> list[DictionaryAttr] | None:
-    return [DictionaryAttr.of(attributes or {}) for attributes in written] if any(written) else None
+def _dictionaries(written: Iterable[Attributes | None]) -> tuple[DictionaryAttr, ...]:
+    return tuple(DictionaryAttr.of(attributes or {}) for attributes in written)
 
 
 def print_signature(p: Printer, op: func.Function, extra_parameters: Iterable[str] = ()) -> str:
     """`@f(%a: i32 {attributes}) -> f32`"""
-    signature = op.signature
-    inputs, results = signature.inputs, signature.results
-    if op.is_declaration:
-        parameters = _with_attributes(p, inputs, op.arg_attrs)
+    signature, blocks, arg_attrs, res_attrs = op.signature, op.region.blocks, op.arg_attrs, op.res_attrs
+    if blocks:
+        parameters = list(map(p.argument, blocks[0].arguments, arg_attrs or repeat(None)))
     else:
-        parameters = list(map(p.argument, op.body.arguments, op.arg_attrs or [None] * len(inputs)))
+        parameters = _with_attributes(p, signature.inputs, arg_attrs)
     text = f"@{spell_name(op.sym_name)}({', '.join([*parameters, *extra_parameters])})"
-    if any(dictionary.entries for dictionary in op.res_attrs or ()):
-        return f"{text} -> ({', '.join(_with_attributes(p, results, op.res_attrs))})"
-    return f"{text} -> {p.result_types(results)}" if results else text
+    if res_attrs and any(dictionary.entries for dictionary in res_attrs):
+        return f"{text} -> ({', '.join(_with_attributes(p, signature.results, res_attrs))})"
+    return f"{text} -> {p.result_types(signature.results)}" if signature.results else text
 
 
 def _with_attributes(p: Printer, types: Sequence[Type], dictionaries: Sequence[DictionaryAttr] | None) -> list[str]:
@@ -65,15 +66,18 @@ def _with_attributes(p: Printer, types: Sequence[Type], dictionaries: Sequence[D
 def read_function(
     r: Reader, kind: Kind, visibility: str | None, name: str, signature: Signature, body: RegionNode | None
 ) -> Operation:
-    if inferred := r.attributes.keys() & {"sym_name", "sym_visibility", "function_type"}:
+    if r.attributes and (inferred := r.attributes.keys() & {"sym_name", "sym_visibility", "function_type"}):
         raise Error(f"'{min(inferred)}' follows from the signature, and cannot be given as an attribute")
-    visibility = visibility and one_of(visibility, func.VISIBILITIES)
-    type, fields = read_signature(r, signature, body)
-    return kind(sym_name=name, sym_visibility=visibility, function_type=type, **fields)
+    op = cast(func.Func, kind.assemble((), ()))  # or another op with the same fields
+    if visibility:
+        op.sym_visibility = one_of(visibility, func.VISIBILITIES)
+    op.sym_name, op.function_type = name, read_signature(r, op, signature, body)
+    return op
 
 
 @prints(func.Func)
 def print_function(p: Printer, op: func.Func) -> str:
-    visibility = f" {op.sym_visibility}" if op.sym_visibility else ""
-    head = f"{visibility} {print_signature(p, op)}{p.attrs(op, *FUNCTION_FIELDS, keyword=True)}"
-    return head if op.is_declaration else f"{head} {p.region(op.region, arguments=False)}"
+    region, visibility = op.region, op.sym_visibility
+    head = f"{f' {visibility}' if visibility else ''} {print_signature(p, op)}"
+    head += p.attrs(op, *FUNCTION_FIELDS, keyword=True)
+    return f"{head} {p.region(region, arguments=False)}" if region.blocks else head

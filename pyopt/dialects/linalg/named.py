@@ -61,7 +61,7 @@ class Named(Structured):
     def build_body(self) -> None:
         self.check_operand_counts()
         try:
-            self._adopt([Region([build_body(self.operands, lambda b, elements: [self.payload(b, elements)])])])
+            self.adopt([Region([build_body(self.operands, lambda b, elements: [self.payload(b, elements)])])])
         except Error as error:
             raise self.error(error.diagnostic.message) from None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
 from typing import ClassVar
 
@@ -12,11 +13,14 @@ from pyopt.ir import AffineMap, Builder, Property, Type, Value, f64, i32, i64, t
 from pyopt.ir.codecs import enum
 
 
+def aligned_maps(types: Iterable[Type]) -> Maps:
+    """Every operand is indexed as the last one is, but one of rank 0 serves every point."""
+    return _maps_for_ranks(*map(len, map(shape_of, types)))
+
+
 @cache
-def aligned_maps(types: tuple[Type, ...]) -> Maps:
-    """Every operand is indexed as the last one is, except that one of rank 0 is broadcast."""
-    rank = len(shape_of(types[-1]))
-    return tuple(AffineMap.projection(rank, range(rank) if shape_of(type) else ()) for type in types)
+def _maps_for_ranks(*ranks: int) -> Maps:
+    return tuple(AffineMap.projection(ranks[-1], range(ranks[-1]) if rank else ()) for rank in ranks)
 
 
 class Pointwise(Named):

@@ -40,6 +40,7 @@ PARALLEL, REDUCTION = ITERATOR_TYPES = "parallel", "reduction"
 MAPS = array_of(MAP)
 ITERATORS = array_of(enum("linalg.iterator_type", ITERATOR_TYPES))
 ARRAY = TENSOR | MEMREF
+ARRAY_TYPES = TensorType | MemRefType
 
 Maps = tuple[AffineMap, ...]
 BodyBuilder = Callable[[Builder, list[Value]], Sequence[Value]]
@@ -47,12 +48,12 @@ BodyBuilder = Callable[[Builder, list[Value]], Sequence[Value]]
 
 def shape_of(type: Type) -> Shape:
     """Anything but a tensor or a memref is a scalar here, even a vector."""
-    return type.shape if isinstance(type, TensorType | MemRefType) else ()
+    return type.shape if isinstance(type, ARRAY_TYPES) else ()
 
 
 def scalar_type(type: Type) -> Type:
     """What the body sees of an operand of this type."""
-    return type.element if isinstance(type, TensorType | MemRefType) else type
+    return type.element if isinstance(type, ARRAY_TYPES) else type
 
 
 def result_types(outputs: Iterable[Value]) -> list[Type]:
@@ -171,6 +172,8 @@ class Structured(DestinationStyle):
         types = types_of(self.operands)
         if problem := _indexing_problem(self.maps, types, tuple(self.loop_names)):
             raise self.error(problem)
+        if self.regions[0].is_deferred:
+            return
         if (taken := types_of(self.body.arguments)) != (wanted := tuple(map(scalar_type, types))):
             raise self.error(f"body takes {list(taken)}, but the operands' elements are {list(wanted)}")
         terminator_of(self, self.body, Yield)
@@ -191,40 +194,55 @@ def _static_extents(maps: Maps, types: tuple[Type, ...]) -> Shape:
 @cache
 def _indexing_problem(maps: Maps, types: tuple[Type, ...], loops: tuple[str, ...]) -> str | None:
     """Why operands of these types cannot be indexed by these maps, if they cannot."""
-    if any(isinstance(type, UnrankedType) for type in types):
+    kinds, shapes = frozenset(map(type, types)), tuple(map(shape_of, types))
+    return _rank_problem(maps, kinds, tuple(map(len, shapes)), loops) or _extent_problem(maps, shapes, loops)
+
+
+@cache
+def _rank_problem(maps: Maps, kinds: frozenset[type], ranks: tuple[int, ...], loops: tuple[str, ...]) -> str | None:
+    if any(issubclass(kind, UnrankedType) for kind in kinds):
         return "operands must be ranked"
-    if types and any(isinstance(t, TensorType) for t in types) == any(isinstance(t, MemRefType) for t in types):
+    if kinds and (TensorType in kinds) == (MemRefType in kinds):
         return "must work on either tensors or memrefs"
-    if len(maps) != len(types):
-        return f"has {len(types)} operands, but {len(maps)} indexing maps"
-    for number, (map, type) in enumerate(zip(maps, types, strict=True)):
+    if len(maps) != len(ranks):
+        return f"has {len(ranks)} operands, but {len(maps)} indexing maps"
+    for number, (map, rank) in enumerate(zip(maps, ranks, strict=True)):
         if map.num_symbols:
             return f"indexing map #{number} must not have symbols"
         if map.num_dims != len(loops):
             return f"indexing map #{number} has {map.num_dims} dimensions, but there are {len(loops)} loops"
-        if len(map.results) != (rank := len(shape_of(type))):
+        if len(map.results) != rank:
             return f"operand #{number} has rank {rank}, but its indexing map has {len(map.results)} results"
     for loop, name in enumerate(loops):
         if loop not in loop_sources(maps):
             return f"no operand gives the extent of loop {name}"
-    return _extent_problem(maps, types, loops)
+    return None
 
 
-def _extent_problem(maps: Maps, types: tuple[Type, ...], loops: Sequence[str]) -> str | None:
+@cache
+def _only_pick_loops(maps: Maps) -> bool:
+    return all(map.is_projected_permutation for map in maps)
+
+
+def _extent_problem(maps: Maps, shapes: tuple[Shape, ...], loops: Sequence[str]) -> str | None:
     """Extents that disagree, or a subscript out of bounds. Like MLIR, this tries only the first and last iteration."""
-    sources = loop_sources(maps)
+    sources, is_empty = loop_sources(maps), False
     for loop, name in enumerate(loops):
-        sizes = [size for operand, dim in sources[loop] if (size := shape_of(types[operand])[dim]) is not None]
-        if any(size not in (0, sizes[0]) for size in sizes):
-            return f"operands disagree on the extent of loop {name}"
-    if all(map.is_projected_permutation for map in maps) and not any(0 in shape_of(type) for type in types):
+        first = None
+        for operand, dim in sources[loop]:
+            size = shapes[operand][dim]
+            first = size if first is None else first
+            is_empty |= size == 0
+            if size and size != first:
+                return f"operands disagree on the extent of loop {name}"
+    if not is_empty and _only_pick_loops(maps):
         return None
-    first_sizes = (shape_of(types[operand])[dim] for operand, dim in (sources[loop][0] for loop in range(len(loops))))
+    first_sizes = (shapes[operand][dim] for operand, dim in (sources[loop][0] for loop in range(len(loops))))
     last = [size - 1 for size in first_sizes if size is not None]
     if len(last) < len(loops):
         return None
-    for number, (map, type) in enumerate(zip(maps, types, strict=True)):
-        for subscript, size in zip(map.results, shape_of(type), strict=True):
+    for number, (map, shape) in enumerate(zip(maps, shapes, strict=True)):
+        for subscript, size in zip(map.results, shape, strict=True):
             try:
                 ends = subscript.evaluate([0] * len(loops)), subscript.evaluate(last)
             except ZeroDivisionError:

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from pyopt.dialects import linalg
-from pyopt.dialects.linalg.structured import ITERATORS, MAPS, Maps
+from pyopt.dialects.linalg.structured import ITERATORS, MAPS, Maps, scalar_type
 from pyopt.ir import (
     OPS,
     ArrayAttr,
@@ -20,9 +20,11 @@ from pyopt.ir import (
     StringAttr,
     Type,
     Value,
+    types_of,
 )
 from pyopt.ir.codecs import STRING, array_of, one_of
 from pyopt.ir.diagnostics import did_you_mean
+from pyopt.ir.graph import DeferredCopy
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.generic import known_properties
 from pyopt.syntax.printer import INDENT, Printer
@@ -108,9 +110,16 @@ def read_named(
             raise op.error(f"expects 'ins' or 'outs', not '{key} ='")
         op.require(key not in op.properties, f"has '{key} =' twice")
         op.absorb({key: attribute})
-    op.absorb(known_properties(op, properties) | r.attributes)  # now, since the body depends on them
-    op.require("kind" in op.properties or kind is not linalg.Elementwise, "requires attribute 'kind'")
+    if properties or r.attributes:
+        op.absorb(known_properties(op, properties) | r.attributes)  # now, since the body depends on them
+    if kind is linalg.Elementwise and "kind" not in op.properties:
+        raise op.error("requires attribute 'kind'")
+    likeness = (kind, op.segments, *map(scalar_type, types_of(op.operands)), *op.properties.items())
+    if body := r.implied_regions.get(likeness):
+        op.adopt([DeferredCopy(body)])  # if the body is invalid, the verifier will refuse the first op that has it
+        return op
     op.build_body()
+    r.implied_regions[likeness] = op.regions[0].clone()
     return r.builder.insert(op)  # which gives the implied body the op's location
 
 

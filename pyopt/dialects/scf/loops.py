@@ -15,10 +15,12 @@ from pyopt.ir.interfaces.loops import CountedLoop, Loop, RangeLoop, count_trips
 
 def check_carried_values(op: CountedLoop) -> None:
     """What the verifiers of scf.for and affine.for share."""
-    op.require(op.body.arguments, "expects its body to take the induction variable")
-    yielded = terminator_of(op, op.body, op.yield_kind).operands
-    for what, values in ("initial values", op.init_args), ("iter_args", op.iter_args), ("yields", yielded):
-        check_types(op, what, values, "results", op.outputs)
+    body, results = op.body, op.results
+    op.require(body.arguments, "expects its body to take the induction variable")
+    yielded = terminator_of(op, body, op.yield_kind).operands
+    for what, values in ("initial values", op.init_args), ("iter_args", body.arguments[1:]), ("yields", yielded):
+        if values or results:
+            check_types(op, what, values, "results", results)
 
 
 class For(CountedLoop, RangeLoop, name="scf.for"):

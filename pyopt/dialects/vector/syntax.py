@@ -140,7 +140,7 @@ def read_mask(
 
 @prints(vector.Mask)
 def print_mask(p: Printer, op: vector.Mask) -> str:
-    inner = p.op_without_results(op.masked_op or op.body.terminator)
+    inner = p.op(op.masked_op or op.body.terminator, with_results=False)
     return f" {p.list(op.operands)} {{ {inner} }}{p.attrs(op)} : {p[op.mask.type]}{p.arrow_types(op.results)}"
 
 

@@ -5,7 +5,6 @@
     reading.py    writes the reader
     printing.py   writes the printer
     custom.py     the rule and the reader of a type or an attribute
-    code.py       a function that is being written
     grammar.py    gathers the rules of all dialects, for grammar/formats.lark
 
 Like MLIR's TableGen, reading.py and printing.py write source code, so that an op with a format is as quick as one

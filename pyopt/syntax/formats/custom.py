@@ -8,7 +8,7 @@ from typing import Any
 from pyopt.ir import Attribute, Error
 from pyopt.ir.custom import Custom
 from pyopt.ir.formats import Element
-from pyopt.syntax.formats.code import once_per_class
+from pyopt.syntax.code import once_per_class
 from pyopt.syntax.formats.rules import Rule
 
 

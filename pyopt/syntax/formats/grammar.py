@@ -12,7 +12,7 @@ from pyopt.ir.dialect import is_built_in, look_up
 from pyopt.syntax.formats.custom import rule_of_custom
 from pyopt.syntax.formats.rules import Rule, rule_of
 from pyopt.syntax.forms import OLD_FORMATS
-from pyopt.syntax.parser import parser_for
+from pyopt.syntax.states import automaton_for
 from pyopt.syntax.tables import ADDED_FORMATS, GrammarError, whole_grammar
 
 HEADING = """// `make docs` writes this file from the `format` of each op, type and attribute in pyopt/dialects.
@@ -66,7 +66,7 @@ def add_missing_rules(dialects: Iterable[Dialect]) -> None:
     if not (added := write_rules(rules, existing=whole_grammar())):
         return
     try:
-        parser_for(f"{whole_grammar()}\n{added}")
+        automaton_for(f"{whole_grammar()}\n{added}")
     except GrammarError as error:
         message = error.diagnostic.message
         new = [(name, rule) for name, rule in rules if rule.definitions[-1] in added]

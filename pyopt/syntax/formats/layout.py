@@ -11,7 +11,7 @@ from pyopt.ir.fields import Field, OperandField, RegionField, SuccessorField, Va
 from pyopt.ir.formats import Directive, Element, parse_format
 from pyopt.ir.notations import mixed_list
 from pyopt.ir.types import spell_results
-from pyopt.syntax.formats.code import once_per_class
+from pyopt.syntax.code import once_per_class
 
 ATTRIBUTES = ("attrs", "keyword_attrs")
 

@@ -18,7 +18,7 @@ from typing import Any
 from pyopt.ir import Operation, Property, Region
 from pyopt.ir.fields import Field, OperandField, RegionField, ResultField
 from pyopt.ir.formats import Element
-from pyopt.syntax.formats.code import Code, once_per_class
+from pyopt.syntax.code import Code, once_per_class
 from pyopt.syntax.formats.layout import ATTRIBUTES, Slot, layout_of
 
 

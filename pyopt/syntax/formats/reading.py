@@ -20,7 +20,7 @@ from pyopt.ir import OPS, Block, Body, Error, Operation, OptionalBody, Property,
 from pyopt.ir.fields import Field, OperandField, RegionField, ValueField
 from pyopt.ir.formats import Element
 from pyopt.ir.verifier import check_operands, wrong_type
-from pyopt.syntax.formats.code import Code, once_per_class
+from pyopt.syntax.code import Code, once_per_class
 from pyopt.syntax.formats.layout import ATTRIBUTES, Slot, layout_of
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pyopt.ir import Error, Operation, Property
 from pyopt.ir.fields import OperandField, RegionField
 from pyopt.ir.formats import Element
-from pyopt.syntax.formats.code import once_per_class
+from pyopt.syntax.code import once_per_class
 from pyopt.syntax.formats.layout import ATTRIBUTES, Layout, layout_of
 
 SYMBOL = re.compile(r"\w+|\w+\{[\w{}]+\}")

@@ -154,15 +154,20 @@ class Printer2020(Printer):
             return f"!llvm.{_spell_nested(item)}"
         return str(item) if isinstance(item, Attribute) else super().__missing__(item)
 
-    def op_without_results(self, op: Operation) -> str:
-        if op.name in OLD_NAMES:
-            return print_generic(self, op).replace(op.name, OLD_NAMES[op.name], 1)
-        if op.dialect != "llvm" and ".intr." not in op.name and not isinstance(op, Module):
-            raise op.error("is not in the llvm dialect, which is all that has a 2020 spelling; add -lower-to-llvm")
-        text = super().op_without_results(op)
-        if isinstance(op, llvm.ShuffleVector) and not self.options.generic:
-            return f"{text.rstrip()}, {self[op.v2.type]}"
-        return text.replace(op.name, "llvm.mlir.undef", 1) if op.name == "llvm.mlir.poison" else text
+    def form_of(self, kind: type[Operation], default_dialect: str) -> tuple[str, Any]:
+        name, printer = super().form_of(kind, default_dialect)
+
+        def print_old(p: Printer, op: Operation) -> str:
+            if op.name in OLD_NAMES:
+                return print_generic(p, op).replace(op.name, OLD_NAMES[op.name], 1)
+            if op.dialect != "llvm" and ".intr." not in op.name and not isinstance(op, Module):
+                raise op.error("is not in the llvm dialect, which is all that has a 2020 spelling; add -lower-to-llvm")
+            text = print_generic(p, op) if (rest := printer(p, op)) is None else name + rest
+            if isinstance(op, llvm.ShuffleVector) and not p.options.generic:
+                return f"{text.rstrip()}, {p[op.v2.type]}"
+            return text.replace(op.name, "llvm.mlir.undef", 1) if op.name == "llvm.mlir.poison" else text
+
+        return "", print_old
 
 
 def _spell_nested(type: Attribute) -> str:

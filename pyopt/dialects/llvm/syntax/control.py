@@ -43,9 +43,10 @@ def read_function(
     r: Reader, kind: Kind, words: list[str], name: str, signature: list[Any], body: RegionNode | None
 ) -> Operation:
     parameters, is_vararg = split_ellipsis(signature[0])
-    type, fields = read_signature(r, (parameters, signature[1]), body)
-    function_type = llvm.FunctionType(_only_result(type.results) or llvm.void, type.inputs, is_vararg)
-    return kind(sym_name=name, function_type=function_type, **fields, **read_keywords(kind, words))
+    op = llvm.Func(sym_name=name, **read_keywords(kind, words))
+    type = read_signature(r, op, (parameters, signature[1]), body)
+    op.function_type = llvm.FunctionType(_only_result(type.results) or llvm.void, type.inputs, is_vararg)
+    return op
 
 
 @prints(llvm.Func)

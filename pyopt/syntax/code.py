@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
+
+from pyopt.syntax.cache import cached
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,12 +40,14 @@ class Code:
         return name
 
     def function(self, parameters: list[str]) -> Callable[..., Any]:
-        exec(_compile("\n".join([f"def function({', '.join(parameters)}):", *self.lines])), self.known)
-        function: Callable[..., Any] = self.known["function"]
-        return function
+        code = _compile("\n".join([f"def function({', '.join(parameters)}):", *self.lines]))
+        return FunctionType(code.replace(), self.known)  # Python tunes each copy of the code to the objects it meets
 
 
 @cache
 def _compile(source: str) -> CodeType:
-    """The members of a family come to the same source."""
-    return compile(source, "<format>", "exec")
+    """Many functions come to the same source, as those of a family of ops do. No user's text is in it."""
+    code: CodeType = cached(
+        "code", source, lambda: compile(source, "<generated>", "exec").co_consts[0], most_files=4000
+    )
+    return code
