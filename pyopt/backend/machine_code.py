@@ -33,7 +33,11 @@ def compile_module(module: Module, target: Target, kind: str) -> bytes:
     markers = markers_for(module) if kind == "obj" else {}
     text = translate(module, function_attributes=attributes, markers=markers)
     # Only LLVM knows every CPU, feature and intrinsic, and it may abort on one that it does not know or have.
-    may_abort = target.given_triple or target.given_cpu or target.given_attributes or module.walk(llvm.CallIntrinsic)
+    may_abort = (
+        (target.given_triple or target.given_cpu or target.given_attributes)
+        or any(function.target_cpu or function.target_features for function in module.walk(llvm.Func))
+        or module.walk(llvm.CallIntrinsic)
+    )
     run_llvm = generate_in_subprocess if may_abort else generate
     try:
         return fill_placeholders(run_llvm(text, kind, *description), markers)

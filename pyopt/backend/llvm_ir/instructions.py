@@ -117,7 +117,8 @@ def _shuffle(op: llvm.ShuffleVector, names: Names) -> str:
 @instruction.register
 def _alloca(op: llvm.Alloca, names: Names) -> str:
     space = f", addrspace({op.res.type.address_space})" if op.res.type.address_space else ""
-    return f"alloca {type_name(op.elem_type)}, {names.typed(op.array_size)}{alignment(op)}{space}"
+    keyword = " inalloca" if op.inalloca else ""
+    return f"alloca{keyword} {type_name(op.elem_type)}, {names.typed(op.array_size)}{alignment(op)}{space}"
 
 
 @instruction.register
@@ -174,11 +175,13 @@ def _call(op: llvm.Call, names: Names) -> str:
     convention = "" if op.calling_convention == "ccc" else f" {op.calling_convention}"
     type = type_name(op.var_callee_type or _result_type(op))
     callee = names[op.arguments[0]] if op.callee is None else global_name(op.callee)
-    dictionaries = DICTIONARIES.decode(op.attributes.get("arg_attrs"))
+    dictionaries = DICTIONARIES.decode(op.arg_attrs)
     op.require(not dictionaries or len(dictionaries) == len(op.passed), "needs one of 'arg_attrs' for each argument")
+    if op.results and (of_result := parameter_attributes(DICTIONARIES.decode(op.res_attrs), 0)):
+        type = f"{of_result} {type}"
     passed = [_passed(value, parameter_attributes(dictionaries, at), names) for at, value in enumerate(op.passed)]
     call = f"{tail}call{_float_flags(op)}{convention} {type} {callee}({', '.join(passed)})"
-    return f"{call} noinline" if op.no_inline else call
+    return call + (" noinline" if op.no_inline else "") + (" convergent" if op.convergent else "")
 
 
 def _passed(value: Value, attributes: str, names: Names) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import count
 
@@ -17,6 +18,7 @@ from pyopt.backend.llvm_ir.instructions import (
 from pyopt.backend.llvm_ir.spelling import aggregate, bulk_data, constant, global_name, type_name, typed_bytes
 from pyopt.dialects import cf, llvm
 from pyopt.dialects.builtin import Module
+from pyopt.dialects.llvm.attributes import TARGET_FEATURES
 from pyopt.ir import (
     ArrayAttr,
     Attribute,
@@ -29,6 +31,7 @@ from pyopt.ir import (
     i1,
 )
 from pyopt.ir.attributes import element_bytes, quote
+from pyopt.ir.codecs import STRING
 
 # By op or by dialect. The rest is lowered by -convert-to-llvm.
 LOWERED_BY = {
@@ -49,10 +52,18 @@ FUNCTION_FLAGS = {
     "always_inline": "alwaysinline",
     "no_unwind": "nounwind",
     "will_return": "willreturn",
+    "convergent": "convergent",
 }
+FUNCTION_STRINGS = ("target_cpu", "denormal_fp_math", "denormal_fp_math_f32")  # LLVM spells their names with dashes
+# Properties of functions and globals that change what the code does, in ways that pyopt does not support.
+REFUSED = {"comdat", "garbageCollector", "personality", "instrument_function_entry", "instrument_function_exit"}
+REFUSED |= {"arm_streaming", "arm_streaming_compatible", "arm_locally_streaming", "target_specific_attrs"}
+REFUSED |= {"arm_new_za", "arm_in_za", "arm_out_za", "arm_inout_za", "arm_preserves_za"}
 # Attributes that LLVM spells as bare keywords. It takes any other function attribute as a string.
 FUNCTION_KEYWORDS = {*FUNCTION_FLAGS.values(), "cold", "hot", "minsize", "optsize", "noreturn", "norecurse", "nofree"}
 FUNCTION_KEYWORDS |= {"returns_twice", "naked", "noredzone", "strictfp"}
+FEATURE = re.compile(r'"([+-][\w.-]+)"')
+FEATURE_LIST = re.compile(rf"\[(\s*+{FEATURE.pattern}\s*+,?)*\s*]")
 ALLOCATION_KINDS = ("alloc", "realloc", "free", "uninitialized", "zeroed", "aligned")  # the bits of an allockind
 
 
@@ -72,6 +83,8 @@ def translate(
     intrinsics: dict[str, str] = {}
     parts = []
     for op in module.body:
+        if refused := REFUSED.intersection(op.encoded_properties()):
+            raise op.error(f"has the attribute '{min(refused)}', which pyopt cannot translate to LLVM IR")
         if isinstance(op, llvm.Global):
             parts.append(_global(op, markers.get(op)))
         elif isinstance(op, llvm.Func):
@@ -209,6 +222,20 @@ def _passthrough(entry: Attribute) -> str:
     raise Error(f"a passthrough attribute must be a string or a pair of strings, not {entry}")
 
 
+def _string_attributes(op: llvm.Func) -> Iterator[str]:
+    """The properties that LLVM takes as "key"="value"."""
+    for name in FUNCTION_STRINGS:
+        if (written := getattr(op, name)) is not None:
+            if (text := STRING.decode(written)) is None:
+                raise op.error(f"attribute '{name}' must be {STRING.summary}")
+            yield f"{quote(name.replace('_', '-'))}={quote(text)}"
+    if op.target_features is not None:
+        listed = TARGET_FEATURES.decode(op.target_features) or ""
+        if not FEATURE_LIST.fullmatch(listed):
+            raise op.error("""attribute 'target_features' must be like #llvm.target_features<["+avx", "-fma"]>""")
+        yield f'"target-features"={quote(",".join(FEATURE.findall(listed)))}'
+
+
 class _Function:
     """Block arguments become phi nodes, and values are numbered as LLVM itself would number them."""
 
@@ -248,6 +275,7 @@ class _Function:
             f"{type_name(type.result)} {global_name(op.sym_name)}({', '.join(parameters + ['...'] * type.is_vararg)})",
             op.unnamed_addr,
             *(word for field, word in FUNCTION_FLAGS.items() if getattr(op, field)),
+            *_string_attributes(op),
             *passthrough,
             attributes,
             _section(op),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from pyopt.dialects.common.formats import ONE_TYPE
-from pyopt.dialects.llvm.attributes import FASTMATH, FLOAT_PREDICATES, INTEGER_PREDICATES, OVERFLOW
+from pyopt.dialects.llvm.attributes import FASTMATH, FLOAT_PREDICATES, HINT, INTEGER_PREDICATES, OVERFLOW
 from pyopt.dialects.llvm.types import AGGREGATE, BOOLS, FLOATS, INTEGERS, POINTERS, VALUE, lanes
 from pyopt.ir import (
     Flag,
@@ -363,6 +363,7 @@ class IntToPtr(Cast, name="llvm.inttoptr"):
     """
 
     between = INTEGERS, POINTERS
+    dereferenceable = HINT
 
 
 class AddrSpaceCast(Cast, name="llvm.addrspacecast"):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from pyopt.ir import Notation
-from pyopt.ir.codecs import I32, I64, Codec, converted, dialect_attribute, enum, flags, numbered_enum, one_of
+from pyopt.ir import Notation, Property
+from pyopt.ir.codecs import ATTRIBUTE, I32, I64, Codec, converted, dialect_attribute, enum, flags, numbered_enum, one_of
 
 _FAST = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
 LINKAGES = (
@@ -57,6 +57,13 @@ CALLING_CONVENTION = enum("llvm.cconv", CALLING_CONVENTIONS)
 TAIL_CALL_KIND = enum("llvm.tailcallkind", TAIL_CALL_KINDS)
 MEMORY_EFFECTS = dialect_attribute("llvm.memory_effects", str.strip)
 ORDERING, VISIBILITY, UNNAMED_ADDRESS = map(numbered_enum, (ORDERINGS, VISIBILITIES, UNNAMED_ADDRESSES))
+TARGET_FEATURES = dialect_attribute("llvm.target_features", str.strip)
+for _name in "dereferenceable", "framePointerKind", "uwtableKind", "vscale_range":  # hints, which stay text
+    dialect_attribute(f"llvm.{_name}", str.strip)
+
+# Optional properties that no pass looks at, and that are kept as they were written. Each name in `a = b = HINT` becomes
+# a field of its own. The translation to LLVM IR may leave out a HINT, and must honour or refuse a DEMAND.
+HINT = DEMAND = Property(ATTRIBUTE, default=None)
 
 
 def alignment_in(codec: Codec[int]) -> Codec[int]:

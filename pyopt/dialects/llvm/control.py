@@ -12,13 +12,15 @@ from pyopt.dialects.llvm.arithmetic import FastMath
 from pyopt.dialects.llvm.attributes import (
     ALIGNMENT,
     CALLING_CONVENTION,
+    DEMAND,
+    HINT,
     LINKAGE,
     MEMORY_EFFECTS,
     TAIL_CALL_KIND,
     UNNAMED_ADDRESS,
     VISIBILITY,
 )
-from pyopt.dialects.llvm.memory import VALUE_TYPE
+from pyopt.dialects.llvm.memory import VALUE_TYPE, AliasHints
 from pyopt.dialects.llvm.types import POINTER, VALUE, FunctionType, ptr
 from pyopt.dialects.llvm.values import can_hold
 from pyopt.ir import (
@@ -76,6 +78,15 @@ class Func(Linked, func.Function, name="llvm.func"):
     always_inline = Flag()
     no_unwind = Flag()
     will_return = Flag()
+    garbage_collector = Property(ATTRIBUTE, default=None, key="garbageCollector")  # a demand
+    comdat = convergent = personality = instrument_function_entry = instrument_function_exit = DEMAND
+    target_cpu = target_features = denormal_fp_math = denormal_fp_math_f32 = DEMAND
+    arm_streaming = arm_streaming_compatible = arm_locally_streaming = DEMAND
+    arm_new_za = arm_in_za = arm_out_za = arm_inout_za = arm_preserves_za = DEMAND
+    inline_hint = optimize_none = function_entry_count = tune_cpu = prefer_vector_width = vscale_range = HINT
+    fp_contract = no_infs_fp_math = no_nans_fp_math = no_signed_zeros_fp_math = reciprocal_estimates = HINT
+    frame_pointer = uwtable_kind = HINT
+    vec_type_hint = work_group_size_hint = reqd_work_group_size = intel_reqd_sub_group_size = HINT  # for GPUs
 
     @property
     def signature(self) -> ir.FunctionType:
@@ -170,7 +181,7 @@ class Calling(FastMath, Bundled):
         self.require(not self.op_bundle_operands, "cannot have operand bundles in pyopt")
 
 
-class Call(Calling, name="llvm.call"):
+class Call(Calling, AliasHints, name="llvm.call"):
     """Calls a function, by its name or through a pointer.
 
     Without a `callee`, the first argument points at the function. A vararg call needs `var_callee_type`.
@@ -183,6 +194,8 @@ class Call(Calling, name="llvm.call"):
     calling_convention = Property(CALLING_CONVENTION, default="ccc", key="CConv", always=True)
     tail_call_kind = Property(TAIL_CALL_KIND, default="none", key="TailCallKind", always=True)
     no_inline = Flag()
+    arg_attrs = res_attrs = convergent = DEMAND
+    always_inline = inline_hint = no_unwind = will_return = memory_effects = HINT
 
     @property
     def passed(self) -> list[Value]:
@@ -221,6 +234,7 @@ class CallIntrinsic(Calling, name="llvm.call_intrinsic"):
     """
 
     intrin = Property(STRING)
+    arg_attrs = res_attrs = HINT
 
     def verify(self) -> None:
         super().verify()
@@ -268,6 +282,7 @@ class Br(cf.OneWay, name="llvm.br"):
 
     dest_operands = Operands(VALUE)
     dest = Successor()
+    loop_annotation = HINT
 
 
 class CondBr(cf.TwoWay, name="llvm.cond_br"):
@@ -285,6 +300,7 @@ class CondBr(cf.TwoWay, name="llvm.cond_br"):
     true_dest = Successor()
     false_dest = Successor()
     branch_weights = Property(I32_ARRAY, default=None)
+    loop_annotation = HINT
 
 
 class Switch(cf.ManyWay, name="llvm.switch"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pyopt.dialects.llvm.attributes import ALIGNMENT, ATOMIC_OPERATIONS, NO_WRAP, ORDERING
+from pyopt.dialects.llvm.attributes import ALIGNMENT, ATOMIC_OPERATIONS, DEMAND, HINT, NO_WRAP, ORDERING
 from pyopt.dialects.llvm.types import (
     FLOATS,
     INTEGERS,
@@ -37,11 +37,12 @@ from pyopt.ir import (
     split_indices,
     with_element,
 )
-from pyopt.ir.codecs import I32_ARRAY, Codec, converted, numbered_enum
+from pyopt.ir.codecs import ATTRIBUTE, I32_ARRAY, Codec, converted, numbered_enum
 from pyopt.ir.constraints import SIGNLESS
 from pyopt.ir.interfaces.effects import Escaping
 
 _DYNAMIC = -(2**31)
+SCOPE = "(syncscope ~ ( $syncscope ))?"
 VALUE_TYPE: Codec[Any] = Codec(VALUE.summary, lambda a: a if is_compatible(a) else None, lambda type: type)
 GEP_INDICES: Codec[tuple[int | None, ...]] = converted(
     I32_ARRAY,
@@ -60,6 +61,7 @@ class Alloca(Operation, name="llvm.alloca"):
     array_size = Operand(SIGNLESS)
     elem_type = Property(VALUE_TYPE)
     alignment = Property(ALIGNMENT, default=None)
+    inalloca = DEMAND
     res = Result(POINTER, Effect.ALLOCATE)
 
     def infer_types(self) -> Sequence[Type]:
@@ -109,13 +111,21 @@ def gep(b: Builder, base: Value, element: Type, indices: Sequence[Index], flags:
     return b(GEP(base, dynamic, raw_constant_indices=static, elem_type=element, no_wrap_flags=flags))
 
 
-class Access(Operation):
+class AliasHints(Operation):
+    """An op that may say which other accesses it cannot alias."""
+
+    access_groups = alias_scopes = noalias_scopes = tbaa = HINT
+
+
+class Access(AliasHints):
     alignment = Property(ALIGNMENT, default=None)
     is_volatile = Flag("volatile_")
+    syncscope = HINT  # without it, an atomic access synchronizes with all threads, which is never wrong
 
 
 class LoadOrStore(Access):
     nontemporal = Flag()
+    invariant_group = Property(ATTRIBUTE, default=None, key="invariantGroup")  # a hint
     ordering = Property(ORDERING, default="not_atomic", always=True)
     invalid_orderings: tuple[str, ...]
 
@@ -137,9 +147,11 @@ class Load(LoadOrStore, name="llvm.load"):
     invalid_orderings = ("consume", "release", "acq_rel")
     addr = Operand(POINTER, Effect.READ)
     invariant = Flag()
+    dereferenceable = HINT
     res = Result(VALUE)
-    format = """
-        (volatile $is_volatile)? $addr (atomic $ordering)? (invariant $invariant)? attrs : type($addr) -> type($res)
+    format = f"""
+        (volatile $is_volatile)? $addr (atomic {SCOPE} $ordering)? (invariant $invariant)? attrs
+        : type($addr) -> type($res)
     """
 
 
@@ -152,7 +164,7 @@ class Store(LoadOrStore, Escaping, name="llvm.store"):
     invalid_orderings = ("consume", "acquire", "acq_rel")
     value = Operand(VALUE)
     addr = Operand(POINTER, Effect.WRITE)
-    format = "(volatile $is_volatile)? operands (atomic $ordering)? attrs : type(operands)"
+    format = f"(volatile $is_volatile)? operands (atomic {SCOPE} $ordering)? attrs : type(operands)"
 
 
 class AtomicRMW(Access, name="llvm.atomicrmw"):
@@ -168,7 +180,7 @@ class AtomicRMW(Access, name="llvm.atomicrmw"):
     bin_op = Property(numbered_enum(ATOMIC_OPERATIONS))
     ordering = Property(ORDERING)
     res = Result()
-    format = "(volatile $is_volatile)? $bin_op operands $ordering attrs : type($ptr) , one_type($val, $res)"
+    format = f"(volatile $is_volatile)? $bin_op operands {SCOPE} $ordering attrs : type($ptr) , one_type($val, $res)"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.val.type]
@@ -195,8 +207,8 @@ class AtomicCmpXchg(Access, name="llvm.cmpxchg"):
     failure_ordering = Property(ORDERING)
     weak = Flag()
     res = Result()
-    format = """
-        (weak $weak)? (volatile $is_volatile)? operands $success_ordering $failure_ordering attrs : type($ptr) ,
+    format = f"""
+        (weak $weak)? (volatile $is_volatile)? operands {SCOPE} $success_ordering $failure_ordering attrs : type($ptr) ,
         one_type($cmp, $val)
     """
 

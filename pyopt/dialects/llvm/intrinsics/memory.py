@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from pyopt.dialects.llvm.attributes import alignment_in
+from pyopt.dialects.llvm.attributes import HINT, alignment_in
 from pyopt.dialects.llvm.control import Bundled
 from pyopt.dialects.llvm.intrinsics.base import Argument, Intrinsic, define
+from pyopt.dialects.llvm.memory import AliasHints
 from pyopt.dialects.llvm.types import FLAT_VECTOR, MASK, POINTER, VALUE, lanes, ptr
 from pyopt.ir import (
     Effect,
@@ -110,6 +111,7 @@ class ExpandLoad(Intrinsic, name="llvm.intr.masked.expandload"):
     mask = Operand(MASK.derived("pass_thru", lambda type: with_element(type, i1)))
     pass_thru = Operand(FLAT_VECTOR)
     res = Result(FLAT_VECTOR.same_as("pass_thru"))
+    arg_attrs = res_attrs = HINT
     format = None
 
 
@@ -122,10 +124,11 @@ class CompressStore(Intrinsic, name="llvm.intr.masked.compressstore"):
     value = Operand(FLAT_VECTOR)
     data = Operand(POINTER, Effect.WRITE)
     mask = Operand(MASK.derived("value", lambda type: with_element(type, i1)))
+    arg_attrs = res_attrs = HINT
     format = None
 
 
-class BlockWrite(Intrinsic):
+class BlockWrite(Intrinsic, AliasHints):
     """Copies a number of bytes to the first pointer from the second, even if the two blocks overlap.
 
     "{name}"(%a, %b, %c) : (!llvm.ptr, !llvm.ptr, i64) -> ()
@@ -136,6 +139,7 @@ class BlockWrite(Intrinsic):
     src: Operand[Any] = Operand(POINTER, Effect.READ)
     len = Operand(SIGNLESS)
     is_volatile = Property(BOOL, default=False, key="isVolatile", always=True)
+    arg_attrs = res_attrs = HINT
 
     def call_arguments(self) -> Sequence[Argument]:
         return [*self.operands, scalar(self.is_volatile, i1)]
