@@ -23,8 +23,8 @@ llvm.func @f(%p: !llvm.ptr, %n: i8) attributes {
 "llvm.func"() <{arm_streaming, function_type = !llvm.func<void ()>, sym_name = "f"}> ({}) : () -> ()
 
 // -----
-// ERROR: properties.mlir:{{[0-9]+}}:1: error: 'llvm.func' op has the attribute 'comdat'
-llvm.func @f() attributes {comdat = @group::@any}
+// ERROR: properties.mlir:{{[0-9]+}}:1: error: 'llvm.mlir.global' op has the attribute 'comdat'
+llvm.mlir.global @x(1 : i32) {comdat = @group::@any} : i32
 
 // -----
 // ERROR: properties.mlir:{{[0-9]+}}:1: error: 'llvm.func' op attribute 'target_features' must be like

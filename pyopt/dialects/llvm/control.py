@@ -56,6 +56,7 @@ class Linked(func.Symbol):
     alignment = Property(ALIGNMENT, default=None)
     section = Property(STRING, default=None)
     dso_local = Flag()
+    comdat = DEMAND
 
     def verify(self) -> None:
         super().verify()
@@ -79,7 +80,7 @@ class Func(Linked, func.Function, name="llvm.func"):
     no_unwind = Flag()
     will_return = Flag()
     garbage_collector = Property(ATTRIBUTE, default=None, key="garbageCollector")  # a demand
-    comdat = convergent = personality = instrument_function_entry = instrument_function_exit = DEMAND
+    convergent = personality = instrument_function_entry = instrument_function_exit = DEMAND
     target_cpu = target_features = denormal_fp_math = denormal_fp_math_f32 = DEMAND
     arm_streaming = arm_streaming_compatible = arm_locally_streaming = DEMAND
     arm_new_za = arm_in_za = arm_out_za = arm_inout_za = arm_preserves_za = DEMAND
@@ -114,6 +115,8 @@ class Global(Linked, name="llvm.mlir.global"):
     externally_initialized = Flag()
     value = Property(ATTRIBUTE, default=None)
     addr_space = Property(I32, default=0, always=True)
+    target_specific_attrs = DEMAND
+    dbg_exprs = HINT
     initializer = OptionalBody()
 
     def verify(self) -> None:
@@ -317,6 +320,7 @@ class Switch(cf.ManyWay, name="llvm.switch"):
     case_operands = Operands(VALUE)
     case_values = Property(attribute(DenseElements, "a dense vector of integers"), default=None)
     case_operand_segments = Property(I32_ARRAY, default=(), always=True)
+    branch_weights = HINT
     default_destination = Successor()
     case_destinations = Successors()
 

@@ -4,6 +4,7 @@
 // RUN: pyopt %t.wanted -allow-unregistered-dialect -verify-roundtrip \
 // RUN:   | %mlir-opt -mlir-print-op-generic -mlir-print-local-scope | diff %t.wanted -
 
+llvm.mlir.global @x(1 : i32) {dbg_exprs = [], target_specific_attrs = ["a", ["b", "c"]]} : i32
 llvm.func @g(f32) -> f32
 
 llvm.func @instructions(%p: !llvm.ptr, %n: i64, %x: f32, %v: vector<4xi32>, %mask: vector<4xi1>, %c: i1) {
@@ -22,7 +23,7 @@ llvm.func @instructions(%p: !llvm.ptr, %n: i64, %x: f32, %v: vector<4xi32>, %mas
       : (!llvm.ptr, !llvm.ptr, i64) -> ()
   "llvm.intr.masked.compressstore"(%v, %p, %mask) <{arg_attrs = [{}, {llvm.align = 4}, {}]}>
       : (vector<4xi32>, !llvm.ptr, vector<4xi1>) -> ()
-  llvm.switch %n : i64, ^a [1: ^b]
+  llvm.switch %n : i64, ^a [1: ^b] {branch_weights = array<i32: 1, 2>}
 ^a:
   llvm.br ^b {loop_annotation = #llvm.loop_annotation<mustProgress = true>}
 ^b:

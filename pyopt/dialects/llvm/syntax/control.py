@@ -24,7 +24,6 @@ from pyopt.ir import (
     i8,
 )
 from pyopt.ir.attributes import quote, to_signed
-from pyopt.ir.codecs import I32
 from pyopt.ir.constraints import FUNCTION, SIGNLESS
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import INDENT, Printer
@@ -79,11 +78,10 @@ def read_global(
 
 @prints(llvm.Global)
 def print_global(p: Printer, op: llvm.Global) -> str:
-    in_dictionary = "alignment", "dso_local", "externally_initialized", "section"
-    shown = {key: value for key, value in op.encoded_properties().items() if key in in_dictionary}
-    shown |= {"addr_space": I32.encode(op.addr_space)} | op.attributes
-    if op.sym_visibility:
-        shown["sym_visibility"] = StringAttr(op.sym_visibility)
+    elsewhere = "sym_name", "value", "global_type", *KEYWORDS
+    fields = op.property_fields
+    shown = {key: value for key, value in op.encoded_properties().items() if fields[key].name not in elsewhere}
+    shown |= op.attributes
     text = f"{print_keywords(op, 'linkage')} {SymbolRef(op.sym_name)}({p[op.value] if op.value else ''})"
     text += p.dictionary(shown) + ("" if isinstance(op.value, StringAttr) else f" : {p[op.global_type]}")
     return f"{text} {p.region(op.initializer)}" if op.initializer else text
@@ -153,4 +151,5 @@ def print_switch(p: Printer, op: llvm.Switch) -> str | None:
     if not cf.fit_in_64_bits(numbers):
         return None
     cases = ",".join(f"{p.newline()}{INDENT}{number}: {edge}" for number, edge in zip(numbers, edges, strict=True))
-    return f" {p.typed([op.value])}, {default} [{cases}{p.newline()}]{p.dictionary(op.attributes)}"
+    attributes = p.attrs(op, "case_values", "case_operand_segments")
+    return f" {p.typed([op.value])}, {default} [{cases}{p.newline()}]{attributes}"
