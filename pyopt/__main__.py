@@ -2,4 +2,4 @@
 
 from pyopt.cli.opt import main
 
-main(prog_name="pyopt")
+main()

@@ -2,6 +2,7 @@
 
 run.py, translate.py, tune.py and reduce.py are `pyopt-run` and the others, and command.py has what they all share.
 
+    flags.py                   declaring a flag, and having click read it
     files.py, messages.py      input and output, and diagnostics on stderr
     observers.py               the flags that print the IR, a diff or the time around each pass
     reproducers.py             -mlir-pass-pipeline-crash-reproducer and -run-reproducer

@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from typing import Any, NoReturn
 
-import click
-
 from pyopt import __version__
-from pyopt.cli.files import MARKER, write_output
+from pyopt.cli.flags import Answered, Flag, read_flags
 from pyopt.cli.messages import show, show_bug
+from pyopt.files import MARKER
 from pyopt.ir import Error, InternalError
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.passes import PASSES, Step, parse_pipeline, parse_step
@@ -27,48 +26,22 @@ Callback = Callable[..., Any]
 FAILURE, BUG, INTERRUPTED = 1, 70, 128 + signal.SIGINT  # exit statuses
 
 
-class Flag(click.Option):
-    """An option that --help lists under a heading."""
-
-    def __init__(self, *names: Any, group: str = "Options", **settings: Any) -> None:
-        super().__init__(*names, **settings)
-        self.group = group
-
-
-def flag(*names: str, **settings: Any) -> Callable[[Callback], Callback]:
-    """As `click.option`, with a `group`. Without a `metavar`, it is a switch."""
-    if "metavar" not in settings:
-        settings["is_flag"] = True
-    return click.option(*names, cls=Flag, **settings)
-
-
-def query_flag(name: str, text: Callable[..., str], **settings: Any) -> Callable[[Callback], Callback]:
-    """A flag that prints something and ends the run. `text` gets its value, if it takes one."""
-
-    def respond(context: click.Context, _: click.Parameter, value: str | bool | None) -> None:
-        if value:
-            write_output("-", (text() if value is True else text(value)) + "\n")
-            context.exit()
-
-    return flag(name, callback=respond, expose_value=False, is_eager=True, **settings)
-
-
-input_argument = click.argument("path", metavar="[FILE]", default="-")
-output_option = flag("-o", "output", metavar="FILE", default="-", help="Write there, unless the run fails.")
-plugin_option = flag(
+HELP = Flag("-h", "--help")  # click adds it
+output_option = Flag("-o", "output", metavar="FILE", default="-", help="Write there, unless the run fails.")
+plugin_option = Flag(
     "--load-plugin", metavar="FILE", multiple=True, expose_value=False, help="Add a Python file's passes and dialects."
 )
-unregistered_option = flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
-split_option = flag("--split-input-file", group="Testing", help=f"Treat each part between `{MARKER}` lines as a file.")
-version_option = query_flag("--version", lambda: f"pyopt {__version__}", help="Print the version.")
+unregistered_option = Flag("--allow-unregistered-dialect", help="Pass unknown ops, types and attributes through.")
+split_option = Flag("--split-input-file", group="Testing", help=f"Treat each part between `{MARKER}` lines as a file.")
+version_option = Flag("--version", answer=lambda: f"pyopt {__version__}", help="Print the version.")
 
 
 def target_options(callback: Callback) -> Callback:
     """Adds llc's flags, and gives the command their `target`."""
 
-    @flag("--mtriple", metavar="TRIPLE", group="Target", help="Such as aarch64-linux-gnu. The default is this machine.")
-    @flag("--mcpu", metavar="CPU", group="Target", help="Such as znver4, neoverse-v1 or native.")
-    @flag("--mattr", metavar="FEATURES", multiple=True, group="Target", help="Such as +sve,+i8mm.")
+    @Flag("--mtriple", metavar="TRIPLE", group="Target", help="Such as aarch64-linux-gnu. The default is this machine.")
+    @Flag("--mcpu", metavar="CPU", group="Target", help="Such as znver4, neoverse-v1 or native.")
+    @Flag("--mattr", metavar="FEATURES", multiple=True, group="Target", help="Such as +sve,+i8mm.")
     @wraps(callback)
     def with_target(mtriple: str | None, mcpu: str | None, mattr: tuple[str, ...], **others: Any) -> Any:
         return callback(target=Target(mtriple, mcpu, ",".join(mattr) or None), **others)
@@ -76,29 +49,32 @@ def target_options(callback: Callback) -> Callback:
     return with_target
 
 
-class Command(click.Command):
-    """Use as `@click.command(cls=Command)`. The function may raise an Error, or return an exit status.
+class Command:
+    """Decorates a command's function, above its flags. The function may raise an Error, or return an exit status.
 
-    Declare long flags with two dashes; users may give one. With `takes_passes=True`, the function gets `steps`.
+    Declare long flags with two dashes; users may give one. The function also gets the `path` of the input, and with
+    `takes_passes` the `steps`.
     """
 
-    def __init__(self, *names: Any, takes_passes: bool = False, **settings: Any) -> None:
-        settings["context_settings"] = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
-        super().__init__(*names, **settings)
-        self.takes_passes = takes_passes
+    def __init__(self, name: str, examples: str, takes_passes: bool = False) -> None:
+        self.name, self.examples, self.takes_passes = name, examples, takes_passes
 
-    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+    def __call__(self, function: Callback) -> Callable[[], NoReturn]:
+        self.function = function
+        self.flags: list[Flag] = vars(function)["flags"]
+        return self.main
+
+    def parse(self, arguments: list[str]) -> dict[str, Any]:
         """Sort the words into plugins, passes, flags and paths, and give click only the last two.
 
         Left to itself, click would read -convert-to-llvm as `-c -o nvert-to-llvm`, and forget the order of the passes.
         """
-        options = [option for option in self.get_params(context) if isinstance(option, click.Option)]
-        known = {name.lstrip("-"): (name, option) for option in options for name in option.opts}
+        known = {name.lstrip("-"): (name, flag) for flag in [*self.flags, HELP] for name in flag.spellings}
         plugins: list[str] = []
         passes: list[str] = []  # looked up last, since a plugin that defines one may come later on the line
         flags: list[str] = []
         paths: list[str] = []
-        words = iter(args)
+        words = iter(arguments)
         for word in words:
             name = word.lstrip("-").partition("=")[0]
             if word == "--":
@@ -116,10 +92,16 @@ class Command(click.Command):
         if "load-plugin" in known:
             _load_plugins(plugins, known)
         steps = [step for word in passes for step in self._steps(word, known)]
-        rest = super().parse_args(context, [*flags, "--", *paths])
-        if self.takes_passes:
-            context.params["steps"] = steps
-        return rest
+        return self._values(flags, paths) | ({"steps": steps} if self.takes_passes else {})
+
+    def _values(self, flags: list[str], paths: list[str]) -> dict[str, Any]:
+        if flags or len(paths) > 1:
+            usage = "[PASSES] [OPTIONS]" if self.takes_passes else "[OPTIONS]"
+            manual = {"help": self.function.__doc__, "epilog": self.examples, "options_metavar": usage}
+            return read_flags(self.name, self.flags, [*flags, "--", *paths], **manual)
+        # A file and passes are the commonest line, and importing click would add a fifth to a short run.
+        defaults = {name: value for flag in self.flags for name, value in flag.default().items()}
+        return defaults | {"path": paths[0] if paths else "-"}
 
     def _steps(self, word: str, flags: Iterable[str]) -> list[Step]:
         """The steps for a word that is none of the flags."""
@@ -133,25 +115,17 @@ class Command(click.Command):
             raise Error(f"unknown {noun} '-{name}'{hint}")
         return parse_pipeline(value) if name == "pass-pipeline" else [parse_step(word)]
 
-    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        groups: dict[str, list[tuple[str, str]]] = {}
-        for option in self.get_params(context):
-            if isinstance(option, click.Option) and (record := option.get_help_record(context)):
-                groups.setdefault(getattr(option, "group", "Options"), []).append(record)
-        for heading, records in groups.items():
-            with formatter.section(heading):
-                formatter.write_dl(records, col_max=32)
-
-    def main(self, *arguments: Any, **settings: Any) -> NoReturn:
+    def main(self) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the run at once, even in native code
         if hasattr(signal, "SIGPIPE"):
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so does a closed pipe, quietly
-        settings["standalone_mode"] = False  # click leaves errors and the exit to us
         status = FAILURE
         try:
-            status = super().main(*arguments, **settings) or 0
-        except click.ClickException as misuse:
-            show(Error(f"{misuse.format_message().rstrip('.')}; see --help").diagnostic)
+            status = self.function(**self.parse(sys.argv[1:])) or 0
+        except Answered:
+            status = 0
+        except KeyboardInterrupt:  # of a command that catches Ctrl-C itself, at a moment when it does not
+            status = INTERRUPTED
         except MemoryError:
             show(Error("out of memory").diagnostic)
         except Exception as error:
@@ -174,9 +148,9 @@ def _load_plugins(paths: list[str], flags: Iterable[str]) -> None:
         raise Error(f"a plugin's pass -{hidden} has the name of a flag")
 
 
-def _for_click(name: str, option: click.Option, word: str, rest: Iterator[str]) -> list[str]:
+def _for_click(name: str, flag: Flag, word: str, rest: Iterator[str]) -> list[str]:
     """One flag as click takes it: two dashes, then its value as a word of its own. `-switch=false` is left out."""
-    if not option.is_flag:
+    if not flag.is_switch:
         return [name, _value_of(word, rest)]
     return [name] if "=" not in word or parse_truth(word.partition("=")[2]) else []
 

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from pyopt.files import MARKER as MARKER
-from pyopt.files import split_source as split_source
 from pyopt.files import write_file, writing
 from pyopt.ir import Error, Source
 from pyopt.plugin.blame import suspect_classes_named_in

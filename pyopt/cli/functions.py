@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import click
-
-from pyopt.cli.command import flag
+from pyopt.cli.flags import Flag
 from pyopt.dialects import func
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error
 from pyopt.ir.diagnostics import did_you_mean
 
-size_option = flag(
+size_option = Flag(
     "--size",
     metavar="N",
-    type=click.IntRange(1),
+    within=(1, None),
     help="Each dynamic extent of the generated arguments. The default is 512, or less for high ranks.",
 )
 

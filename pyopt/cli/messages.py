@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-
-import click
+from typing import Any
 
 from pyopt.ir.diagnostics import Diagnostic
 from pyopt.plugin.blame import describe_crash, show_traceback
@@ -21,8 +20,14 @@ def show(diagnostic: Diagnostic) -> None:
     print_message(diagnostic.render(_coloured) if wants_colour() else diagnostic)
 
 
+def styled(text: str, **style: Any) -> str:
+    import click
+
+    return click.style(text, **style)
+
+
 def _coloured(severity: str) -> str:
-    return click.style(severity, fg=COLOURS[severity], bold=True)
+    return styled(severity, fg=COLOURS[severity], bold=True)
 
 
 def show_bug(bug: Exception) -> None:

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
-import click
-
-from pyopt.cli.messages import wants_colour
+from pyopt.cli.messages import styled, wants_colour
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, verify
 from pyopt.passes import Observer, Step
@@ -72,7 +70,7 @@ class Differ:
 
 def _coloured(line: str) -> str:
     colour = DIFF_COLOURS.get(line[:1])
-    return click.style(line, fg=colour) if colour else line
+    return styled(line, fg=colour) if colour else line
 
 
 class Stopwatch:

@@ -5,30 +5,27 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
+from importlib import import_module
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-import click
-
-from pyopt.cli import catalogue
 from pyopt.cli.command import (
     FAILURE,
     Command,
-    flag,
-    input_argument,
     output_option,
     plugin_option,
-    query_flag,
     split_option,
     target_options,
     unregistered_option,
     version_option,
 )
-from pyopt.cli.files import MARKER, as_bytes, read_source, split_source, write_output
+from pyopt.cli.files import as_bytes, read_source, write_output
+from pyopt.cli.flags import Flag
 from pyopt.cli.messages import show
 from pyopt.cli.observers import Differ, StepFilter, Stopwatch, dumping, dumping_failure
 from pyopt.cli.reproducers import read_reproducer, reproducing
 from pyopt.dialects.builtin import Module
+from pyopt.files import MARKER, split_source
 from pyopt.ir import Error, InternalError, Source
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import Observer, Step, expand, find_pass, run_steps
@@ -52,85 +49,91 @@ Examples:
 """
 
 
-@click.command("pyopt", cls=Command, takes_passes=True, options_metavar="[PASSES] [OPTIONS]", epilog=EXAMPLES)
-@input_argument
+def _catalogue(function: str) -> Callable[..., str]:
+    """A function of catalogue.py, which is imported only if it is called."""
+    return lambda *value: getattr(import_module("pyopt.cli.catalogue"), function)(*value)
+
+
+@Command("pyopt", EXAMPLES, takes_passes=True)
 @output_option
-@flag(
+@Flag(
     "--emit",
-    metavar="llvm|asm|obj|shared|header",
-    type=click.Choice(["llvm", "asm", "obj", "shared", "header"]),
+    choices=["llvm", "asm", "obj", "shared", "header"],
     help="Lower what is left and compile it, or write its C header.",
 )
-@flag("--explain", help="Instead of the IR, describe each linalg op, and each affine nest's dependences.")
+@Flag("--explain", help="Instead of the IR, describe each linalg op, and each affine nest's dependences.")
 @unregistered_option
 @plugin_option
 @version_option
-@query_flag("--show-dialects", catalogue.list_dialects, help="List the dialects.")
-@query_flag("--help-op", catalogue.describe_op, metavar="NAME", help="Describe an op, or list those of a dialect.")
-@query_flag("--list-passes", catalogue.list_passes, group="Passes", help="List the passes.")
-@query_flag(
-    "--help-pass", catalogue.describe_pass, metavar="NAME", group="Passes", help="Describe one and its options."
+@Flag("--show-dialects", answer=_catalogue("list_dialects"), help="List the dialects.")
+@Flag("--help-op", answer=_catalogue("describe_op"), metavar="NAME", help="Describe an op, or list those of a dialect.")
+@Flag("--list-passes", answer=_catalogue("list_passes"), group="Passes", help="List the passes.")
+@Flag(
+    "--help-pass",
+    answer=_catalogue("describe_pass"),
+    metavar="NAME",
+    group="Passes",
+    help="Describe one and its options.",
 )
-@flag("--dump-pass-pipeline", group="Passes", help="Print the flags that the passes stand for, and stop.")
-@flag("--remarks", group="Passes", help="Have passes say what they did, and why not.")
-@flag("--verify-semantics", group="Passes", help="Run each function before and after each pass, and compare.")
-@flag(
+@Flag("--dump-pass-pipeline", group="Passes", help="Print the flags that the passes stand for, and stop.")
+@Flag("--remarks", group="Passes", help="Have passes say what they did, and why not.")
+@Flag("--verify-semantics", group="Passes", help="Run each function before and after each pass, and compare.")
+@Flag(
     "--check-against", metavar="FILE", group="Passes", help="Instead of printing, compare with that file's functions."
 )
-@flag("--mlir-print-ir-before-all", group="Passes", help="Print the IR to stderr before each pass.")
-@flag("--mlir-print-ir-after-all", group="Passes", help="Print it after each pass.")
-@flag("--mlir-print-ir-after-change", group="Passes", help="Print it after those that changed it.")
-@flag("--mlir-print-ir-before", metavar="PASSES", multiple=True, group="Passes", help="Print it before these.")
-@flag("--mlir-print-ir-after", metavar="PASSES", multiple=True, group="Passes", help="Print it after these.")
-@flag("--mlir-print-ir-after-failure", group="Passes", help="Print it as a pass that fails has left it.")
-@flag("--print-ir-diff", group="Passes", help="Print what each pass changed, as a diff.")
-@flag(
+@Flag("--mlir-print-ir-before-all", group="Passes", help="Print the IR to stderr before each pass.")
+@Flag("--mlir-print-ir-after-all", group="Passes", help="Print it after each pass.")
+@Flag("--mlir-print-ir-after-change", group="Passes", help="Print it after those that changed it.")
+@Flag("--mlir-print-ir-before", metavar="PASSES", multiple=True, group="Passes", help="Print it before these.")
+@Flag("--mlir-print-ir-after", metavar="PASSES", multiple=True, group="Passes", help="Print it after these.")
+@Flag("--mlir-print-ir-after-failure", group="Passes", help="Print it as a pass that fails has left it.")
+@Flag("--print-ir-diff", group="Passes", help="Print what each pass changed, as a diff.")
+@Flag(
     "--mlir-pass-pipeline-crash-reproducer",
     "reproducer",
     metavar="FILE",
     group="Passes",
     help="If a pass fails, write the input and the passes there.",
 )
-@flag(
+@Flag(
     "--mlir-pass-pipeline-local-reproducer",
     "local_reproducer",
     group="Passes",
     help="Write only the pass that fails, and the IR just before it.",
 )
-@flag("--run-reproducer", group="Passes", help="Run the passes that such a file holds.")
-@flag("--mlir-timing", group="Passes", help="Report the time that each took.")
-@flag("--keep-names", group="Printing", help="Keep the author's names for values.")
-@flag("--mlir-print-op-generic", group="Printing", help="Use the generic form.")
-@flag("--mlir-print-debuginfo", group="Printing", help="Print locations.")
-@flag("--mlir-print-local-scope", group="Printing", help="Use no aliases such as #map.")
-@flag(
+@Flag("--run-reproducer", group="Passes", help="Run the passes that such a file holds.")
+@Flag("--mlir-timing", group="Passes", help="Report the time that each took.")
+@Flag("--keep-names", group="Printing", help="Keep the author's names for values.")
+@Flag("--mlir-print-op-generic", group="Printing", help="Use the generic form.")
+@Flag("--mlir-print-debuginfo", group="Printing", help="Print locations.")
+@Flag("--mlir-print-local-scope", group="Printing", help="Use no aliases such as #map.")
+@Flag(
     "--mlir-elide-elementsattrs-if-larger",
     "most_elements",
     metavar="N",
-    type=click.IntRange(0),
+    within=(0, None),
     group="Printing",
     help="Leave out the data of literals with more elements.",
 )
-@flag(
+@Flag(
     "--mlir-elide-resource-strings-if-larger",
     "most_characters",
     metavar="N",
-    type=click.IntRange(0),
+    within=(0, None),
     group="Printing",
     help="Leave out resources with more characters.",
 )
-@flag(
+@Flag(
     "--print-syntax",
-    metavar="22|2020",
-    type=click.Choice(["22", "2020"]),
+    choices=["22", "2020"],
     group="Printing",
     help="2020 prints the llvm dialect as it was spelt then.",
 )
 @split_option
-@flag("--verify-diagnostics", group="Testing", help="Check messages against `expected-error {{...}}` comments.")
-@flag("--verify-roundtrip", group="Testing", help="Check that the input reads the same once printed, in both forms.")
+@Flag("--verify-diagnostics", group="Testing", help="Check messages against `expected-error {{...}}` comments.")
+@Flag("--verify-roundtrip", group="Testing", help="Check that the input reads the same once printed, in both forms.")
 # Scripts written for mlir-opt give these, which ask for what pyopt does anyway.
-@flag("--verify-each", "--mlir-disable-threading", "--mlir-print-ir-module-scope", hidden=True, expose_value=False)
+@Flag("--verify-each", "--mlir-disable-threading", "--mlir-print-ir-module-scope", hidden=True, expose_value=False)
 @target_options
 def main(**flags: Any) -> int:
     """Read MLIR from FILE or stdin, verify it, run the passes in the order given, and print the result.

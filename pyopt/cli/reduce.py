@@ -9,15 +9,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-import click
-
 from pyopt.checking.reducing.judges import FailsAlike, Succeeds, require_interesting
 from pyopt.checking.reducing.search import Judge, Reducer
 from pyopt.cli.command import (
     INTERRUPTED,
     Command,
-    flag,
-    input_argument,
     output_option,
     plugin_option,
     target_options,
@@ -25,6 +21,7 @@ from pyopt.cli.command import (
     version_option,
 )
 from pyopt.cli.files import read_source, write_output
+from pyopt.cli.flags import Flag
 from pyopt.ir import Error
 from pyopt.passes import Step
 from pyopt.target import Target
@@ -36,14 +33,13 @@ Examples:
 """
 
 
-@click.command("pyopt-reduce", cls=Command, takes_passes=True, options_metavar="[PASSES] [OPTIONS]", epilog=EXAMPLES)
-@input_argument
+@Command("pyopt-reduce", EXAMPLES, takes_passes=True)
 @output_option
-@flag(
+@Flag(
     "--test", metavar="COMMAND", help="Exits 0 for a file that is still interesting, whose path is its last argument."
 )
 @unregistered_option
-@flag("--verify-semantics", hidden=True, expose_value=False)  # it is always tried; a pasted command may have it
+@Flag("--verify-semantics", hidden=True, expose_value=False)  # it is always tried; a pasted command may have it
 @plugin_option
 @version_option
 @target_options

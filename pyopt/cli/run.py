@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import click
-
-from pyopt.cli.command import Command, flag, input_argument, plugin_option, target_options, version_option
+from pyopt.cli.command import Command, plugin_option, target_options, version_option
 from pyopt.cli.files import read_source, standard_output, write_output
+from pyopt.cli.flags import Flag
 from pyopt.cli.functions import find_function, size_option
 from pyopt.cli.messages import show
 from pyopt.dialects import func
@@ -34,24 +33,22 @@ Examples:
 """
 
 
-@click.command("pyopt-run", cls=Command, takes_passes=True, options_metavar="[PASSES] [OPTIONS]", epilog=EXAMPLES)
-@input_argument
-@flag("-e", "entry", metavar="NAME", default="main", help="The function to call. The default is main.")
-@flag(
+@Command("pyopt-run", EXAMPLES, takes_passes=True)
+@Flag("-e", "entry", metavar="NAME", default="main", help="The function to call. The default is main.")
+@Flag(
     "--entry-point-result",
     "result",
-    metavar="|".join(RESULTS),
-    type=click.Choice(RESULTS),
+    choices=RESULTS,
     help="What it must return. The default is what its signature says.",
 )
-@flag("--shared-libs", metavar="FILE,...", multiple=True, help="Libraries that define the functions it only declares.")
-@flag("--interpret", help="Run on NumPy, checking every access, instead of compiling.")
-@flag("--vscale", metavar="N", type=click.IntRange(1, 16), help="The length of scalable vectors, in units of 128 bits.")
-@flag("--benchmark", help="Time the function on generated arguments, instead of printing its result.")
-@flag("--profile", help="With --benchmark: also list the time that each kernel of -optimize takes.")
+@Flag("--shared-libs", metavar="FILE,...", multiple=True, help="Libraries that define the functions it only declares.")
+@Flag("--interpret", help="Run on NumPy, checking every access, instead of compiling.")
+@Flag("--vscale", metavar="N", within=(1, 16), help="The length of scalable vectors, in units of 128 bits.")
+@Flag("--benchmark", help="Time the function on generated arguments, instead of printing its result.")
+@Flag("--profile", help="With --benchmark: also list the time that each kernel of -optimize takes.")
 @size_option
 @plugin_option
-@flag("--O0", "--O1", "--O2", "--O3", hidden=True, expose_value=False)  # from scripts for mlir-runner; it is always O3
+@Flag("--O0", "--O1", "--O2", "--O3", hidden=True, expose_value=False)  # from scripts for mlir-runner; it is always O3
 @version_option
 @target_options
 def main(

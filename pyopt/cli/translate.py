@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import click
-
 from pyopt.backend import translate
-from pyopt.cli.command import FAILURE, Command, flag, input_argument, output_option, split_option, version_option
+from pyopt.cli.command import FAILURE, Command, output_option, split_option, version_option
 from pyopt.cli.files import read_source, write_output
+from pyopt.cli.flags import Flag
 from pyopt.cli.messages import show
 from pyopt.files import MARKER, split_source
 from pyopt.ir import Error
@@ -19,13 +18,12 @@ Example:
 """
 
 
-@click.command("pyopt-translate", cls=Command, epilog=EXAMPLES)
-@input_argument
+@Command("pyopt-translate", EXAMPLES)
 @output_option
-@flag("--mlir-to-llvmir", "--neon-mlir-to-llvmir", "--sve-mlir-to-llvmir", "to_llvm_ir", help="Write LLVM IR.")
-@flag("-g", "debug", help="Add line information, for debuggers and profilers.")
+@Flag("--mlir-to-llvmir", "--neon-mlir-to-llvmir", "--sve-mlir-to-llvmir", "to_llvm_ir", help="Write LLVM IR.")
+@Flag("-g", "debug", help="Add line information, for debuggers and profilers.")
 @split_option
-@flag("--mlir-disable-threading", hidden=True, expose_value=False)  # from scripts for mlir-translate
+@Flag("--mlir-disable-threading", hidden=True, expose_value=False)  # from scripts for mlir-translate
 @version_option
 def main(path: str, output: str, to_llvm_ir: bool, debug: bool, split_input_file: bool) -> int:
     """Translate MLIR in the llvm dialect to LLVM IR. Reads FILE, or stdin."""

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pyopt.cli.command import INTERRUPTED, Command, flag, input_argument, plugin_option, target_options, version_option
+from pyopt.cli.command import INTERRUPTED, Command, plugin_option, target_options, version_option
 from pyopt.cli.files import read_source, write_output
+from pyopt.cli.flags import Flag
 from pyopt.cli.functions import find_function, size_option
 from pyopt.ir import Error
 from pyopt.passes import parse_steps
@@ -38,16 +39,15 @@ def _seconds(text: str) -> float:
     raise click.BadParameter(f"'{text}' is not a number of seconds above 0, and up to {MOST_SECONDS}")
 
 
-@click.command("pyopt-tune", cls=Command, epilog=EXAMPLES)
-@input_argument
-@flag("-e", "entry", metavar="NAME", default="main", help="The function to tune. The default is main.")
-@flag("--budget", metavar="SECONDS", type=_seconds, default=60, help="How long to take in all. The default is 60.")
-@flag("--trials", metavar="N", type=click.IntRange(1), help="Stop sooner, after this many candidates.")
-@flag(
+@Command("pyopt-tune", EXAMPLES)
+@Flag("-e", "entry", metavar="NAME", default="main", help="The function to tune. The default is main.")
+@Flag("--budget", metavar="SECONDS", type=_seconds, default=60, help="How long to take in all. The default is 60.")
+@Flag("--trials", metavar="N", within=(1, None), help="Stop sooner, after this many candidates.")
+@Flag(
     "--timeout", metavar="SECONDS", type=_seconds, help="For one candidate. The default follows what -optimize takes."
 )
-@flag("--try", "extras", metavar="FLAGS", multiple=True, help="Also try these passes.")
-@flag("--plot", metavar="FILE.svg", help="Draw the results there.")
+@Flag("--try", "extras", metavar="FLAGS", multiple=True, help="Also try these passes.")
+@Flag("--plot", metavar="FILE.svg", help="Draw the results there.")
 @size_option
 @plugin_option
 @version_option

@@ -3,6 +3,11 @@
 import signal
 import subprocess
 import sys
+from importlib import import_module
+
+import pytest
+
+from pyopt.cli.flags import read_flags
 
 CRASHING = """
 from pyopt.cli.opt import main
@@ -50,3 +55,17 @@ def test_a_compiled_run_does_not_load_numpy():
     text = "func.func @main() -> i32 { %0 = arith.constant 7 : i32 return %0 : i32 }"
     done = subprocess.run([sys.executable, "-c", code], input=text, capture_output=True, text=True)
     assert done.stdout == "7\n", done.stderr
+
+
+def test_a_file_and_passes_need_no_library():
+    text = "func.func @f(%a: i32) -> i32 { %0 = arith.addi %a, %a : i32 return %a : i32 }"
+    subprocess.run([sys.executable, "-m", "pyopt"], input=text, text=True, check=True)  # the tables are cached now
+    code = "import sys; sys.modules.update(click=None, lark=None, numpy=None); import pyopt.__main__"
+    done = subprocess.run([sys.executable, "-c", code, "-", "-cse"], input=text, capture_output=True, text=True)
+    assert "return %arg0" in done.stdout and "addi" not in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("name", ["opt", "run", "translate", "tune", "reduce"])
+def test_defaults_are_those_that_click_gives(name):
+    command = import_module(f"pyopt.cli.{name}").main.__self__
+    assert command._values([], ["in.mlir"]) == read_flags(name, command.flags, ["in.mlir"])
