@@ -9,7 +9,7 @@ import pytest
 
 import pyopt
 from pyopt import progress
-from pyopt.backend import machine
+from pyopt.backend import machine_code
 from pyopt.progress import ERASE
 
 TEXT = "func.func @f() { return }"
@@ -40,7 +40,7 @@ def terminal(monkeypatch):
 def slow_llvm(monkeypatch):
     """It goes on until the line, if there is one, has been drawn anew. Then it prints a message."""
 
-    def generate(*arguments, real=machine.generate):
+    def generate(*arguments, real=machine_code.generate):
         if line := progress._current():
             with line.drawing:
                 line.erase()
@@ -49,7 +49,7 @@ def slow_llvm(monkeypatch):
         progress.print_message("a warning")
         return real(*arguments)
 
-    monkeypatch.setattr(machine, "generate", generate)
+    monkeypatch.setattr(machine_code, "generate", generate)
     monkeypatch.setattr(progress, "DELAY", 0)
     monkeypatch.setattr(progress, "INTERVAL", 0.001)
 

@@ -241,7 +241,7 @@ def constant_attribute(number: float, type: Any) -> ScalarAttr | DenseElements:
 
 
 class DialectAttr(Attribute):
-    """#vector.kind<add>: an attribute that is no more than a name and a text."""
+    """An attribute of an unregistered dialect, kept as text: #name<body> : type."""
 
     name: str
     body: str | None = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -10,7 +11,6 @@ from pyopt.ir.affine import AffineMap
 from pyopt.ir.attributes import (
     ArrayAttr,
     DenseArray,
-    DialectAttr,
     DictionaryAttr,
     IntegerAttr,
     StringAttr,
@@ -20,12 +20,11 @@ from pyopt.ir.attributes import (
     scalar,
     to_bits,
 )
-from pyopt.ir.custom import CustomAttribute
+from pyopt.ir.custom import CustomAttribute, EnumAttribute, FlagsAttribute
 from pyopt.ir.diagnostics import Error
-from pyopt.ir.dialect import Dialect
 from pyopt.ir.formats import Notation
 from pyopt.ir.interned import Attribute, Type
-from pyopt.ir.notations import one_of
+from pyopt.ir.notations import one_of as one_of
 from pyopt.ir.types import Extent, IndexType, IntegerType, i1, i32, i64
 
 V = TypeVar("V")
@@ -132,40 +131,36 @@ def numbered_enum(cases: Sequence[str], type: IntegerType = i64) -> Codec[str]:
     return codec.written(notations.keyword(cases))
 
 
-def dialect_attribute(name: str, normalize: Callable[[str], str]) -> Codec[str]:
-    """Register #name<body>; the property's value is the body. A format writes only `<body>`."""
+def value_of(kind: type[EnumAttribute]) -> Codec[str]:
+    """A property that is the value of such an attribute. A format writes only `<value>`."""
 
     def read(written: list[str] | Attribute) -> str:
-        if isinstance(written, list):
-            return normalize(",".join(written))
-        if not isinstance(written, DialectAttr) or written.name != name or written.body is None:
-            raise Error(f"expected #{name}<...>, found '{written}'")
-        return written.body
+        found = kind.of(*written) if isinstance(written, list) else written
+        if not isinstance(found, kind):
+            raise Error(f"expected {kind.full_name}<...>, found '{found}'")
+        return found.value
 
-    Dialect(name.partition(".")[0]).enums[name] = normalize
     return Codec(
-        f"#{name}<...>",
-        lambda a: a.body if isinstance(a, DialectAttr) and a.name == name else None,
-        lambda body: DialectAttr(name, body),
-        Notation("angled_words", read, lambda body, _: f"<{body}>"),
+        f"{kind.full_name}<...>",
+        lambda a: a.value if isinstance(a, kind) else None,
+        kind,
+        Notation("angled_words", read, lambda value, _: f"<{value}>"),
     )
 
 
 def enum(name: str, cases: Sequence[str]) -> Codec[str]:
-    """#vector.kind<add>"""
-    return dialect_attribute(name, lambda body: one_of(body.strip(), cases))
+    """Define an EnumAttribute, and give its `value_of`."""
+    return value_of(_define(EnumAttribute, name, cases=cases))
 
 
 def flags(name: str, cases: Sequence[str], separator: str, groups: Mapping[str, Sequence[str]] = {}) -> Codec[str]:
-    """#arith.fastmath<nnan,ninf>: a set of flags, as its text in MLIR's order, or "none"."""
+    """Define a FlagsAttribute, and give its `value_of`."""
+    return value_of(_define(FlagsAttribute, name, cases=cases, separator=separator, groups=groups))
 
-    def normalize(body: str) -> str:
-        words = [one_of(word.strip(), ["none", *cases, *groups]) for word in body.split(",")]
-        chosen = {flag for word in words for flag in groups.get(word, [word])} - {"none"}
-        whole = [group for group, members in groups.items() if chosen == set(members)]
-        return separator.join(whole or [case for case in cases if case in chosen]) or "none"
 
-    return dialect_attribute(name, normalize)
+def _define(family: type[EnumAttribute], name: str, **facts: object) -> Any:
+    module = sys._getframe(2).f_globals["__name__"]  # as for a named tuple, the class belongs to whoever asks for it
+    return type(name, (family,), {**facts, "__module__": module}, name=name)
 
 
 ATTRIBUTE = attribute(Attribute, "an attribute")

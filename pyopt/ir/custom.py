@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cache
-from typing import Any, ClassVar, Literal, get_args, get_origin, get_type_hints
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
 from pyopt.ir import notations
 from pyopt.ir.diagnostics import Error
@@ -12,6 +12,8 @@ from pyopt.ir.dialect import enrol
 from pyopt.ir.formats import Element, Notation, parse_format
 from pyopt.ir.interned import Attribute, Show, Type
 from pyopt.ir.types import DialectType, FunctionType, ShapedType, UnrankedType
+
+_hints: Callable[[Any], dict[str, Any]] = cache(partial(get_type_hints, include_extras=True))
 
 
 class Custom(Attribute):
@@ -41,9 +43,8 @@ class Custom(Attribute):
         return parse_format(listed if cls.format is None else cls.format)
 
     @classmethod
-    @cache
-    def notations(cls) -> dict[str, Notation]:
-        hints = get_type_hints(cls, include_extras=True)
+    def parameter_notations(cls) -> dict[str, Notation]:
+        hints = _hints(cls)
         return {name: _notation(hints[name]) for name in cls._fields}
 
     def spell(self, show: Show) -> str:
@@ -54,7 +55,7 @@ class Custom(Attribute):
             if element.role == "literal":
                 yield element.space + element.text
             elif element.role == "variable":
-                yield element.space + self.notations()[element.text].show(getattr(self, element.text), show)
+                yield element.space + self.parameter_notations()[element.text].show(getattr(self, element.text), show)
             elif any(self._is_given(part.text) for part in element.walk() if part.role == "variable"):
                 yield from self._spell(element.parts, show)
 
@@ -74,6 +75,37 @@ class CustomAttribute(Custom):
     """`#dialect.name<...>`"""
 
 
+class EnumAttribute(CustomAttribute):
+    """One of a few keywords, as in `#vector.kind<add>`."""
+
+    cases: ClassVar[Sequence[str]]
+    value: str
+
+    @classmethod
+    def of(cls, *words: str) -> Self:
+        """Raises an Error unless the words are among its cases."""
+        return cls(notations.one_of(",".join(words), cls.cases))
+
+    @classmethod
+    def parameter_notations(cls) -> dict[str, Notation]:
+        return {"value": Notation("some{NAME}", lambda words: cls.of(*words).value, lambda value, _: value)}
+
+
+class FlagsAttribute(EnumAttribute):
+    """A set of keywords, as in `#arith.fastmath<nnan,ninf>`. Its value is their text as MLIR prints it, or "none"."""
+
+    separator: ClassVar[str]
+    groups: ClassVar[Mapping[str, Sequence[str]]]  # keywords that stand for several others
+
+    @classmethod
+    def of(cls, *words: str) -> Self:
+        chosen: set[str] = set()
+        for word in words:
+            chosen.update(cls.groups.get(notations.one_of(word, ["none", *cls.cases, *cls.groups]), [word]))
+        whole = [group for group, members in cls.groups.items() if chosen - {"none"} == set(members)]
+        return cls(cls.separator.join(whole or [case for case in cls.cases if case in chosen]) or "none")
+
+
 def represented(type: Type) -> Any:
     """The type with each custom type in it replaced by its representation."""
     match type:
@@ -87,6 +119,7 @@ def represented(type: Type) -> Any:
     return type
 
 
+@cache
 def _notation(hint: Any) -> Notation:
     origin, arguments = get_origin(hint), get_args(hint)
     if arguments and isinstance(given := arguments[-1], Notation):

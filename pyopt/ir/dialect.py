@@ -31,15 +31,13 @@ class Dialect:
     name: str
     members: dict[str, Any]  # the class of each "name.op", "!name.type" and "#name.attribute"
     is_partial = False  # MLIR has more ops in it, which pyopt does not mean to have
-    # For each DialectAttr such as #arith.fastmath<...>: a function that checks a body, and gives it as MLIR prints it.
-    enums: dict[str, Callable[[str], str]]
     patterns: list[tuple[type[Operation], Callable[..., Any]]]
     make_constant: Callable[[Attribute, Type], Operation | None] | None
 
     def __new__(cls, name: str) -> Dialect:
         if name not in cls._instances:
             dialect = cls._instances[name] = super().__new__(cls)
-            dialect.name, dialect.members, dialect.enums = name, {}, {}
+            dialect.name, dialect.members = name, {}
             dialect.patterns, dialect.make_constant = [], None
         return cls._instances[name]
 

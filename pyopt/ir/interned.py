@@ -31,7 +31,8 @@ class Interned:
 
     def __init_subclass__(cls) -> None:
         own = [name for name, hint in cls.__annotations__.items() if not str(hint).startswith("ClassVar")]
-        inherited = [name for name in cls._fields if not isinstance(vars(cls).get(name), cached_property)]
+        of_bases = [name for base in cls.__bases__ for name in getattr(base, "_fields", ())]
+        inherited = [name for name in of_bases if not isinstance(vars(cls).get(name), cached_property)]
         cls._fields = tuple(dict.fromkeys([*inherited, *own]))
         cls._instances = {} if cls.is_kept_forever else WeakValueDictionary()
         setattr(cls, "__match_args__", cls._fields)  # noqa: B010 (mypy forbids the plain assignment)

@@ -60,7 +60,7 @@ def require_unregistered(definitions: Definitions, text: str, noun: str) -> None
     if not definitions.allow_unregistered:
         name = text.partition("<")[0]
         customs = [kind.full_name for dialect in Dialect.all() for kind in dialect.types_and_attributes]
-        hint = did_you_mean(name, customs + [f"#{known}" for dialect in Dialect.all() for known in dialect.enums])
+        hint = did_you_mean(name, customs)
         raise Error(f"unknown {noun} '{name}'{hint or '; use -allow-unregistered-dialect to pass it through'}")
 
 
@@ -68,12 +68,10 @@ def require_unregistered(definitions: Definitions, text: str, noun: str) -> None
 def named_attribute(definitions: Definitions, text: str, type: Type | None = None) -> Attribute:
     if "." not in text and "<" not in text:
         return look_up_alias(definitions, text)
-    name, bracket, rest = with_dot(text)[1:].partition("<")
     if custom := custom_named(definitions, text):
         if type and type is not getattr(custom, "type", None):
             raise Error(f"'{custom}' does not have the type '{type}'")
         return custom
-    if (dialect := Dialect.of(name)) and name in dialect.enums:
-        return DialectAttr(name, dialect.enums[name](rest[:-1]))
     require_unregistered(definitions, text, "attribute")
+    name, bracket, rest = with_dot(text)[1:].partition("<")
     return DialectAttr(name, rest[:-1] if bracket else None, type)

@@ -206,3 +206,12 @@ str(pyopt.parse('func.func @llvm.vector.sve() { %0 = arith.constant 1 : i32 retu
 print(*(name.split(".")[2] for name in sys.modules if name.startswith(("pyopt.dialects.", "pyopt.syntax.legacy."))))"""
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert set(loaded.split()) == {"builtin", "func", "arith", "common"}
+
+
+def test_an_enum_attribute_is_a_class():
+    module = parse("module attributes {my.kind = #vector.kind<add>, my.flags = #arith.fastmath<ninf, nnan>} {}")
+    kind, flags = module.attributes["my.kind"], module.attributes["my.flags"]
+    assert (type(kind), kind.value) == (Dialect("vector").members["#vector.kind"], "add")
+    assert flags is type(flags).of("nnan", "ninf") and str(flags) == "#arith.fastmath<nnan,ninf>"
+    with pytest.raises(Error, match="found 'mult'; did you mean 'mul'"):
+        parse("module attributes {my.kind = #vector.kind<mult>} {}")

@@ -62,8 +62,7 @@ REFUSED |= {"arm_new_za", "arm_in_za", "arm_out_za", "arm_inout_za", "arm_preser
 # Attributes that LLVM spells as bare keywords. It takes any other function attribute as a string.
 FUNCTION_KEYWORDS = {*FUNCTION_FLAGS.values(), "cold", "hot", "minsize", "optsize", "noreturn", "norecurse", "nofree"}
 FUNCTION_KEYWORDS |= {"returns_twice", "naked", "noredzone", "strictfp"}
-FEATURE = re.compile(r'"([+-][\w.-]+)"')
-FEATURE_LIST = re.compile(rf"\[(\s*+{FEATURE.pattern}\s*+,?)*\s*]")
+FEATURE = re.compile(r"[+-][\w.-]+")
 ALLOCATION_KINDS = ("alloc", "realloc", "free", "uninitialized", "zeroed", "aligned")  # the bits of an allockind
 
 
@@ -230,10 +229,10 @@ def _string_attributes(op: llvm.Func) -> Iterator[str]:
                 raise op.error(f"attribute '{name}' must be {STRING.summary}")
             yield f"{quote(name.replace('_', '-'))}={quote(text)}"
     if op.target_features is not None:
-        listed = TARGET_FEATURES.decode(op.target_features) or ""
-        if not FEATURE_LIST.fullmatch(listed):
+        listed = TARGET_FEATURES.decode(op.target_features)
+        if listed is None or not all(map(FEATURE.fullmatch, listed.features)):
             raise op.error("""attribute 'target_features' must be like #llvm.target_features<["+avx", "-fma"]>""")
-        yield f'"target-features"={quote(",".join(FEATURE.findall(listed)))}'
+        yield f'"target-features"={quote(",".join(listed.features))}'
 
 
 class _Function:

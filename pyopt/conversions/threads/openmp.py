@@ -18,10 +18,10 @@ from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.types import is_memref
 from pyopt.dialects import arith, func, llvm, memref, scf
 from pyopt.dialects.builtin import UnrealizedConversionCast
+from pyopt.dialects.llvm.attributes import LINKAGE
 from pyopt.ir import (
     Block,
     Builder,
-    DialectAttr,
     DictionaryAttr,
     FunctionType,
     Operation,
@@ -74,7 +74,7 @@ def _host(b: Builder) -> func.Function:
 def _new_function(b: Lowering, role: str, inputs: Sequence[Type]) -> func.Func:
     name, signature = b.symbols.fresh_name(_host(b), f"{_host(b).sym_name}.{role}"), FunctionType(tuple(inputs), ())
     function = func.Func(sym_name=name, sym_visibility="private", function_type=signature, region=Block(inputs))
-    function.attributes["llvm.linkage"] = DialectAttr("llvm.linkage", "internal")
+    function.attributes["llvm.linkage"] = LINKAGE.encode("internal")
     calls.add_symbol(b, function)
     b.at(function.body).insert(func.Return())
     return function

@@ -11,7 +11,8 @@ from pyopt.conversions.to_llvm import calls
 from pyopt.conversions.to_llvm.builder import Lowering
 from pyopt.conversions.to_llvm.types import llvm_row_type, llvm_type
 from pyopt.dialects import llvm
-from pyopt.ir import Dialect, Operation, Type, Value, VectorType, i64
+from pyopt.dialects.llvm.attributes import FASTMATH
+from pyopt.ir import Operation, Type, Value, VectorType, i64
 
 Row = Callable[[Sequence[Value], Any], Value]  # a row of the result, from those of the operands and its type
 LaneStep = Callable[[Lowering, Sequence[Value], Value, Value], Value]  # from rows, a lane and the carried value
@@ -89,4 +90,4 @@ def as_instruction(b: Lowering, op: Operation, kind: type[Operation], **properti
 @cache
 def fastmath_flags(text: str) -> str:
     """Rewrite arith's fast-math flags in the order in which the llvm dialect lists them."""
-    return Dialect("llvm").enums["llvm.fastmath"](text)
+    return FASTMATH.notation.read(text.split(","))  # type: ignore[no-any-return]

@@ -1,32 +1,49 @@
 """The attributes of the gpu dialect that an scf.forall or a memref may carry. pyopt has none of its ops."""
 
-import re
+from __future__ import annotations
 
-from pyopt.ir import DialectAttr, Error
-from pyopt.ir.codecs import array_of, attribute, converted, dialect_attribute, enum
+from typing import Annotated
 
-# A mapping gives each variable of an scf.forall to one dimension of a GPU's processors, as in #gpu.block<x>.
-PROCESSORS = ("gpu.block", "gpu.warpgroup", "gpu.warp", "gpu.thread", "gpu.lane")
-PROCESSOR_DIMENSIONS = ("x", "y", "z", *(f"linear_dim_{n}" for n in range(10)))
-PROCESSOR_MASK, MEMORY_SPACE = "gpu.mask", "gpu.memory_space"
-for processor in PROCESSORS:
-    enum(processor, PROCESSOR_DIMENSIONS)
-for space in MEMORY_SPACE, "gpu.address_space":  # the latter is how a memref's type names one
-    enum(space, ("global", "workgroup", "private"))
+from pyopt.ir import CustomAttribute, Error, Notation
+from pyopt.ir.codecs import array_of, attribute
+from pyopt.ir.custom import EnumAttribute
 
 
-def _normalize_mask(body: str) -> str:
-    if not re.fullmatch(r"\s*(0x[0-9a-fA-F]{1,16}|[0-9]{1,20})\s*", body):
-        raise Error(f"expected a mask of 64 bits, found '{body}'")
-    return str(int(body, 16 if "x" in body else 10))
+class DeviceMapping(CustomAttribute):
+    """An entry of a `mapping`, which says what on a GPU runs a loop or holds a buffer."""
 
 
-dialect_attribute(PROCESSOR_MASK, _normalize_mask)
-MAPPING = array_of(
-    converted(
-        attribute(DialectAttr, ""),
-        "a device mapping such as #gpu.thread<x>",
-        lambda a: a if a.name in (*PROCESSORS, PROCESSOR_MASK, MEMORY_SPACE) else None,
-        lambda a: a,
-    )
-)
+class Processor(DeviceMapping, EnumAttribute):
+    """Gives a variable of an scf.forall to one dimension of a GPU's processors, as in #gpu.block<x>."""
+
+    cases = ("x", "y", "z", *(f"linear_dim_{n}" for n in range(10)))
+
+
+PROCESSORS: dict[str, type[Processor]] = {
+    name: type(name, (Processor,), {}, name=f"gpu.{name}") for name in ("block", "warpgroup", "warp", "thread", "lane")
+}
+
+
+class Mask(DeviceMapping, name="gpu.mask"):
+    """A bit for each processor that takes part."""
+
+    bits: Annotated[int, Notation("INTEGER", int, lambda bits, _: str(bits))]
+
+    def check(self) -> None:
+        if self.bits >> 64:
+            raise Error(f"expected a mask of 64 bits, found '{self.bits}'")
+
+
+class AddressSpace(EnumAttribute, name="gpu.address_space"):
+    """The memory space of a memref."""
+
+    cases = ("global", "workgroup", "private")
+
+
+class MemorySpace(DeviceMapping, EnumAttribute, name="gpu.memory_space"):
+    """Asks for a buffer in that address space."""
+
+    cases = AddressSpace.cases
+
+
+MAPPING = array_of(attribute(DeviceMapping, "a device mapping such as #gpu.thread<x>"))

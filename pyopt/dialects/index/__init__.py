@@ -24,19 +24,17 @@ from pyopt.ir import (
     types_of,
 )
 from pyopt.ir.constraints import BOOL, INDEX, INTEGER
+from pyopt.ir.custom import EnumAttribute
 
 
-def _normalize_predicate(body: str) -> str:
-    keyword, _, predicate = body.strip().partition(" ")
-    return f"{codecs.one_of(keyword, ['cmp_predicate'])} {codecs.one_of(predicate.strip(), INTEGER_PREDICATES)}"
+class Predicate(EnumAttribute, name="index"):
+    """#index<cmp_predicate eq>"""
+
+    cases = INTEGER_PREDICATES
+    format = "< cmp_predicate $value >"
 
 
-PREDICATE = codecs.converted(
-    codecs.dialect_attribute("index", _normalize_predicate),
-    "#index<cmp_predicate ...>",
-    lambda body: body.split()[1],
-    lambda predicate: f"cmp_predicate {predicate}",
-).written(notations.keyword(INTEGER_PREDICATES))
+PREDICATE = codecs.value_of(Predicate).written(notations.keyword(INTEGER_PREDICATES))
 
 
 class Constant(Operation, name="index.constant"):

@@ -38,7 +38,8 @@ from pyopt.ir.types import UnrankedType
 
 PARALLEL, REDUCTION = ITERATOR_TYPES = "parallel", "reduction"
 MAPS = array_of(MAP)
-ITERATORS = array_of(enum("linalg.iterator_type", ITERATOR_TYPES))
+ITERATOR = enum("linalg.iterator_type", ITERATOR_TYPES)
+ITERATORS = array_of(ITERATOR)
 ARRAY = TENSOR | MEMREF
 ARRAY_TYPES = TensorType | MemRefType
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
-from pyopt.ir import Notation, Property
-from pyopt.ir.codecs import ATTRIBUTE, I32, I64, Codec, converted, dialect_attribute, enum, flags, numbered_enum, one_of
+from pyopt.ir import CustomAttribute, IntegerAttr, Notation, Property
+from pyopt.ir.attributes import spell_name
+from pyopt.ir.codecs import ATTRIBUTE, I32, I64, Codec, attribute, converted, enum, flags, numbered_enum, one_of
+from pyopt.ir.notations import keyword, separated
 
 _FAST = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
+FRAME_POINTERS = ("none", "non-leaf", "all", "reserved", "non-leaf-no-reserve")
 LINKAGES = (
     *("private", "internal", "available_externally", "linkonce", "weak", "common", "appending", "extern_weak"),
     *("linkonce_odr", "weak_odr", "external"),
@@ -55,11 +59,39 @@ OVERFLOW = _flag_set(OVERFLOW_FLAGS).written(
 LINKAGE = enum("llvm.linkage", LINKAGES)
 CALLING_CONVENTION = enum("llvm.cconv", CALLING_CONVENTIONS)
 TAIL_CALL_KIND = enum("llvm.tailcallkind", TAIL_CALL_KINDS)
-MEMORY_EFFECTS = dialect_attribute("llvm.memory_effects", str.strip)
 ORDERING, VISIBILITY, UNNAMED_ADDRESS = map(numbered_enum, (ORDERINGS, VISIBILITIES, UNNAMED_ADDRESSES))
-TARGET_FEATURES = dialect_attribute("llvm.target_features", str.strip)
-for _name in "dereferenceable", "framePointerKind", "uwtableKind", "vscale_range":  # hints, which stay text
-    dialect_attribute(f"llvm.{_name}", str.strip)
+enum("llvm.uwtableKind", ("none", "sync", "async"))
+
+
+class TargetFeatures(CustomAttribute, name="llvm.target_features"):
+    features: tuple[str, ...]
+    format = "< [ $features ] >"
+
+
+class MemoryEffects(CustomAttribute, name="llvm.memory_effects"):
+    """How a function may access each kind of memory: `<other = none, argMem = read>`."""
+
+    accesses: Annotated[tuple[str, ...], separated(Notation("llvm_access", " = ".join, lambda access, _: access))]
+
+
+class Dereferenceable(CustomAttribute, name="llvm.dereferenceable"):
+    size: int
+    may_be_null: bool = False
+    format = "< bytes = $size (, mayBeNull = $may_be_null)? >"
+
+
+class FramePointer(CustomAttribute, name="llvm.framePointerKind"):
+    kind: Annotated[str, keyword(FRAME_POINTERS, spell_name)]
+
+
+class VScaleRange(CustomAttribute, name="llvm.vscale_range"):
+    least: IntegerAttr
+    most: IntegerAttr
+    format = "< minRange = $least , maxRange = $most >"
+
+
+MEMORY_EFFECTS = attribute(MemoryEffects, "#llvm.memory_effects<...>")
+TARGET_FEATURES = attribute(TargetFeatures, "#llvm.target_features<...>")
 
 # Optional properties that no pass looks at, and that are kept as they were written. Each name in `a = b = HINT` becomes
 # a field of its own. The translation to LLVM IR may leave out a HINT, and must honour or refuse a DEMAND.

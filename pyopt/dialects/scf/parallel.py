@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.dialects import gpu
 from pyopt.dialects.common.checks import check_dynamic_count, check_types, terminator_of
-from pyopt.dialects.gpu import MAPPING, PROCESSOR_MASK
 from pyopt.ir import (
     Block,
     Body,
     Builder,
-    DialectAttr,
     Index,
     Operand,
     Operands,
@@ -52,7 +51,7 @@ class Forall(RangeLoop, DestinationStyle, name="scf.forall"):
     static_lower_bound = Property(EXTENTS, key="staticLowerBound")
     static_upper_bound = Property(EXTENTS, key="staticUpperBound")
     static_step = Property(EXTENTS, key="staticStep")
-    mapping = Property(MAPPING, default=None)
+    mapping = Property(gpu.MAPPING, default=None)
 
     @property
     def lower_bounds(self) -> list[Index]:
@@ -122,11 +121,11 @@ class Forall(RangeLoop, DestinationStyle, name="scf.forall"):
         if self.mapping:
             self._verify_mapping(self.mapping, rank)
 
-    def _verify_mapping(self, mapping: Sequence[DialectAttr], rank: int) -> None:
-        dimensions = [entry for entry in mapping if entry.name != PROCESSOR_MASK]
+    def _verify_mapping(self, mapping: Sequence[gpu.DeviceMapping], rank: int) -> None:
+        dimensions = [entry for entry in mapping if not isinstance(entry, gpu.Mask)]
         self.require(len(dimensions) == rank, "mapping attribute size must match op rank")
         self.require(len(mapping) <= rank + 1, "supports at most one device masking attribute")
-        is_linear = all(str(entry.body).startswith("linear") for entry in dimensions)
+        is_linear = all(isinstance(entry, gpu.Processor) and "linear" in entry.value for entry in dimensions)
         self.require(len(mapping) == rank or is_linear, "supports a device masking attribute only on a linear mapping")
 
 
@@ -252,9 +251,9 @@ def forall_loop(
     uppers: Sequence[Index],
     steps: Sequence[Index],
     shared: Sequence[Value] = (),
-    mapping: Sequence[DialectAttr] | None = None,
+    mapping: Sequence[gpu.DeviceMapping] | None = None,
 ) -> Forall:
-    """Insert an scf.forall with an empty `in_parallel`. A mapping's entries are like DialectAttr("gpu.block", "x")."""
+    """Insert an scf.forall with an empty `in_parallel`. A mapping's entries are like gpu.PROCESSORS["block"]("x")."""
     body = Block([index] * len(steps) + [*types_of(shared)])
     body.insert(InParallel(body=Block()))
     op = Forall(shared_outs=shared, mapping=mapping, body=body)

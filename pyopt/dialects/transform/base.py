@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from pyopt.dialects.gpu import DeviceMapping
 from pyopt.dialects.transform.handles import OP_HANDLE
 from pyopt.ir import (
-    DialectAttr,
     Directive,
     Error,
     Extent,
@@ -24,7 +24,7 @@ from pyopt.ir.notations import keyword
 
 FUNCTIONAL = "attrs : functional_type(operands, results)"
 INTEGERS = array_of(I64)
-MAPPING = array_of(attribute(DialectAttr, "a device mapping"))
+MAPPING = array_of(attribute(DeviceMapping, "a device mapping"))
 FLAGS: Codec[tuple[bool, ...]] = converted(
     dense_array(i1), "array<i1: ...>", lambda bits: tuple(map(bool, bits)), lambda flags: tuple(map(int, flags))
 )

@@ -7,14 +7,13 @@ from typing import Any
 
 from pyopt.conversions.linalg_to_loops import convert_to_loops
 from pyopt.conversions.vector import raising, stages
-from pyopt.dialects import arith, linalg, memref, vector
+from pyopt.dialects import arith, gpu, linalg, memref, vector
 from pyopt.dialects.transform import structured, tiling
 from pyopt.dialects.transform.base import Step
 from pyopt.dialects.transform.handles import Parameter
 from pyopt.ir import (
     Attribute,
     Builder,
-    DialectAttr,
     Error,
     Extent,
     Index,
@@ -276,10 +275,10 @@ def _promote(step: structured.Promote, op: Operation) -> Made:
 def _storage(step: structured.Promote) -> Storage:
     space, on_stack = step.memory_space, step.use_alloca
     if step.mapping:
-        kinds = [each.name for each in step.mapping]
-        step.require(kinds == ["gpu.memory_space"], "expects one memory space as its mapping")
-        space = DialectAttr("gpu.address_space", step.mapping[0].body)
-        on_stack = step.mapping[0].body == "private"
+        entry, *others = step.mapping
+        if others or not isinstance(entry, gpu.MemorySpace):
+            raise step.error("expects one memory space as its mapping")
+        space, on_stack = gpu.AddressSpace(entry.value), entry.value == "private"
     alignment = HEAP.alignment if step.alignment is None else step.alignment
     step.require(alignment > 0 and alignment.bit_count() == 1, "expects an alignment that is a power of two")
     return Storage(on_stack, alignment, space)

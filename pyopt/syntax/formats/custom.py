@@ -16,7 +16,7 @@ from pyopt.syntax.formats.rules import Rule
 def rule_of_custom(kind: type[Custom]) -> Rule:
     try:
         _check(kind)
-        return Rule(kind.elements(), lambda element, _: kind.notations()[element.text].rule)
+        return Rule(kind.elements(), lambda element, _: kind.parameter_notations()[element.text].rule)
     except Error as error:
         raise Error(f"in the format of '{kind.full_name}': {error.diagnostic.message}") from None
 
@@ -27,8 +27,8 @@ def _check(kind: type[Custom]) -> None:
         raise Error("only parameters, literals and optional groups can stand here")
     if leaves and (leaves[0].text, leaves[-1].text) != ("<", ">"):
         raise Error("it must start with '<' and end with '>'")
-    if sorted(leaf.text for leaf in leaves if leaf.role == "variable") != sorted(kind.notations()):
-        raise Error(f"each of the parameters {list(kind.notations())} must appear once, and nothing else")
+    if sorted(leaf.text for leaf in leaves if leaf.role == "variable") != sorted(kind.parameter_notations()):
+        raise Error(f"each of the parameters {list(kind.parameter_notations())} must appear once, and nothing else")
     for leaf in leaves:
         if leaf.role == "variable" and leaf not in kind.elements() and not hasattr(kind, leaf.text):
             raise Error(f"'${leaf.text}' stands in a group, so it needs a default")
@@ -40,4 +40,4 @@ def _leaves(kind: type[Custom]) -> Iterator[Element]:
 
 def read_custom(kind: type[Custom], parts: Sequence[Any]) -> Attribute:
     given = [(leaf.text, part) for leaf, part in zip(_leaves(kind), parts, strict=True) if leaf.role == "variable"]
-    return kind(**{name: kind.notations()[name].read(part) for name, part in given if part is not None})
+    return kind(**{name: kind.parameter_notations()[name].read(part) for name, part in given if part is not None})

@@ -7,8 +7,9 @@ from typing import Any, NoReturn
 
 from pyopt.dialects import affine, scf, tensor
 from pyopt.dialects.affine import syntax as affine_syntax
+from pyopt.dialects.gpu import PROCESSORS
 from pyopt.dialects.scf.syntax import read_forall
-from pyopt.ir import AffineMap, Block, Builder, DialectAttr, Error, Operation, Region, TensorType, Type, Value
+from pyopt.ir import AffineMap, Block, Builder, Error, Operation, Region, TensorType, Type, Value
 from pyopt.ir.codecs import one_of
 from pyopt.ir.constraints import TENSOR
 from pyopt.ir.verifier import check_fields
@@ -44,8 +45,8 @@ def read_parallel(
     assert isinstance(op, scf.Forall)
     for processor in distribution:
         axes = "xyz"[: len(names)] if len(names) <= 3 else [f"linear_dim_{dim}" for dim in range(len(names))]
-        name = f"gpu.{one_of(processor, ['block', 'warpgroup', 'warp', 'thread'])}"
-        op.mapping = tuple(DialectAttr(name, axis) for axis in reversed(axes))
+        entry = PROCESSORS[one_of(processor, ["block", "warpgroup", "warp", "thread"])]
+        op.mapping = tuple(map(entry, reversed(axes)))
     return op
 
 

@@ -10,7 +10,6 @@ from pyopt.ir import (
     ArrayAttr,
     Attribute,
     DenseElements,
-    Dialect,
     DictionaryAttr,
     IntegerAttr,
     Operation,
@@ -20,9 +19,9 @@ from pyopt.ir import (
     i64,
     scalar,
 )
-from pyopt.ir.attributes import DialectAttr
 from pyopt.ir.codecs import DYNAMIC, EXTENTS, I32_ARRAY, I64_ARRAY, Codec
 from pyopt.ir.diagnostics import Diagnostic, report
+from pyopt.ir.dialect import look_up
 from pyopt.syntax.generic import SEGMENTS
 from pyopt.syntax.legacy.upgrades import OLD_ATTRIBUTES
 from pyopt.syntax.reader import Reader
@@ -115,9 +114,9 @@ def _renumbered(kind: Attribute) -> Attribute:
 def _keyword(name: str, word: Attribute) -> Attribute:
     if not isinstance(word, StringAttr):
         return word
-    dialect = Dialect.of(name)
-    assert dialect is not None
-    return OLD_ATTRIBUTES.get(f"#{name}<{word.value}>") or DialectAttr(name, dialect.enums[name](word.value))
+    return OLD_ATTRIBUTES.get(f"#{name}<{word.value}>") or look_up(f"#{name}").of(
+        *map(str.strip, word.value.split(","))
+    )
 
 
 def _numbers(attribute: Attribute | None) -> tuple[int, ...] | None:

@@ -12,7 +12,6 @@ from pyopt.ir import (
     AffineMap,
     Attribute,
     Builder,
-    DialectAttr,
     FloatType,
     Notation,
     Operand,
@@ -39,7 +38,7 @@ MASKED_READ, MASKED_WRITE = rf"[^]]*\]\s*,[^,:{{]*{MASK_AND_MAP}", rf"[^]]*\]\s*
 HAS_OLD_KIND = r'"|(?:#vector\.kind)?<\s*(?:min|max)f?\s*>'
 
 for old in OLD_KINDS:
-    OLD_ATTRIBUTES[f"#vector.kind<{old}>"] = DialectAttr("vector.kind", old)
+    OLD_ATTRIBUTES[f"#vector.kind<{old}>"] = KIND.encode(old)
 
 
 def _read_kind(written: str | list[str] | Attribute) -> Any:

@@ -9,7 +9,8 @@ from pyopt.dialects.linalg.arithmetic import ARITIES, compute, convert
 from pyopt.dialects.linalg.convolutions import Convolution
 from pyopt.dialects.linalg.named import Casting, Notated
 from pyopt.dialects.linalg.pointwise import Pointwise
-from pyopt.ir import OPS, Builder, DialectAttr, FloatType, Property, ScalarType, Value, element_of
+from pyopt.dialects.linalg.structured import ITERATOR
+from pyopt.ir import OPS, Builder, FloatType, Property, ScalarType, Value, element_of
 from pyopt.ir.codecs import enum
 from pyopt.ir.types import compatible_shapes
 from pyopt.syntax.forms import add_upgrade
@@ -17,7 +18,7 @@ from pyopt.syntax.legacy.upgrades import OLD_ATTRIBUTES, UP_TO_TYPES, OldOp, Out
 
 ON_FLOATS = rf"{UP_TO_TYPES}\w+<[\d?x]*b?f\d"
 
-OLD_ATTRIBUTES["#linalg.iterator_type<window>"] = DialectAttr("linalg.iterator_type", linalg.REDUCTION)
+OLD_ATTRIBUTES["#linalg.iterator_type<window>"] = ITERATOR.encode(linalg.REDUCTION)
 for name in ("nwc_max", "nwc_min", "nhwc_max", "nhwc_min"):  # on floats, these were the same as the signed ones
     add_upgrade(f"linalg.pooling_{name}_unsigned", f"linalg.pooling_{name}", before=ON_FLOATS)
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from pyopt.analysis import structured
 from pyopt.dialects import affine, bufferization, linalg, shaped, tensor, vector
+from pyopt.dialects.gpu import DeviceMapping
 from pyopt.dialects.linalg.structured import BodyBuilder
-from pyopt.ir import AffineMap, Builder, DialectAttr, Index, Operation, Value, split_indices
+from pyopt.ir import AffineMap, Builder, Index, Operation, Value, split_indices
 from pyopt.ir.affine import Dim, Expr, ceildiv, dims
 from pyopt.rewrite import Refused
 from pyopt.transforms.structured.generic import as_structured, rebuild
@@ -47,7 +48,7 @@ def tile_reduction_to_forall(
     *,
     num_threads: Sequence[Index] = (),
     split_loops: Sequence[int] | None = None,
-    mapping: Sequence[DialectAttr] | None = None,
+    mapping: Sequence[DeviceMapping] | None = None,
 ) -> Partial:
     """sum over k  →  forall t { partial[t] = sum over thread t's share of k }; sum over partial
 

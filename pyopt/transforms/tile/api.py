@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from pyopt.analysis.code_motion import is_defined_before
 from pyopt.dialects import affine, scf
-from pyopt.ir import Block, Builder, DialectAttr, Error, Index, Operation, Value, as_int, index
+from pyopt.dialects.gpu import DeviceMapping
+from pyopt.ir import Block, Builder, Error, Index, Operation, Value, as_int, index
 from pyopt.ir.affine import dims
 from pyopt.rewrite import Refused
 from pyopt.transforms.tile.interface import Tile, Tileable
@@ -47,7 +48,7 @@ def tile_to_forall(
     sizes: Sequence[Index] = (),
     *,
     num_threads: Sequence[Index] = (),
-    mapping: Sequence[DialectAttr] | None = None,
+    mapping: Sequence[DeviceMapping] | None = None,
 ) -> Tiled:
     """op  →  scf.forall { op on slices }, whose variables count tiles. Give the tiles' sizes, or their numbers."""
     if sizes and num_threads:
@@ -160,7 +161,7 @@ def require_parallel(tiling: Tileable, loops: Collection[int]) -> None:
             raise Refused(tiling.op, reason, "tiled")
 
 
-def check_mapping(op: Operation, mapping: Sequence[DialectAttr] | None, rank: int) -> None:
+def check_mapping(op: Operation, mapping: Sequence[DeviceMapping] | None, rank: int) -> None:
     """Refuse a mapping that the verifier would reject, by trying it on a scratch loop."""
     try:
         scf.forall_loop(Builder(Block()), [0] * rank, [1] * rank, [1] * rank, mapping=mapping or None).verify()

@@ -14,7 +14,8 @@ from typing import Literal, NamedTuple
 
 from pyopt.analysis.bounds import divides
 from pyopt.dialects import affine, scf, shaped, tensor
-from pyopt.ir import Builder, DialectAttr, Index, Operation, Value
+from pyopt.dialects.gpu import DeviceMapping
+from pyopt.ir import Builder, Index, Operation, Value
 from pyopt.ir.affine import ceildiv, dims
 from pyopt.rewrite import Refused
 from pyopt.transforms.tile.interface import Cut, Piece, Tile, Tileable
@@ -152,7 +153,7 @@ class Nest:
         *,
         normalized: bool = False,
         counts: Sizes | None = None,
-        mapping: Sequence[DialectAttr] | None = None,
+        mapping: Sequence[DeviceMapping] | None = None,
     ) -> list[Operation]:
         """One scf.forall or scf.parallel for all cuts. If `normalized`, its variables count tiles, and not elements.
 

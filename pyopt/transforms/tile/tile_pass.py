@@ -14,8 +14,8 @@ from pyopt.analysis.bounds import upper_bound
 from pyopt.analysis.structured import is_array
 from pyopt.dialects import linalg, scf
 from pyopt.dialects.builtin import Module
-from pyopt.dialects.gpu import PROCESSOR_DIMENSIONS, PROCESSORS
-from pyopt.ir import OPS, DialectAttr, Error, Index, Operation
+from pyopt.dialects.gpu import PROCESSORS, DeviceMapping
+from pyopt.ir import OPS, Error, Index, Operation
 from pyopt.ir.codecs import one_of
 from pyopt.ir.diagnostics import did_you_mean
 from pyopt.rewrite import refusals_as
@@ -83,10 +83,10 @@ def _require(condition: bool, message: str) -> None:
         raise Error(f"-tile: {message}")
 
 
-def _processor(word: str) -> DialectAttr:
+def _processor(word: str) -> DeviceMapping:
     """`#gpu.block<y>`, or just `block<y>`"""
     kind, _, dimension = word.strip("[] ").removeprefix("#").removeprefix("gpu.").removesuffix(">").partition("<")
-    return DialectAttr(one_of(f"gpu.{kind}", PROCESSORS), one_of(dimension, PROCESSOR_DIMENSIONS))
+    return PROCESSORS[one_of(kind, list(PROCESSORS))].of(dimension)
 
 
 def _promote(op: Operation, positions: Sequence[int]) -> None:
@@ -123,7 +123,7 @@ class Level:
     are_counts: bool  # the sizes are numbers of tiles
     kind: LoopKind
     interchange: Sequence[int]
-    mapping: Sequence[DialectAttr]
+    mapping: Sequence[DeviceMapping]
     fuse: bool
     peel: bool
     skips_short_loops: bool = False  # cut only the loops that are longer than their tile size
