@@ -59,7 +59,7 @@ class Command:
     def __init__(self, name: str, examples: str, takes_passes: bool = False) -> None:
         self.name, self.examples, self.takes_passes = name, examples, takes_passes
 
-    def __call__(self, function: Callback) -> Callable[[], NoReturn]:
+    def __call__(self, function: Callback) -> Callable[..., NoReturn]:
         self.function = function
         self.flags: list[Flag] = vars(function)["flags"]
         return self.main
@@ -115,13 +115,13 @@ class Command:
             raise Error(f"unknown {noun} '-{name}'{hint}")
         return parse_pipeline(value) if name == "pass-pipeline" else [parse_step(word)]
 
-    def main(self) -> NoReturn:
+    def main(self, arguments: list[str] | None = None) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the run at once, even in native code
         if hasattr(signal, "SIGPIPE"):
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # so does a closed pipe, quietly
         status = FAILURE
         try:
-            status = self.function(**self.parse(sys.argv[1:])) or 0
+            status = self.function(**self.parse(sys.argv[1:] if arguments is None else arguments)) or 0
         except Answered:
             status = 0
         except KeyboardInterrupt:  # of a command that catches Ctrl-C itself, at a moment when it does not

@@ -48,7 +48,9 @@ class Interned:
             if depth > MAX_NESTING:
                 raise Error(TOO_DEEP)
             instance = object.__new__(cls)
-            vars(instance).update(zip(cls._fields, values, strict=True), _depth=depth)
+            instance._depth = depth
+            for at, value in enumerate(values):
+                setattr(instance, cls._fields[at], value)
             instance.check()
             first: Self = cls._instances.setdefault(values, instance)  # another thread may have been quicker
             return first
@@ -65,9 +67,13 @@ def _depth(fields: tuple[object, ...]) -> int:
     deepest = 0
     for field in fields:
         if isinstance(field, Interned):
-            deepest = max(deepest, field._depth)
+            depth = field._depth
         elif type(field) is tuple and field and type(field[0]) is not int:  # a shape has nothing nested in it
-            deepest = max(deepest, _depth(field))
+            depth = _depth(field)
+        else:
+            continue
+        if depth > deepest:
+            deepest = depth
     return deepest
 
 

@@ -46,7 +46,7 @@ class Namer:
                 while op:
                     results = op.results
                     if len(results) == 1 and self.is_usual and isinstance(wish := op.result_names(), str):
-                        self.names[results[0]] = self.claim(wish)
+                        self.names[results[0]] = self.claim(wish) if wish else self.number()
                     elif results:
                         self.name_results(op)
                     nested += op.regions
@@ -86,11 +86,14 @@ class Namer:
             self.names.update((value, name if len(group) == 1 else f"{name}#{n}") for n, value in enumerate(group))
         self.result_lists[op] = ", ".join(heads)
 
+    def number(self) -> str:
+        self.next_value += 1
+        return f"%{self.next_value - 1}"
+
     def claim(self, wish: str) -> str:
         """That name, made unique if need be, or the next number."""
         if not (wish or self.keep_names):
-            self.next_value += 1
-            return f"%{self.next_value - 1}"
+            return self.number()
         name = wish
         while not name or name in self.taken:
             if wish and not wish[0].isdigit():

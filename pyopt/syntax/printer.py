@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -24,13 +25,13 @@ from pyopt.ir.codecs import I32_ARRAY
 from pyopt.ir.locations import spell_place
 from pyopt.ir.types import spell_results
 from pyopt.syntax.aliases import Aliases, Texts
-from pyopt.syntax.code import once_per_class
 from pyopt.syntax.generic import SEGMENTS
 from pyopt.syntax.locations import as_attribute
 from pyopt.syntax.naming import Namer
 from pyopt.syntax.resources import print_resources
 from pyopt.syntax.spellings import printer_for
 
+Form = tuple[str, Callable[[Any, Any], str | None]]  # an op's name as it is written, and the printer of the rest
 INDENT = "  "
 _TYPE = attrgetter("type")
 
@@ -53,7 +54,7 @@ class Printer(Texts):
 
     def __init__(self, root: Operation, options: PrintOptions, aliases: Aliases) -> None:
         super().__init__(aliases, not options.local_scope)
-        self.known_form = once_per_class(self.form_of)
+        self.forms: dict[str, dict[type, Form]] = defaultdict(dict)  # by default dialect and class
         self.options, self.debug_info = options, options.debug_info
         self.indent = ""
         self.default_dialect = "builtin"
@@ -147,7 +148,8 @@ class Printer(Texts):
 
     def op(self, op: Operation, with_results: bool = True) -> str:
         place = self.debug_info and with_results and self._place(op)
-        name, printer = self.known_form(type(op), self.default_dialect)
+        forms, kind = self.forms[self.default_dialect], type(op)
+        name, printer = forms.get(kind) or forms.setdefault(kind, self.form_of(kind, self.default_dialect))
         if (text := printer(self, op)) is None:
             name, text = "", print_generic(self, op)
         if place:
@@ -159,8 +161,7 @@ class Printer(Texts):
     def _place(self, op: Operation) -> str:
         return spell_place(as_attribute(op.location), self.op_locations.__getitem__)
 
-    def form_of(self, kind: type[Operation], default_dialect: str) -> tuple[str, Callable[[Any, Any], str | None]]:
-        """The name as it is written, and the printer for what follows it."""
+    def form_of(self, kind: type[Operation], default_dialect: str) -> Form:
         if self.options.generic or not (printer := printer_for(kind)):
             return "", print_generic
         dialect, _, rest = kind.name.partition(".")

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pyopt.ir import Operation, Property, Region
-from pyopt.ir.fields import Field, OperandField, RegionField, ResultField
+from pyopt.ir.fields import REQUIRED, Field, OperandField, RegionField, ResultField
 from pyopt.ir.formats import Element
 from pyopt.syntax.code import Code, once_per_class
 from pyopt.syntax.formats.layout import ATTRIBUTES, Slot, layout_of
@@ -62,7 +62,7 @@ class _PrinterWriter:
             return f'"{field.name}" in op.properties and op.{field.name} != {self.code.name(field.default)}'
         if isinstance(field, RegionField) and not field.is_variadic:
             return f"op.regions[{field.span.start}].blocks"
-        return f"op.{field.name}"
+        return _get(field)
 
     def template(self, element: Element) -> str:
         if element.role == "literal":
@@ -85,16 +85,19 @@ class _PrinterWriter:
             return f"p[{_content(slot)}]"
         [field] = slot.fields
         if isinstance(field, Property):
-            return f"{self.code.name(field.codec.notation.show)}(op.{field.name}, p.__getitem__)"
+            return f"{self.code.name(field.codec.notation.show)}({_get(field)}, p.__getitem__)"
         if isinstance(field, RegionField):
             return f'", ".join([region(p, each) for each in op.regions[{self.code.name(field.span)}]])'
         return f"p.list({_values([field])})" if field.is_variadic else f"p[{_get(field)}]"
 
 
 def _get(field: Field) -> str:
-    """Indexing a flat list is quicker than going through the field."""
-    if field.span and not field.is_variadic and isinstance(field, OperandField | ResultField):
-        return f"op.{'operands' if isinstance(field, OperandField) else 'results'}[{field.span.start}]"
+    """Indexing the op's own lists is quicker than going through the field."""
+    if isinstance(field, Property) and field.default is REQUIRED:
+        return f'op.properties["{field.name}"]'
+    if isinstance(field, OperandField | ResultField) and field.span and not field.is_optional:
+        index = f"{field.span.start}:{field.span.stop or ''}" if field.is_variadic else field.span.start
+        return f"op.{'operands' if isinstance(field, OperandField) else 'results'}[{index}]"
     return f"op.{field.name}"
 
 
