@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 from pyopt.ir.interned import Attribute, Show, Type
@@ -23,7 +22,8 @@ def from_bits(bits: int, type: ScalarType) -> Any:
     """The number in a bit pattern. Integers are signed, but for i1 (0 or 1) and the `ui` types."""
     if isinstance(type, FloatType):
         return type.format.decode(bits)
-    return bits if type is i1 or type.sign == "u" else to_signed(bits, type.width)
+    is_negative = bits >> max(type.width - 1, 0) and type is not i1 and type.sign != "u"
+    return to_signed(bits, type.width) if is_negative else bits
 
 
 def to_signed(number: int, width: int) -> int:
@@ -55,7 +55,7 @@ class ScalarAttr(Attribute):
     bits: int
     type: ScalarType
 
-    @cached_property
+    @property
     def value(self) -> Any:
         return from_bits(self.bits, self.type)
 

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum
+from functools import cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar, overload
 
 from pyopt.ir.codecs import UNIT, Codec
@@ -49,15 +51,18 @@ class ValueField(Field, Generic[T_co]):
         raise NotImplementedError
 
 
+@cache
+def _spans(segments: tuple[int, ...]) -> list[Span]:
+    """Where each operand field lies, in an op with several variadic ones."""
+    return [slice(end - length, end) for length, end in zip(segments, accumulate(segments), strict=True)]
+
+
 class OperandField(ValueField[T_co]):
     def span_in(self, op: Operation) -> Span:
-        if self.span is not None:
-            return self.span
-        start = sum(op.segments[: self.index])
-        return slice(start, start + op.segments[self.index])
+        return self.span or _spans(op.segments)[self.index]
 
     def values(self, op: Operation) -> list[Value[T_co]]:
-        return op.operands[self.span or self.span_in(op)]
+        return op.operands[self.span or _spans(op.segments)[self.index]]
 
     def assign(self, op: Operation, values: Sequence[Value]) -> None:
         operands = list(op.operands)
@@ -69,7 +74,7 @@ class OperandField(ValueField[T_co]):
 
 class Operand(OperandField[T_co]):
     def __get__(self, op: Operation, owner: object = None) -> Value[T_co]:
-        return op.operands[(self.span or self.span_in(op)).start]
+        return op.operands[(self.span or _spans(op.segments)[self.index]).start]
 
     def __set__(self, op: Operation, value: Value) -> None:
         self.assign(op, [value])
@@ -79,7 +84,7 @@ class Operands(OperandField[T_co]):
     is_variadic = True
 
     def __get__(self, op: Operation, owner: object = None) -> list[Value[T_co]]:
-        return op.operands[self.span or self.span_in(op)]
+        return op.operands[self.span or _spans(op.segments)[self.index]]
 
     def __set__(self, op: Operation, values: Sequence[Value]) -> None:
         self.assign(op, values)

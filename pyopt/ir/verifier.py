@@ -91,7 +91,7 @@ class _Structure:
             if not visible.issuperset(operands):
                 _refuse_operand(op, visible)
             typed = (type(op), op.segments, len(operands), *op.properties, *map(_TYPE, operands + results))
-            outline = self.well_typed.get(typed) or self.well_typed.setdefault(typed, self.check_values(op))
+            outline = self.well_typed.get(typed) or self.check_values(op, typed)
             if not outline.is_plain or op.regions or op.successors:
                 self.check_surroundings(op, outline, visible)
             if results:
@@ -100,10 +100,13 @@ class _Structure:
             op = op.next
         return defined
 
-    def check_values(self, op: Operation) -> _Outline:
-        key = (type(op), op.segments, len(op.operands), len(op.results), *op.properties)
+    def check_values(self, op: Operation, typed: tuple[Any, ...]) -> _Outline:
+        """`typed` ends with the types of its operands and results."""
+        start = len(typed) - len(op.operands) - len(op.results)
+        key = len(typed), typed[:start]
         outline = self.outlines.get(key) or self.outlines.setdefault(key, _Outline(op))
-        outline.check_types(op, types_of(op.operands + op.results))
+        outline.check_types(op, typed[start:])
+        self.well_typed[typed] = outline
         return outline
 
     def check_surroundings(self, op: Operation, outline: _Outline, visible: set[Value]) -> None:

@@ -13,6 +13,7 @@ from pyopt.ir import (
     DictionaryAttr,
     Error,
     Extent,
+    FloatAttr,
     FloatType,
     IntegerType,
     ScalarType,
@@ -27,7 +28,7 @@ from pyopt.ir import (
     index,
     scalar,
 )
-from pyopt.ir.attributes import DistinctAttr, scalar_from_bits, to_bits
+from pyopt.ir.attributes import DistinctAttr, scalar_from_bits
 from pyopt.ir.types import NoneType
 from pyopt.syntax.tree import Attributes, Definitions, builds
 
@@ -54,6 +55,7 @@ builds("negative_number")(lambda number: -number)
 
 
 @builds("INTEGER")
+@lru_cache(1024)
 def parse_integer(text: str) -> int:
     if len(text) > MOST_DIGITS:
         raise Error("this integer has too many digits")
@@ -97,19 +99,20 @@ def literal_bits(number: float, type: Any) -> int:
         return int(number)
     if isinstance(number, float) or not isinstance(type, ScalarType):
         raise Error(f"the literal {number} is not valid for type '{type}'")
-    if isinstance(number, bool) and type.width != 1:
+    width = type.width
+    if isinstance(number, bool) and width != 1:
         raise Error(f"expected i1 for 'true' or 'false', not '{type}'")
-    span = 1 << type.width
+    span = 1 << width
     least = 0 if type.sign == "u" else -(span // 2)
     if not least <= number < (span // 2 if type.sign == "s" or type is index else span):
         raise Error(f"integer constant out of range for '{type}'")
-    return to_bits(number, type)
+    return int(number) & (span - 1)
 
 
 @builds("number_attribute")
 def _number(number: float, type: Any) -> Attribute:
     if isinstance(number, float):
-        return scalar_from_bits(literal_bits(number, type or f64), type or f64)
+        return FloatAttr(literal_bits(number, type or f64), type or f64)
     return _integer(number, type or i64)
 
 

@@ -38,7 +38,8 @@ VARIABLE = {
     "INTEGER": r"\d++",
     "SCALAR_TYPE": r"[bfi]\w++",
     "SIMPLE_SHAPED": r"[mtv]\w++<[\w?]++>",
-    **dict.fromkeys(("FLOAT", "STRING", "DENSE", "LABEL", "ATTRIBUTE_DEFINITION", "SIMPLE_MAP"), ""),
+    "FLOAT": r"\d++\.\d++e[-+]\d++",
+    **dict.fromkeys(("STRING", "DENSE", "LABEL", "ATTRIBUTE_DEFINITION", "SIMPLE_MAP"), ""),
     **dict.fromkeys(("MEMREF_SHAPE", "TENSOR_SHAPE", "VECTOR_SHAPE"), ""),
 }
 
@@ -125,12 +126,12 @@ class Recorder(Parser):
         """Add the token to the regex."""
         if end > self.end:
             raise Unrecordable
-        word, gap = self.source.text[start:end], self.source.text[self.covered : start]
+        word, gap = self.source.text[start:end], self.source.text[self.covered : start]  # only blanks lie between
         self.covered = end
         if not (pattern := self.pattern_for(terminal, word)):
-            self.regex += re.escape(gap + word)
+            self.regex += gap + re.escape(word)
             return word, None
-        self.regex += f"{re.escape(gap)}({pattern})"
+        self.regex += f"{gap}({pattern})"
         self.groups += 1
         return Expression(f"found[{self.groups}]"), Expression(f"found.start({self.groups})")
 
