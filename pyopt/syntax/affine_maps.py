@@ -65,8 +65,9 @@ def affine_map(inputs: Inputs, results: list[ExprNode]) -> AffineMap:
 @builds("SIMPLE_MAP")
 @lru_cache(1024)
 def _simple_map(text: str) -> AffineMap:
-    dims, results = (re.findall(r"\w+", half) for half in text.removeprefix("affine_map").split("->"))
-    return affine_map((dims, None), results)
+    if not (found := re.fullmatch(r"affine_map<\(([a-z]\d*(?:, [a-z]\d*)*)\) -> \(([a-z]\d*(?:, [a-z]\d*)*)\)>", text)):
+        raise Error("expected a map that only picks dimensions")
+    return affine_map((found[1].split(", "), None), found[2].split(", "))
 
 
 @builds("affine_set")

@@ -29,9 +29,9 @@ from pyopt.syntax.attributes import STRING, literal_bits, parse_integer, unquote
 from pyopt.syntax.tree import Definitions, builds
 
 FLOAT = r"\d++\.\d*+(?:[eE][-+]?\d++)?"
-NUMBER = re.compile(rf"-?(?:{FLOAT}|0x[0-9a-fA-F]++|\d++)|true|false", re.ASCII)
-ONLY_FLOATS = re.compile(rf"(?:[][,]++|-?{FLOAT})*+", re.ASCII)
-HEX_START = re.compile(r'dense\s*<\s*"')
+NUMBER = rf"(?a)-?(?:{FLOAT}|0x[0-9a-fA-F]++|\d++)|true|false"
+ONLY_FLOATS = rf"(?a)(?:[][,]++|-?{FLOAT})*+"
+HEX_START = r'dense\s*<\s*"'
 HEX_PIECE = 1 << 20  # digits
 NATIVE_FLOATS: dict[Type, str] = {f32: "f", f64: "d"}
 
@@ -51,7 +51,7 @@ def _number_type(type: Type) -> ShapedType:
 
 @builds("dense_attribute", with_definitions=True)
 def parse_dense(definitions: Definitions, token: str, type: Type) -> Attribute:
-    if (start := HEX_START.match(token)) and not isinstance(_literal_type(type).element, DialectType):
+    if (start := re.match(HEX_START, token)) and not isinstance(_literal_type(type).element, DialectType):
         return _from_hex(token, start.end(), token.rindex('"'), _number_type(type))  # it may be huge, so is not cut up
     keyword, _, body = (part.strip() for part in token[:-1].partition("<"))
     if keyword == "dense_resource":
@@ -84,7 +84,7 @@ def _sparse(body: str, type: ShapedType) -> Attribute:
     indices, entries = parts.groups("")
     shape: tuple[int, ...] = (int(bool(indices)), type.rank)
     if indices.startswith("["):
-        shape = (indices.count("[") - 1, type.rank) if "[" in indices[1:] else (len(NUMBER.findall(indices)),)
+        shape = (indices.count("[") - 1, type.rank) if "[" in indices[1:] else (len(re.findall(NUMBER, indices)),)
     return SparseElements.make(
         type, _numbers(indices, TensorType(shape, i64)), _numbers(entries, TensorType(shape[:1], type.element))
     )
@@ -94,10 +94,10 @@ def _numbers(body: str, type: ShapedType) -> DenseElements:
     if body.startswith('"'):
         return _from_hex(body, 1, len(body) - 1, type)
     body = re.sub(r"-\s+", "-", re.sub(r"//.*", "", body))
-    _check_nesting("".join(NUMBER.sub("x", body).split()), type)
+    _check_nesting("".join(re.sub(NUMBER, "x", body).split()), type)
     body = "".join(body.split())
-    numbers = NUMBER.findall(body)
-    if type.element in NATIVE_FLOATS and ONLY_FLOATS.fullmatch(body):
+    numbers = re.findall(NUMBER, body)
+    if type.element in NATIVE_FLOATS and re.fullmatch(ONLY_FLOATS, body):
         with suppress(OverflowError):  # the slow way gives an infinity
             data = struct.pack(f"<{len(numbers)}{NATIVE_FLOATS[type.element]}", *map(float, numbers))
             return DenseElements.from_data(type, data)

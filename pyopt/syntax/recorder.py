@@ -29,7 +29,7 @@ Shortcuts = dict[re.Pattern[str], Callable[[re.Match[str]], bool]]
 STARTERS = (" RESULTS", " LABEL", " STRING", " ATTRIBUTE_DEFINITION", "}", "return", "any.op")
 LONGEST_LINE = 1000
 # The terminals whose text may vary. Where the token fits a short regex here, that stands for the grammar's, which
-# would take longer to compile. The builders of the two types refuse whatever else theirs lets through.
+# would take longer to compile. Where it lets more through, the terminal's builder refuses that.
 VARIABLE = {
     "OP_NAME": r"[\w$.]++",
     "RESULTS": r"%\w++",
@@ -39,7 +39,9 @@ VARIABLE = {
     "SCALAR_TYPE": r"[bfi]\w++",
     "SIMPLE_SHAPED": r"[mtv]\w++<[\w?]++>",
     "FLOAT": r"\d++\.\d++e[-+]\d++",
-    **dict.fromkeys(("STRING", "DENSE", "LABEL", "ATTRIBUTE_DEFINITION", "SIMPLE_MAP"), ""),
+    "STRING": r'"\w*+"',
+    "SIMPLE_MAP": r"affine_map<[^>]++>[^>]++>",
+    **dict.fromkeys(("DENSE", "LABEL", "ATTRIBUTE_DEFINITION"), ""),
     **dict.fromkeys(("MEMREF_SHAPE", "TENSOR_SHAPE", "VECTOR_SHAPE"), ""),
 }
 

@@ -5,36 +5,34 @@ Nothing here folds, so that a body comes out op for op as MLIR builds it.
 
 from __future__ import annotations
 
-from pyopt.dialects import arith, math
 from pyopt.dialects.arith.casts import cast_between
-from pyopt.ir import OPS, Builder, ComplexType, Error, FloatType, IntegerType, Operation, Type, Value, i1, index
+from pyopt.ir import OPS, Builder, ComplexType, Error, FloatType, IntegerType, Type, Value, i1, index
 
-Kind = type[Operation]
-
-UNARY: dict[str, Kind] = {
-    "exp": math.Exp,
-    "log": math.Log,
-    "abs": math.AbsF,
-    "ceil": math.Ceil,
-    "floor": math.Floor,
-    "negf": arith.NegF,
-    "round": math.Round,
-    "sqrt": math.Sqrt,
-    "rsqrt": math.Rsqrt,
-    "tanh": math.Tanh,
-    "erf": math.Erf,
+# The ops are named, and looked up only when they are used, so that a text need not load dialects that it lacks.
+UNARY = {
+    "exp": "math.exp",
+    "log": "math.log",
+    "abs": "math.absf",
+    "ceil": "math.ceil",
+    "floor": "math.floor",
+    "negf": "arith.negf",
+    "round": "math.round",
+    "sqrt": "math.sqrt",
+    "rsqrt": "math.rsqrt",
+    "tanh": "math.tanh",
+    "erf": "math.erf",
 }
-BINARY: dict[str, tuple[Kind | None, Kind | None, Kind | None]] = {  # on floats, on integers, on i1
-    "add": (arith.AddF, arith.AddI, arith.OrI),
-    "sub": (arith.SubF, arith.SubI, None),
-    "mul": (arith.MulF, arith.MulI, arith.AndI),
-    "div": (arith.DivF, arith.DivSI, None),
-    "div_unsigned": (None, arith.DivUI, None),
-    "max_signed": (arith.MaximumF, arith.MaxSI, arith.MaxSI),
-    "min_signed": (arith.MinimumF, arith.MinSI, arith.MinSI),
-    "max_unsigned": (None, arith.MaxUI, None),
-    "min_unsigned": (None, arith.MinUI, None),
-    "powf": (math.PowF, None, None),
+BINARY = {  # on floats, on integers, on i1
+    "add": ("arith.addf", "arith.addi", "arith.ori"),
+    "sub": ("arith.subf", "arith.subi", None),
+    "mul": ("arith.mulf", "arith.muli", "arith.andi"),
+    "div": ("arith.divf", "arith.divsi", None),
+    "div_unsigned": (None, "arith.divui", None),
+    "max_signed": ("arith.maximumf", "arith.maxsi", "arith.maxsi"),
+    "min_signed": ("arith.minimumf", "arith.minsi", "arith.minsi"),
+    "max_unsigned": (None, "arith.maxui", None),
+    "min_unsigned": (None, "arith.minui", None),
+    "powf": ("math.powf", None, None),
 }
 ARITIES = dict.fromkeys([*UNARY, "reciprocal", "square"], 1) | dict.fromkeys(BINARY, 2) | {"select": 3}
 
@@ -42,23 +40,23 @@ ARITIES = dict.fromkeys([*UNARY, "reciprocal", "square"], 1) | dict.fromkeys(BIN
 def compute(b: Builder, function: str, *operands: Value) -> Value:
     """Any of the functions in ARITIES."""
     type = operands[0].type
-    kind: Kind | None = None
+    name: str | None = None
     match function:
         case "select":
-            kind = arith.Select
+            name = "arith.select"
         case "square" if isinstance(type, FloatType):
             return compute(b, "mul", operands[0], operands[0])
         case "reciprocal" if isinstance(type, FloatType):
             return compute(b, "div", b.constant(1, type), operands[0])
         case "add" | "sub" | "mul" | "div" if isinstance(type, ComplexType):
-            kind = OPS[f"complex.{function}"]
+            name = f"complex.{function}"
         case _ if isinstance(type, FloatType):
-            kind = UNARY.get(function) or BINARY[function][0]
+            name = UNARY.get(function) or BINARY[function][0]
         case _ if isinstance(type, IntegerType) and function in BINARY:
-            kind = BINARY[function][2 if type is i1 else 1]
-    if kind is None:
+            name = BINARY[function][2 if type is i1 else 1]
+    if name is None:
         raise Error(f"cannot compute {function} on '{type}'")
-    return b.insert(kind(*operands)).result
+    return b.insert(OPS[name](*operands)).result
 
 
 def convert(b: Builder, value: Value, target: Type, unsigned: bool = False) -> Value:
