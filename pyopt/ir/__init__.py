@@ -1,7 +1,7 @@
 """The intermediate representation, which is MLIR 22's: values, ops, blocks, types and attributes.
 
 graph.py        values, blocks and regions. Start here.
-operation.py    the base class of every op
+operation.py    the base class of every op; unregistered.py has the one for unknown ops
 builder.py      inserting new ops
 verifier.py     checking that IR is well formed
 interfaces/     what a pass may ask of an op without knowing which op it is
@@ -55,7 +55,7 @@ from pyopt.ir.fields import (
 from pyopt.ir.formats import Directive, Notation
 from pyopt.ir.graph import Block, Region, Value, types_of
 from pyopt.ir.interned import Attribute, Type
-from pyopt.ir.operation import Folded, Operation, Unregistered
+from pyopt.ir.operation import Folded, Operation
 from pyopt.ir.symbols import Symbols
 from pyopt.ir.types import (
     ComplexType,
@@ -86,4 +86,5 @@ from pyopt.ir.types import (
     index,
     with_element,
 )
+from pyopt.ir.unregistered import Unregistered
 from pyopt.ir.verifier import verify

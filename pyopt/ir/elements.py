@@ -45,7 +45,8 @@ class SparseElements(IndirectElements):
 
     def check(self) -> None:
         count, rank = self.entries.type.size, self.type.rank
-        if self.entries.type.rank != 1 or self.indices.type.shape not in [(count, rank), *[(count,)] * (rank == 1)]:
+        shapes = [(count, 1), (count,)] if rank == 1 else [(count, rank)]
+        if self.entries.type.rank != 1 or self.indices.type.shape not in shapes:
             raise Error(f"a sparse literal of '{self.type}' needs a list of values, and {rank} indices for each")
         for point in self.points:
             if not all(0 <= at < extent for at, extent in zip(point, self.type.static_shape, strict=True)):

@@ -223,3 +223,12 @@ def lay_out(fields: Sequence[Field]) -> None:
             field.span = slice(at if field.is_variadic else from_end, from_end + 1 or None)
         else:
             field.span = None
+
+
+def take_named(fields: Sequence[Field], named: dict[str, Any]) -> list[Any]:
+    """Take the given fields out of `named`, as one flat list."""
+    flat: list[Any] = []
+    for field in fields:
+        given = named.pop(field.name, None)
+        flat += (given or ()) if field.is_variadic and not field.is_optional else (given,)
+    return flat

@@ -17,6 +17,7 @@ from pyopt.ir.fields import (
     ResultField,
     SuccessorField,
     lay_out,
+    take_named,
 )
 from pyopt.ir.graph import Block, Region, Value, types_of
 from pyopt.ir.interned import Attribute, Type
@@ -124,9 +125,9 @@ class Operation:
         else:
             self._start(*self._flatten(operands, named))
         if self.region_fields:
-            self.adopt([_as_region(part) for part in _gather(self.region_fields, named)])
+            self.adopt([_as_region(part) for part in take_named(self.region_fields, named)])
         if self.successor_fields:
-            self.successors = _gather(self.successor_fields, named)
+            self.successors = take_named(self.successor_fields, named)
         types: list[Type] = []
         for field in self.result_fields:
             if (given := named.pop(field.name, None)) is not None:
@@ -391,27 +392,5 @@ class Operation:
         return f"<{self.name} at {self.location}>"
 
 
-def _gather(fields: Sequence[Field], named: dict[str, Any]) -> list[Any]:
-    """Take the given fields out of `named`, as one flat list."""
-    flat: list[Any] = []
-    for field in fields:
-        given = named.pop(field.name, None)
-        flat += (given or ()) if field.is_variadic and not field.is_optional else (given,)
-    return flat
-
-
 def _as_region(part: Region | Block | None) -> Region:
     return part if isinstance(part, Region) else Region([part] if part else [])
-
-
-class Unregistered(Operation):
-    """An op of an unknown dialect, of which nothing is assumed."""
-
-    has_graph_regions = True
-    needs_terminators = False
-    raw_properties: Attribute | None = None
-
-    def remade(self, *parts: Any, **named: Any) -> Self:
-        op = super().remade(*parts, **named)
-        op.name, op.raw_properties = self.name, self.raw_properties
-        return op

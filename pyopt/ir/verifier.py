@@ -10,8 +10,9 @@ from pyopt.ir.dominance import dominator_tree
 from pyopt.ir.fields import REQUIRED, Field, OperandField, ValueField
 from pyopt.ir.graph import Block, Region, Value, types_of
 from pyopt.ir.interned import Type
-from pyopt.ir.operation import Operation, Unregistered
+from pyopt.ir.operation import Operation
 from pyopt.ir.symbols import Symbols
+from pyopt.ir.unregistered import Unregistered
 
 _TYPE = attrgetter("type")
 

@@ -25,7 +25,7 @@ from pyopt.syntax.states import Reduction
 # For each regex, a function that takes a match and makes the moves. It gives False if the stack does not fit them.
 Shortcuts = dict[re.Pattern[str], Callable[[re.Match[str]], bool]]
 
-# The parser looks one token ahead. A shortcut makes the reductions that all of these call for, and no others.
+# The parser looks one token ahead, so a shortcut is taken only if the next line starts with one of these.
 STARTERS = (" RESULTS", " LABEL", " STRING", " ATTRIBUTE_DEFINITION", "}", "return", "any.op")
 LONGEST_LINE = 1000
 # The terminals whose text may vary. Where the token fits a short regex here, that stands for the grammar's, which
@@ -44,6 +44,12 @@ VARIABLE = {
     **dict.fromkeys(("DENSE", "LABEL", "ATTRIBUTE_DEFINITION"), ""),
     **dict.fromkeys(("MEMREF_SHAPE", "TENSOR_SHAPE", "VECTOR_SHAPE"), ""),
 }
+
+
+def end_line(parser: Parser, position: int) -> None:
+    """Make the reductions that all of the STARTERS call for. Shortcuts start and end at this point."""
+    while reduction := parser.automaton.reduction_for_all(parser.states[-1], STARTERS):
+        parser.reduce(reduction, position)
 
 
 class Unrecordable(Exception):
@@ -84,8 +90,7 @@ class Recorder(Parser):
             raise Unrecordable
         before, code = self.states.copy(), self.code
         self.advance(self.covered, self.end)
-        while reduction := self.automaton.reduction_for_all(self.states[-1], STARTERS):
-            self.reduce(reduction, self.end)
+        end_line(self, self.end)
         comment = r" *+(?://.*+)?" if self.covered < self.end else ""
         regex = re.compile(f"{self.regex}{comment}$", re.ASCII | re.MULTILINE)
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pyopt.ir import Error, Source
 from pyopt.syntax.forms import GENERIC_FORM
 from pyopt.syntax.parser import Parser
-from pyopt.syntax.recorder import Recorder, Shortcuts, Unrecordable
+from pyopt.syntax.recorder import Recorder, Shortcuts, Unrecordable, end_line
 from pyopt.syntax.tree import Definitions
 
 # From the end of a line to the first token of the next, which must be one of the recorder's STARTERS. The group is
@@ -37,6 +37,7 @@ class LineParser(Parser):
         line = next_line(text, text.rfind("\n", 0, position))
         if not line or line.end() != position:
             return position
+        end_line(self, position)
         with suppress(Error):
             while True:
                 for regex, make_moves in shortcuts[line[1]].items():

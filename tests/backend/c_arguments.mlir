@@ -7,9 +7,11 @@
 // CHECK-DAG: call void @flag(i1 zeroext %1)
 // CHECK-DAG: call void %2(i1 zeroext %1)
 // CHECK-DAG: call void %0(ptr byval(i64) %1)
+// CHECK-DAG: call void %0(ptr byref(i32) %1)
 // CHECK-DAG: call fastcc void @quick()
 llvm.func @by_value(%unknown: !llvm.ptr, %p: !llvm.ptr) {
   llvm.call %unknown(%p) {arg_attrs = [{llvm.byval = i64}]} : !llvm.ptr, (!llvm.ptr) -> ()
+  llvm.call %unknown(%p) {arg_attrs = [{llvm.byref = i32}]} : !llvm.ptr, (!llvm.ptr) -> ()
   llvm.return
 }
 func.func private @quick() attributes {CConv = #llvm.cconv<fastcc>}

@@ -108,17 +108,14 @@ def _read_access(r: Reader, kind: type[affine.Access], access: Subscripted, type
         raise Error(f"expected a memref type{' and a vector type' * kind.is_vector}, found {len(types)} types")
     buffer = r.value(access[0], r.expect(types[0], MEMREF))
     map, operands = _read_inline_map(r, [access[1]])
-    return types[-1] if kind.is_vector else buffer.type.element, {
-        "memref": buffer,
-        "map_operands": operands,
-        "map": map,
-    }
+    moved_type = types[-1] if kind.is_vector else buffer.type.element
+    return moved_type, {"memref": buffer, "map_operands": operands, "map": map}
 
 
 def _print_access(p: Printer, op: affine.Access, hints: str = "") -> str | None:
     if not _is_legible(subscripts := _print_inline_map(p, op.map, op.map_operands)):
         return None
-    types = [op.memref.type, op.moved_type][: 1 + op.is_vector]
+    types = [op.memref.type, op.moved_type] if op.is_vector else [op.memref.type]
     return f" {p[op.memref]}[{subscripts}]{hints}{p.attrs(op, *op.properties)} : {p.list(types)}"
 
 

@@ -82,7 +82,7 @@ class FunctionType(LLVMType):
         _check_members(*self.inputs, *self.results)
 
     def spell_nested(self, show: Show) -> str:
-        inputs = [_nested(type, show) for type in self.inputs] + ["..."] * self.is_vararg
+        inputs = [_nested(type, show) for type in self.inputs] + (["..."] if self.is_vararg else [])
         return f"func<{_nested(self.result, show)} ({', '.join(inputs)})>"
 
 

@@ -72,8 +72,12 @@ def read_transfer_write(
 
 def _transfer_attrs(p: Printer, op: vector.Transfer) -> str:
     rank, dims = op.base.type.rank, op.base_dims
-    is_minor_identity = dims == tuple(range(rank - len(dims), rank))
-    return p.attrs(op, *["permutation_map"] * is_minor_identity, *["in_bounds"] * (not any(op.in_bounds)))
+    implied = []
+    if dims == tuple(range(rank - len(dims), rank)):
+        implied.append("permutation_map")
+    if not any(op.in_bounds):
+        implied.append("in_bounds")
+    return p.attrs(op, *implied)
 
 
 @prints(vector.TransferRead)

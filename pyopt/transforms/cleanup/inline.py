@@ -34,6 +34,8 @@ def inline(
             op.erase()
     if default_pipeline:
         canonicalize(module)
+    if default_pipeline not in ("", "canonicalize"):
+        module.warn(f"was canonicalized after inlining; give the passes of '{default_pipeline}' after -inline instead")
 
 
 class _Inliner:

@@ -1,4 +1,6 @@
 // RUN: pyopt %s -inline --keep-names -split-input-file | FileCheck %s
+// RUN: echo '' | pyopt -inline=default-pipeline=cse 2>&1 | FileCheck %s --check-prefix=OTHER
+// OTHER: warning: {{.*}} give the passes of 'cse' after -inline instead
 
 // CHECK-NOT: private
 // CHECK-LABEL: @chain

@@ -50,7 +50,7 @@ def read_function(
 
 @prints(llvm.Func)
 def print_function(p: Printer, op: llvm.Func) -> str:
-    signature = print_signature(p, op, ["..."] * op.function_type.is_vararg)
+    signature = print_signature(p, op, ["..."] if op.function_type.is_vararg else [])
     attributes = p.attrs(op, "sym_name", "function_type", "arg_attrs", "res_attrs", *KEYWORDS, keyword=True)
     body = "" if op.is_declaration else f" {p.region(op.region, arguments=False)}"
     return f"{print_keywords(op)} {signature}{attributes}{body}"
