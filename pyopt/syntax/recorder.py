@@ -15,11 +15,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from pyopt.syntax.code import Code
-from pyopt.syntax.parser import Parser
+from pyopt.syntax.parser import MOST_STATES, Parser
 from pyopt.syntax.states import Reduction
 
 # For each regex, a function that takes a match and makes the moves. It gives False if the stack does not fit them.
@@ -67,7 +67,7 @@ class Expression:
         yield Expression(f"*{self.code}")
 
 
-@cache
+@lru_cache(64)
 def _top_values(count: int) -> tuple[Expression, ...]:
     return tuple(Expression(f"values[{index}]") for index in range(-count, 0))
 
@@ -76,6 +76,8 @@ class Recorder(Parser):
     def __init__(self, parser: Parser, start: int, end: int, name_start: int) -> None:
         super().__init__(parser.source, parser.definitions)
         depth = len(parser.states)
+        if depth > MOST_STATES or end - start > LONGEST_LINE:
+            raise Unrecordable
         self.states, self.values, self.starts = [*parser.states], [*_top_values(depth)], [*parser.starts]
         self.untouched = depth  # the number of entries that no reduction has replaced
         self.deepest = depth - 1  # the deepest state that has mattered
@@ -86,8 +88,6 @@ class Recorder(Parser):
         self.code = Code(spellings=parser.definitions.spellings, **stack)
 
     def add_to(self, shortcuts: Shortcuts) -> None:
-        if self.end - self.covered > LONGEST_LINE:
-            raise Unrecordable
         before, code = self.states.copy(), self.code
         self.advance(self.covered, self.end)
         end_line(self, self.end)
