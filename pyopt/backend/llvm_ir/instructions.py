@@ -70,11 +70,7 @@ def parameter_attributes(dictionaries: tuple[DictionaryAttr, ...] | None, positi
             words.append(name)
         elif name in ("align", "dereferenceable") and isinstance(value, IntegerAttr):
             words.append(f"{name}({value.value})")
-        elif (
-            name in ("byval", "byref", "inalloca", "sret")
-            and isinstance(value, Type)
-            and llvm.is_compatible(value)
-        ):
+        elif name in ("byval", "byref", "inalloca", "sret") and isinstance(value, Type) and llvm.is_compatible(value):
             words.append(f"{name}({type_name(value)})")
     return " ".join(words)
 
