@@ -4,7 +4,8 @@ For `%x = arith.addf %a, %b : f32`, the regex is `(%\w+) = ([\w.]+) (%\w+), (%\w
 
     def make_moves(found):
         if states[-1] is after_ops:
-            form = [None, (found[3], found.start(3)), ",", (found[4], found.start(4)), ..., scalar_type(found[5])]
+            token0 = scalar_type(found[5])
+            form = [None, (found[3], found.start(3)), ",", (found[4], found.start(4)), ..., token0]
             op = [(found[1], found.start(1)), (found[2], found.start(2), spellings[found[2]]), form, None]
             values[-1] = iadd(values[-1], [op])
             return True
@@ -83,7 +84,8 @@ class Recorder(Parser):
         self.deepest = depth - 1  # the deepest state that has mattered
         self.regex, self.groups = "", 0
         self.covered, self.end = start, end  # how far the regex goes so far, and where the line ends
-        self.name_start = name_start
+        self.name_start = name_start  # where the name stands that the shortcut will be looked up under
+        self.tokens: list[str] = []  # the statements that build tokens
         stack = {"states": parser.states, "values": parser.values, "starts": parser.starts}
         self.code = Code(spellings=parser.definitions.spellings, **stack)
 
@@ -97,6 +99,8 @@ class Recorder(Parser):
         kept, top, growth = self.untouched, before[self.deepest :], len(self.states) - len(before)
         fits = f"states[-1] is {code.name(top[0])}" if len(top) == 1 else f"states[-{len(top)}:] == {code.name(top)}"
         with code.when(fits):
+            for statement in self.tokens:
+                code.add(statement)
             if self.states == before and kept == len(before) - 1:  # as after one more op in a block
                 code.add(f"values[-1] = {self.write(self.values[-1])}")
             else:
@@ -127,7 +131,13 @@ class Recorder(Parser):
         super().reduce(rule, next_start)
 
     def call(self, builder: Callable[..., Any], *arguments: Any) -> Expression:
-        return Expression(f"{self.code.name(builder)}({', '.join(map(self.write, arguments))})")
+        written = [self.write(argument) for argument in arguments]
+        call = f"{self.code.name(builder)}({', '.join(written)})"
+        if written != [f"found[{self.groups}]"]:
+            return Expression(call)
+        # A token is built first, so that if its builder refuses it, no list has grown yet.
+        self.tokens.append(f"token{len(self.tokens)} = {call}")
+        return Expression(f"token{len(self.tokens) - 1}")
 
     def take(self, terminal: str, start: int, end: int) -> tuple[Expression | str, Expression | None]:
         """Add the token to the regex."""

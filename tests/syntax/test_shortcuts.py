@@ -52,6 +52,14 @@ def outcome(text):
         return str(error)
 
 
+def test_lines_that_recur_are_not_lexed(monkeypatch):
+    body = "".join(PLAIN.format(n=n, offset=8 * n).replace("\n    : f32", " : f32") for n in range(100))
+    shifted, shift = [], shortcuts.LineParser.shift
+    monkeypatch.setattr(shortcuts.LineParser, "shift", lambda *arguments: shifted.append(1) or shift(*arguments))
+    parse(f"func.func @f(%m: memref<?x8xf32>, %i: index) {{{body}  return\n}}")
+    assert 0 < len(shifted) < body.count("\n") / 2
+
+
 @pytest.mark.parametrize("last", LAST_LINES)
 def test_with_and_without(last, monkeypatch):
     body = "".join(PLAIN.format(n=n, offset=8 * n) for n in range(3))
@@ -63,3 +71,13 @@ def test_with_and_without(last, monkeypatch):
     monkeypatch.setattr(shortcuts, "RECORDED_MISSES", range(1, 50))
     assert outcome(text) == plain
     assert len(recorded) >= 10
+
+
+def test_a_shortcut_that_gives_up_has_changed_nothing(monkeypatch):
+    """`tuple<i1>` looks like a shaped type to the regex. The block that ends on its line must not be added twice."""
+    op = '%r = "my.op"() ({{\n^a:\n"my.br"()[^b] : () -> ()\n^b:\n"my.end"() : () -> ()\n}}) : () -> {}\n'
+    types = ["tensor<4xi1>"] * 8 + ["tuple<i1>"]
+    text = "".join(op.format(type).replace("%r", f"%r{n}") for n, type in enumerate(types)) + '"my.last"() : () -> ()'
+    plain = print_ir(parse(text, allow_unregistered=True))
+    monkeypatch.setattr(syntax, "MANY_LINES", 0)
+    assert print_ir(parse(text, allow_unregistered=True)) == plain

@@ -2,6 +2,7 @@
 
 The iterations of a loop are numbered in row-major order. `ranges` makes a function that runs any range of those
 numbers, `openmp` has each thread of a team call it on its share, and `eligibility` says which loops stay serial.
+Start at the pass, which is in this file.
 """
 
 from __future__ import annotations

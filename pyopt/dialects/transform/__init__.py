@@ -1,5 +1,7 @@
 """The transform dialect: scripts that say how to transform other IR, the payload. passes/script/ runs them.
 
+Start at handles.py, and then read navigation.py for some simple steps.
+
 handles.py     the types of the values in a script, which stand for payload ops, payload values or attributes
 base.py        what all steps share: which handles they consume, and their usual formats
 sequences.py   steps that run other steps
