@@ -4,8 +4,8 @@ For `%x = arith.addf %a, %b : f32`, the regex is `(%\w+) = ([\w.]+) (%\w+), (%\w
 
     def make_moves(found):
         if states[-1] is after_ops:
-            token0 = scalar_type(found[5])
-            form = [None, (found[3], found.start(3)), ",", (found[4], found.start(4)), ..., token0]
+            value0 = scalar_type(found[5])
+            form = [None, (found[3], found.start(3)), ",", (found[4], found.start(4)), ..., value0]
             op = [(found[1], found.start(1)), (found[2], found.start(2), spellings[found[2]]), form, None]
             values[-1] = iadd(values[-1], [op])
             return True
@@ -29,6 +29,7 @@ Shortcuts = dict[re.Pattern[str], Callable[[re.Match[str]], bool]]
 # The parser looks one token ahead, so a shortcut is taken only if the next line starts with one of these.
 STARTERS = (" RESULTS", " LABEL", " STRING", " ATTRIBUTE_DEFINITION", "}", "return", "any.op")
 LONGEST_LINE = 1000
+DEEPEST_LIST = 50  # Python limits how deep brackets may nest
 # The terminals whose text may vary. Where the token fits a short regex here, that stands for the grammar's, which
 # would take longer to compile. Where it lets more through, the terminal's builder refuses that.
 VARIABLE = {
@@ -85,7 +86,7 @@ class Recorder(Parser):
         self.regex, self.groups = "", 0
         self.covered, self.end = start, end  # how far the regex goes so far, and where the line ends
         self.name_start = name_start  # where the name stands that the shortcut will be looked up under
-        self.tokens: list[str] = []  # the statements that build tokens
+        self.calls: list[str] = []  # a statement for each call of a builder
         stack = {"states": parser.states, "values": parser.values, "starts": parser.starts}
         self.code = Code(spellings=parser.definitions.spellings, **stack)
 
@@ -99,7 +100,7 @@ class Recorder(Parser):
         kept, top, growth = self.untouched, before[self.deepest :], len(self.states) - len(before)
         fits = f"states[-1] is {code.name(top[0])}" if len(top) == 1 else f"states[-{len(top)}:] == {code.name(top)}"
         with code.when(fits):
-            for statement in self.tokens:
+            for statement in self.calls:
                 code.add(statement)
             if self.states == before and kept == len(before) - 1:  # as after one more op in a block
                 code.add(f"values[-1] = {self.write(self.values[-1])}")
@@ -114,11 +115,13 @@ class Recorder(Parser):
         code.add(f"return {code.name(shortcuts[regex])}(found)" if regex in shortcuts else "return False")
         shortcuts[regex] = code.function(["found"])
 
-    def write(self, value: Any) -> str:
+    def write(self, value: Any, depth: int = 0) -> str:
+        if depth > DEEPEST_LIST:
+            raise Unrecordable
         if isinstance(value, Expression):
             return value.code
         if type(value) in (list, tuple):
-            items = "".join([f"{self.write(item)}, " for item in value])
+            items = "".join([f"{self.write(item, depth + 1)}, " for item in value])
             return f"[{items}]" if type(value) is list else f"({items})"
         return "None" if value is None else self.code.name(value)
 
@@ -132,12 +135,13 @@ class Recorder(Parser):
 
     def call(self, builder: Callable[..., Any], *arguments: Any) -> Expression:
         written = [self.write(argument) for argument in arguments]
-        call = f"{self.code.name(builder)}({', '.join(written)})"
-        if written != [f"found[{self.groups}]"]:
-            return Expression(call)
-        # A token is built first, so that if its builder refuses it, no list has grown yet.
-        self.tokens.append(f"token{len(self.tokens)} = {call}")
-        return Expression(f"token{len(self.tokens) - 1}")
+        name = f"value{len(self.calls)}"
+        # Tokens are built first, so that if a builder refuses one, no list has grown yet.
+        is_token = written == [f"found[{self.groups}]"]
+        self.calls.insert(
+            0 if is_token else len(self.calls), f"{name} = {self.code.name(builder)}({', '.join(written)})"
+        )
+        return Expression(name)
 
     def take(self, terminal: str, start: int, end: int) -> tuple[Expression | str, Expression | None]:
         """Add the token to the regex."""

@@ -81,3 +81,19 @@ def test_a_shortcut_that_gives_up_has_changed_nothing(monkeypatch):
     plain = print_ir(parse(text, allow_unregistered=True))
     monkeypatch.setattr(syntax, "MANY_LINES", 0)
     assert print_ir(parse(text, allow_unregistered=True)) == plain
+
+
+@pytest.mark.parametrize(
+    "attribute",
+    [
+        f"array<i8:{','.join('1' * 400)}>",
+        "[" * 300 + "]" * 300,
+        f"affine_map<(d) -> ({'(1+' * 200}d{')' * 200})>",
+    ],
+    ids=["a long list", "nested builders", "nested lists"],
+)
+def test_lines_too_intricate_for_one_python_expression(attribute, monkeypatch):
+    text = "".join(f"%c{n} = arith.constant {{my.a = {attribute}}} 1 : i8\n" for n in range(6))
+    plain = outcome(text)
+    monkeypatch.setattr(syntax, "MANY_LINES", 0)
+    assert "my.a" in plain and "error" not in plain and outcome(text) == plain
