@@ -151,7 +151,8 @@ class Operation:
         self.operands, self.segments = operands, segments
         for operand in operands:
             operand.users[self] = None
-        self.properties, self.attributes, self.regions, self.successors = {}, {}, [], []
+        self.properties, self.attributes = {}, {}
+        self.regions, self.successors = [], []
         self.parent = self.previous = self.next = None
         self.location = UNKNOWN_LOCATION
 

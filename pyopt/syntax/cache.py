@@ -11,6 +11,7 @@ import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -18,12 +19,11 @@ T = TypeVar("T")
 
 def cached(kind: str, key: str, make: Callable[[], T], most_files: int) -> T:
     """What `make` gives, which depends on the key alone and is fit for `marshal`. Each kind has a folder."""
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = f"{home}/pyopt/{kind}"
+    folder = f"{os.environ.get('XDG_CACHE_HOME') or _default_home()}/pyopt/{kind}"
     path = f"{folder}/{zlib.crc32(key.encode()):08x}-{sys.implementation.cache_tag}"
-    with suppress(OSError, ValueError, EOFError, TypeError), open(path, "rb") as file:
-        checksum, data = file.read(4), file.read()
-        if zlib.crc32(data).to_bytes(4) == checksum:
+    with suppress(OSError, ValueError, EOFError, TypeError), open(path, "rb", buffering=0) as file:
+        content = file.read()
+        if zlib.crc32(data := content[4:]).to_bytes(4) == content[:4]:
             stored: tuple[str, T] = marshal.loads(data)
             if stored[0] == key:
                 return stored[1]
@@ -31,6 +31,11 @@ def cached(kind: str, key: str, make: Callable[[], T], most_files: int) -> T:
     with suppress(OSError):  # a read-only cache costs only time
         _store(folder, path, marshal.dumps((key, value)), most_files)  # type: ignore[arg-type]
     return value
+
+
+@cache
+def _default_home() -> str:
+    return os.path.expanduser("~/.cache")
 
 
 def _store(folder: str, path: str, data: bytes, most_files: int) -> None:
