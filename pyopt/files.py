@@ -1,10 +1,11 @@
-"""Splits an input file into parts, and writes a file so that it changes all at once or not at all."""
+"""Splits an input into parts, writes a file all at once or not at all, and looks for installed plugins."""
 
 from __future__ import annotations
 
 import os
 import re
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -12,6 +13,25 @@ from pyopt.ir import Error, Source
 
 MARKER = "// -----"
 MOST_LINKS = 40  # as many as the system follows
+PLUGIN_GROUP = "pyopt.plugins"  # of entry points
+
+
+def has_installed_plugins() -> bool:
+    """Whether some package's entry_points.txt names any. importlib.metadata could tell too, but is slow to import."""
+    for folder in () if os.environ.get("PYOPT_NO_PLUGINS") else sys.path:
+        for name in _names_in(folder or "."):
+            if name.endswith((".dist-info", ".egg-info")):
+                with suppress(OSError), open(os.path.join(folder, name, "entry_points.txt"), "rb") as file:
+                    if f"[{PLUGIN_GROUP}]".encode() in file.read():
+                        return True
+    return False
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
 
 
 def split_source(source: Source) -> Iterator[Source]:

@@ -4,7 +4,9 @@ run.py, translate.py, tune.py and reduce.py are `pyopt-run` and the others, and 
 
     flags.py                   declaring a flag, and having click read it
     files.py, messages.py      input and output, and diagnostics on stderr
-    observers.py               the flags that print the IR, a diff or the time around each pass
+    steps.py                   the plugins and passes on a command line
+    observers.py               the flags that print the IR or a diff around each pass
+    stopwatch.py               -mlir-timing
     reproducers.py             -mlir-pass-pipeline-crash-reproducer and -run-reproducer
     expectations.py            -verify-diagnostics
     catalogue.py               --list-passes, --help-pass and --help-op

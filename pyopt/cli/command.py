@@ -5,21 +5,15 @@ from __future__ import annotations
 import gc
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any, NoReturn
 
 from pyopt import __version__
 from pyopt.cli.flags import Answered, Flag, read_flags
-from pyopt.cli.messages import show, show_bug
-from pyopt.files import MARKER
+from pyopt.cli.messages import show, show_crash
+from pyopt.files import MARKER, has_installed_plugins
 from pyopt.ir import Error, InternalError
-from pyopt.ir.diagnostics import did_you_mean
-from pyopt.passes import PASSES, Step, parse_pipeline, parse_step
-from pyopt.passes.definition import parse_truth
-from pyopt.passes.lacking import explain_lack
-from pyopt.plugin import load_installed_plugins, load_plugin
-from pyopt.plugin.blame import plugins_fault
 from pyopt.target import Target
 
 Callback = Callable[..., Any]
@@ -89,9 +83,13 @@ class Command:
                 passes.append(f"-pass-pipeline={_value_of(word, words)}")
             else:
                 passes.append(word)
-        if "load-plugin" in known:
-            _load_plugins(plugins, known)
-        steps = [step for word in passes for step in self._steps(word, known)]
+        steps = []
+        if passes or plugins or ("load-plugin" in known and has_installed_plugins()):
+            from pyopt.cli.steps import load_plugins, steps_for
+
+            if "load-plugin" in known:
+                load_plugins(plugins, known)
+            steps = [step for word in passes for step in steps_for(word, known, self.takes_passes)]
         return self._values(flags, paths) | ({"steps": steps} if self.takes_passes else {})
 
     def _values(self, flags: list[str], paths: list[str]) -> dict[str, Any]:
@@ -102,18 +100,6 @@ class Command:
         # A file and passes are the commonest line, and importing click would add a fifth to a short run.
         defaults = {name: value for flag in self.flags for name, value in flag.default().items()}
         return defaults | {"path": paths[0] if paths else "-"}
-
-    def _steps(self, word: str, flags: Iterable[str]) -> list[Step]:
-        """The steps for a word that is none of the flags."""
-        name, _, value = word.lstrip("-").partition("=")
-        passes = [*PASSES, "pass-pipeline"] if self.takes_passes else []
-        if name not in passes:
-            if self.takes_passes and (lack := explain_lack(name)):
-                raise Error(lack)
-            hint = did_you_mean(f"-{name}", (f"-{other}" for other in [*flags, *passes])) or "; see --help"
-            noun = "pass or flag" if self.takes_passes else "flag"
-            raise Error(f"unknown {noun} '-{name}'{hint}")
-        return parse_pipeline(value) if name == "pass-pipeline" else [parse_step(word)]
 
     def main(self, arguments: list[str] | None = None) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends the run at once, even in native code
@@ -131,25 +117,16 @@ class Command:
         except Exception as error:
             if isinstance(error, Error) and not isinstance(error, InternalError):
                 show(error.diagnostic)
-            elif fault := plugins_fault(error):
-                show(fault.diagnostic)
-            else:
-                show_bug(error)
+            elif show_crash(error):
                 status = BUG
         gc.freeze()  # or Python would take the IR apart on its way out
         sys.exit(status)
 
 
-def _load_plugins(paths: list[str], flags: Iterable[str]) -> None:
-    load_installed_plugins()
-    for path in paths:
-        load_plugin(path)
-    if hidden := next((name for name in flags if name in PASSES), None):
-        raise Error(f"a plugin's pass -{hidden} has the name of a flag")
-
-
 def _for_click(name: str, flag: Flag, word: str, rest: Iterator[str]) -> list[str]:
     """One flag as click takes it: two dashes, then its value as a word of its own. `-switch=false` is left out."""
+    from pyopt.passes.definition import parse_truth
+
     if not flag.is_switch:
         return [name, _value_of(word, rest)]
     return [name] if "=" not in word or parse_truth(word.partition("=")[2]) else []

@@ -10,7 +10,6 @@ from typing import TextIO
 
 from pyopt.files import write_file, writing
 from pyopt.ir import Error, Source
-from pyopt.plugin.blame import suspect_classes_named_in
 from pyopt.syntax import decode
 
 
@@ -23,7 +22,8 @@ def read_source(path: str) -> Source:
             source = decode(file.read(), name)
     except OSError as error:
         raise Error(f"cannot read '{name}': {error.strerror}") from None
-    suspect_classes_named_in(source)
+    if blame := sys.modules.get("pyopt.plugin.blame"):  # it is loaded whenever a plugin is
+        blame.suspect_classes_named_in(source)
     return source
 
 

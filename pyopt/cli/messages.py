@@ -6,7 +6,6 @@ import os
 from typing import Any
 
 from pyopt.ir.diagnostics import Diagnostic
-from pyopt.plugin.blame import describe_crash, show_traceback
 from pyopt.progress import print_message, stderr_is_terminal
 
 COLOURS = {"error": "red", "warning": "magenta", "note": "cyan", "remark": "blue"}
@@ -30,9 +29,15 @@ def _coloured(severity: str) -> str:
     return styled(severity, fg=COLOURS[severity], bold=True)
 
 
-def show_bug(bug: Exception) -> None:
-    """Users get one message. Whoever mends it can have the traceback."""
+def show_crash(bug: Exception) -> bool:
+    """Users get one message, and whoever mends it can have the traceback. Gives whether it is a bug in pyopt."""
+    from pyopt.plugin.blame import describe_crash, plugins_fault, show_traceback
+
+    if fault := plugins_fault(bug):
+        show(fault.diagnostic)
+        return False
     show_traceback(bug)
     _, message, location, notes = describe_crash(bug).diagnostic
     advice = Diagnostic("note", "this is a bug in pyopt, not in the input; PYOPT_TRACEBACK=1 shows where it arose")
     show(Diagnostic("error", f"internal error: {message}", location, (*notes, advice)))
+    return True

@@ -1,20 +1,25 @@
-"""What a user can watch while passes run: the IR around each, and the time that each takes."""
+"""What a user can watch while passes run: the IR around each, and what each changed."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from time import perf_counter
 
 from pyopt.cli.messages import styled, wants_colour
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, verify
-from pyopt.passes import Observer, Step
+from pyopt.passes import Observer, Step, find_pass
 from pyopt.progress import print_message
 
 StepFilter = Callable[[Step], bool]
 ToText = Callable[..., str]  # the text of a module, given any changes to the PrintOptions as keywords
 DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
+
+
+def step_filter(lists: tuple[str, ...], everything: bool) -> StepFilter:
+    """Accepts the passes in these comma-separated lists, or every pass."""
+    passes = {find_pass(name) for names in lists for name in names.split(",")}
+    return lambda step: everything or step.definition in passes
 
 
 def _dump(title: str, text: str) -> None:
@@ -71,27 +76,3 @@ class Differ:
 def _coloured(line: str) -> str:
     colour = DIFF_COLOURS.get(line[:1])
     return styled(line, fg=colour) if colour else line
-
-
-class Stopwatch:
-    """Adds up wall time by the name of the stage."""
-
-    def __init__(self) -> None:
-        self.seconds: dict[str, float] = {}
-
-    @contextmanager
-    def timing(self, stage: object, _: Module | None = None) -> Iterator[None]:
-        """It takes a module, and ignores it, so that it can serve as an observer too."""
-        start = perf_counter()
-        try:
-            yield
-        finally:
-            self.seconds[str(stage)] = self.seconds.get(str(stage), 0) + perf_counter() - start
-
-    def report(self) -> str:
-        total = sum(self.seconds.values())
-        rule = f"==={'-' * 73}==="
-        head = [rule, f"{'... Execution time report ...':^79}".rstrip(), rule]
-        head += [f"  Total Execution Time: {total:.4f} seconds", "", "  ----Wall Time----  ----Name----"]
-        rows = [*self.seconds.items(), ("Total", total)]
-        return "\n".join(head + [f"  {time:8.4f} ({time / (total or 1):6.1%})  {stage}" for stage, time in rows])

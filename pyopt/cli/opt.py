@@ -22,13 +22,11 @@ from pyopt.cli.command import (
 from pyopt.cli.files import as_bytes, read_source, write_output
 from pyopt.cli.flags import Flag
 from pyopt.cli.messages import show
-from pyopt.cli.observers import Differ, StepFilter, Stopwatch, dumping, dumping_failure
-from pyopt.cli.reproducers import read_reproducer, reproducing
+from pyopt.cli.stopwatch import Stopwatch
 from pyopt.dialects.builtin import Module
 from pyopt.files import MARKER, split_source
 from pyopt.ir import Error, InternalError, Source
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
-from pyopt.passes import Observer, Step, expand, find_pass, run_steps
 from pyopt.progress import showing_progress
 from pyopt.syntax import PrintOptions, parse, print_ir
 from pyopt.syntax.eliding import eliding_printer
@@ -37,6 +35,7 @@ from pyopt.target import Target
 
 if TYPE_CHECKING:
     from pyopt.backend.interface import Interface
+    from pyopt.passes import Observer, Step
 
 EXAMPLES = """\b
 Examples:
@@ -157,10 +156,10 @@ class Run(SimpleNamespace):
 
     def execute(self) -> int:
         if self.dump_pass_pipeline:
-            steps: list[Step] = []
-            if self.run_reproducer:
-                steps, self.target = read_reproducer(read_source(self.path), self.target)
-            write_output(self.output, " ".join(map(str, expand(steps + self.steps, self.target))) + "\n")
+            from pyopt.passes import expand
+
+            steps = self.all_steps(read_source(self.path)) if self.run_reproducer else self.steps
+            write_output(self.output, " ".join(map(str, expand(steps, self.target))) + "\n")
             return 0
         self.check_flags()
         source = read_source(self.path)
@@ -218,17 +217,23 @@ class Run(SimpleNamespace):
             module = parse(source, allow_unregistered=self.allow_unregistered_dialect)
         if self.verify_roundtrip:
             check_round_trip(module, self.allow_unregistered_dialect)
-        steps: list[Step] = []
-        if self.run_reproducer:
-            steps, self.target = read_reproducer(source, self.target)
+        steps = self.all_steps(source) if self.run_reproducer else self.steps
         if self.emit == "shared":
             from pyopt.backend.interface import Interface
 
             self.interface = Interface(module)  # the signatures as they are before any pass changes them
-        self.transform(module, steps + self.steps)
+        if steps or self.verify_semantics or self.mlir_print_ir_before or self.mlir_print_ir_after:
+            self.transform(module, steps)
         with self.stopwatch.timing("Output"):
             output = self.render(module)
         return as_bytes(output)
+
+    def all_steps(self, reproducer: Source) -> list[Step]:
+        """Those that a reproducer holds, and then those on the command line. Its target becomes that of the run."""
+        from pyopt.cli.reproducers import read_reproducer
+
+        steps, self.target = read_reproducer(reproducer, self.target)
+        return [*steps, *self.steps]
 
     @property
     def print_options(self) -> PrintOptions:
@@ -243,10 +248,14 @@ class Run(SimpleNamespace):
 
     def transform(self, module: Module, steps: list[Step]) -> None:
         """Run the passes. Each flag that watches them adds an observer, and the first observer is the outermost."""
+        from pyopt.cli.observers import Differ, dumping, dumping_failure, step_filter
+        from pyopt.cli.reproducers import reproducing
+        from pyopt.passes import run_steps
+
         only_changes = self.mlir_print_ir_after_change
         after_all = self.mlir_print_ir_after_all or (only_changes and not self.mlir_print_ir_after)
-        before = _step_filter(self.mlir_print_ir_before, self.mlir_print_ir_before_all)
-        after = _step_filter(self.mlir_print_ir_after, after_all)
+        before = step_filter(self.mlir_print_ir_before, self.mlir_print_ir_before_all)
+        after = step_filter(self.mlir_print_ir_after, after_all)
         observers: list[Observer] = []
         if self.local_reproducer:
             observers.append(lambda step, module: reproducing(self.reproducer, module, [step], self.target))
@@ -289,9 +298,3 @@ class Run(SimpleNamespace):
 
             return print_ir(module, self.print_options, Printer2020) + "\n"
         return self.print(module) + "\n"
-
-
-def _step_filter(lists: tuple[str, ...], everything: bool) -> StepFilter:
-    """Accepts the passes in these comma-separated lists, or every pass."""
-    passes = {find_pass(name) for names in lists for name in names.split(",")}
-    return lambda step: everything or step.definition in passes

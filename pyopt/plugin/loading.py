@@ -5,16 +5,15 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from types import ModuleType
 
+from pyopt.files import PLUGIN_GROUP, has_installed_plugins
 from pyopt.ir import Dialect, Error
 from pyopt.ir.dialect import is_built_in
-from pyopt.plugin.blame import PLUGIN_PATHS, as_plugin_error, location_of, read_text, suspect, watched
+from pyopt.plugin.blame import PLUGIN_PATHS, as_plugin_error, location_of, suspect, watched
 from pyopt.syntax.forms import PRINTERS, READERS
 from pyopt.syntax.tables import forms_in, whole_grammar
-
-GROUP = "pyopt.plugins"
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
@@ -36,12 +35,12 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
 
 def load_installed_plugins() -> None:
     """Import each module that a package names in its `pyopt.plugins` entry points."""
-    if os.environ.get("PYOPT_NO_PLUGINS") or not any(f"[{GROUP}]" in text for text in _entry_point_files()):
+    if not has_installed_plugins():
         return
     from importlib.metadata import entry_points
     from importlib.util import find_spec
 
-    for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
+    for entry in sorted(entry_points(group=PLUGIN_GROUP), key=lambda entry: entry.name):
         try:
             with _importing_plugin():
                 if spec := find_spec(entry.module.partition(".")[0]):
@@ -49,16 +48,6 @@ def load_installed_plugins() -> None:
                 entry.load()
         except Error as error:
             raise error.with_note(f"the plugin '{entry.name}' is installed; PYOPT_NO_PLUGINS=1 leaves it out") from None
-
-
-def _entry_point_files() -> Iterator[str]:
-    """The text of each package's entry_points.txt. Most runs need no more, and importlib.metadata is slow to import."""
-    for folder in sys.path:
-        with suppress(OSError):
-            for name in os.listdir(folder or "."):
-                if name.endswith((".dist-info", ".egg-info")):
-                    with suppress(Error):
-                        yield read_text(os.path.join(folder, name, "entry_points.txt")).text
 
 
 @contextmanager

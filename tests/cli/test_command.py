@@ -65,6 +65,12 @@ def test_a_file_and_passes_need_no_library():
     assert "return %arg0" in done.stdout and "addi" not in done.stdout, done.stderr
 
 
+def test_a_file_alone_needs_no_passes_or_plugins():
+    code = "import sys; sys.modules.update({'pyopt.passes': None, 'pyopt.plugin': None}); import pyopt.__main__"
+    done = subprocess.run([sys.executable, "-c", code], input="", capture_output=True, text=True)
+    assert done.stdout.split() == ["module", "{", "}"], done.stderr
+
+
 @pytest.mark.parametrize("name", ["opt", "run", "translate", "tune", "reduce"])
 def test_defaults_are_those_that_click_gives(name):
     command = import_module(f"pyopt.cli.{name}").main.__self__
