@@ -1,4 +1,4 @@
-"""A Hypothesis strategy for matrix products in every guise, with the answer that NumPy gives."""
+"""Hypothesis strategies for matrix products and convolutions in every guise, with the answer that NumPy gives."""
 
 from dataclasses import dataclass
 
@@ -40,6 +40,19 @@ def numbers(rng, shape, element):
     return np.asarray(rng.choice(choices, shape), DTYPES[element])
 
 
+def as_the_product_reads(array, cast):
+    return (array.view("uint8") if cast == "extui" else array).astype("int64")
+
+
+def multiply_add(narrow, wide, casts):
+    """The body of a product."""
+    widen = [f"%{v}w = arith.{cast} %{v} : {narrow} to {wide}" for v, cast in zip("xy", casts, strict=True) if cast]
+    return f"""^bb0(%x: {narrow}, %y: {narrow}, %z: {wide}): {" ".join(widen)}
+      %p = arith.mul{wide[0]} {"%xw, %yw" if widen else "%x, %y"} : {wide}
+      %s = arith.add{wide[0]} %z, %p : {wide}
+      linalg.yield %s : {wide}"""
+
+
 @st.composite
 def products(draw, most, on_tensors=None, kinds=NUMBERS, formulas=FORMULAS):
     narrow, wide, *casts = draw(st.sampled_from(kinds))
@@ -70,8 +83,7 @@ def products(draw, most, on_tensors=None, kinds=NUMBERS, formulas=FORMULAS):
         return (f"{name} = {op} {{ {body} }} -> {c}", name) if kind == "tensor" else (f"{op} {{ {body} }}", output)
 
     family, lines, output = wide[0], [], "%c"
-    inputs = [x.view("uint8") if cast == "extui" else x for x, cast in zip(arrays, casts, strict=False)]
-    answer = np.einsum(formula, *(x.astype("int64") for x in inputs))
+    answer = np.einsum(formula, *map(as_the_product_reads, arrays, casts))
     seven = f"%seven = arith.constant {'7.0' if family == 'f' else '7'} : {wide}"
     if draw(st.booleans()):
         body = f"^bb0(%old: {wide}): linalg.yield %seven : {wide}"
@@ -79,11 +91,7 @@ def products(draw, most, on_tensors=None, kinds=NUMBERS, formulas=FORMULAS):
         lines, answer = [line], answer + 7
     else:
         answer = answer + arrays[2]
-    widen = [f"%{v}w = arith.{cast} %{v} : {narrow} to {wide}" for v, cast in zip("xy", casts, strict=True) if cast]
-    body = f"""^bb0(%x: {narrow}, %y: {narrow}, %z: {wide}): {" ".join(widen)}
-      %p = arith.mul{family} {"%xw, %yw" if widen else "%x, %y"} : {wide}
-      %s = arith.add{family} %z, %p : {wide}
-      linalg.yield %s : {wide}"""
+    body = multiply_add(narrow, wide, casts)
     line, output = generic("%product", loops, list(zip(["%a", "%b", output], [a, b, c], subscripts, strict=True)), body)
     lines.append(line)
     if draw(st.booleans()):
@@ -94,3 +102,47 @@ def products(draw, most, on_tensors=None, kinds=NUMBERS, formulas=FORMULAS):
     result, ending = (f" -> {c}", f"return {output} : {c}") if kind == "tensor" else ("", "return")
     text = "\n  ".join([f"func.func @f(%a: {a}, %b: {b}, %c: {c}){result} {{", seven, *lines, ending]) + "\n}\n"
     return Product(text, arrays, answer)
+
+
+@st.composite
+def convolutions(draw, most, on_tensors=None, kinds=NUMBERS):
+    """As a linalg.generic, with the dimensions of each operand in any order. i and j are the window's loops."""
+    narrow, wide, *casts = draw(st.sampled_from(kinds))
+    rng = np.random.default_rng(draw(st.integers(0, 1 << 16)))
+    limits = {"n": 2, "h": 4, "w": most, "f": most, "c": most // 2, "i": 3, "j": 5}
+    extents = {loop: int(rng.integers(1, limit + 1)) for loop, limit in limits.items()}
+    stride, dilation = draw(st.integers(1, 2)), draw(st.integers(1, 2))
+    usual = st.sampled_from([("nhwc", "ijcf", "nhwf"), ("nchw", "fcij", "nfhw"), ("nhwc", "fijc", "nhwf")])
+    orders = draw(usual | st.tuples(*(st.permutations(own) for own in ("nhwc", "ijcf", "nhwf"))))
+    reach = [(extents[loop] - 1) * dilation + 1 for loop in "ij"]
+    image_extents = extents | {loop: (extents[loop] - 1) * stride + r for loop, r in zip("hw", reach, strict=True)}
+    image = numbers(rng, [image_extents[loop] for loop in "nhwc"], narrow)
+    weights = numbers(rng, [extents[loop] for loop in "ijcf"], narrow)
+    start = numbers(rng, [extents[loop] for loop in "nhwf"], wide)
+
+    x, w = map(as_the_product_reads, (image, weights), casts)
+    windows = np.lib.stride_tricks.sliding_window_view(x, reach, (1, 2))
+    answer = start + np.einsum("nhwcij,ijcf->nhwf", windows[:, ::stride, ::stride, :, ::dilation, ::dilation], w)
+
+    def reordered(array, own, order):
+        return array.transpose([own.index(loop) for loop in order]).copy()
+
+    arrays = list(map(reordered, (image, weights, start), ("nhwc", "ijcf", "nhwf"), orders))
+    kind = "tensor" if (draw(st.booleans()) if on_tensors is None else on_tensors) else "memref"
+    dynamic = draw(st.sets(st.sampled_from("nhwfcij"), max_size=2))
+
+    def type_of(array, order, element):
+        sizes = ("?" if loop in dynamic else size for loop, size in zip(order, array.shape, strict=True))
+        return f"{kind}<{'x'.join(map(str, sizes))}x{element}>"
+
+    a, b, c = map(type_of, arrays, orders, (narrow, narrow, wide))
+    in_image = {"h": f"h * {stride} + i * {dilation}", "w": f"w * {stride} + j * {dilation}"}
+    subscripts = [[in_image.get(loop, loop) for loop in orders[0]], *orders[1:]]
+    maps = ", ".join(f"affine_map<(n, h, w, f, i, j, c) -> ({', '.join(own)})>" for own in subscripts)
+    iterators = ", ".join(['"parallel"'] * 4 + ['"reduction"'] * 3)
+    name, result, ending = ("%r = ", f" -> {c}", f"return %r : {c}") if kind == "tensor" else ("", "", "return")
+    text = f"""func.func @f(%a: {a}, %b: {b}, %c: {c}){result} {{
+      {name}linalg.generic {{indexing_maps = [{maps}], iterator_types = [{iterators}]}}
+          ins(%a, %b : {a}, {b}) outs(%c : {c}) {{ {multiply_add(narrow, wide, casts)} }}{result}
+      {ending} }}"""
+    return Product(text, arrays, reordered(answer, "nhwf", orders[2]))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from products import products
+from products import convolutions, products
 
 import pyopt
 from pyopt.target import Target
@@ -28,6 +28,32 @@ def test_products(cpu, product, threads):
 @given(products(most=70, on_tensors=False))
 def test_products_for_other_cpus(triple, cpu, product):
     product.check(pyopt.interpret(pyopt.run_passes(product.text, "-optimize", triple=triple, cpu=cpu)).f)
+
+
+@pytest.mark.parametrize("cpu", RUNNABLE)
+@FEW
+@given(convolutions(most=40), st.sampled_from([1, 3]))
+def test_random_convolutions(cpu, product, threads):
+    product.check(pyopt.compile(product.text, f"-optimize=threads={threads}", cpu=cpu).f)
+
+
+@pytest.mark.parametrize(("triple", "cpu"), [(triple, cpu) for triple, cpus in FOREIGN.items() for cpu in cpus])
+@FEW
+@given(convolutions(most=12, on_tensors=False))
+def test_convolutions_for_other_cpus(triple, cpu, product):
+    product.check(pyopt.interpret(pyopt.run_passes(product.text, "-optimize", triple=triple, cpu=cpu)).f)
+
+
+def test_signed_bytes_of_an_nchw_image_with_vnni():
+    """VNNI wants one factor unsigned, and the correction for that sums the other one, here over the image's windows."""
+    x, w, y = "memref<1x2x5x12xi8>", "memref<3x2x3x3xi8>", "memref<1x3x3x10xi32>"
+    text = f"""func.func @f(%x: {x}, %w: {w}, %y: {y}) {{
+      linalg.conv_2d_nchw_fchw ins(%x, %w : {x}, {w}) outs(%y : {y})
+      return }}"""
+    image, weights, got = data(1, 2, 5, 12, dtype="int8"), data(3, 2, 3, 3, dtype="int8"), np.zeros((1, 3, 3, 10), "i4")
+    pyopt.interpret(pyopt.run_passes(text, "-optimize", triple="x86_64-linux-gnu", cpu="znver5")).f(image, weights, got)
+    windows = np.lib.stride_tricks.sliding_window_view(image.astype("int32"), (3, 3), (2, 3))
+    np.testing.assert_array_equal(got, np.einsum("nchwij,fcij->nfhw", windows, weights))
 
 
 def data(*shape, dtype="float32"):
@@ -93,7 +119,8 @@ def test_transposed_a_is_copied_once(shape):
       linalg.fill ins(%x : f32) outs(%c : {type})
       linalg.contract indexing_maps = [{maps}] ins(%a, %b : {type}, {type}) outs(%c : {type})
       return }}"""
-    assert str(pyopt.run_passes(text, "-transpose-operands -transpose-operands")).count("memref.alloc") == 1
+    twice = pyopt.run_passes(text, "-transpose-operands -transpose-operands", triple="x86_64-linux-gnu", cpu="haswell")
+    assert str(twice).count("memref.alloc") == 1
     a, b, c = data(300, 300), data(300, 300).T.copy(), data(300, 300)
     pyopt.compile(text, "-optimize").f(a, b, c, 2)
     np.testing.assert_array_equal(c, a.T @ b + 2)

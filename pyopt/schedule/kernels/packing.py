@@ -148,7 +148,7 @@ class _Packer:
         self.b.insert(linalg.fill(self.b.constant(0, i32), sums))
 
         def add(inner: Builder, values: list[Value]) -> list[Value]:
-            return [inner(arith.AddI(values[1], arith.convert(inner, values[0], i32, b.is_unsigned)))]
+            return [inner(arith.AddI(values[-1], arith.convert(inner, values[0], i32, b.is_unsigned)))]
 
         self.stream(b.position, sums, [Dim(loop) for loop in columns], add)
         return sums
@@ -186,22 +186,29 @@ class _Packer:
 
     def stream(self, position: int, target: Value, layout: list[Expr], body: BodyBuilder) -> None:
         """Apply `body` to an input and the target, in the input's order in memory, a few vectors at a time."""
-        source, indexing = self.op.inputs[position], self.op.maps[position]
+        indexing = self.op.maps[position]
         loops = list(dict.fromkeys([*structured.loops_along(self.op, indexing), *sorted(indexing.dims)]))
+        inputs, subscripts = [self.op.inputs[position]], [indexing.results, layout]
+        # In a sum over windows, even a tile has no operand with the window's extents. So add one, as poolings have.
+        if window := [loop for loop in loops if Dim(loop) not in indexing.results and not _uses(layout, loop)]:
+            inputs.append(self.scratch([self.extents[loop] for loop in window], i8))
+            subscripts.insert(1, [Dim(loop) for loop in window])
         renamed = [Dim(loops.index(loop)) if loop in loops else Dim(0) for loop in range(len(self.extents))]
-        maps = [
-            AffineMap.of(len(loops), (e.substitute(renamed) for e in exprs)) for exprs in (indexing.results, layout)
-        ]
-        fields = {"indexing_maps": maps, "iterator_types": linalg.iterators_for(maps[1])}
-        op = _CopyWithExtents([source], [target], body=linalg.build_body([source, target], body), **fields)
+        maps = [AffineMap.of(len(loops), (e.substitute(renamed) for e in exprs)) for exprs in subscripts]
+        fields = {"indexing_maps": maps, "iterator_types": linalg.iterators_for(maps[-1])}
+        op = _CopyWithExtents(inputs, [target], body=linalg.build_body([*inputs, target], body), **fields)
         op.given_extents = [self.extents[loop] for loop in loops]
         vectors = streaming_tile(self.b.insert(op), self.machine)
-        blocks = dict(filter(None, map(structured.block_of, maps[1].results)))
+        blocks = dict(filter(None, map(structured.block_of, maps[-1].results)))
         # A vector must not straddle two blocks of the layout. Loops with neither vectors nor blocks go one by one.
         sizes = {loop: math.gcd(vectors.get(loop, 0), blocks.get(loop, 0)) or 1 for loop in range(len(loops))}
         if len(loops) - 1 in blocks and sizes.get(len(loops) - 2) == 1:
             sizes[len(loops) - 2] = ROWS_AT_ONCE
         Nest(_CopyTiling(op)).sequential(sizes, peel=sizes)
+
+
+def _uses(layout: Sequence[Expr], loop: int) -> bool:
+    return any(loop in expr.dims for expr in layout)
 
 
 class _CopyWithExtents(linalg.Generic):
