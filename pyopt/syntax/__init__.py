@@ -14,7 +14,7 @@ Printing starts at printer.py. naming.py names the values and blocks, and aliase
 
 spellings.py finds how one op is read and printed: by its format (formats/), by hand-written functions (forms.py), or
 in generic form (generic.py). legacy/ reads the MLIR of older versions. code.py writes Python functions, and cache.py
-keeps them and the tables from one run to the next.
+keeps them, the tables and the compiled regexes (regexes.py) from one run to the next.
 """
 
 from __future__ import annotations

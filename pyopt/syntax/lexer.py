@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from pyopt.ir import Error
+from pyopt.syntax.regexes import compile_regex
 from pyopt.syntax.tables import END, Tables
 
 SPACE = r"\s*+(?://.*+(?:\s*+//.*+)*+\s*+|)"  # a branch, since the regex engine is slow to set up a repeated group
@@ -25,10 +26,10 @@ class Lexer:
     def __init__(self, tables: Tables) -> None:
         self.literals = tables.literals
         self.patterns = {name: regex for name, regex, _ in tables.patterns}
-        self.word_patterns = [(name, re.compile(regex, re.ASCII)) for name, regex, rank in tables.patterns if rank < 0]
+        self.word_patterns = [(name, compile_regex(regex)) for name, regex, rank in tables.patterns if rank < 0]
         scanned = {name: regex for name, regex, rank in tables.patterns if rank >= 0}
         # This one is tried only where an op may start: at every operand, it would be quadratic.
-        self.scan_results = re.compile(scanned.pop("RESULTS"), re.ASCII).match
+        self.scan_results = compile_regex(scanned.pop("RESULTS")).match
         marks = sorted((text for text in self.literals if not text[-1].isalnum()), key=len, reverse=True)
         # Most tokens are marks, so those that start no other terminal are tried first.
         plain = "|".join(re.escape(mark) for mark in marks if mark not in AMBIGUOUS_MARKS)
@@ -37,7 +38,7 @@ class Lexer:
         # The token starts where group 1 ends, and the last group says what it is. With each group at the end of its
         # branch, the regex engine can pass over a branch by its first character.
         branches = "|".join(f"(?:{regex})()" for regex in scanned.values())
-        self.scan = re.compile(f"{SPACE}()(?:{branches})", re.ASCII).match
+        self.scan = compile_regex(f"{SPACE}()(?:{branches})").match
         self.by_group = ["", "", *("" if name in KNOWN_BY_TEXT else f" {name}" for name in scanned)]
         self.terminals_of = cache(self._terminals_of)
 

@@ -21,6 +21,7 @@ from typing import Any
 
 from pyopt.syntax.code import Code
 from pyopt.syntax.parser import MOST_STATES, Parser
+from pyopt.syntax.regexes import compile_regex
 from pyopt.syntax.states import Reduction
 
 # For each regex, a function that takes a match and makes the moves. It gives False if the stack does not fit them.
@@ -95,7 +96,7 @@ class Recorder(Parser):
         self.advance(self.covered, self.end)
         end_line(self, self.end)
         comment = r" *+(?://.*+)?" if self.covered < self.end else ""
-        regex = re.compile(f"{self.regex}{comment}$", re.ASCII | re.MULTILINE)
+        regex = compile_regex(f"{self.regex}{comment}(?m:$)")
 
         kept, top, growth = self.untouched, before[self.deepest :], len(self.states) - len(before)
         fits = f"states[-1] is {code.name(top[0])}" if len(top) == 1 else f"states[-{len(top)}:] == {code.name(top)}"
@@ -164,8 +165,9 @@ class Recorder(Parser):
             terminal = "STRING"
         if terminal not in VARIABLE:
             return None
-        short = VARIABLE[terminal]
-        return short if short and re.fullmatch(short, word) else f"(?>{self.automaton.lexer.patterns[terminal]})"
+        if (short := VARIABLE[terminal]) and compile_regex(short).fullmatch(word):
+            return short
+        return f"(?>{self.automaton.lexer.patterns[terminal]})"
 
     def op_name(self, name: Any, offset: Any, start: int, end: int) -> tuple[Any, str]:
         """The shortcut serves each op of this form, by the name that it is looked up under."""
