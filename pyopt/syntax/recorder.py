@@ -29,6 +29,10 @@ Shortcuts = dict[re.Pattern[str], Callable[[re.Match[str]], bool]]
 
 # The parser looks one token ahead, so a shortcut is taken only if the next line starts with one of these.
 STARTERS = (" RESULTS", " LABEL", " STRING", " ATTRIBUTE_DEFINITION", "}", "return", "any.op")
+# From the end of a line to such a start. The group is the op's name, or whatever else the line starts with.
+NEXT_LINE = (
+    r'\n\s*+(?://.*+\s*+|)(?=(?:%[\w$.-]++(?::\d++|) = |)([a-z_]++\.[\w$.]++|[}^]|return(?=\s)|"[\w.]++"|#(?=\w++ =)))'
+)
 LONGEST_LINE = 1000
 DEEPEST_LIST = 50  # Python limits how deep brackets may nest
 # The terminals whose text may vary. Where the token fits a short regex here, that stands for the grammar's, which
@@ -96,7 +100,7 @@ class Recorder(Parser):
         self.advance(self.covered, self.end)
         end_line(self, self.end)
         comment = r" *+(?://.*+)?" if self.covered < self.end else ""
-        regex = compile_regex(f"{self.regex}{comment}(?m:$)")
+        regex = compile_regex(self.regex + comment + NEXT_LINE)
 
         kept, top, growth = self.untouched, before[self.deepest :], len(self.states) - len(before)
         fits = f"states[-1] is {code.name(top[0])}" if len(top) == 1 else f"states[-{len(top)}:] == {code.name(top)}"

@@ -7,22 +7,18 @@ a function that makes those moves. A line that has no shortcut, or has a mistake
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from contextlib import suppress
+from typing import Any
 
 from pyopt.ir import Error, Source
 from pyopt.syntax.forms import GENERIC_FORM
 from pyopt.syntax.parser import Parser
-from pyopt.syntax.recorder import Recorder, Shortcuts, Unrecordable, end_line
+from pyopt.syntax.recorder import NEXT_LINE, Recorder, Shortcuts, Unrecordable, end_line
+from pyopt.syntax.regexes import compile_regex
 from pyopt.syntax.tree import Definitions
 
-# From the end of a line to the first token of the next, which must be one of the recorder's STARTERS. The group is
-# the op's name, or whatever else the line starts with.
-NEXT_LINE = re.compile(
-    r'\n\s*+(?://.*+\s*+|)(?=(?:%[\w$.-]++(?::\d++|) = |)([a-z_]++\.[\w$.]++|[}^]|return(?=\s)|"[\w.]++"|#(?=\w++ =)))',
-    re.ASCII,
-)
+next_line = compile_regex(NEXT_LINE).match
 RECORDED_MISSES = range(2, 50, 2)  # of lines that start alike. A rare line does not repay a shortcut.
 
 
@@ -33,26 +29,26 @@ class LineParser(Parser):
         self.misses = Counter[str]()
 
     def skip_ahead(self, position: int) -> int:
-        text, shortcuts, next_line = self.source.text, self.shortcuts, NEXT_LINE.match
-        line = next_line(text, text.rfind("\n", 0, position))
+        text, shortcuts = self.source.text, self.shortcuts
+        line: Any = next_line(text, text.rfind("\n", 0, position))
         if not line or line.end() != position:
             return position
         end_line(self, position)
         with suppress(Error):
             while True:
-                for regex, make_moves in shortcuts[line[1]].items():
-                    found = regex.match(text, position)
-                    if found and (following := next_line(text, found.end())) and make_moves(found):
-                        line, position = following, following.end()
+                # A shortcut's regex ends with NEXT_LINE, so the last group of either says what the next line is.
+                for regex, make_moves in shortcuts[line[line.lastindex]].items():
+                    if (found := regex.match(text, position)) and make_moves(found):
+                        line, position = found, found.end()
                         break
                 else:
-                    if not self.record(line):
+                    if not self.record(position, *line.span(line.lastindex)):
                         break
         return position
 
-    def record(self, line: re.Match[str]) -> bool:
+    def record(self, start: int, key_start: int, key_end: int) -> bool:
         """Count a line that has no shortcut. Gives whether it may have one now."""
-        text, key = self.source.text, line[1]
+        text, key = self.source.text, self.source.text[key_start:key_end]
         spelling = self.definitions.spellings.get(key)
         if spelling and spelling.rule != GENERIC_FORM:  # ops of one custom form share their shortcuts
             name, key = key, spelling.rule
@@ -60,9 +56,9 @@ class LineParser(Parser):
                 self.shortcuts[name] = self.shortcuts[key]
                 return True
         self.misses[key] += 1
-        end = text.find("\n", line.end())
-        if self.misses[key] in RECORDED_MISSES and end > 0 and NEXT_LINE.match(text, end):
+        end = text.find("\n", start)
+        if self.misses[key] in RECORDED_MISSES and end > 0 and next_line(text, end):
             with suppress(Unrecordable):
-                Recorder(self, line.end(), end, line.start(1)).add_to(self.shortcuts[key])
+                Recorder(self, start, end, key_start).add_to(self.shortcuts[key])
                 return True
         return False
