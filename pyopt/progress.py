@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -35,6 +34,8 @@ class _Line:
     """A thread of its own draws it, so that the clock goes on while LLVM works."""
 
     def __init__(self) -> None:
+        import threading  # only a run on a terminal needs it
+
         self.stage, self.start = "reading", monotonic()
         self.process, self.is_drawn = os.getpid(), False
         self.drawing, self.ended = threading.RLock(), threading.Event()

@@ -1,14 +1,12 @@
 """Source text, places in it, and the messages that point at them."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from pyopt.progress import print_message
 
@@ -36,7 +34,7 @@ class Location:
 
     __slots__ = ("offset", "source", "written")
 
-    def __init__(self, source: Source, offset: int, written: Attribute | None = None) -> None:
+    def __init__(self, source: Source, offset: int, written: "Attribute | None" = None) -> None:
         self.source, self.offset = source, offset
         self.written = written  # the `loc(...)` that the text itself gave, if any
 
@@ -54,9 +52,9 @@ class Location:
         line = self.source.text[self.offset - before : self.offset + EXCERPT_WIDTH].partition("\n")[0]
         return line + "\n" + "".join(c if c == "\t" else " " for c in line[:before]) + "^"
 
-    def __reduce__(self) -> str | tuple[type[Location], tuple[Source, int]]:
+    def __reduce__(self) -> str | tuple[type[Self], tuple[Source, int]]:
         """Pickling, so that an Error can come back from another process."""
-        return "UNKNOWN_LOCATION" if self is UNKNOWN_LOCATION else (Location, (self.source, self.offset))
+        return "UNKNOWN_LOCATION" if self is UNKNOWN_LOCATION else (type(self), (self.source, self.offset))
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"
@@ -69,7 +67,7 @@ class Diagnostic(NamedTuple):
     severity: Severity
     message: str
     location: Location = UNKNOWN_LOCATION
-    notes: tuple[Diagnostic, ...] = ()
+    notes: tuple["Diagnostic", ...] = ()
 
     @property
     def is_shown(self) -> bool:
@@ -114,13 +112,13 @@ class Error(Exception):
         super().__init__(message)
         self.diagnostic = Diagnostic("error", message, location)
 
-    def at(self, location: Location) -> Error:
+    def at(self, location: Location) -> Self:
         """Place an error that was raised by code that did not know where it was."""
         if self.diagnostic.location is UNKNOWN_LOCATION:
             self.diagnostic = self.diagnostic._replace(location=location)
         return self
 
-    def with_note(self, message: str, location: Location = UNKNOWN_LOCATION) -> Error:
+    def with_note(self, message: str, location: Location = UNKNOWN_LOCATION) -> Self:
         notes = (*self.diagnostic.notes, Diagnostic("note", message, location))
         self.diagnostic = self.diagnostic._replace(notes=notes)
         return self

@@ -1,7 +1,5 @@
 """The rarer tensor literals. Those of numbers are kinds of DenseElements, so no pass needs to know about them."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 

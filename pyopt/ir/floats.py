@@ -1,7 +1,5 @@
 """Binary floating-point formats: numbers to bit patterns and back, and MLIR's way of printing them."""
 
-from __future__ import annotations
-
 import math
 import struct
 from typing import Any, Literal, NamedTuple

@@ -3,8 +3,6 @@
 Such a form is a `..._form` rule in grammar/, a function that reads its parts, and one that prints the op.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 

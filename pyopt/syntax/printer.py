@@ -1,7 +1,5 @@
 """Prints IR as mlir-opt 22 does, value names and aliases included."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter

@@ -48,10 +48,13 @@ class Reader:
         if not names and not types:
             return []
         if isinstance(types, Type):
-            return [self.value(name, types) for name in names]
-        if len(names) != len(types):
+            types = [types] * len(names)
+        elif len(names) != len(types):
             raise Error(f"{len(names)} operands are given, but {len(types)} types")
-        return list(map(self.value, names, types))
+        values: list[Value] = []
+        for name in names:  # quicker than a comprehension, `map` or `zip`, for the few that an op has
+            values.append(self.value(name, types[len(values)]))
+        return values
 
     def typed(self, typed_values: TypedValues | None) -> list[Value]:
         return self.values(*typed_values) if typed_values else []
@@ -148,11 +151,11 @@ class Reader:
     def _read_ops(self, nodes: list[OpNode], block: Block) -> None:
         nodes.reverse()
         while nodes:  # letting go of each node keeps the peak of memory low
-            head, (self.name, offset, (_, kind, read)), (attributes, *parts), written = nodes.pop()
-            self.attributes = attributes or {}
+            head, (self.name, offset, spelling), parts, written = nodes.pop()
+            self.attributes = parts[0] or {}
             location = self._location = self._locate(offset, written) if written else Location(self.source, offset)
             try:
-                made: Operation | Sequence[Value] = read(self, kind, *parts)
+                made: Operation | Sequence[Value] = spelling.read(self, spelling.kind, *parts[1:])
                 if isinstance(made, Operation):
                     made.location = location
                     block.append(made)

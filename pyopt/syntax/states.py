@@ -3,8 +3,6 @@
 There are thousands, and a text needs few, so each is made from its row of the tables when it is first reached.
 """
 
-from __future__ import annotations
-
 import marshal
 from collections.abc import Callable, Iterable
 from functools import cache

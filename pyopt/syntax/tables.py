@@ -3,8 +3,6 @@
 The tables are plain lists and dicts, so a run that finds them cached does not even import Lark.
 """
 
-from __future__ import annotations
-
 import marshal
 import os
 import re

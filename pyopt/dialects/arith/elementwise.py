@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from pyopt.dialects.common.formats import ONE_TYPE
@@ -53,9 +54,16 @@ MOST_FOLDED_ELEMENTS = 4096  # beyond this, a new literal costs more than the op
 
 
 def _read_literal(value: Any) -> tuple[Attribute, Type]:
-    if NUMBERS.decode(value) is None:
+    if not (isinstance(value, ScalarAttr) or NUMBERS.decode(value)):
         raise Error(f"the value of a constant must be {NUMBERS.summary}")
     return value, value.type
+
+
+@lru_cache(4096)
+def _name_of_integer(value: IntegerAttr) -> str:
+    if value.type is i1:
+        return "true" if value.bits else "false"
+    return f"c{value.value}" if value.type is index else f"c{value.value}_{value.type}"
 
 
 class Constant(Operation, name="arith.constant"):
@@ -71,12 +79,8 @@ class Constant(Operation, name="arith.constant"):
     format = "attrs literal($value, type($result))"
 
     def result_names(self) -> str:
-        value = self.value
-        if not isinstance(value, IntegerAttr):
-            return "cst"
-        if value.type is i1:
-            return "true" if value.bits else "false"
-        return f"c{value.value}" if value.type is index else f"c{value.value}_{value.type}"
+        value = self.properties["value"]
+        return _name_of_integer(value) if isinstance(value, IntegerAttr) else "cst"
 
     def infer_types(self) -> Sequence[Type]:
         return [self.value.type]

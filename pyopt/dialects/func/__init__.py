@@ -42,9 +42,11 @@ class Symbol(Operation):
         return self.sym_visibility in (None, "public")
 
     def verify(self) -> None:
-        self.require(self.sym_visibility in (None, *VISIBILITIES), "visibility must be public, private or nested")
+        if (visibility := self.sym_visibility) is not None and visibility not in VISIBILITIES:
+            raise self.error("visibility must be public, private or nested")
         parent = self.parent_op  # one without fields is an unregistered op, which might be a symbol table
-        self.require(not parent or parent.is_symbol_table or not parent.fields, "must stand in a symbol table")
+        if parent and not parent.is_symbol_table and parent.fields:
+            raise self.error("must stand in a symbol table")
 
 
 class Function(Symbol):

@@ -17,9 +17,9 @@ def check_carried_values(op: CountedLoop) -> None:
     """What the verifiers of scf.for and affine.for share."""
     body, results = op.body, op.results
     op.require(body.arguments, "expects its body to take the induction variable")
-    yielded = terminator_of(op, body, op.yield_kind).operands
-    for what, values in ("initial values", op.init_args), ("iter_args", body.arguments[1:]), ("yields", yielded):
-        if values or results:
+    yielded, inits, iter_args = terminator_of(op, body, op.yield_kind).operands, op.init_args, body.arguments[1:]
+    if results or inits or iter_args or yielded:
+        for what, values in ("initial values", inits), ("iter_args", iter_args), ("yields", yielded):
             check_types(op, what, values, "results", results)
 
 
@@ -59,8 +59,9 @@ class For(CountedLoop, RangeLoop, name="scf.for"):
 
     def verify(self) -> None:
         check_carried_values(self)
-        types = types_of([self.induction_variable, *self.operands[:3]])
-        self.require(len(set(types)) == 1, "expects one type for its induction variable, bounds and step")
+        type = self.induction_variable.type
+        if types_of(self.operands[:3]) != (type, type, type):
+            raise self.error("expects one type for its induction variable, bounds and step")
 
 
 class Condition(Operation, name="scf.condition"):

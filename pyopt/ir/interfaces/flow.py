@@ -9,8 +9,6 @@ whose sources are %zero and %next, and whose targets are %sum and %total:
     }
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import count, islice

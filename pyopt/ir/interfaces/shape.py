@@ -1,7 +1,5 @@
 """Ops that can tell the extents of their results from their operands."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from pyopt.ir.affine import Expr

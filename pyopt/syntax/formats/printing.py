@@ -33,7 +33,7 @@ def printer_of(kind: type[Operation]) -> Callable[[Any, Any], str]:
 
 class _PrinterWriter:
     def __init__(self, kind: type[Operation]) -> None:
-        self.layout, self.code = layout_of(kind), Code(region=region, spaced=spaced)
+        self.layout, self.code = layout_of(kind), Code(region=region)
 
     def write(self, elements: list[Element]) -> None:
         """What lies between groups becomes one f-string."""
@@ -75,7 +75,8 @@ class _PrinterWriter:
         slots = self.layout.slots[element]
         if directive := self.layout.directives.get(element):
             text = f"{self.code.name(directive.show)}(p, {', '.join(map(_content, slots))})"
-            return f"{{spaced({text})}}" if element.space else f"{{{text}}}"
+            # A directive may print nothing, and then it needs no space.
+            return f'{{" " + shown if (shown := {text}) else ""}}' if element.space else f"{{{text}}}"
         return f"{element.space}{{{self.text(slots[0])}}}"
 
     def text(self, slot: Slot) -> str:
@@ -127,8 +128,3 @@ def region(p: Any, region: Region) -> str:
     is_implied = last and region.parent and last.name == region.parent.implied_terminator
     text: str = p.region(region, terminator=not (last and is_implied and not last.operands and not last.attributes))
     return text
-
-
-def spaced(text: str) -> str:
-    """A directive may print nothing."""
-    return text and f" {text}"
