@@ -9,8 +9,11 @@ from pyopt.dialects.affine.roles import Binding, Mapped, Role, Roles
 from pyopt.dialects.common.checks import check_dynamic_count
 from pyopt.ir import (
     AffineMap,
+    Directive,
+    Error,
     Folded,
     Index,
+    IntegerSet,
     Notation,
     Operand,
     Operands,
@@ -71,6 +74,21 @@ class SingleMap(Mapped):
         return may_divide_badly(self.map.results)
 
 
+def read_application(parts: Sequence[Any], kind: type = AffineMap) -> tuple[Any, list[Any]]:
+    """The map or set of `#map(%dimension)[%symbol]`, and the names of its operands."""
+    map, dims, symbols = parts[0], parts[1], parts[2] or []
+    if not isinstance(map, AffineMap | IntegerSet) or not isinstance(map, kind):
+        raise Error(f"expected {'an affine map' if kind is AffineMap else 'an integer set'}, found {map}")
+    if (len(dims), len(symbols)) != (map.num_dims, map.num_symbols):
+        raise Error(f"{map} is given {len(dims)} dimensions and {len(symbols)} symbols")
+    return map, dims + symbols
+
+
+def print_application(p: Any, map: AffineMap | IntegerSet, operands: Sequence[Value]) -> str:
+    symbols = operands[map.num_dims :]
+    return f"{p[map]}({p.list(operands[: map.num_dims])})" + (f"[{p.list(symbols)}]" if symbols else "")
+
+
 class Computation(SingleMap):
     """affine.apply, min and max. The result is the one that `pick`, which is min or max, takes of the map's results."""
 
@@ -78,6 +96,8 @@ class Computation(SingleMap):
     pick: Callable[..., Any] = staticmethod(min)
     map_operands = Operands(INDEX)
     result = Result(INDEX)
+    applied = Directive("affine_application", read_application, print_application)
+    format = "applied($map, $map_operands) attrs"
 
     def fold(self) -> Folded:
         match self.map.results:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from pyopt.dialects import affine
+from pyopt.dialects.affine.arithmetic import print_application, read_application
 from pyopt.dialects.memref.atomics import UPDATES
 from pyopt.dialects.scf.syntax import (
     Branches,
@@ -29,27 +30,9 @@ from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, RegionNode
 
-M = TypeVar("M", AffineMap, IntegerSet)
 Application = tuple[Attribute, list[Name], list[Name] | None]
 Subscripted = tuple[Name, list[ExprNode]]
 Groups = list[list[ExprNode]]
-
-# A map, applied: `#map(%dimension)[%symbol]`
-
-
-def _read_application(r: Reader, application: Application, kind: type[M]) -> tuple[M, list[Value]]:
-    map, dims, symbols = application[0], application[1], application[2] or []
-    if not isinstance(map, kind):
-        raise Error(f"expected {'an affine map' if kind is AffineMap else 'an integer set'}, found {map}")
-    if (len(dims), len(symbols)) != (map.num_dims, map.num_symbols):
-        raise Error(f"{map} is given {len(dims)} dimensions and {len(symbols)} symbols")
-    return map, r.indices(dims + symbols)
-
-
-def _print_application(p: Printer, map: AffineMap | IntegerSet, operands: Sequence[Value]) -> str:
-    symbols = operands[map.num_dims :]
-    return f"{p[map]}({p.list(operands[: map.num_dims])})" + (f"[{p.list(symbols)}]" if symbols else "")
-
 
 # A map written in terms of its operands: `%i + symbol(%n), 2`
 
@@ -89,17 +72,6 @@ def _is_legible(inline_map: str) -> bool:
     """MLIR cannot read `%1#0 + %1#1`, which mentions %1 twice. An op with such a map takes the generic form."""
     groups = re.findall(r"(%[\w$.-]+)#", inline_map)
     return len(set(groups)) == len(groups)
-
-
-@reads("affine_apply_form", affine.Apply, affine.Extremum)
-def read_apply(r: Reader, kind: Kind, application: Application) -> Operation:
-    map, operands = _read_application(r, application, AffineMap)
-    return kind(operands, map=map)
-
-
-@prints(affine.Apply, affine.Extremum)
-def print_apply(p: Printer, op: affine.Apply | affine.Extremum) -> str:
-    return f" {_print_application(p, op.map, op.operands)}{p.attrs(op, 'map')}"
 
 
 def _read_access(r: Reader, kind: type[affine.Access], access: Subscripted, types: list[Type]) -> tuple[Type, Any]:
@@ -160,10 +132,10 @@ def _read_bound(r: Reader, keyword: str | None, bound: Any) -> tuple[AffineMap, 
         return AffineMap.of(0, [checked_i64(bound)]), []
     if isinstance(bound, tuple):
         return AffineMap.of(0, [Symbol(0)], 1), r.indices([bound])
-    map, operands = _read_application(r, bound, AffineMap)
+    map, names = read_application(bound)
     if len(map.results) > 1 and not keyword:
         raise Error("a bound with several results needs 'max' before it if it is the lower one, or else 'min'")
-    return map, operands
+    return map, r.indices(names)
 
 
 def _print_bound(p: Printer, keyword: str, map: AffineMap, operands: Sequence[Value]) -> str:
@@ -172,7 +144,7 @@ def _print_bound(p: Printer, keyword: str, map: AffineMap, operands: Sequence[Va
             return str(number)
         case [Symbol()] if len(operands) == 1:
             return p[operands[0]]
-    return f"{keyword} " * (len(map.results) > 1) + _print_application(p, map, operands)
+    return f"{keyword} " * (len(map.results) > 1) + print_application(p, map, operands)
 
 
 @reads("affine_for_form", affine.For)
@@ -205,13 +177,13 @@ def print_for(p: Printer, op: affine.For) -> str:
 
 @reads("affine_if_form", affine.If)
 def read_if(r: Reader, kind: Kind, application: Application, branches: Branches) -> Operation:
-    condition, operands = _read_application(r, application, IntegerSet)
-    return kind(operands, condition=condition, **read_branches(r, branches, affine.Yield))
+    condition, names = read_application(application, IntegerSet)
+    return kind(r.indices(names), condition=condition, **read_branches(r, branches, affine.Yield))
 
 
 @prints(affine.If)
 def print_if(p: Printer, op: affine.If) -> str:
-    condition = _print_application(p, op.condition, op.operands)
+    condition = print_application(p, op.condition, op.operands)
     return f" {condition}{p.arrow_types(op.results)} {print_branches(p, op)}{p.attrs(op, 'condition')}"
 
 

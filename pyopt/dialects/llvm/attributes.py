@@ -42,7 +42,7 @@ def _flag_set(texts: Mapping[int, str]) -> Codec[str]:
     return converted(I32, f"one of {list(texts)}", texts.get, {text: n for n, text in texts.items()}.__getitem__)
 
 
-def joined_flags(words: Sequence[str], texts: Mapping[int, str]) -> str:
+def _joined_flags(words: Sequence[str], texts: Mapping[int, str]) -> str:
     """The canonical text of several flags."""
     bits = {text: number for number, text in texts.items()}
     total = 0
@@ -52,9 +52,11 @@ def joined_flags(words: Sequence[str], texts: Mapping[int, str]) -> str:
 
 
 FASTMATH = flags("llvm.fastmath", _FAST, ", ", {"fast": _FAST})
-NO_WRAP = _flag_set(NO_WRAP_FLAGS)
+NO_WRAP = _flag_set(NO_WRAP_FLAGS).written(
+    Notation("llvm_flags", lambda words: _joined_flags(words, NO_WRAP_FLAGS), lambda text, _: text)
+)
 OVERFLOW = _flag_set(OVERFLOW_FLAGS).written(
-    Notation('"<" some{NAME} ">"', lambda words: joined_flags(words, OVERFLOW_FLAGS), lambda text, _: f"<{text}>")
+    Notation('"<" some{NAME} ">"', lambda words: _joined_flags(words, OVERFLOW_FLAGS), lambda text, _: f"<{text}>")
 )
 LINKAGE = enum("llvm.linkage", LINKAGES)
 CALLING_CONVENTION = enum("llvm.cconv", CALLING_CONVENTIONS)

@@ -34,6 +34,7 @@ from pyopt.ir import (
     element_of,
     i1,
     join_indices,
+    notations,
     split_indices,
     with_element,
 )
@@ -43,7 +44,9 @@ from pyopt.ir.interfaces.effects import Escaping
 
 _DYNAMIC = -(2**31)
 SCOPE = "(syncscope ~ ( $syncscope ))?"
-VALUE_TYPE: Codec[Any] = Codec(VALUE.summary, lambda a: a if is_compatible(a) else None, lambda type: type)
+VALUE_TYPE = Codec[Any](VALUE.summary, lambda a: a if is_compatible(a) else None, lambda type: type)
+ELEMENT_TYPE = VALUE_TYPE.written_as_attribute(notations.TYPE)
+GEP_ADDRESS = "($no_wrap_flags)? $base ~ mixed($dynamic_indices, $raw_constant_indices)"
 GEP_INDICES: Codec[tuple[int | None, ...]] = converted(
     I32_ARRAY,
     I32_ARRAY.summary,
@@ -59,10 +62,11 @@ class Alloca(Operation, name="llvm.alloca"):
     """
 
     array_size = Operand(SIGNLESS)
-    elem_type = Property(VALUE_TYPE)
+    elem_type = Property(ELEMENT_TYPE)
     alignment = Property(ALIGNMENT, default=None)
     inalloca = DEMAND
     res = Result(POINTER, Effect.ALLOCATE)
+    format = "$array_size x $elem_type attrs : functional_type(operands, results)"
 
     def infer_types(self) -> Sequence[Type]:
         return [ptr]
@@ -78,9 +82,10 @@ class GEP(Operation, name="llvm.getelementptr"):
     base = Operand(POINTERS)
     dynamic_indices = Operands(INTEGERS)
     raw_constant_indices = Property(GEP_INDICES, key="rawConstantIndices")
-    elem_type = Property(VALUE_TYPE)
+    elem_type = Property(ELEMENT_TYPE)
     no_wrap_flags = Property(NO_WRAP, default="none", key="noWrapFlags", always=True)
     res = Result(POINTERS)
+    format = f"{GEP_ADDRESS} attrs : functional_type(operands, results) , $elem_type"
 
     @property
     def indices(self) -> list[Index]:
@@ -92,6 +97,8 @@ class GEP(Operation, name="llvm.getelementptr"):
 
     def verify(self) -> None:
         self.require(self.raw_constant_indices.count(None) == len(self.dynamic_indices), "has a wrong count of indices")
+        if any(abs(index or 0) >= 1 << 31 for index in self.raw_constant_indices):
+            raise self.error("has a constant index that does not fit in 32 bits")
         agree = len({lanes(v.type) for v in self.operands} - {None}) <= 1
         self.require(agree and [self.res.type] == self.infer_types(), "has a result type that its operands do not give")
         type = self.elem_type

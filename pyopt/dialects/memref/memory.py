@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 from pyopt.dialects.builtin import Module
 from pyopt.dialects.common.checks import check_dynamic_count, check_element, check_indices, check_types, terminator_of
 from pyopt.dialects.common.formats import YIELD
@@ -12,6 +15,7 @@ from pyopt.ir import (
     AffineMap,
     Body,
     DenseElements,
+    Directive,
     Effect,
     Flag,
     MemRefType,
@@ -23,6 +27,7 @@ from pyopt.ir import (
     Result,
     Results,
     Symbols,
+    Type,
     UnitAttr,
     notations,
 )
@@ -104,6 +109,11 @@ class Realloc(Operation, name="memref.realloc"):
         check_dynamic_count(self, "sizes", type.shape, self.operands[1:])
 
 
+def _print_scope_types(p: Any, types: Sequence[Type]) -> str:
+    """MLIR prints an extra space before them."""
+    return f"  -> ({p.list(types)})" if types else " "
+
+
 class AllocaScope(RunsOnce, name="memref.alloca_scope"):
     """Runs its body, and then frees the stack buffers that were allocated in it.
 
@@ -116,6 +126,9 @@ class AllocaScope(RunsOnce, name="memref.alloca_scope"):
     is_pure = True
     outputs = Results()
     body = Body()
+    implied_terminator = "memref.alloca_scope.return"
+    result_list = Directive("maybe{arrow_types}", lambda types: (types or (),), _print_scope_types)
+    format = "~ result_list(type($outputs)) $body attrs"
 
     def verify(self) -> None:
         self.require(not self.body.arguments, "region should have no arguments")

@@ -1,4 +1,4 @@
-"""The forms of memref.alloca_scope, memref.global and memref.dma_start, whose rules are in memref.lark."""
+"""The forms of memref.global and memref.dma_start, whose rules are in memref.lark."""
 
 from __future__ import annotations
 
@@ -10,18 +10,7 @@ from pyopt.syntax.dense import parse_dense
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
-from pyopt.syntax.tree import Name, RegionNode
-
-
-@reads("memref_alloca_scope_form", memref.AllocaScope)
-def read_alloca_scope(r: Reader, kind: Kind, types: list[Type] | None, body: RegionNode) -> Operation:
-    return kind(outputs=types, body=r.region(body, terminator=memref.AllocaScopeReturn))
-
-
-@prints(memref.AllocaScope)
-def print_alloca_scope(p: Printer, op: memref.AllocaScope) -> str:
-    types = f" -> ({p.types(op.outputs)})" if op.outputs else ""
-    return f" {types} {p.region(op.body, terminator=bool(op.outputs))}{p.attrs(op)}"
+from pyopt.syntax.tree import Name
 
 
 @reads("memref_global_form", memref.Global)

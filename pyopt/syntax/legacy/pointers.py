@@ -7,12 +7,10 @@ from typing import Any
 
 from pyopt.dialects import llvm
 from pyopt.dialects.builtin import Module
+from pyopt.dialects.llvm.memory import GEP_ADDRESS
 from pyopt.dialects.llvm.syntax.control import read_call
-from pyopt.dialects.llvm.syntax.instructions import read_gep
 from pyopt.ir import (
     Builder,
-    Error,
-    FunctionType,
     Operand,
     Operation,
     Result,
@@ -94,18 +92,9 @@ def read_indirect_call(
     return read_call(r, kind, words, callee, names, vararg, [r.expect(r.value(callee).type, TYPED_POINTER), *types])
 
 
-@reads(
-    "old_gep_form",
-    llvm.GEP,
-    spelled=["llvm.getelementptr"],
-    before=rf"{UP_TO_TYPES}\(\s*{TYPED}(?!.*\)\s*->\s*{TYPE},)",
-)
-def read_old_gep(
-    r: Reader, kind: Kind, flags: list[str], base: Name, indices: list[Name | int], type: FunctionType
-) -> Operation:
-    if not (element := type.inputs and _pointee(type.inputs[0])):
-        raise Error("expected ',' and the type of the elements that the pointer points at")
-    return read_gep(r, kind, flags, base, indices, type, element)
+@older_format(before=rf"{UP_TO_TYPES}\(\s*{TYPED}(?!.*\)\s*->\s*{TYPE},)")
+class GEP(llvm.GEP):
+    format = f"{GEP_ADDRESS} attrs : functional_type(operands, results)"
 
 
 @completes(llvm.GEP, llvm.Alloca)

@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 from pyopt.dialects import llvm
-from pyopt.dialects.llvm.attributes import (
-    NO_WRAP_FLAGS,
-    joined_flags,
-)
-from pyopt.ir import Error, FunctionType, Operation, Type
+from pyopt.ir import Operation, Type
 from pyopt.ir.attributes import quote
 from pyopt.syntax.forms import Kind, prints, reads
 from pyopt.syntax.printer import Printer
 from pyopt.syntax.reader import Reader
 from pyopt.syntax.tree import Name, TypedValues
-
-Words = list[str]
 
 
 @reads("llvm_insert_value_form", llvm.InsertValue)
@@ -25,39 +19,6 @@ def read_insert_value(r: Reader, kind: Kind, value: Name, into: Name, position: 
 @prints(llvm.InsertValue)
 def print_insert_value(p: Printer, op: llvm.InsertValue) -> str:
     return f" {p.list(op.operands[::-1])}[{p.list(op.position)}]{p.attrs(op, 'position')} : {p[op.container.type]} "
-
-
-@reads("llvm_alloca_form", llvm.Alloca)
-def read_alloca(r: Reader, kind: Kind, size: Name, element: Type, type: FunctionType) -> Operation:
-    op = kind.assemble(r.values([size], type.inputs), type.results)
-    op.absorb({"elem_type": element})
-    return op
-
-
-@prints(llvm.Alloca)
-def print_alloca(p: Printer, op: llvm.Alloca) -> str:
-    attributes = p.attrs(op, "elem_type", "" if op.alignment else "alignment")
-    return f" {p[op.array_size]} x {p[op.elem_type]}{attributes} : {p.signature(op.operands, op.results)}"
-
-
-@reads("llvm_gep_form", llvm.GEP)
-def read_gep(
-    r: Reader, kind: Kind, flags: Words, base: Name, indices: list[Name | int], type: FunctionType, element: Type
-) -> Operation:
-    static = tuple(index if isinstance(index, int) else None for index in indices)
-    if any(abs(number or 0) >= 1 << 31 for number in static):
-        raise Error("a constant index must fit in 32 bits")
-    op = kind.assemble(r.values([base, *(i for i in indices if not isinstance(i, int))], type.inputs), type.results)
-    op.properties.update(raw_constant_indices=static, no_wrap_flags=joined_flags(flags, NO_WRAP_FLAGS))
-    op.absorb({"elem_type": element})
-    return op
-
-
-@prints(llvm.GEP)
-def print_gep(p: Printer, op: llvm.GEP) -> str:
-    flags = "" if op.no_wrap_flags == "none" else f" {op.no_wrap_flags}"
-    address = f"{flags} {p[op.base]}[{p.list(op.indices)}]{p.dictionary(op.attributes)}"
-    return f"{address} : {p.signature(op.operands, op.results)}, {p[op.elem_type]}"
 
 
 @reads("llvm_assume_form", llvm.Assume)
