@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import gc
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from pyopt import syntax
@@ -13,11 +14,12 @@ from pyopt.calling.program import Program
 from pyopt.dialects.builtin import Module
 from pyopt.files import split_source
 from pyopt.forks import delaying_forks
-from pyopt.ir import Error, Source
+from pyopt.ir import Error, InternalError, Source
 from pyopt.ir import verify as verify
 from pyopt.ir.codecs import one_of
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import Observer, Step, parse_pipeline, parse_steps, run_steps
+from pyopt.passes.reproducers import read_reproducer, reproducing
 from pyopt.progress import showing_progress
 from pyopt.target import Target
 
@@ -96,12 +98,14 @@ def run_passes(
     attributes: str | None = None,
     verify_semantics: bool = False,
     watch: Callable[[PassReport], object] | None = None,
+    reproducer: Path | None = None,
 ) -> Module:
     """Run passes, given as on the command line. A module is changed in place, and text is parsed first.
 
-    `watch` is called after each pass, with its flag, its time, and copies of the module from before and after it.
+    `watch` is called after each pass, with its flag, its time, and copies of the module from before and after it. If a
+    pass fails, the input and the passes are written to the file `reproducer`.
     """
-    module, target = _as_module(module), Target(triple, cpu, attributes)
+    module, steps, target = _as_module(module), _steps(passes), Target(triple, cpu, attributes)
     observers: list[Observer] = []
     if verify_semantics:
         from pyopt.checking import Checker
@@ -112,10 +116,53 @@ def run_passes(
         from pyopt.passes.reports import Reporter
 
         observers.append(Reporter(watch).observe)  # the innermost, so that its time leaves out the checker's
-    run_steps(module, _steps(passes), target, observers)
+    with nullcontext() if reproducer is None else reproducing(os.fspath(reproducer), module, steps, target):
+        run_steps(module, steps, target, observers)
     if verify_semantics:
         checker.conclude()
     return module
+
+
+@delaying_forks()
+def run_reproducer(text: str | bytes, *, allow_unregistered: bool = False) -> Module:
+    """Run the passes that the text of a reproducer holds, on its module and for its target."""
+    module = parse(text, allow_unregistered=allow_unregistered)
+    run_steps(module, *read_reproducer(_as_source(text), Target()))
+    return module
+
+
+def verify_diagnostics(text: str | bytes, passes: str = "", *, allow_unregistered: bool = False) -> None:
+    """Raise an Error unless reading the text and running the passes reports what its `expected-error` comments say."""
+    from pyopt.ir.expectations import mismatches
+
+    source = _as_source(text)
+    _steps(passes)  # a mistake in the flags is no diagnostic of the text
+    with diagnostics() as reported:
+        try:
+            run_passes(parse(text, allow_unregistered=allow_unregistered), passes)
+        except InternalError:
+            raise
+        except Error as error:
+            reported.append(error.diagnostic)
+    if found := list(mismatches(source, reported)):
+        failure = Error(found[0].message, found[0].location)
+        for other in found[1:]:
+            failure.with_note(other.message, other.location)
+        raise failure
+
+
+def help_op(name: str = "") -> str:
+    """What --help-op prints for an op or a dialect. Without a name, it lists the dialects."""
+    from pyopt import catalogue
+
+    return catalogue.describe_op(name) if name else catalogue.list_dialects()
+
+
+def help_pass(name: str = "") -> str:
+    """What --help-pass prints. Without a name, it lists the passes."""
+    from pyopt import catalogue
+
+    return catalogue.describe_pass(name) if name else catalogue.list_passes()
 
 
 @delaying_forks()

@@ -42,6 +42,11 @@ def split_source(source: Source) -> Iterator[Source]:
         line += text.count("\n")
 
 
+def as_bytes(content: str | bytes) -> bytes:
+    """Bytes of the input that were not UTF-8 go out as they came in."""
+    return content.encode(errors="surrogateescape") if isinstance(content, str) else content
+
+
 def write_file(path: str, data: bytes) -> None:
     with writing(path):
         descriptor = _descriptor_named(path)

@@ -105,6 +105,33 @@ def test_reduce_keeps_a_change_of_meaning_and_leaves_no_files(monkeypatch, tmp_p
     assert not list(tmp_path.iterdir())
 
 
+def test_a_reproducer_fails_again_and_is_written_only_on_failure(tmp_path):
+    path = tmp_path / "crash.mlir"
+    pyopt.run_passes(SUMS, "-cse", reproducer=path)
+    assert not path.exists()
+    with pytest.raises(pyopt.Error, match="wrote a reproducer") as first:
+        pyopt.run_passes(SUMS, "-cse -check-lowered", cpu="haswell", triple="x86_64-linux-gnu", reproducer=path)
+    assert "haswell" in path.read_text()
+    with pytest.raises(pyopt.Error) as again:
+        pyopt.run_reproducer(path.read_bytes())
+    assert again.value.diagnostic.message == first.value.diagnostic.message
+    assert str(pyopt.run_reproducer(path.read_text().replace("check-lowered", "cse"))).count("arith.addi") == 1
+
+
+def test_expected_errors():
+    wrong = SUMS.replace("return %less", "return %lest")
+    pyopt.verify_diagnostics(wrong.replace("%lest : i32", "%lest : i32 // expected-error {{undeclared}}"))
+    with pytest.raises(pyopt.Error, match=r'(?s)unexpected error: use of undeclared.*"other" was not produced'):
+        pyopt.verify_diagnostics(wrong.replace("%lest : i32", "%lest : i32 // expected-error {{other}}"))
+
+
+def test_help():
+    assert "scf.for %i = %from to %to" in pyopt.help_op("scf.for")
+    assert "arith,arm_neon" in pyopt.help_op()
+    assert pyopt.help_pass("cse").startswith("-cse: ")
+    assert "-canonicalize" in pyopt.help_pass()
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -116,6 +143,9 @@ def test_reduce_keeps_a_change_of_meaning_and_leaves_no_files(monkeypatch, tmp_p
         (lambda: pyopt.to_text(DATA, elide_elements_over=1, print_syntax="2020"), "cannot leave out data"),
         (lambda: pyopt.to_text(DATA, print_syntax="15"), "2020"),
         (lambda: pyopt.translate(SUMS), "not lowered"),
+        (lambda: pyopt.run_reproducer(SUMS), "is no reproducer"),
+        (lambda: pyopt.verify_diagnostics(SUMS, "-csee"), "^error: unknown pass"),
+        (lambda: pyopt.help_op("scf.four"), "did you mean"),
         (lambda: pyopt.split_input(None), "expected MLIR text"),
     ],
 )

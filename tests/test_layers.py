@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 ORDER = """progress ir files forks rewrite dialects syntax interpreter analysis target calling explain transforms
-schedule conversions passes backend checking api plugin tuning cli""".split()  # noqa: SIM905
+schedule conversions passes backend checking catalogue api plugin tuning cli""".split()  # noqa: SIM905
 
 
 def modules_in(package):

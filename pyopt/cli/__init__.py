@@ -7,9 +7,6 @@ run.py, translate.py, tune.py and reduce.py are `pyopt-run` and the others, and 
     steps.py                   the plugins and passes on a command line
     observers.py               the flags that print the IR or a diff around each pass
     stopwatch.py               -mlir-timing
-    reproducers.py             -mlir-pass-pipeline-crash-reproducer and -run-reproducer
-    expectations.py            -verify-diagnostics
-    catalogue.py               --list-passes, --help-pass and --help-op
     functions.py               the choice of a function to run or to tune
     manual.py, reference.py    print docs/passes.md and docs/ops.md
 """

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from pyopt.files import write_file, writing
+from pyopt.files import as_bytes, write_file, writing
 from pyopt.ir import Error, Source
 from pyopt.syntax import decode
 
@@ -25,11 +25,6 @@ def read_source(path: str) -> Source:
     if blame := sys.modules.get("pyopt.plugin.blame"):  # it is loaded whenever a plugin is
         blame.suspect_classes_named_in(source)
     return source
-
-
-def as_bytes(content: str | bytes) -> bytes:
-    """Bytes of the input that were not UTF-8 go out as they came in."""
-    return content.encode(errors="surrogateescape") if isinstance(content, str) else content
 
 
 def write_output(path: str, content: str | bytes) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pyopt.cli.catalogue import describe_option
+from pyopt.catalogue import describe_option
 from pyopt.passes import Pass, lacking, table
 
 INTRODUCTION = """# Passes

@@ -19,12 +19,12 @@ from pyopt.cli.command import (
     unregistered_option,
     version_option,
 )
-from pyopt.cli.files import as_bytes, read_source, write_output
+from pyopt.cli.files import read_source, write_output
 from pyopt.cli.flags import Flag
 from pyopt.cli.messages import show
 from pyopt.cli.stopwatch import Stopwatch
 from pyopt.dialects.builtin import Module
-from pyopt.files import MARKER, split_source
+from pyopt.files import MARKER, as_bytes, split_source
 from pyopt.ir import Error, InternalError, Source
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.progress import showing_progress
@@ -50,7 +50,7 @@ Examples:
 
 def _catalogue(function: str) -> Callable[..., str]:
     """A function of catalogue.py, which is imported only if it is called."""
-    return lambda *value: getattr(import_module("pyopt.cli.catalogue"), function)(*value)
+    return lambda *value: getattr(import_module("pyopt.catalogue"), function)(*value)
 
 
 @Command("pyopt", EXAMPLES, takes_passes=True)
@@ -185,7 +185,7 @@ class Run(SimpleNamespace):
         """With -verify-diagnostics, only what the text's comments did not expect is reported."""
         if not self.verify_diagnostics:
             return self.try_compile(source, self.report)
-        from pyopt.cli.expectations import mismatches
+        from pyopt.ir.expectations import mismatches
 
         diagnostics: list[Diagnostic] = []
         output = self.try_compile(source, diagnostics.append)
@@ -230,7 +230,7 @@ class Run(SimpleNamespace):
 
     def all_steps(self, reproducer: Source) -> list[Step]:
         """Those that a reproducer holds, and then those on the command line. Its target becomes that of the run."""
-        from pyopt.cli.reproducers import read_reproducer
+        from pyopt.passes.reproducers import read_reproducer
 
         steps, self.target = read_reproducer(reproducer, self.target)
         return [*steps, *self.steps]
@@ -249,8 +249,8 @@ class Run(SimpleNamespace):
     def transform(self, module: Module, steps: list[Step]) -> None:
         """Run the passes. Each flag that watches them adds an observer, and the first observer is the outermost."""
         from pyopt.cli.observers import Differ, dumping, dumping_failure, step_filter
-        from pyopt.cli.reproducers import reproducing
         from pyopt.passes import run_steps
+        from pyopt.passes.reproducers import reproducing
 
         only_changes = self.mlir_print_ir_after_change
         after_all = self.mlir_print_ir_after_all or (only_changes and not self.mlir_print_ir_after)

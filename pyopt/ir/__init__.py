@@ -13,6 +13,7 @@ formats.py, notations.py                declaring how it is written
 dialect.py, custom.py                   dialects, and their own types and attributes
 symbols.py, dominance.py, listeners.py  finding symbols, ordering blocks, and hearing of changes
 diagnostics.py, documentation.py        errors and remarks, and the help that an op's docstring gives
+expectations.py                         comparing diagnostics with a test's `expected-error` comments
 """
 
 from pyopt.ir.affine import AffineMap, IntegerSet

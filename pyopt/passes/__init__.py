@@ -4,6 +4,7 @@
     definition.py  how a function's signature and docstring become a pass's options and help
     runner.py      turns flags into steps, and runs them
     reports.py     copies of the module around each step, and their diff
+    reproducers.py files that hold some IR and the pipeline that fails on it
     pipelines.py   flags that stand for other flags, such as -lower-to-llvm
     optimize.py    the pipeline of -optimize
     nested.py      reads and writes mlir-opt's -pass-pipeline text

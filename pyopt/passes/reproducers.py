@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from pyopt.cli.files import write_output
 from pyopt.dialects.builtin import Module
+from pyopt.files import as_bytes, write_file
 from pyopt.ir import Error, Source
 from pyopt.ir.attributes import quote
-from pyopt.passes import Step, parse_pipeline, spell_pipeline
+from pyopt.passes.nested import parse_pipeline, spell_pipeline
+from pyopt.passes.runner import Step
 from pyopt.syntax import PrintOptions, print_ir
 from pyopt.syntax.attributes import STRING, unquote
 from pyopt.target import Target
@@ -40,12 +41,13 @@ def reproducing(path: str, module: Module, steps: Sequence[Step], target: Target
         entries = ",\n".join(f"      {key}: {quote(value)}" for key, value in _target_flags(target).items())
         group = f",\n    {TARGET_GROUP}: {{\n{entries}\n    }}" if entries else ""
         resources = TEMPLATE.format(pipeline=quote(spell_pipeline(steps)), target=group)
-        write_output(path, print_ir(before, PrintOptions(debug_info=True)) + resources)
+        text = print_ir(before, PrintOptions(debug_info=True)) + resources
+        write_file("/dev/stdout" if path == "-" else path, as_bytes(text))
         raise error.with_note(f"wrote a reproducer to {path}; -run-reproducer runs it") from error.__cause__
 
 
 def read_reproducer(source: Source, target: Target) -> tuple[list[Step], Target]:
-    """The steps and the target that the file holds. The command line's target flags win over the file's."""
+    """The steps and the target that the file holds. What is given in `target` wins over the file's."""
     pipeline = _entries(source, "mlir_reproducer").get("pipeline")
     if pipeline is None:
         raise Error(f"'{source.name}' is no reproducer: it has no mlir_reproducer resource with a pipeline")
