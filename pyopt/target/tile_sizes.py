@@ -27,6 +27,7 @@ MOST_TILE_ROWS = 12
 LARGEST_VSCALE = 16
 L3_BYTES_PER_CYCLE = 12
 L3_SHARERS = 16  # cores that may each want a block of their own
+WEIGHT_BLOCKS_IN_L2 = 5  # the block in use and the next one leave room for A and C
 NARROW_BLOCK, WIDE_BLOCK = 8, 16  # register tiles across
 STREAM_VECTORS = 2  # for each iteration of an op that only streams through its operands
 TRANSPOSE_BLOCK = 64  # elements each way, so that all of a cache line is used before it is evicted
@@ -129,6 +130,30 @@ def weights_block(
     return block, is_narrow and block < total and not machine.is_scalable
 
 
+def weights_depth(
+    product: MatrixProduct, extents: Sequence[Extent], machine: Machine, tile: RegisterTile
+) -> dict[int, int]:
+    """Blocks of the reductions, if a single panel of such a B is too large to stay in L2 beside the next one."""
+    reductions, shape = product.contraction.reductions, product.op.static_extents
+    rows = math.prod(extents[loop] or ASSUMED_ROWS for loop in (product.row, *product.outer_loops(in_b=False)))
+    if rows <= tile.rows or machine.is_scalable or _l3_keeps_up(machine, tile):
+        return {}
+    most = machine.l2_bytes // WEIGHT_BLOCKS_IN_L2 // (tile.columns * element_size(product.b.operand))
+    blocks = {}
+    for loop in reversed(reductions):
+        extent = shape[loop] or 1  # a constant has a static shape
+        size = even_block(extent, max(most, 1))
+        most //= extent
+        if size < extent:
+            blocks[loop] = size
+    return dict(reversed(blocks.items()))
+
+
+def _l3_keeps_up(machine: Machine, tile: RegisterTile) -> bool:
+    """Whether a tile could load its B from L3 without waiting."""
+    return FMA_UNITS * machine.vector_bytes / tile.rows <= L3_BYTES_PER_CYCLE
+
+
 def _widest(tile: RegisterTile, machine: Machine) -> int:
     """The most columns that the tile can have. A cache block is a multiple of that, so that it holds whole tiles."""
     return tile.columns * LARGEST_VSCALE if machine.is_scalable else tile.columns
@@ -172,8 +197,7 @@ def cache_blocks(
 def _block_width(machine: Machine, tile: RegisterTile, column_bytes: int) -> int:
     """The columns of B that fit L2. Too few would mean many passes over A, so then L3 is used if it keeps up."""
     in_l2, in_l3 = machine.l2_bytes // 2 // column_bytes, machine.l3_bytes // L3_SHARERS // column_bytes
-    l3_keeps_up = FMA_UNITS * machine.vector_bytes / tile.rows <= L3_BYTES_PER_CYCLE and not machine.is_scalable
-    if in_l2 >= NARROW_BLOCK * tile.columns or not l3_keeps_up:
+    if in_l2 >= NARROW_BLOCK * tile.columns or machine.is_scalable or not _l3_keeps_up(machine, tile):
         return in_l2
     return max(in_l2, min(in_l3, WIDE_BLOCK * tile.columns))
 

@@ -139,9 +139,11 @@ class Planner:
         return plan
 
     def for_constant_weights(self, product: MatrixProduct, extents: Extents, plan: Accumulate) -> Accumulate:
-        """B is packed when compiling. Only the columns get cache blocks, so a tile runs through the whole depth."""
+        """B is packed when compiling. A tile runs through the whole depth, unless that would overflow L2."""
         width, prefetches = tile_sizes.weights_block(product, extents, self.machine, plan.tile, self.options.width)
+        is_one_panel = prefetches and width == plan.tile.columns
         return plan._replace(
+            depth_blocks=tile_sizes.weights_depth(product, extents, self.machine, plan.tile) if is_one_panel else {},
             blocks={**plan.blocks, product.column: width},
             packings=[*plan.packings, self.panels(product.op, product.b.position, plan, "when compiling")],
             prefetches="the next weights" if prefetches else "",
