@@ -96,9 +96,9 @@ class Planner:
             return PlainLoops(reason)
         if product := match_matrix_product(op):
             return self.product(product, extents)
-        if self.is_small(op, extents):
-            return Stream({})
-        return self.accumulation(op, extents) or self.stream(op, extents)
+        plan = self.accumulation(op, extents) or self.stream(op, extents)
+        # As one register tile, a reduction would combine its elements one after the other.
+        return Stream({}) if self.is_small(op, extents) and not isinstance(plan, PartialSums) else plan
 
     def is_small(self, op: linalg.Structured, extents: Extents) -> bool:
         return math.prod(extent or math.inf for extent in extents) <= SMALL_OP_VECTORS * lanes_for(op, self.machine)
