@@ -49,6 +49,35 @@ def test_narrow_weights(rows, narrow, wide, encode, cpu):
     np.testing.assert_array_equal(pyopt.interpret(module).f(encode(a), c), a @ b + 1)
 
 
+@pytest.mark.parametrize(("channels", "blocks"), [(300, "d3=1"), (1021, "d3=1, d4=1, d5=511")])
+def test_long_panels_of_weights_are_taken_in_blocks_with_avx512(channels, blocks):
+    random = np.random.default_rng(0)
+    x, w = (random.integers(-3, 4, shape).astype("f") for shape in [(1, 4, 8, channels), (2, 2, channels, 128)])
+    tx, tw, ty = f"tensor<1x4x8x{channels}xf32>", f"tensor<2x2x{channels}x128xf32>", "tensor<1x3x7x128xf32>"
+    text = f"""func.func @f(%x: {tx}) -> {ty} {{
+      %w = arith.constant dense<"0x{w.tobytes().hex()}"> : {tw}
+      %ones = arith.constant dense<1.0> : {ty}
+      %y = linalg.conv_2d_nhwc_hwcf ins(%x, %w : {tx}, {tw}) outs(%ones : {ty}) -> {ty}
+      %clamped = arith.maximumf %y, %ones : {ty}
+      return %clamped : {ty} }}"""
+    module = pyopt.run_passes(text, "-optimize=threads=1", triple="x86_64-linux-gnu", cpu="skylake-avx512")
+    assert f"cache blocks of d2=64, {blocks}\n" in pyopt.describe(module)
+    windows = np.lib.stride_tricks.sliding_window_view(x, (2, 2), (1, 2))
+    wanted = np.maximum(np.einsum("nhwcij,ijcf->nhwf", windows, w) + 1, 1)
+    np.testing.assert_array_equal(pyopt.compile(module).f(x), wanted)
+
+
+def test_a_few_short_rows_are_reduced_in_lanes():
+    text = """!x = tensor<12x2x64xf32> func.func @f(%x: !x) -> !x {
+      %y = linalg.softmax dimension(2) ins(%x : !x) outs(%x : !x) -> !x
+      return %y : !x }"""
+    module = pyopt.run_passes(text, "-optimize=threads=1", triple="x86_64-linux-gnu", cpu="haswell")
+    assert "all steps take blocks of d0=1, d1=2" in (plan := pyopt.describe(module))
+    assert plan.count("reduces d2 in") == 2
+    x = np.random.default_rng(0).normal(size=(12, 2, 64)).astype("f")
+    np.testing.assert_allclose(pyopt.interpret(module).f(x), np.exp(x) / np.exp(x).sum(-1, keepdims=True), rtol=1e-5)
+
+
 def test_a_profile_counts_each_kernels_calls_and_work():
     text = """!x = tensor<?x64xf32> func.func @main(%x: tensor<?x64xf32>, %w: tensor<64x64xf32>) -> !x {
       %0 = linalg.matmul ins(%x, %w : tensor<?x64xf32>, tensor<64x64xf32>) outs(%x : !x) -> !x
