@@ -63,7 +63,7 @@ def parse_dense(definitions: Definitions, token: str, type: Type) -> Attribute:
 
 
 def _strings(body: str, type: ShapedType) -> Attribute:
-    _check_nesting("".join(re.sub(STRING, "x", body).split()), type)
+    _check_nesting(body, STRING, type)
     strings = tuple(map(unquote, re.findall(STRING, body)))
     return DenseStrings(type, strings[:1] if len(set(strings)) == 1 else strings)
 
@@ -94,7 +94,7 @@ def _numbers(body: str, type: ShapedType) -> DenseElements:
     if body.startswith('"'):
         return _from_hex(body, 1, len(body) - 1, type)
     body = re.sub(r"-\s+", "-", re.sub(r"//.*", "", body))
-    _check_nesting("".join(re.sub(NUMBER, "x", body).split()), type)
+    _check_nesting(body, NUMBER, type)
     body = "".join(body.split())
     numbers = re.findall(NUMBER, body)
     if type.element in NATIVE_FLOATS and re.fullmatch(ONLY_FLOATS, body):
@@ -113,8 +113,12 @@ def _number(text: str) -> float:
     return -parse_integer(text[1:]) if text[0] == "-" else parse_integer(text)
 
 
-def _check_nesting(skeleton: str, type: ShapedType) -> None:
-    """`skeleton` is the literal with each number replaced by an x."""
+def _check_nesting(body: str, element: str, type: ShapedType) -> None:
+    """Compare skeletons, in which an x stands for each match of the regex `element`."""
+    marked, count = re.subn(element, "x", body)
+    skeleton = "".join(marked.split())
+    if skeleton.count("x") != count:
+        raise Error("expected an element of the literal, found 'x'")
     expected = "(x,x)" if isinstance(type.element, ComplexType) else "x"
     if skeleton == expected or (not skeleton and type.size == 0):
         return

@@ -56,6 +56,10 @@ func.func private @f() → i32
 #a = dense<[1, 2, 3]> : tensor<2xi32>
 
 // -----
+// expected-error @+1 {{expected an element of the literal, found 'x'}}
+#a = dense<[1, 2, x]> : tensor<3xi32>
+
+// -----
 // expected-error @+1 {{3 bytes of hex data do not fit}}
 #a = dense<"0x010203"> : tensor<2xi16>
 
