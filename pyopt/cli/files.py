@@ -27,6 +27,13 @@ def read_source(path: str) -> Source:
     return source
 
 
+def require_writable(path: str) -> None:
+    """For a command that works a long time before it writes."""
+    place = path if os.path.exists(path) else os.path.join(os.path.dirname(path), ".")
+    if path != "-" and (os.path.isdir(path) or not os.access(place, os.W_OK)):
+        raise Error(f"cannot write '{path}'")
+
+
 def write_output(path: str, content: str | bytes) -> None:
     data = as_bytes(content)
     if path == "-":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import signal
 from contextlib import suppress
 from time import monotonic, process_time
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pyopt.cli.command import INTERRUPTED, Command, plugin_option, target_options, version_option
-from pyopt.cli.files import read_source, write_output
+from pyopt.cli.files import read_source, require_writable, write_output
 from pyopt.cli.flags import Flag
 from pyopt.cli.functions import find_function, size_option
 from pyopt.ir import Error
@@ -97,8 +96,7 @@ def _check_plot_path(path: str) -> None:
     """Now, rather than when the budget is spent."""
     if not path.lower().endswith(".svg"):
         raise Error(f"--plot writes SVG, but '{path}' does not end in .svg")
-    if os.path.isdir(path) or not os.access(os.path.join(os.path.dirname(path), "."), os.W_OK):
-        raise Error(f"cannot write '{path}'")
+    require_writable(path)
 
 
 def _run_search(search: Search, most: int | None) -> int:

@@ -38,12 +38,26 @@ def reproducing(path: str, module: Module, steps: Sequence[Step], target: Target
     try:
         yield
     except Error as error:
-        entries = ",\n".join(f"      {key}: {quote(value)}" for key, value in _target_flags(target).items())
-        group = f",\n    {TARGET_GROUP}: {{\n{entries}\n    }}" if entries else ""
-        resources = TEMPLATE.format(pipeline=quote(spell_pipeline(steps)), target=group)
+        resources = _resources(spell_pipeline(steps), _target_flags(target))
         text = print_ir(before, PrintOptions(debug_info=True)) + resources
-        write_file("/dev/stdout" if path == "-" else path, as_bytes(text))
-        raise error.with_note(f"wrote a reproducer to {path}; -run-reproducer runs it") from error.__cause__
+        try:
+            write_file("/dev/stdout" if path == "-" else path, as_bytes(text))
+            note = f"wrote a reproducer to {path}; -run-reproducer runs it"
+        except Error as failure:
+            note = f"there is no reproducer: {failure.diagnostic.message}"
+        raise error.with_note(note) from error.__cause__
+
+
+def _resources(pipeline: str, target_flags: dict[str, str]) -> str:
+    entries = ",\n".join(f"      {key}: {quote(value)}" for key, value in target_flags.items())
+    group = f",\n    {TARGET_GROUP}: {{\n{entries}\n    }}" if entries else ""
+    return TEMPLATE.format(pipeline=quote(pipeline), target=group)
+
+
+def reproducer_resources(source: Source) -> str:
+    """What must follow another module for that to be a reproducer like this one. It is empty if this is none."""
+    pipeline = _entries(source, "mlir_reproducer").get("pipeline")
+    return "" if pipeline is None else _resources(pipeline, _entries(source, TARGET_GROUP))
 
 
 def read_reproducer(source: Source, target: Target) -> tuple[list[Step], Target]:

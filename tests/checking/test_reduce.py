@@ -128,3 +128,24 @@ def test_an_interruption_gives_the_best_so_far(tmp_path):
     assert process.returncode == 130
     assert "arith.muli" in text
     assert "needless" not in text
+
+
+def test_a_resource_keeps_its_extents():
+    text = """func.func @f(%x: tensor<8xi8>) -> (tensor<2xi8>, tensor<8xi8>) {
+      %w = arith.constant dense_resource<w> : tensor<2xi8>
+      return %w, %x : tensor<2xi8>, tensor<8xi8> }
+    {-# dialect_resources: {builtin: {w: "0x010000000708"}} #-}"""
+    small, _ = reduced(text, lambda text: "dense_resource" in text and "%x" in text)
+    assert "dense_resource<w> : tensor<2xi8>" in small and "%x: tensor<1xi8>" in small
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--test", "sh -c 'echo broken >&2; exit 3'"], "note: it exits 3, and says: broken"),
+        (["--test", "true", "-o", "no/such/folder.mlir"], "error: cannot write 'no/such/folder.mlir'"),
+    ],
+)
+def test_mistakes_are_found_before_the_search(flags, message, tmp_path):
+    run = subprocess.run([*COMMAND, *flags], input=TANGLE, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 1 and message in run.stderr and "lines:" not in run.stderr

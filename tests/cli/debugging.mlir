@@ -26,6 +26,13 @@
 // RUN: pyopt %t.mlir -run-reproducer -dump-pass-pipeline | grep -x -e '-cse -check-lowered'
 // RUN: FileCheck %s --check-prefix=LOCAL < %t.local.mlir
 // RUN: %if mlir-opt %{ %mlir-opt %t.mlir -o /dev/null %}
+// RUN: pyopt-reduce %t.mlir -run-reproducer -o %t.small.mlir
+// RUN: not pyopt %t.small.mlir -run-reproducer 2>&1 | grep 'cannot be lowered'
+// RUN: pyopt-reduce %t.mlir --test 'grep -q check-lowered' | grep 'cpu: "haswell"'
+// RUN: not pyopt %s -check-lowered -mlir-pass-pipeline-crash-reproducer=%t.none/r.mlir 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=UNWRITTEN
+// UNWRITTEN: cannot be lowered to the llvm dialect
+// UNWRITTEN: note: there is no reproducer: cannot write
 // DUMP:   IR Dump After -check-lowered Failed
 // DUMP:   arith.addi %0, %0
 // FAILED: cannot be lowered to the llvm dialect

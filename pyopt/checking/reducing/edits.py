@@ -222,12 +222,17 @@ def _make_splat(op: arith.Constant) -> None:
     op.replace_with([_constant(op.result, op)])
 
 
+def _extents_in(text: str) -> set[int]:
+    return {int(digits) for digits in re.findall(r"(?<=[<x\[])\d+(?=]?x)", text)}
+
+
 def with_smaller_extents(text: str) -> Iterator[str]:
     """Texts in which one extent is smaller wherever it stands, since the shapes of ops must still agree.
 
-    Each is tried in types alone, and then in slices and bounds too.
+    Each is tried in types alone, and then in slices and bounds too. Those of a resource stay, as its data must fit.
     """
-    for extent in sorted({int(digits) for digits in re.findall(r"(?<=[<x\[])\d+(?=]?x)", text)}, reverse=True):
+    fixed = _extents_in(" ".join(re.findall(r"dense_resource<[^>]*> : \S+|\S+ = dense_resource<", text)))
+    for extent in sorted(_extents_in(text) - fixed, reverse=True):
         for smaller in sorted({number for number in (1, 2, extent // 2, extent - 1) if 0 < number < extent}):
             if smaller < extent - 1 or extent <= 16:  # a large one would take too many steps of one
                 in_types = re.sub(rf"(?<=[<x\[]){extent}(?=]?x)", str(smaller), text)

@@ -29,23 +29,26 @@ def _time_limit(first_trial: float) -> int:
 
 
 class Succeeds:
-    """A command exits 0, when it is given the path of a file that holds the text."""
+    """A command exits 0, when it is given the path of a file that holds the text and then `ending`."""
 
-    def __init__(self, command: Sequence[str], path: Path) -> None:
-        self.command, self.path = command, path
+    def __init__(self, command: Sequence[str], path: Path, ending: str = "") -> None:
+        self.command, self.path, self.ending = command, path, ending
+        self.log = path.with_suffix(".log")  # the stderr of the last trial
         self.seconds: int | None = None
+        self.status: int | None = None
 
     def __call__(self, text: str) -> bool:
-        self.path.write_bytes(text.encode(errors="surrogateescape"))
+        self.path.write_bytes((text + self.ending).encode(errors="surrogateescape"))
         start, quiet = monotonic(), subprocess.DEVNULL
         try:
-            process = subprocess.Popen(
-                [*self.command, self.path], stdin=quiet, stdout=quiet, stderr=quiet, process_group=0
-            )
+            with self.log.open("wb") as log:
+                command = [*self.command, os.fspath(self.path)]
+                process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=log, process_group=0)
         except OSError as failure:
             raise Error(f"cannot run '{self.command[0]}': {failure.strerror}") from None
         try:
-            return process.wait(self.seconds) == 0
+            self.status = process.wait(self.seconds)
+            return self.status == 0
         except subprocess.TimeoutExpired:
             return False
         finally:
@@ -102,4 +105,8 @@ def require_interesting(judge: Judge, whole: str) -> None:
     if isinstance(judge, FailsAlike):
         raise Error("there is nothing to keep: the passes succeed, and --verify-semantics finds no difference")
     verdict = "exit 0" if isinstance(judge, Succeeds) else "return true"
-    raise Error(f"there is nothing to keep: the test does not {verdict} for the whole file, as pyopt prints it")
+    error = Error(f"there is nothing to keep: the test does not {verdict} for the whole file, as pyopt prints it")
+    if isinstance(judge, Succeeds):
+        said = judge.log.read_text(errors="replace").strip()
+        error.with_note(f"it exits {judge.status}" + (f", and says: {said}" if said else ""))
+    raise error
