@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from pyopt import syntax
+from pyopt import ir, syntax
 from pyopt.calling.program import Function as Function
 from pyopt.calling.program import Program
 from pyopt.dialects.builtin import Module
 from pyopt.files import split_source
 from pyopt.forks import delaying_forks
-from pyopt.ir import Error, InternalError, Source
-from pyopt.ir import verify as verify
+from pyopt.ir import Error, InternalError, Operation, Source
 from pyopt.ir.codecs import one_of
 from pyopt.ir.diagnostics import Diagnostic, reporting_to
 from pyopt.passes import Observer, Step, parse_pipeline, parse_steps, run_steps
@@ -53,6 +52,11 @@ def parse(text: str | bytes, *, allow_unregistered: bool = False, verify_roundtr
 
         check_round_trip(module, allow_unregistered)
     return module
+
+
+def verify(root: Operation | str | bytes) -> None:
+    """Raise an Error at the first op that is invalid, in an op or in a text."""
+    ir.verify(root if isinstance(root, Operation) else parse(root))
 
 
 def split_input(text: str | bytes) -> list[str]:

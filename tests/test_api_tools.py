@@ -146,6 +146,7 @@ def test_help():
         (lambda: pyopt.run_reproducer(SUMS), "is no reproducer"),
         (lambda: pyopt.verify_diagnostics(SUMS, "-csee"), "^error: unknown pass"),
         (lambda: pyopt.help_op("scf.four"), "did you mean"),
+        (lambda: pyopt.verify("func.func @f() -> i32 { return }"), "returns"),
         (lambda: pyopt.split_input(None), "expected MLIR text"),
     ],
 )

@@ -91,13 +91,18 @@ class Builder:
         if outcome is None:
             return None
         parts = [outcome] if isinstance(outcome, Value | Attribute) else outcome
+        if not isinstance(parts, Sequence) or len(parts) != len(op.results):
+            raise op.error(f"must fold to a value or an attribute for each result, not to {outcome!r}")
         pairs = zip(parts, op.results, strict=True)
         return [part if isinstance(part, Value) else self._constant_of(op, part, old.type) for part, old in pairs]
 
     def _constant_of(self, op: Operation, attribute: Attribute, type: Type) -> Value:
         make = Dialect(op.dialect).make_constant
-        own = make(attribute, type) if make else None
-        return self.insert(own).results[0] if own else self.materialize(attribute)
+        if make and (own := make(attribute, type)):
+            return self.insert(own).results[0]
+        if not (isinstance(attribute, ArrayAttr) or hasattr(attribute, "type")):
+            raise op.error(f"folded to {attribute}, but no @Dialect('{op.dialect}').constant makes an op of that")
+        return self.materialize(attribute)
 
     def materialize(self, attribute: Attribute) -> Value:
         # The op is looked up by name, since the dialects import this module and it cannot import them.

@@ -75,6 +75,7 @@ class Dialect:
 
     def pattern(self, *kinds: type[Operation]) -> Callable[[F], F]:
         """Decorates `rule(op, builder)`, which -canonicalize then applies to ops of these kinds."""
+        require_classes("pattern", kinds)
 
         def register(rule: F) -> F:
             if not is_built_in(rule):
@@ -127,6 +128,12 @@ def enrol(name: str, kind: type) -> None:
 
 def is_built_in(kind: Any) -> bool:
     return bool(kind.__module__.startswith("pyopt."))
+
+
+def require_classes(decorator: str, kinds: tuple[object, ...]) -> None:
+    """Given an op's name, or used without brackets, such a decorator would quietly do nothing."""
+    if not all(isinstance(kind, type) for kind in kinds):
+        raise Error(f"'{decorator}' takes the classes of ops, as in {decorator}(Add)")
 
 
 def drop_redefined(rules: list[tuple[Any, Any]], kinds: tuple[type, ...], new: Any) -> None:

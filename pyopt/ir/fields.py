@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar, ov
 
 from pyopt.ir.codecs import UNIT, Codec
 from pyopt.ir.constraints import ANY, Constraint
+from pyopt.ir.diagnostics import Error
 from pyopt.ir.graph import Block, Region, T_co, Value
 
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ class Field:
 
 class ValueField(Field, Generic[T_co]):
     def __init__(self, constraint: Constraint[T_co] = ANY, *effects: Effect) -> None:
+        if not isinstance(constraint, Constraint):
+            advice = "such as exactly(i32), or instance(Ring, 'a ring') for any type of a class"
+            raise Error(f"{type(self).__name__} takes a constraint from pyopt.ir.constraints, {advice}")
         self.constraint, self.effects = constraint, effects
 
     def values(self, op: Operation) -> list[Value[T_co]]:
@@ -139,6 +143,9 @@ class Property(Field, Generic[V]):
     @overload
     def __init__(self, codec: Codec[V], *, default: V = ..., key: str = "", always: bool = False) -> None: ...
     def __init__(self, codec: Codec[Any], *, default: Any = REQUIRED, key: str = "", always: bool = False) -> None:
+        if not isinstance(codec, Codec):
+            advice = "such as I64, or attribute(Unit, 'a unit') for an attribute of a class"
+            raise Error(f"Property takes a codec from pyopt.ir.codecs, {advice}")
         self.codec, self.default, self.key, self.always = codec, default, key, always
 
     def __get__(self, op: Operation, owner: object = None) -> V:

@@ -59,7 +59,7 @@ def _itself(rule: str, read: Callable[[Any], Any] = lambda attribute: attribute)
     return Notation(rule, read, lambda attribute, show: show(attribute))
 
 
-INTEGER = Notation("integer", int, lambda number, _: str(number))
+INTEGER = Notation("integer", int, lambda number, _: f"{number:d}")
 BOOLEAN = Notation("boolean", bool, lambda truth, _: str(truth).lower())
 STRING = Notation("STRING", str, lambda text, _: quote(text))
 SYMBOL = Notation("SYMBOL", str, lambda name, _: str(SymbolRef(name)))

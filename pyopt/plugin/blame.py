@@ -81,7 +81,7 @@ def as_plugin_error(error: BaseException) -> Error:
         return Error(f"{type(error).__name__} in a plugin: {error.msg}", _line_in(error.filename, error.lineno))
     lines = list(_plugin_lines(error))
     location = _line_in(*lines[-1]) if lines else UNKNOWN_LOCATION
-    if type(error) is Error:
+    if isinstance(error, Error) and not isinstance(error, InternalError):
         return error.at(location)
     return Error(f"{type(error).__name__} in a plugin: {error}".removesuffix(": "), location)
 

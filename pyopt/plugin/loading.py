@@ -55,10 +55,10 @@ def _importing_plugin() -> Iterator[None]:
     """Wraps the import of a plugin: reports its exceptions, and then checks what it has defined."""
     try:
         yield
+        _check_forms()
+        _check_formats()
     except (Exception, SystemExit) as error:
         raise as_plugin_error(error) from None
-    _check_forms()
-    _check_formats()
     _watch_code_for_built_in_ops()
 
 

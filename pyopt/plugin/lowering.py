@@ -20,7 +20,8 @@ class PluginConverter(Converter, Rewriter):
     def replace(self, op: Operation, values: Sequence[Value]) -> None:
         are_values = isinstance(values, Sequence) and all(isinstance(value, Value) for value in values)
         if not are_values or self.lowered_types(values) != self.lowered_types(op.results):
-            raise op.error(f"has results of types {self.lowered_types(op.results)}, but its lowering gave {values}")
+            given = self.lowered_types(values) if are_values else values
+            raise op.error(f"has results of types {self.lowered_types(op.results)}, but its lowering gave {given}")
         super().replace(op, values)
 
 
@@ -29,5 +30,6 @@ def lower_plugin_ops(module: Module) -> None:
     apply_rules(module, Rules(LOWERINGS), lambda op: PluginConverter(op, represented))
     for op in module.walk():
         if not is_built_in(type(op)) and any(represented(v.type) is not v.type for v in op.operands + op.results):
-            raise op.error("has no lowering; give it one with @lowers")
+            has_rule = any(isinstance(op, kind) for kind, _ in LOWERINGS)
+            raise op.error("got None from its lowering" if has_rule else "has no lowering; give it one with @lowers")
     retype(module, represented)

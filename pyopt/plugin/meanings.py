@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from inspect import getfullargspec
 from typing import Any
 
 import numpy as np
 
-from pyopt.interpreter.machine import computes, lone_result
+from pyopt.interpreter.machine import Frame, executes, lone_result
 from pyopt.interpreter.numbers import numbers
 from pyopt.ir import Operation, ScalarType, Shape, TensorType, Value, VectorType
 from pyopt.ir.custom import represented
@@ -17,12 +18,14 @@ from pyopt.plugin.blame import suspect
 
 
 def add_meaning(kinds: Iterable[type[Operation]], evaluate: Callable[..., Any]) -> None:
-    computes(*kinds)(lambda op, _: partial(_evaluate, evaluate, op))
+    runs_regions = "run" in getfullargspec(evaluate).kwonlyargs
+    executes(*kinds)(partial(_evaluate, evaluate, runs_regions))
 
 
-def _evaluate(evaluate: Callable[..., Any], op: Operation, *operands: Any) -> Any:
+def _evaluate(evaluate: Callable[..., Any], runs_regions: bool, op: Operation, frame: Frame) -> Any:
     suspect(evaluate)
-    given = evaluate(op, *operands)
+    keywords = {"run": frame.run} if runs_regions else {}
+    given = evaluate(op, *frame.all(op.operands), **keywords)
     if lone_result(op):
         return _fitted(op, op.result, given)
     if op.results and (not hasattr(given, "__len__") or len(given) != len(op.results)):

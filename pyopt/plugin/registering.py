@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pyopt.dialects.builtin import Module
 from pyopt.ir import Error, Location, Operation, Source, verify
-from pyopt.ir.dialect import drop_redefined, is_built_in
+from pyopt.ir.dialect import drop_redefined, is_built_in, require_classes
 from pyopt.passes import PASSES, Pass
 from pyopt.passes.pipelines import PLUGIN_LOWERINGS
 from pyopt.plugin.blame import read_text, suspect, watched
@@ -87,7 +87,11 @@ def _placed_in_file(error: GrammarError, source: Source, lines_before: int) -> E
 
 
 def evaluates(*kinds: type[Operation]) -> Callable[[F], F]:
-    """Decorates `evaluate(op, *operands)` for the interpreter. It gets NumPy values, and gives the op's results."""
+    """Decorates `evaluate(op, *operands)` for the interpreter. It gets NumPy values, and gives the op's results.
+
+    With a keyword-only parameter `run`, it also gets `run(block, arguments)`, which gives what the block yields.
+    """
+    require_classes("evaluates", kinds)
     from pyopt.plugin.meanings import add_meaning  # loads NumPy, which a plugin with only passes can do without
 
     def register(evaluate: F) -> F:
@@ -102,6 +106,7 @@ def lowers(*kinds: type[Operation]) -> Callable[[F], F]:
 
     `builder.lowered(value)` gives an operand as the representation of its type, and a result may be given so too.
     """
+    require_classes("lowers", kinds)
     if not PLUGIN_LOWERINGS:
         register_pass(lower_plugin_ops)
         PLUGIN_LOWERINGS.append("-lower-plugin-ops")

@@ -2,7 +2,7 @@
 
 Reading, in order; start at parser.py:
 
-    decoding.py  bytes to text
+    decoding.py  bytes to text; garbage.py frees the modules of earlier texts first
     lexer.py     text to tokens
     parser.py    tokens to a syntax tree (tree.py). Its states (states.py) are made by Lark from grammar/ (tables.py)
     reader.py    the tree to IR
@@ -10,11 +10,12 @@ Reading, in order; start at parser.py:
 types.py, attributes.py, named.py, affine_maps.py, dense.py, locations.py and resources.py each read one part of the
 language, and messages.py words the syntax errors. For long texts, shortcuts.py and recorder.py parse a line at a time.
 
-Printing starts at printer.py. naming.py names the values and blocks, and aliases.py the attributes.
+Printing starts at printer.py. naming.py names the values and blocks, and aliases.py the attributes. eliding.py
+leaves out large data, and round_trip.py checks that what is printed reads the same again.
 
 spellings.py finds how one op is read and printed: by its format (formats/), by hand-written functions (forms.py), or
-in generic form (generic.py). legacy/ reads the MLIR of older versions. code.py writes Python functions, and cache.py
-keeps them, the tables and the compiled regexes (regexes.py) from one run to the next.
+in generic form (generic.py). legacy/ reads the MLIR of older versions, with helper_names.py. code.py writes Python
+functions, and cache.py keeps them, the tables and the compiled regexes (regexes.py) from one run to the next.
 """
 
 from __future__ import annotations

@@ -130,7 +130,7 @@ class Recorder(Parser):
             return f"[{items}]" if type(value) is list else f"({items})"
         return "None" if value is None else self.code.name(value)
 
-    # What it does otherwise than the parser.
+    # The methods of Parser that it overrides.
 
     def reduce(self, rule: Reduction, next_start: int) -> None:
         bottom = len(self.states) - rule.length

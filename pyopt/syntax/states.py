@@ -108,7 +108,10 @@ class Automaton:
         return state.gotos[symbol]
 
     def enter_form(self, named: State, form: str) -> State:
-        """The state after an op's name and its form's token. It goes from that form straight to any `form`."""
+        """The state after an op's name and its form's token.
+
+        Once the form is read, the grammar would only rename it to `form`, so this state skips that reduction.
+        """
         if form not in named.gotos:
             if form_token(form) not in named.row:
                 raise MissingRule(form)

@@ -38,6 +38,14 @@ FAULTS = {
         "",
         "my.py:2:1: error: in the format of 'my.a': one token is not enough",
     ),
+    "type for a constraint": (
+        "from pyopt.ir import i32\n" + OP + "    result = Result(i32)",
+        "",
+        "my.py:4:5: error: Result takes a constraint",
+    ),
+    "class for a codec": (OP + "    size = Property(int)", "", "my.py:3:5: error: Property takes a codec"),
+    "bare decorator": ("@lowers\ndef rule(op, b): ...", "", "my.py:2:1: error: 'lowers' takes the classes of ops"),
+    "name for a class": ("Dialect('my').pattern('my.a')", "", "my.py:2:1: error: 'pattern' takes the classes of ops"),
     "pattern": (
         "from pyopt.dialects import func\n@Dialect('my').pattern(func.Return)\ndef drop(op, b): return []\n"
         + PASS
@@ -84,3 +92,32 @@ def test_a_plugin_is_suspected_only_if_the_run_used_it(body, status, message, tm
     text = f"func.func @f() {{ {body} return }}"
     run = subprocess.run(command, input=text, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == status and message in run.stderr
+
+
+FOLDING = """from pyopt.ir import i32
+from pyopt.plugin import *
+class Ring(CustomType, name='my.ring'):
+    def representation(self): return i32
+class Raw(CustomAttribute, name='my.raw'):
+    bits: int
+class A(Operation, name='my.a'):
+    result = Result()
+    def fold(self): return {outcome}
+lowers(A)(lambda op, b: None)
+"""
+
+
+@pytest.mark.parametrize(
+    ("outcome", "flag", "message"),
+    [
+        ("6", "-canonicalize", "must fold to a value or an attribute for each result, not to 6"),
+        ("Raw(6)", "-canonicalize", "folded to #my.raw<6>, but no @Dialect('my').constant makes an op of that"),
+        ("None", "-lower-plugin-ops", "got None from its lowering"),
+    ],
+)
+def test_a_faulty_fold_or_lowering_names_its_op(outcome, flag, message, tmp_path):
+    (tmp_path / "my.py").write_text(FOLDING.format(outcome=outcome))
+    text = 'func.func @f() -> !my.ring {\n%a = "my.a"() : () -> !my.ring\nreturn %a : !my.ring }'
+    command = [sys.executable, "-m", "pyopt", "--load-plugin=my.py", flag]
+    run = subprocess.run(command, input=text, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 1 and f"<stdin>:2:6: error: 'my.a' op {message}" in run.stderr

@@ -36,6 +36,23 @@ lowers(Say)(lambda op, b: b.index(1))
 with pytest.raises(Error, match="its lowering gave"):
     pyopt.compile(text)
 
+class Twice(Operation, name="my.twice"):
+    input = Operand()
+    result = Result()
+    body = Body()
+
+class Yield(Operation, name="my.yield"):
+    is_terminator = True
+    values = Operands()
+
+evaluates(Twice)(lambda op, x, *, run: run(op.body, run(op.body, [x]))[0])
+evaluates(Yield)(lambda op, *values: values)
+lowers(Twice)(lambda op, b: b.copy_body(op.body, b.copy_body(op.body, [op.input])))
+squares = '''func.func @f(%x: i32) -> i32 {{
+  %y = "my.twice"(%x) ({{ ^body(%a: i32): %b = arith.muli %a, %a : i32 "my.yield"(%b) : (i32) -> () }}) : (i32) -> i32
+  return %y : i32 }}'''
+assert pyopt.interpret(squares).f(3) == pyopt.compile(squares).f(3) == 81
+
 for number in 1, 2:  # a rule that is defined again replaces the earlier one
     @lowers(arith.XOrI)
     def lower_xor(op, b, number=number):

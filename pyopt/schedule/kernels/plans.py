@@ -74,11 +74,13 @@ class Accumulate(NamedTuple):
     tile: RegisterTile
     order: str = "rows"
     factors: tuple[int, int] | None = None  # of a matrix product: the positions of A and B
-    blocks: TileSizes = {}
-    depth_blocks: TileSizes = {}  # where there are any, the step's other ops cannot join the anchor's register tiles
+    blocks: TileSizes = {}  # the cache blocks of the parallel loops
+    # The cache blocks of the reductions. A tile is complete only after the last, so the step's other ops run apart.
+    depth_blocks: TileSizes = {}
     packings: Sequence[Packing] = ()
-    leftover_rows: int = 0  # if not 0: the row after the one full tile is tiled by this along the last outer loop
-    widens: tuple[int, ...] = ()  # the inputs that are converted ahead of the tiles: as they are packed, or else once
+    # Where an image is one pixel wider than a tile, its last column of pixels gets upright tiles of this height.
+    leftover_rows: int = 0
+    widens: tuple[int, ...] = ()  # the inputs that are converted to the output's type before the tiles run
     packs_groups: bool = False  # of both factors, for the tile's dot-product instruction
     prefetches: Literal["", "the next tiles", "the next weights"] = ""
 

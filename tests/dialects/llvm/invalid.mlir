@@ -77,6 +77,14 @@ llvm.func @f(%a: vector<2xi32>) {
 
 // -----
 
+llvm.func @f(%p: !llvm.ptr) {
+  // expected-error @+1 {{does not fit in 32 bits}}
+  %0 = llvm.getelementptr %p[4294967296] : (!llvm.ptr) -> !llvm.ptr, i8
+  llvm.return
+}
+
+// -----
+
 llvm.func @f(%p: !llvm.ptr, %i: i32) {
   // expected-error @+1 {{with a value}}
   %0 = llvm.getelementptr %p[0, %i] : (!llvm.ptr, i32) -> !llvm.ptr, !llvm.struct<(i8)>
