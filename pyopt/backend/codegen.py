@@ -39,10 +39,21 @@ def generate(text: str, kind: str, triple: str, cpu: str, features: str) -> byte
             # LLVM gives attributes to each intrinsic that it knows, and takes any other for an external function.
             if function.name.startswith("llvm.") and not any(function.attributes):
                 raise RuntimeError(f"there is no intrinsic '{function.name}'")
-        _optimize(module, machine)
+        _optimize(module, target_machine(triple, cpu, _for_optimizer(triple, features)))
         if kind == "obj":
             return bytes(machine.emit_object(module))
         return str(machine.emit_assembly(module) if kind == "asm" else module).encode()
+
+
+def _for_optimizer(triple: str, features: str) -> str:
+    """Keeps LLVM's vectorizers from making gathers and scatters on x86. Those that the program asks for stay.
+
+    Its cost model takes them to be cheap, but on many CPUs they are slower than a load for each lane. With them, a
+    matmul in tiles of 8 took three times as long on Ice Lake.
+    """
+    if not triple.startswith("x86_64"):
+        return features
+    return ",".join(filter(None, ["+prefer-no-gather", "+prefer-no-scatter", features]))
 
 
 def _optimize(module: Any, machine: Any) -> None:
