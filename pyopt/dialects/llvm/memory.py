@@ -63,7 +63,7 @@ class Alloca(Operation, name="llvm.alloca"):
 
     array_size = Operand(SIGNLESS)
     elem_type = Property(ELEMENT_TYPE)
-    alignment = Property(ALIGNMENT, default=None)
+    alignment = Property(ALIGNMENT, default=0)
     inalloca = DEMAND
     res = Result(POINTER, Effect.ALLOCATE)
     format = "$array_size x $elem_type attrs : functional_type(operands, results)"

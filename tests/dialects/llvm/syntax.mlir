@@ -34,6 +34,8 @@ llvm.func internal fastcc @arithmetic(%i: i64, %x: f32) {
 llvm.func @memory(%p: !llvm.ptr {llvm.noalias}, %i: i64) {
   // CHECK: llvm.alloca %arg1 x f32 {alignment = 16 : i64} : (i64) -> !llvm.ptr
   %0 = llvm.alloca %i x f32 {alignment = 16} : (i64) -> !llvm.ptr
+  // CHECK: llvm.alloca %arg1 x i8 : (i64) -> !llvm.ptr
+  %unaligned = llvm.alloca %i x i8 {alignment = 0} : (i64) -> !llvm.ptr
   // CHECK: llvm.getelementptr inbounds|nuw %arg0[%arg1, 1] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.array<3 x f32>
   %1 = llvm.getelementptr inbounds|nuw %p[%i, 1] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.array<3 x f32>
   // CHECK: llvm.load volatile %arg0 atomic acquire {alignment = 8 : i64} : !llvm.ptr -> i64
