@@ -130,20 +130,21 @@ def run_passes(
 @delaying_forks()
 def run_reproducer(text: str | bytes, *, allow_unregistered: bool = False) -> Module:
     """Run the passes that the text of a reproducer holds, on its module and for its target."""
-    module = parse(text, allow_unregistered=allow_unregistered)
-    run_steps(module, *read_reproducer(_as_source(text), Target()))
+    source = _as_source(text)
+    module = syntax.parse(source, allow_unregistered=allow_unregistered)
+    run_steps(module, *read_reproducer(source, Target()))
     return module
 
 
+@delaying_forks()
 def verify_diagnostics(text: str | bytes, passes: str = "", *, allow_unregistered: bool = False) -> None:
     """Raise an Error unless reading the text and running the passes reports what its `expected-error` comments say."""
     from pyopt.ir.expectations import mismatches
 
-    source = _as_source(text)
-    _steps(passes)  # a mistake in the flags is no diagnostic of the text
+    source, steps = _as_source(text), _steps(passes)  # a mistake in the flags is no diagnostic of the text
     with diagnostics() as reported:
         try:
-            run_passes(parse(text, allow_unregistered=allow_unregistered), passes)
+            run_steps(syntax.parse(source, allow_unregistered=allow_unregistered), steps, Target())
         except InternalError:
             raise
         except Error as error:

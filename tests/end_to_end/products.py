@@ -105,9 +105,9 @@ def products(draw, most, on_tensors=None, kinds=NUMBERS, formulas=FORMULAS):
 
 
 @st.composite
-def convolutions(draw, most, on_tensors=None, kinds=NUMBERS):
+def convolutions(draw, most, on_tensors=None):
     """As a linalg.generic, with the dimensions of each operand in any order. i and j are the window's loops."""
-    narrow, wide, *casts = draw(st.sampled_from(kinds))
+    narrow, wide, *casts = draw(st.sampled_from(NUMBERS))
     rng = np.random.default_rng(draw(st.integers(0, 1 << 16)))
     limits = {"n": 2, "h": 4, "w": most, "f": most, "c": most // 2, "i": 3, "j": 5}
     extents = {loop: int(rng.integers(1, limit + 1)) for loop, limit in limits.items()}

@@ -16,31 +16,25 @@ FOREIGN = {"x86_64-linux-gnu": ["x86-64-v4", "znver5", "alderlake"], "aarch64-li
 FEW = settings(max_examples=settings.default.max_examples // 10)
 
 
+def for_both(*strategies):
+    return pytest.mark.parametrize("strategy", strategies, ids=["products", "convolutions"])
+
+
+@for_both(products(most=200), convolutions(most=40))
 @pytest.mark.parametrize("cpu", RUNNABLE)
 @FEW
-@given(products(most=200), st.sampled_from([1, 3]))
-def test_products(cpu, product, threads):
+@given(st.data(), st.sampled_from([1, 3]))
+def test_products(strategy, cpu, choices, threads):
+    product = choices.draw(strategy)
     product.check(pyopt.compile(product.text, f"-optimize=threads={threads}", cpu=cpu).f)
 
 
+@for_both(products(most=70, on_tensors=False), convolutions(most=12, on_tensors=False))
 @pytest.mark.parametrize(("triple", "cpu"), [(triple, cpu) for triple, cpus in FOREIGN.items() for cpu in cpus])
 @FEW
-@given(products(most=70, on_tensors=False))
-def test_products_for_other_cpus(triple, cpu, product):
-    product.check(pyopt.interpret(pyopt.run_passes(product.text, "-optimize", triple=triple, cpu=cpu)).f)
-
-
-@pytest.mark.parametrize("cpu", RUNNABLE)
-@FEW
-@given(convolutions(most=40), st.sampled_from([1, 3]))
-def test_random_convolutions(cpu, product, threads):
-    product.check(pyopt.compile(product.text, f"-optimize=threads={threads}", cpu=cpu).f)
-
-
-@pytest.mark.parametrize(("triple", "cpu"), [(triple, cpu) for triple, cpus in FOREIGN.items() for cpu in cpus])
-@FEW
-@given(convolutions(most=12, on_tensors=False))
-def test_convolutions_for_other_cpus(triple, cpu, product):
+@given(st.data())
+def test_products_for_other_cpus(strategy, triple, cpu, choices):
+    product = choices.draw(strategy)
     product.check(pyopt.interpret(pyopt.run_passes(product.text, "-optimize", triple=triple, cpu=cpu)).f)
 
 

@@ -15,6 +15,7 @@ from time import monotonic
 from pyopt.backend.isolation import captured_in_child
 from pyopt.checking.checker import Checker
 from pyopt.checking.reducing.search import Judge
+from pyopt.files import as_bytes
 from pyopt.ir import Error, Source
 from pyopt.ir.diagnostics import reporting_to
 from pyopt.passes import Step, run_steps
@@ -38,7 +39,7 @@ class Succeeds:
         self.status: int | None = None
 
     def __call__(self, text: str) -> bool:
-        self.path.write_bytes((text + self.ending).encode(errors="surrogateescape"))
+        self.path.write_bytes(as_bytes(text + self.ending))
         start, quiet = monotonic(), subprocess.DEVNULL
         try:
             with self.log.open("wb") as log:
